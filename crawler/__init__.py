@@ -1,0 +1,1 @@
+"""Harvest the documents behind a search box into SQL."""

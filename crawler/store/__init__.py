@@ -1,0 +1,1 @@
+"""The schema, its views and the transactions on them."""

@@ -1,0 +1,1 @@
+"""Choosing queries, estimating coverage and stopping, with no network, database or clock."""
