@@ -1,0 +1,111 @@
+"""From a URL or a source file, and the flags beside it, to settings that are known to be valid."""
+
+import json
+import re
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import ada_url
+from pydantic import ValidationError
+
+from crawler.errors import SettingsError
+from crawler.secrets import MARKER, Secrets
+from crawler.settings.explain import explain
+from crawler.settings.files import read_text
+from crawler.settings.sealing import TYPED, Sealer, read_variable
+from crawler.settings.source import SourceSettings
+
+FILE_BYTES = 1 << 20
+HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+
+
+@dataclass(frozen=True)
+class LoadedSource:
+    settings: SourceSettings  # with markers where secrets were
+    secrets: Secrets
+    suggested_name: str  # for when the settings give none
+    typed_secrets: tuple[str, ...] = ()  # the keys that hold a secret written out
+
+    def stored(self) -> dict[str, Any]:
+        return self.settings.model_dump(mode="json", by_alias=True, exclude_unset=True)
+
+
+def load_source(target: str, flags: Mapping[str, Any] | None = None) -> LoadedSource:
+    """`flags` are named as the source file's keys. They rank above it, unless they are None."""
+    given = {key: value for key, value in (flags or {}).items() if value not in (None, [], ())}
+    is_file = "://" not in target and (target.lower().endswith(".toml") or _exists(target))
+    origin = target if is_file else "The target"
+    written = _read_file(Path(target)) if is_file else {"url": target}
+    if "seed_words" in given and isinstance(more := written.get("seed_words", []), list):
+        given["seed_words"] = [*given["seed_words"], *more]
+    sealer = Sealer(origin)
+    sealed = sealer.seal(written | given)
+    if is_file:
+        _anchor_paths(sealed, Path(target).parent)
+    settings = _validated(sealed, origin, set(given))
+    name = Path(target).stem if is_file else _name_for(settings.url)
+    return LoadedSource(settings, sealer.secrets, name, tuple(sealer.typed))
+
+
+def restore_source(name: str, stored: Mapping[str, Any]) -> LoadedSource:
+    """A source as the database has it, with its secrets from this process's variables."""
+    variables = set(MARKER.findall(json.dumps(stored)))
+    if any(variable.startswith(TYPED) for variable in variables):
+        raise SettingsError(
+            f"{name} was given a secret written out, which is never stored. "
+            "Write it as ${VARIABLE} in the source file, and run `crawler add` on that"
+        )
+    secrets = Secrets({variable: read_variable(variable, name) for variable in variables})
+    return LoadedSource(_validated(dict(stored), name, set()), secrets, name)
+
+
+def _exists(target: str) -> bool:
+    try:
+        return Path(target).exists()
+    except (OSError, ValueError):
+        return False
+
+
+def _read_file(path: Path) -> dict[str, Any]:
+    text = read_text(path, FILE_BYTES)
+    try:
+        return tomllib.loads(text)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        hint = "Correct that line"
+        if re.search("[“”‘’\u00a0]", text):
+            hint = "It holds curly quotes or no-break spaces: retype them as plain ones"
+        elif "'\\'" in str(error) or "hex" in str(error):
+            hint = "Put text that holds a backslash in 'single quotes'"
+        raise SettingsError(f"{path} is not valid TOML: {error}. {hint}") from None
+
+
+def _anchor_paths(table: dict[str, Any], folder: Path) -> None:
+    for key, value in table.items():
+        if isinstance(value, dict):
+            _anchor_paths(value, folder)
+        elif key.endswith("_file") and isinstance(value, str):
+            table[key] = str((folder / Path(value).expanduser()).absolute())
+
+
+def _validated(sealed: dict[str, Any], origin: str, flags: set[str]) -> SourceSettings:
+    try:
+        settings = SourceSettings.model_validate(sealed)
+    except ValidationError as error:
+        raise SettingsError(explain(error, SourceSettings, origin, flags)) from None
+    for url in (settings.url, settings.sign_in.login_url):
+        if url is not None and not (re.match(r"(?i)https?://", url) and ada_url.check_url(url)):
+            raise SettingsError(
+                f"{origin}: {url[:200]!r} is not an http or https URL. Give the address of a "
+                "search page, such as https://example.org/search, or the path of a .toml file"
+            )
+    for name, value in settings.request.headers.items():
+        if not (HEADER_NAME.fullmatch(name) and value.isascii() and value.isprintable()):
+            raise SettingsError(f"{origin}: write the header {name!r} in plain ASCII, on one line")
+    return settings
+
+
+def _name_for(url: str) -> str:
+    return ada_url.URL(url).hostname.removeprefix("www.")[:90]

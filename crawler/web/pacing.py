@@ -1,0 +1,119 @@
+"""When a request may go to a host, and how many at once."""
+
+import random
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Protocol
+
+import trio
+
+from crawler.web.gate import Gate
+
+AT_ONCE = 8
+GREATEST_SLOWDOWN = 16
+RECOVERY = 0.9  # of the slowdown is left after each good answer
+LONG_WAIT = 10.0
+LOOK_AGAIN = 60.0  # a long wait is cut into these, since clocks jump and machines sleep
+FREE_RUN = 1.0  # how long a host that nobody limits is used without asking the ledger
+
+
+@dataclass(frozen=True)
+class Pace:
+    """What one source allows itself."""
+
+    interval: float  # seconds between requests to a host
+    daily_quota: int | None = None
+    seconds_to_open: Callable[[], float] = lambda: 0.0  # until the allowed hours begin
+
+
+@dataclass(frozen=True)
+class Turn:
+    wait: float  # 0: the turn is taken, and the request goes now
+    cause: str = "the host's rate"
+    unlimited: bool = False
+
+
+class Ledger(Protocol):
+    """What is known of hosts beyond this process."""
+
+    async def take_turn(self, host: str, interval: float, daily_quota: int | None) -> Turn: ...
+
+    async def pause(self, host: str, seconds: float) -> None: ...
+
+
+class Host:
+    def __init__(self) -> None:
+        self.slots = trio.CapacityLimiter(AT_ONCE)
+        self.queue = trio.StrictFIFOLock()
+        self.slowdown = 1.0
+        self.usual_seconds: float | None = None
+        self.last_sent = self.paused_until = self.free_until = float("-inf")
+
+    def answered(self, seconds: float) -> None:
+        usual = seconds if self.usual_seconds is None else self.usual_seconds
+        self.usual_seconds = 0.98 * usual + 0.02 * seconds
+        self._scale(1.5 if seconds > max(1.0, 4 * usual) else RECOVERY)
+
+    def failed(self) -> None:
+        self._scale(2)
+
+    def _scale(self, factor: float) -> None:
+        self.slowdown = min(GREATEST_SLOWDOWN, max(1.0, self.slowdown * factor))
+        self.slots.total_tokens = max(1, round(AT_ONCE / self.slowdown))
+
+
+class Pacer:
+    """One for all the sources of a process."""
+
+    def __init__(self, ledger: Ledger | None = None) -> None:
+        self._ledger = ledger
+        self.hosts: defaultdict[str, Host] = defaultdict(Host)
+
+    async def wait_turn(self, name: str, pace: Pace, gate: Gate) -> None:
+        """Returns at the moment when the request may go, holding one of the host's slots."""
+        host = self.hosts[name]
+        while True:
+            await host.slots.acquire()
+            try:
+                turn = await self._queue_up(name, host, pace)
+            except BaseException:
+                host.slots.release()
+                raise
+            if not turn.wait:
+                return
+            # A long wait may be this source's alone, so it holds up no other.
+            host.slots.release()
+            gate.waiting_for = f"{turn.cause} ({name})"
+            await trio.sleep(min(turn.wait, LOOK_AGAIN))
+
+    async def pause(self, name: str, seconds: float) -> None:
+        host = self.hosts[name]
+        host.paused_until = max(host.paused_until, trio.current_time() + seconds)
+        if self._ledger:
+            await self._ledger.pause(name, seconds)
+
+    async def _queue_up(self, name: str, host: Host, pace: Pace) -> Turn:
+        async with host.queue:
+            while 0 < (turn := await self._try_turn(name, host, pace)).wait < LONG_WAIT:
+                await trio.sleep(turn.wait)
+            return turn
+
+    async def _try_turn(self, name: str, host: Host, pace: Pace) -> Turn:
+        now = trio.current_time()
+        if closed_for := pace.seconds_to_open():
+            return Turn(closed_for, "the allowed hours")
+        if now < host.paused_until:
+            return Turn(host.paused_until - now, "the pause that the host asked for")
+        if now < (due := host.last_sent + pace.interval * host.slowdown):
+            return Turn(due - now)
+        if self._ledger and (pace.interval or pace.daily_quota or now >= host.free_until):
+            turn = await self._ledger.take_turn(name, pace.interval, pace.daily_quota)
+            if turn.wait:  # the jitter lets workers that share the host win in turn
+                return Turn(turn.wait + random.uniform(0, 0.02), turn.cause)
+            if turn.unlimited:
+                host.free_until = now + FREE_RUN
+            if (paused_for := host.paused_until - trio.current_time()) > 0:
+                return Turn(paused_for, "the pause that the host asked for")
+        host.last_sent = trio.current_time()
+        return Turn(0)
