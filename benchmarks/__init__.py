@@ -1,0 +1,1 @@
+"""Measurements of the crawler. Run each as `python -m benchmarks.NAME`."""

@@ -1,0 +1,95 @@
+"""Runs the real strategy against an engine in memory, as the harvest loop would."""
+
+import time
+from collections import deque
+from collections.abc import Callable
+
+import numpy as np
+from wordfreq import top_n_list
+
+from benchmarks.engine import Engine
+from crawler.query import Controls, Ending, Query
+from crawler.strategy.moves import Answer, Ask, Brief, Stop
+from crawler.strategy.strategy import Strategy
+from crawler.strategy.vocabulary import DocumentTerms, Vocabulary
+
+
+def brief_for(selector: str = "adaptive", seed: int = 0, target: float = 0.95) -> Brief:
+    """Settings with common English words to start from, in an order that the seed decides."""
+    words = top_n_list("en", 50_000)
+    first = np.random.default_rng(seed).permutation(words[:200]).tolist()
+    return Brief(selector, target, tuple(first), tuple(words), random_seed=seed)
+
+
+class Crawl:
+    """`lag` is how many documents may wait to be fetched before their terms are learned."""
+
+    def __init__(self, engine: Engine, brief: Brief, lag: int = 0, checked: bool = True) -> None:
+        self.engine, self.lag = engine, lag
+        self.vocabulary = Vocabulary()
+        controls = Controls(can_jump=engine.behaviour.can_jump)
+        self.strategy = Strategy(brief, self.vocabulary, controls, checked=checked)
+        self.numbers: dict[int, int] = {}  # a document's number, by its place in the corpus
+        self.log: list[tuple[Ask, Answer]] = []
+        self.terms: list[DocumentTerms] = []  # by number
+        self.found: list[int] = []  # documents known after each query session
+        self.stop: Stop | None = None
+        self.choosing_seconds = 0.0
+        self._unfetched: deque[int] = deque()
+        self._latest: dict[Query, tuple[int, list[int]]] = {}
+
+    @property
+    def coverage(self) -> float:
+        return len(self.numbers) / max(1, self.engine.size)
+
+    def sessions_to(self, coverage: float) -> int | None:
+        sessions = int(np.searchsorted(self.found, coverage * self.engine.size))
+        return sessions + 1 if sessions < len(self.found) else None
+
+    def run(
+        self,
+        coverage: float = 2.0,
+        sessions: int = 10**9,
+        watch: Callable[["Crawl"], None] | None = None,
+    ) -> "Crawl":
+        """Goes on until the strategy stops, or the true coverage or the sessions are reached."""
+        enough, self.stop = coverage * max(1, self.engine.size), None
+        while len(self.numbers) < enough and len(self.log) < sessions and not self.stop:
+            started = time.process_time()
+            move = self.strategy.next_move()
+            self.choosing_seconds += time.process_time() - started
+            if isinstance(move, Ask):
+                self.send(move)
+                if watch:
+                    watch(self)
+            elif self._unfetched:
+                self._fetch(leave=0)
+            else:
+                self.stop = move
+        return self
+
+    def send(self, ask: Ask) -> None:
+        page = self.engine.search(ask.query, ask.page)
+        latest, shown = self._latest.get(ask.query, (0, []))
+        if not self.engine.behaviour.can_jump and ask.page not in (1, latest + 1):
+            raise ValueError(f"page {ask.page} of {ask.query} does not follow page {latest}")
+        self._latest[ask.query] = ask.page, page.documents
+        for place in page.documents:
+            if place not in self.numbers:
+                self.numbers[place] = len(self.numbers)
+                self._unfetched.append(place)
+        answer = Answer(tuple(self.numbers[p] for p in page.documents), page.total, page.ending)
+        if shown and shown == page.documents and ask.page > latest:
+            answer = Answer((), page.total, Ending.REPEATED)
+        self.log.append((ask, answer))
+        self.found.append(len(self.numbers))
+        self.strategy.observe(ask, answer)
+        self._fetch(leave=self.lag)
+
+    def _fetch(self, leave: int) -> None:
+        corpus, partial = self.engine.corpus, self.engine.behaviour.snippets
+        texts = corpus.snippets if partial else corpus.crawled
+        while len(self._unfetched) > leave:
+            place = self._unfetched.popleft()
+            self.terms.append(self.vocabulary.encode(texts.counts(place)))
+            self.strategy.learn(self.numbers[place], self.terms[-1], partial)

@@ -1,0 +1,150 @@
+"""A search engine in memory, which answers asks as the search layer would."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from benchmarks.corpus import Corpus, site_words, stem
+from crawler.query import Ending, Query, Total
+from crawler.strategy.arrays import Floats, Ints
+
+RANKINGS = ("length", "id", "newest", "random", "bm25")
+TOTALS = ("exact", "none", "rounded", "capped", "guessed")
+SYNTAXES = ("single", "all", "minus", "lucene")
+
+
+@dataclass(frozen=True)
+class Behaviour:
+    """How a source answers.
+
+    Syntaxes: `single` reads the first word only; `all` needs every word; `minus` also knows
+    `-word`; `lucene` takes any word, and knows AND, OR and NOT.
+    """
+
+    ranking: str = "length"  # longest first
+    limit: int | None = None
+    page_size: int = 10
+    totals: str = "exact"
+    stemming: bool = False
+    snippets: bool = False  # the crawler sees only the start of each document
+    syntax: str = "single"
+    max_terms: int = 32  # further terms are dropped without a word
+    can_jump: bool = True
+    withheld: int = 0  # every such document is counted, but left off its page
+    endless: bool = False  # always offers a next page, and past the end shows the last again
+
+
+@dataclass(frozen=True)
+class Page:
+    documents: list[int]  # places in the corpus
+    total: Total | None
+    ending: Ending
+
+
+class Engine:
+    def __init__(self, corpus: Corpus, behaviour: Behaviour) -> None:
+        self.corpus, self.behaviour = corpus, behaviour
+        self.present = np.ones(len(corpus), np.bool_)  # clear some, to publish them later
+        indexed = corpus.stemmed if behaviour.stemming else corpus.indexed
+        self.terms = indexed.vocabulary.ids
+        self._lengths = np.array([int(terms.counts.sum()) for terms in indexed.documents])
+        self._mean_length = self._lengths.sum() / max(1, len(corpus))
+        self._ranks = self._static_ranks()
+        nothing = [np.zeros(0, np.uint8)]
+        terms = np.concatenate([each.ids for each in indexed.documents] or nothing)
+        counts = np.concatenate([each.counts for each in indexed.documents] or nothing)
+        owners = np.repeat(np.arange(len(corpus)), [len(each.ids) for each in indexed.documents])
+        order = np.argsort(terms, kind="stable")
+        self._owners, self._counts = owners[order], counts[order]
+        self._starts = np.concatenate([[0], np.cumsum(np.bincount(terms))])
+        self._ranked = lru_cache(maxsize=512)(self._rank)
+
+    @property
+    def size(self) -> int:
+        """The number of documents that it is willing to show."""
+        return len(self.shown(np.flatnonzero(self.present)))
+
+    def matches(self, query: Query) -> Ints:
+        """Every match in the order of the ranking, however many there are."""
+        ranked = self._ranked(query.text or "")
+        return ranked[self.present[ranked]]
+
+    def shown(self, documents: Ints) -> Ints:
+        every = self.behaviour.withheld
+        return documents[(documents + 1) % every > 0] if every else documents
+
+    def search(self, query: Query, page: int) -> Page:
+        matches, size = self.matches(query), self.behaviour.page_size
+        returned = matches[: self.behaviour.limit]
+        last = -(-len(returned) // size)
+        ending = Ending.MORE if page < last else Ending.LAST
+        if self.behaviour.endless and last:
+            page, ending = min(page, last), Ending.MORE
+        documents = self.shown(returned[(page - 1) * size : page * size])
+        return Page(documents.tolist(), self._total(len(matches), page >= last), ending)
+
+    def _total(self, matches: int, at_end: bool) -> Total | None:
+        match self.behaviour.totals:
+            case "none":
+                return None
+            case "rounded":
+                return Total(int(float(f"{matches:.2g}")))
+            case "capped":
+                return Total(min(matches, self.behaviour.limit or matches))
+            case "guessed" if not at_end:
+                return Total(round(matches * (0.8 + matches * 7 % 11 / 25)), approximate=True)
+        return Total(matches)
+
+    def _static_ranks(self) -> Ints:
+        places = np.arange(len(self.corpus))
+        match self.behaviour.ranking:
+            case "length":
+                return np.argsort(np.argsort(-self._lengths, kind="stable"))
+            case "newest":
+                return -places
+            case "random":
+                return np.random.default_rng(0).permutation(places)
+        return places
+
+    def _rank(self, text: str) -> Ints:
+        clauses = self._parse(text)
+        wanted = [self._span(word) for operator, word in clauses if operator != "NOT"]
+        if not wanted:
+            return np.zeros(0, np.int64)
+        found = self._owners[wanted[0]]
+        for operator, word in clauses if len(clauses) > 1 else ():
+            holders = self._owners[self._span(word)]
+            if operator == "OR":
+                found = np.union1d(found, holders)
+            else:
+                found = found[np.isin(found, holders, invert=operator == "NOT", kind="table")]
+        bm25 = self.behaviour.ranking == "bm25"
+        keys = -self._scores(found, wanted) if bm25 else self._ranks[found]
+        return found[np.argsort(keys, kind="stable")]
+
+    def _parse(self, text: str) -> list[tuple[str, str]]:
+        syntax = self.behaviour.syntax
+        usual = "OR" if syntax == "lucene" else "AND"
+        clauses: list[tuple[str, str]] = []
+        before = ""
+        for token in text.split():
+            operator = before if syntax == "lucene" and before in ("AND", "NOT") else usual
+            if syntax == "minus" and token[0] == "-":
+                operator = "NOT"
+            clauses += [(operator, word) for word in site_words(token)]
+            before = token
+        return clauses[: 1 if syntax == "single" else self.behaviour.max_terms]
+
+    def _span(self, word: str) -> slice:
+        term = self.terms.get(stem(word) if self.behaviour.stemming else word)
+        return slice(0, 0) if term is None else slice(*self._starts[term : term + 2])
+
+    def _scores(self, found: Ints, wanted: list[slice]) -> Floats:
+        scores = np.zeros(len(found))
+        for span in wanted:
+            owners, counts = self._owners[span], self._counts[span]
+            _, here, there = np.intersect1d(found, owners, assume_unique=True, return_indices=True)
+            damping = 0.3 + 0.9 * self._lengths[found[here]] / self._mean_length
+            scores[here] += counts[there] / (counts[there] + damping)
+        return scores

@@ -1,0 +1,79 @@
+"""What was asked in this round, and what came back."""
+
+from dataclasses import dataclass, field
+
+from crawler.query import Ending, Query, Total
+from crawler.strategy.moves import Answer, Ask
+
+HARVEST, AUDIT, TOTAL = "harvest", "audit", "total"
+DISCOVERY, CANARY, RESTART = "discovery", "canary", "restart"
+PLAIN_PURPOSES = frozenset({HARVEST, AUDIT, TOTAL})  # these exclude no known document
+ASIDES = frozenset({DISCOVERY, CANARY, RESTART})  # these do not move a query on
+
+
+@dataclass(slots=True, eq=False)
+class Reading:
+    """How far one query has been read."""
+
+    query: Query
+    total: Total | None = None
+    pages: dict[int, tuple[int, ...]] = field(default_factory=dict)  # the hits on each page read
+    last_page: int | None = None  # no page after this one has hits; None while that is unknown
+    hits: int = 0
+    new: int = 0
+
+    @property
+    def next_page(self) -> int | None:
+        """The first page that is still unread, or None when the query is read to its end."""
+        page = 1 if 1 not in self.pages else len(self.pages) + 1
+        if page > 1 and max(self.pages) >= page:
+            page = next(number for number in range(2, page) if number not in self.pages)
+        return page if self.last_page is None or page <= self.last_page else None
+
+    def documents(self) -> set[int]:
+        return set().union(*self.pages.values())
+
+    def add(self, page: int, answer: Answer, new: int) -> None:
+        self.hits += len(answer.documents) - len(self.pages.get(page, ()))
+        self.pages[page] = answer.documents
+        self.new += new
+        if answer.ending is not Ending.MORE:
+            end = page if answer.documents else page - 1
+            self.last_page = end if self.last_page is None else min(end, self.last_page)
+
+
+@dataclass(frozen=True, slots=True)
+class Session:
+    """One query session, as the strategy has recorded it."""
+
+    ask: Ask
+    answer: Answer
+    reading: Reading
+    known: int  # how many documents were known before it: those numbered from here on are new
+    new: int
+
+
+class History:
+    def __init__(self) -> None:
+        self.readings: dict[Query, Reading] = {}
+        self.sessions: list[Session] = []
+        self.hits = 0
+
+    def record(self, ask: Ask, answer: Answer, known: int) -> Session:
+        reading = self.readings.get(ask.query)
+        if reading is None:
+            reading = self.readings[ask.query] = Reading(ask.query)
+        new = max(0, max(answer.documents, default=-1) + 1 - known)
+        # A page past the end often says "0 results", whatever the query matches.
+        if answer.total and (answer.documents or (ask.page == 1 and not reading.hits)):
+            reading.total = answer.total
+        if ask.purpose not in ASIDES:
+            reading.add(ask.page, answer, new)
+        session = Session(ask, answer, reading, known, new)
+        self.sessions.append(session)
+        self.hits += len(answer.documents)
+        return session
+
+    def was_sent(self, query: Query) -> bool:
+        reading = self.readings.get(query)
+        return reading is not None and bool(reading.pages)

@@ -1,0 +1,65 @@
+"""A source's page size and return limit, as its answers show them."""
+
+from collections import Counter
+
+from crawler.query import Ending
+from crawler.strategy.history import ASIDES, Session
+
+USUAL_SHARE = 0.1  # a page size counts once this share of the full pages have it
+USUAL_PAGE = 10
+ENDS_THAT_SHOW_A_LIMIT = 3
+
+
+class Paging:
+    def __init__(self, pinned_limit: int | None) -> None:
+        self.size = USUAL_PAGE
+        self.deepest = 1  # the deepest page that any query is known to have
+        self._pinned_limit = pinned_limit
+        self._sizes: Counter[int] = Counter()  # of the pages that offered another
+        self._longest = 0
+        self._ends = 0  # evidence that no query goes past the deepest page
+
+    @property
+    def last_page(self) -> int | None:
+        """The page at which the return limit cuts a query off; None while no limit has shown."""
+        if self._pinned_limit:
+            return -(-self._pinned_limit // self.size)
+        return self.deepest if self._ends >= ENDS_THAT_SHOW_A_LIMIT else None
+
+    @property
+    def limit(self) -> int | None:
+        last = self.last_page
+        return self._pinned_limit or (last and last * self.size)
+
+    def observe(self, session: Session) -> None:
+        if session.ask.purpose in ASIDES:
+            return
+        page, reading, hits = session.ask.page, session.reading, len(session.answer.documents)
+        more = session.answer.ending is Ending.MORE
+        if hits:
+            self._measure(hits, more)
+        # Past the end some sources show their last page again, which only the page before reveals.
+        if hits and page > self.deepest and page - 1 in reading.pages:
+            self.deepest, self._ends = page, 0
+        if not more and reading.last_page == self.deepest and self.deepest in reading.pages:
+            self._ends += self._evidence(session)
+
+    def _measure(self, hits: int, more: bool) -> None:
+        self._longest = max(self._longest, hits)
+        if more:
+            self._sizes[hits] += 1
+        if not self._sizes:
+            self.size = self._longest
+        elif hits != self.size or len(self._sizes) == 1:
+            usual = min(USUAL_SHARE * self._sizes.total(), max(self._sizes.values()))
+            self.size = max(size for size, pages in self._sizes.items() if pages >= usual)
+
+    def _evidence(self, session: Session) -> int:
+        """How strongly a query that ended on the deepest page speaks for a limit there."""
+        reading, room = session.reading, self.deepest * self.size
+        if reading.total and reading.total.count > 1.5 * room:
+            return ENDS_THAT_SHOW_A_LIMIT - (self.deepest == 1)
+        if reading.total and reading.total.count > room:
+            return 1
+        full = len(reading.pages[self.deepest]) >= 0.8 * self.size
+        return int(full and (reading.total is None or reading.total.count == room))

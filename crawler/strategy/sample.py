@@ -1,0 +1,133 @@
+"""The documents known so far, and the statistics of their terms."""
+
+import unicodedata
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crawler.strategy.arrays import Flags, Ints, grown, spans
+from crawler.strategy.vocabulary import DocumentTerms, Vocabulary
+
+OPERATOR_WORDS = frozenset({"and", "or", "not", "near"})
+LONGEST_TERM = 30
+BATCH = 4096  # documents that may wait to be counted
+UNINDEXED_ENTRIES = 60_000  # scanning this many is about as quick as a look-up in the index
+
+
+def is_plain(word: str) -> bool:
+    """Whether a word can be sent with no risk that a source reads it as syntax."""
+    if not 0 < len(word) <= LONGEST_TERM or word.lower() in OPERATOR_WORDS:
+        return False
+    return word.isalnum() or all(unicodedata.category(letter)[0] in "LMN" for letter in word)
+
+
+class Sample:
+    """Documents are counted in batches, when a figure is next read, which makes a replay quick.
+
+    The arrays that it hands out are views, indexed by term or by document: read them afresh after
+    each query session, and do not write to them.
+    """
+
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self.vocabulary = vocabulary
+        self.seen = 0  # documents hit
+        self.learned: list[int] = []  # documents whose terms are known, in the order they came
+        self.partial = 0  # how many of those are known by a snippet only
+        self._waiting: list[DocumentTerms] = []
+        self._size = 0  # entries: one for each term of each document
+        self._terms = np.zeros(0, np.uint32)
+        self._counts = np.zeros(0, np.uint8)
+        self._owners = np.zeros(0, np.uint32)
+        self._starts = np.zeros(0, np.int64)
+        self._lengths = np.zeros(0, np.int64)
+        self._frequencies = np.zeros(0, np.int64)
+        self._plain = np.zeros(0, np.bool_)
+        self._checked = 0
+        self._index = np.zeros(0, np.uint32)  # the owners of the earlier entries, sorted by term
+        self._index_starts = np.zeros(1, np.int64)
+
+    def learn(self, document: int, terms: DocumentTerms, partial: bool) -> None:
+        self.seen = max(self.seen, document + 1)
+        self.learned.append(document)
+        self.partial += partial
+        self._waiting.append(terms)
+        if len(self._waiting) >= BATCH:
+            self._count()
+
+    @property
+    def frequencies(self) -> Ints:
+        """For each term, the number of known documents that hold it."""
+        self._count()
+        return self._frequencies[: len(self.vocabulary)]
+
+    @property
+    def lengths(self) -> Ints:
+        """For each document, its number of distinct terms; 0 until it is learned."""
+        self._count()
+        return self._lengths[: self.seen]
+
+    @property
+    def plain(self) -> Flags:
+        """For each term, whether it may be sent."""
+        words = self.vocabulary.words
+        if self._checked < len(words):
+            self._plain = grown(self._plain, len(words))
+            self._plain[self._checked : len(words)] = list(map(is_plain, words[self._checked :]))
+            self._checked = len(words)
+        return self._plain[: len(words)]
+
+    def terms_of(self, document: int) -> DocumentTerms:
+        self._count()
+        start = self._starts[document]
+        span = slice(start, start + self._lengths[document])
+        return DocumentTerms(self._terms[span], self._counts[span])
+
+    def terms_in(self, documents: Ints) -> NDArray[np.uint32]:
+        """The documents' terms, one document after another; `lengths` says how many each has."""
+        self._count()
+        terms: NDArray[np.uint32] = self._terms[
+            spans(self._starts[documents], self._lengths[documents])
+        ]
+        return terms
+
+    def holders(self, term: int) -> NDArray[np.uint32]:
+        """The known documents that hold a term."""
+        self._count()
+        if self._size - len(self._index) > max(UNINDEXED_ENTRIES, self._size // 16):
+            self._build_index()
+        later = slice(len(self._index), self._size)
+        recent = self._owners[later][self._terms[later] == term]
+        if term + 1 >= len(self._index_starts):
+            return recent
+        start, end = self._index_starts[term : term + 2]
+        return np.concatenate([self._index[start:end], recent])
+
+    def _build_index(self) -> None:
+        keys = self._terms[: self._size].astype(np.uint64) << np.uint64(32)
+        keys |= self._owners[: self._size]
+        keys.sort()
+        self._index = keys.astype(np.uint32)
+        self._index_starts = np.concatenate([[0], np.cumsum(self._frequencies)])
+
+    def _count(self) -> None:
+        if len(self._frequencies) < len(self.vocabulary.words) or len(self._lengths) < self.seen:
+            self._frequencies = grown(self._frequencies, len(self.vocabulary))
+            self._starts = grown(self._starts, self.seen)
+            self._lengths = grown(self._lengths, self.seen)
+        if self._waiting:
+            self._append(np.array(self.learned[-len(self._waiting) :]), self._waiting)
+            self._waiting = []
+
+    def _append(self, documents: Ints, batch: list[DocumentTerms]) -> None:
+        lengths = np.array([len(terms.ids) for terms in batch])
+        ends = self._size + np.cumsum(lengths)
+        self._starts[documents], self._lengths[documents] = ends - lengths, lengths
+        added = slice(self._size, int(ends[-1]))
+        self._size = added.stop
+        self._terms = grown(self._terms, self._size)
+        self._counts = grown(self._counts, self._size)
+        self._owners = grown(self._owners, self._size)
+        self._terms[added] = np.concatenate([terms.ids for terms in batch])
+        self._counts[added] = np.concatenate([terms.counts for terms in batch])
+        self._owners[added] = np.repeat(documents, lengths)
+        np.add.at(self._frequencies, self._terms[added], 1)

@@ -1,0 +1,60 @@
+"""What a way of choosing queries must offer to the strategy.
+
+Both kinds are built from the shared `Knowledge`, which has recorded each session before they see
+it. After a restart every session is observed again and nothing is proposed in between, and a
+proposal may never be answered. So lasting state comes from `observe` alone, which must be cheap
+(some 10 microseconds), and what a choice needs to remember goes in its `Ask.note`.
+"""
+
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from crawler.strategy.history import Session
+from crawler.strategy.moves import Ask
+
+
+class Selector(Protocol):
+    """Chooses plain queries, with the purpose "harvest". Each round gets a new one."""
+
+    def observe(self, session: Session) -> None:
+        """Sees every session, also those that others asked for."""
+
+    def propose(self) -> Ask | None:
+        """The next page to ask for. With None, the strategy tries a seed word or stops."""
+
+
+@dataclass(frozen=True)
+class Proof:
+    """What a source's own totals show of the documents that are still unseen."""
+
+    left: int  # the likeliest number
+    fewest: int
+    most: int  # 0 ends the crawl as complete
+    detail: str  # for the user: what was proven, or which parts could not be split
+
+
+class Planner(Protocol):
+    """Chooses queries that use operators, ranges or choices, in competition with the selector.
+
+    Its asks carry purposes of its own. That keeps them out of the selector's yield and out of the
+    recent mean degree, which says nothing where a query excludes known documents.
+    """
+
+    def observe(self, session: Session) -> None:
+        """Sees every session, also those that others asked for."""
+
+    def propose(self, rival_yield: float) -> Ask | None:
+        """Offered every turn first: an ask that should beat the rival, or None.
+
+        `rival_yield` is the new documents per session that single terms brought of late. Before
+        the strategy stalls it offers one more turn, at a yield of 0.
+        """
+
+    def proof(self) -> Proof | None:
+        """Read every turn, so it must be cheap. It overrides the strategy's own estimate."""
+
+    def findings(self) -> dict[str, Any]:
+        """What it has learned of the source, as JSON with readable keys."""
+
+    def new_round(self) -> None:
+        """Every query may be sent again, and nothing is proven any more."""
