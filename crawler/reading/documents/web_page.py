@@ -1,0 +1,73 @@
+"""The title, text, canonical URL and named fields of an HTML document."""
+
+import re
+
+from selectolax.lexbor import LexborNode
+
+from crawler.reading.documents.main_text import main_text
+from crawler.reading.documents.values import DocumentSelectors, DocumentText
+from crawler.reading.html import Page, attribute, squeeze, visible_text
+from crawler.reading.signs import asks_to_sign_in, is_challenge
+
+_SEPARATOR = re.compile(r" (?:[-|–—·•»«/]|::) |[｜_]|: ")
+_STRONG_SEPARATOR = re.compile(r" (?:[|·•»«]|::) |｜")
+
+
+def read_web_page(page: Page, media_type: str, selectors: DocumentSelectors) -> DocumentText:
+    canonical = page.tree.css_first('link[rel~="canonical" i][href]')
+    titles = _selected(page, selectors.title)
+    fields = {name: _selected(page, css) for name, css in selectors.fields.items()}
+    return DocumentText(
+        title=titles[0] if titles else _title(page),
+        text="\n".join(_selected(page, selectors.text)) or main_text(page),
+        media_type=media_type,
+        canonical=page.absolute(attribute(canonical, "href")) if canonical else None,
+        fields={name: v[0] if len(v) == 1 else v for name, v in fields.items() if v},
+        is_challenge=is_challenge(page),
+        asks_to_sign_in=asks_to_sign_in(page),
+    )
+
+
+def _selected(page: Page, css: str | None) -> list[str]:
+    return list(filter(None, map(_value, page.select(css)))) if css else []
+
+
+def _value(node: LexborNode) -> str:
+    return attribute(node, "content") if node.tag == "meta" else visible_text(node)
+
+
+def _title(page: Page) -> str:
+    """The part of `<title>` that the page repeats as a heading, else that less the site's name."""
+    if cited := _meta(page, '[name="citation_title"], [name="dc.title" i]'):
+        return cited
+    title = page.title or _meta(page, '[property="og:title"]')
+    nodes = page.tree.css("h1")[:5] + page.tree.css("h2")[:5]
+    headings = [text for n in nodes if not _is_logo(page, n) and (text := squeeze(visible_text(n)))]
+    if not title:
+        return headings[0] if headings else ""
+    site = _meta(page, '[property="og:site_name"]')
+    if shown := [text for text in headings if text != site and _is_part(text, title)]:
+        return max(shown, key=len)
+    parts = [part for part in _STRONG_SEPARATOR.split(title) if part.strip() and part != site]
+    if site and len(parts) == 1:
+        return re.sub(rf"^{re.escape(site)}(?: [-–—]|:) | [-–—] {re.escape(site)}$", "", parts[0])
+    return parts[0] if parts else title
+
+
+def _is_part(text: str, title: str) -> bool:
+    before, found, after = title.partition(text)
+    starts = not before or bool(_SEPARATOR.search(before[-4:]))
+    return bool(found) and starts and (not after or bool(_SEPARATOR.match(after)))
+
+
+def _is_logo(page: Page, heading: LexborNode) -> bool:
+    """Many sites set their own name as a heading that links to the home page."""
+    link = heading.css_first("a[href]") or heading.parent
+    if link is None or link.tag != "a":
+        return False
+    return page.absolute(attribute(link, "href")) == page.absolute("/")
+
+
+def _meta(page: Page, css: str) -> str:
+    node = page.tree.css_first(f"meta:is({css})")
+    return squeeze(attribute(node, "content")) if node else ""

@@ -1,0 +1,16 @@
+"""Finding a page's search and login forms, and submitting them as a browser would."""
+
+from crawler.reading.forms.finding import form_at, search_forms
+from crawler.reading.forms.form import Button, Field, Form, Option
+from crawler.reading.forms.login import LoginForm, login_form
+
+__all__ = [
+    "Button",
+    "Field",
+    "Form",
+    "LoginForm",
+    "Option",
+    "form_at",
+    "login_form",
+    "search_forms",
+]

@@ -1,0 +1,108 @@
+"""A form as a plain value, and the request that submitting it makes."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from hashlib import sha256
+from urllib.parse import urlencode
+
+from crawler.messages import Request
+
+Pairs = list[tuple[str, str]]
+
+_NEWLINE = re.compile(r"\r\n?|\n")
+_NAME_ESCAPES = str.maketrans({'"': "%22", "\r": "%0D", "\n": "%0A"})
+
+
+@dataclass(frozen=True)
+class Field:
+    """A name and value that the form sends when left as it is."""
+
+    name: str
+    value: str
+    kind: str = "hidden"  # an input's type, "select" or "textarea"
+
+
+@dataclass(frozen=True)
+class Option:
+    value: str
+    label: str
+
+
+@dataclass(frozen=True)
+class Button:
+    name: str
+    value: str
+    label: str = ""
+    position: int = 0  # how many fields come before it
+    image: bool = False
+    action: str | None = None  # its own `formaction`
+    method: str | None = None
+
+    @property
+    def pairs(self) -> Pairs:
+        if self.image:
+            prefix = f"{self.name}." if self.name else ""
+            # Not 0: some servers take a click at the very corner for no click.
+            return [(f"{prefix}x", "1"), (f"{prefix}y", "1")]
+        return [(self.name, self.value)] if self.name else []
+
+
+@dataclass(frozen=True)
+class Form:
+    action: str
+    method: str = "GET"
+    charset: str = "utf-8"
+    multipart: bool = False
+    fields: tuple[Field, ...] = ()
+    buttons: tuple[Button, ...] = ()
+    button: Button | None = None  # the one that `submit` presses unless given another
+    query_field: str | None = None
+    options: Mapping[str, tuple[Option, ...]] = field(default_factory=dict)  # of each select
+
+    def submit(self, values: Mapping[str, str | None], button: Button | None = None) -> Request:
+        """The request for these values. None leaves a field out; an unknown name is added."""
+        button = button or self.button
+        action = ((button and button.action) or self.action).partition("#")[0]
+        method = (button and button.method) or self.method
+        pairs = [
+            (_NEWLINE.sub("\r\n", name), _NEWLINE.sub("\r\n", value))
+            for name, value in self._pairs(values, button)
+        ]
+        encoded = urlencode(pairs, safe="*", encoding=self.charset, errors="xmlcharrefreplace")
+        if method == "GET":
+            return Request(action.partition("?")[0] + (f"?{encoded}" if encoded else ""))
+        # A request's body is sent as UTF-8, so only percent signs can carry another charset.
+        if self.multipart and (self.charset == "utf-8" or all((n + v).isascii() for n, v in pairs)):
+            return _multipart_request(action, pairs)
+        return Request(
+            action, "POST", encoded, {"Content-Type": "application/x-www-form-urlencoded"}
+        )
+
+    def _pairs(self, values: Mapping[str, str | None], button: Button | None) -> Pairs:
+        pairs: list[tuple[str, str | None]] = [(f.name, f.value) for f in self.fields]
+        for name, value in values.items():
+            places = [i for i, f in enumerate(self.fields) if f.name == name]
+            boxes = [i for i in places if self.fields[i].kind in ("text", "search", "textarea")]
+            # Rows of boxes that share a name line up with rows of selects, so the others stay.
+            for i in boxes[:1] if boxes and value is not None else places:
+                pairs[i] = (name, None)
+            if places:
+                pairs[(boxes or places)[0]] = (name, value)
+            else:
+                pairs.append((name, value))
+        if button and button.name not in values:
+            pairs[button.position : button.position] = button.pairs
+        return [(name, value) for name, value in pairs if value is not None]
+
+
+def _multipart_request(action: str, pairs: Pairs) -> Request:
+    # No value can hold a digest of all the values, and the same form gives the same request.
+    boundary = sha256(ascii(pairs).encode()).hexdigest()[:32]
+    parts = "".join(
+        f"--{boundary}\r\nContent-Disposition: form-data; "
+        f'name="{name.translate(_NAME_ESCAPES)}"\r\n\r\n{value}\r\n'
+        for name, value in pairs
+    )
+    headers = {"Content-Type": f"multipart/form-data; boundary={boundary}"}
+    return Request(action, "POST", f"{parts}--{boundary}--\r\n", headers)

@@ -1,0 +1,207 @@
+"""Which controls belong to which form, and what a browser would send for each."""
+
+import re
+from dataclasses import dataclass, field, replace
+from pathlib import PurePosixPath
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+from w3lib.encoding import resolve_encoding
+
+from crawler.reading.forms.form import Button, Field, Form, Option
+from crawler.reading.html import Page, attribute, name_words, squeeze
+
+_CONTROLS = "input, select, textarea, button"
+_INPUT_TYPES = frozenset(
+    "hidden search tel url email password date month week time datetime-local number range color "
+    "checkbox radio file submit image reset button".split()
+)
+_FORM_END = re.compile(rb"(?=</form[\s>])", re.I)
+
+
+@dataclass(frozen=True, eq=False)
+class Control:
+    node: LexborNode
+    kind: str  # an input's or button's type, "select" or "textarea"
+    name: str
+    disabled: bool
+
+    @property
+    def submits(self) -> bool:
+        return self.kind in ("submit", "image") and not self.disabled
+
+    @property
+    def caption(self) -> str:
+        """The words on a button, or what stands in for them."""
+        node = self.node
+        if node.tag == "button":
+            image = node.css_first("img")
+            shown = squeeze(node.text()) or (attribute(image, "alt") if image else "")
+        else:
+            shown = attribute(node, "alt" if self.kind == "image" else "value")
+        return squeeze(shown or attribute(node, "aria-label") or attribute(node, "title"))
+
+    @property
+    def names(self) -> str:
+        """What the page's author calls it."""
+        picture = PurePosixPath(attribute(self.node, "src")).stem
+        return name_words(self.name, self.node.id or "", attribute(self.node, "class"), picture)
+
+
+@dataclass(frozen=True, eq=False)
+class FormMarkup:
+    page: Page
+    node: LexborNode
+    controls: list[Control] = field(default_factory=list)
+
+    def of_kind(self, *kinds: str) -> list[Control]:
+        return [control for control in self.controls if control.kind in kinds]
+
+    @property
+    def method(self) -> str:
+        return _method(attribute(self.node, "method"))
+
+    @property
+    def wraps_page(self) -> bool:
+        """Web Forms and their like put a whole page, with all its uses, into one form."""
+        return any(control.name.upper().endswith("VIEWSTATE") for control in self.controls)
+
+    def read(self, pressed: Control | None = None, query_field: str | None = None) -> Form:
+        fields: list[Field] = []
+        buttons: dict[Control | None, Button] = {}
+        options: dict[str, tuple[Option, ...]] = {}
+        charset = self._charset()
+        last_checked = {c.name: c for c in self.of_kind("radio") if "checked" in c.node.attributes}
+        for control in self.controls:
+            if control.submits:
+                buttons[control] = self._button(control, len(fields))
+            elif control.name and not control.disabled:
+                if control.kind == "radio" and last_checked.get(control.name) is not control:
+                    continue
+                fields += (Field(control.name, v, control.kind) for v in _values(control))
+                if control.kind == "select":
+                    options.setdefault(control.name, _options(control.node))
+        return Form(
+            action=self._action(attribute(self.node, "action")),
+            method=self.method,
+            charset=charset,
+            multipart=attribute(self.node, "enctype").lower() == "multipart/form-data",
+            fields=tuple(replace(f, value=charset) if f.name == "_charset_" else f for f in fields),
+            buttons=tuple(buttons.values()),
+            button=buttons.get(pressed),
+            query_field=query_field,
+            options=options,
+        )
+
+    def _action(self, written: str) -> str:
+        # Where a script stands in for the action, the page itself is the likeliest to answer.
+        return (written.strip() and self.page.absolute(written)) or self.page.url
+
+    def _charset(self) -> str:
+        labels = attribute(self.node, "accept-charset").replace(",", " ").split()
+        charset = next(filter(None, map(resolve_encoding, labels)), self.page.encoding)
+        return "utf-8" if charset.startswith("utf") else charset
+
+    def _button(self, control: Control, position: int) -> Button:
+        node = control.node
+        unlabelled = node.tag == "input" and "value" not in node.attributes
+        action, method = attribute(node, "formaction"), attribute(node, "formmethod")
+        return Button(
+            name=control.name,
+            value="Submit" if unlabelled else attribute(node, "value"),
+            label=control.caption,
+            position=position,
+            image=control.kind == "image",
+            action=self._action(action) if action else None,
+            method=_method(method) if method else None,
+        )
+
+
+def page_forms(page: Page) -> list[FormMarkup]:
+    """Every form of the page, with its controls in order."""
+    forms = [FormMarkup(page, node) for node in page.tree.css("form")]
+    if not forms:
+        return []
+    by_id = {form.node.id: form for form in reversed(forms)}
+    around = {node.mem_id: form for form in forms for node in form.node.css(_CONTROLS)}
+    switched_off = {node.mem_id for node in page.tree.css(f"fieldset[disabled] :is({_CONTROLS})")}
+    nodes = page.tree.css(_CONTROLS)
+    opened = _open_forms(page) if len(around) < len(nodes) else {}
+    for place, node in enumerate(nodes):
+        attributes = node.attributes
+        owner = around.get(node.mem_id)
+        if "form" in attributes:
+            owner = by_id.get(attributes["form"] or "")
+        elif owner is None and opened.get(place, len(forms)) < len(forms):
+            owner = forms[opened[place]]
+        if owner:
+            disabled = "disabled" in attributes or node.mem_id in switched_off
+            owner.controls.append(Control(node, _kind(node), attribute(node, "name"), disabled))
+    return forms
+
+
+def _open_forms(page: Page) -> dict[int, int]:
+    """For the nth control, the number of the form whose end tag had not yet come.
+
+    A form that opens between table rows, or in a `div` that closes early, owns controls that are
+    not under it in the tree. The tree forgets end tags, so parse a copy with a mark before each.
+    """
+    marked = LexborHTMLParser(_FORM_END.sub(b"<template form-end></template>", page.tree.raw_html))
+    opened: dict[int, int] = {}
+    forms, controls, is_open = 0, 0, False
+    for node in marked.css(f"form, template[form-end], {_CONTROLS}"):
+        if node.tag in ("form", "template"):
+            is_open = node.tag == "form"
+            forms += is_open
+        else:
+            if is_open:
+                opened[controls] = forms - 1
+            controls += 1
+    return opened
+
+
+def _method(written: str) -> str:
+    return "POST" if written.strip().lower() == "post" else "GET"
+
+
+def _kind(node: LexborNode) -> str:
+    written = attribute(node, "type").lower()
+    if node.tag == "input":
+        return written if written in _INPUT_TYPES else "text"
+    if node.tag == "button":
+        return written if written in ("reset", "button") else "submit"
+    return node.tag or ""
+
+
+def _values(control: Control) -> list[str]:
+    attributes = control.node.attributes
+    match control.kind:
+        case "reset" | "button":
+            return []
+        case "checkbox" | "radio":
+            return [attributes.get("value", "on") or ""] if "checked" in attributes else []
+        case "textarea":
+            return [control.node.text()]
+        case "select":
+            return [_option(node).value for node in _selected(control.node)]
+    return [attributes.get("value") or ""]
+
+
+def _selected(select: LexborNode) -> list[LexborNode]:
+    chosen = select.css("option[selected]")
+    if "multiple" not in select.attributes:
+        is_drop_down = attribute(select, "size").strip() in ("", "0", "1")
+        chosen = chosen[-1:] or (_enabled_options(select)[:1] if is_drop_down else [])
+    return [node for node in chosen if "disabled" not in node.attributes]
+
+
+def _enabled_options(select: LexborNode) -> list[LexborNode]:
+    return select.css("option:not([disabled], optgroup[disabled] > option)")
+
+
+def _options(select: LexborNode) -> tuple[Option, ...]:
+    return tuple(map(_option, _enabled_options(select)))
+
+
+def _option(node: LexborNode) -> Option:
+    label = squeeze(node.text())
+    return Option(attribute(node, "value") if "value" in node.attributes else label, label)

@@ -1,0 +1,125 @@
+"""Signs that a page is not what was asked for. Every fetched page is checked, so they are cheap.
+
+A wall is short and says little else. That, more than its words, sets it apart from a document
+that talks of captchas or passwords.
+"""
+
+import re
+
+from crawler.reading.html import Page, ancestors, attribute, markup_names, visible_text
+from crawler.reading.phrases import any_of
+
+_WALL_CHARACTERS = 700  # of text, apart from links
+_WALL_LINE = 200
+
+_CHALLENGE_TITLE = re.compile(
+    r"just a moment(?:\.\.\.|…)|attention required! \| cloudflare|pardon our interruption"
+    r"|making sure you['’]re not a bot!|ddos-guard|access to this page has been denied\.?"
+)
+# Markup that is only on a protection service's own page, never on a page that it lets through.
+_CHALLENGE_MARKUP = (
+    "#challenge-form, #challenge-running, #cf-challenge-running, #px-captcha, #anubis_challenge, "
+    'iframe[src*="captcha-delivery.com"], iframe[src*="_Incapsula_Resource"]'
+)
+_CAPTCHA_WIDGET = '.g-recaptcha, .h-captcha, .cf-turnstile, img[src*="captcha" i]'
+_CHALLENGE_WORDS = any_of(
+    r"(?:verify|verifying|confirm|prove|sure)_(?:that_)?you(?:_are|['’]re)_(?:a_)?(?:human|not_a_r?o?bot) "
+    r"are_you_(?:a_)?(?:human|robot)(?=\?) checking_(?:your_browser|if_the_site_connection) "
+    "unusual_traffic_from_your complete_the_(?:security_check|captcha) you_have_been_blocked "
+    "your_(?:ip|ip_address|access|request)_(?:has_been|was|is)_(?:temporarily_)?blocked "
+    "(?:sent|made)_too_many_requests sie_(?:ein_mensch|kein_roboter)_sind "
+    "vous_(?:êtes_(?:un_)?humain|n['’]êtes_pas_un_robot) (?:eres|es)_(?:un_)?humano "
+    "no_(?:eres|es)_un_robot não_é_um_robô non_sei_un_robot geen_robot_bent "
+    "вы_не_робот что_вы_человек",
+    "人机验证 请完成(?:安全)?验证 请输入验证码 ロボットではないことを 人間であることを確認 로봇이_아님을",
+)
+_SIGN_IN_DEMAND = any_of(
+    r"(?:please|must|need_to|have_to)_(?:be_)?(?:log|sign)(?:ged|ed)?_[io]n "
+    r"(?:log|sign)_in_(?:is_required|required|to_(?:continue|view|read|see|access|search)) "
+    "your_session_has_(?:expired|timed_out) authentication_required "
+    "bitte_(?:melden|loggen)_sie_sich anmeldung_erforderlich veuillez_vous_(?:connecter|identifier) "
+    "connexion_requise (?:debes?|necesitas?)_iniciar_sesión необходимо_(?:войти|авторизоваться) "
+    "требуется_авторизация",
+    "请先?登录 請先?登入 ログインしてください ログインが必要 로그인이_필요",
+)
+_SIGN_IN_TITLE = any_of(
+    "(?:log|sign)[_-]?[io]n anmeld\\w+ connexion iniciar_sesión entrar accedi inloggen вход".replace(
+        "[_-]?", "[-\\s]?"
+    ),
+    "登录 登入 ログイン 로그인",
+)
+_SCRIPT_DEMAND = re.compile(
+    r"(?:enable|requires?|need|turn on|without|aktivier|activ|habilit|attiv|включ|启用).{0,40}"
+    r"javascript|javascript.{0,40}(?:required|enabled|disabled|aktivier|activ|включ|有効)"
+)
+_APP_ROOT = "#root, #app, #__next, #__nuxt, app-root, [ng-app], [data-reactroot]"
+_FURNITURE = re.compile(r"header|banner|footer|nav|side|menu|modal|popup|dropdown|widget|top ?bar")
+_LANGUAGE = re.compile(r"\s*([a-z]{2,3})(?![a-z])")
+
+
+def is_challenge(page: Page) -> bool:
+    """Whether the page asks its visitor to prove to be a person, or says that they are barred."""
+    if _CHALLENGE_TITLE.fullmatch(page.title.lower()) or page.tree.css_first(_CHALLENGE_MARKUP):
+        return True
+    lines = _wall_lines(page)
+    if lines is None:
+        return False
+    if any(map(_CHALLENGE_WORDS.search, lines)):
+        return True
+    # A captcha that guards a comment or login form is not in the way of the page.
+    has_other_use = "textarea:not([name*=captcha]), input[type=password], input[type=email]"
+    return bool(page.tree.css_first(_CAPTCHA_WIDGET)) and not page.tree.css_first(has_other_use)
+
+
+def asks_to_sign_in(page: Page) -> bool:
+    """Whether a login stands in place of the page's content, not just beside it."""
+    lines = _wall_lines(page)
+    if lines is None:
+        return False
+    if any(map(_SIGN_IN_DEMAND.search, lines)):
+        return True
+    for box in page.tree.css("input[type=password]")[:5]:
+        if not any(_FURNITURE.search(f"{n.tag} {markup_names(n)}") for n in ancestors(box)):
+            headings = [page.title, *(node.text() for node in page.tree.css("h1")[:3])]
+            if sum(map(len, lines)) < 40 or _SIGN_IN_TITLE.search(" ".join(headings).lower()):
+                return True
+    return False
+
+
+def needs_javascript(page: Page) -> bool:
+    """Whether the page is an empty shell that a script fills."""
+    if not page.tree.css_first("script") or (lines := _wall_lines(page)) is None:
+        return False
+    if any(not visible_text(root) for root in page.tree.css(_APP_ROOT)[:3]):
+        return True
+    others = [line for line in lines if not _SCRIPT_DEMAND.search(line)]
+    return not page.lines or (len(others) < len(lines) and sum(map(len, others)) < 80)
+
+
+def page_language(page: Page) -> str | None:
+    """The language that the page declares, as a bare code such as `de`."""
+    for css, name in (
+        ("html[lang]", "lang"),
+        (r"html[xml\:lang]", "xml:lang"),
+        ('meta[http-equiv="content-language" i]', "content"),
+        ('meta[property="og:locale"], meta[name="dc.language" i]', "content"),
+    ):
+        node = page.tree.css_first(css)
+        if node and (code := _LANGUAGE.match(attribute(node, name).lower())):
+            return code[1]
+    return None
+
+
+def _wall_lines(page: Page) -> list[str] | None:
+    """The page's own short lines in lower case, or None where it says too much to be a wall."""
+    lines, characters = [], 0
+    for line in page.lines:
+        parent = line.start.parent
+        if parent is not None and parent.tag == "a":
+            continue
+        characters += len(line.text)
+        if characters > _WALL_CHARACTERS:
+            return None
+        if len(line.text) <= _WALL_LINE:
+            lines.append(line.text.lower())
+    return lines

@@ -1,0 +1,126 @@
+"""The number of matches, as sites spell it."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from crawler.query import Total
+from crawler.reading.html import Line, Page, ancestors, markup_names
+from crawler.reading.listing import in_entry
+from crawler.reading.totals import words
+
+MAX_LINE = 300  # a longer line is prose
+_MAX_LINES = 200  # lines with a count that are weighed on one page
+
+_DIGITS = (
+    r"(?<![\d.,])(?:\d{1,2}(?:,\d\d){1,3},\d{3}|\d{1,3}(?:[,.'’ ٬]\d{3}){1,4}|\d{1,13})(?![.,]?\d)"
+)
+_SCALED = rf"(?<![\d.,])\d{{1,4}}(?:[.,]\d{{1,2}})? ?{words.SCALE}"
+_COUNT = (
+    rf"(?P<about>{words.ABOUT} ?)?(?:{words.EXACTLY} )?(?<![a-z#$€£-])"
+    rf"(?P<count>{_SCALED}|{_DIGITS})(?P<plus> ?\+)?"
+)
+_SPAN = rf"(?P<first>{_DIGITS}) ?{words.UNIT}? ?{words.TO} ?(?P<last>{_DIGITS})"
+_NOUN = rf"(?:{words.RESULTS}|{words.THINGS})"
+_QUOTED = re.compile(r'"[^"]*"|“[^”]*”|„[^“”]*[“”]|«[^»]*»|「[^」]*」')
+_ASIDE = re.compile(r"facet|filter|sidebar|footer|refine|cart|basket|comment|carousel|slide")
+
+# Ways to state a total, each with how surely it is one.
+_WORDINGS = [
+    (strength, re.compile(pattern))
+    for strength, pattern in (
+        (5, rf"{_SPAN}\)? ?(?:[^\W\d]+,? ){{0,2}}\(?{words.OF} ?{_COUNT}"),
+        (5, rf"{_COUNT} ?{words.UNIT}? ?{words.AMONG}\D{{0,8}}{_SPAN}"),
+        (4, rf"{words.SHOWING} (?P<last>{_DIGITS}) (?:{_NOUN} )?{words.OF} {_COUNT}"),
+        (4, rf"(?P<last>{_DIGITS}) {words.OF} {_COUNT} {words.RESULTS}"),
+        (4, rf"{_COUNT} ?(?:{words.KIND} )?{words.RESULTS}"),
+        (4, rf"{_COUNT} (?:[^\W\d]+ ){{0,3}}{words.FOUND}"),
+        (4, rf"{_COUNT} matching\b"),
+        (4, rf"{words.FOUND}(?: {_NOUN})?:? ?{_COUNT}"),
+        (3, rf"{words.RESULTS}(?: {words.FOUND})? ?[:(\[] ?{_COUNT}(?! ?{words.TO} ?\d)"),
+        (3, rf"{words.TOTAL}(?: {_NOUN})? ?:? ?{_COUNT} ?(?:{_NOUN}|{words.UNIT}|$)"),
+        (2, rf"{_COUNT} ?{words.COUNTER}"),
+        (1, rf"(?:^|[|(:,·—-] ?){_COUNT} {words.THINGS}"),
+    )
+]
+_ALONE = re.compile(rf"\W*{_COUNT}\W*")
+_NOT_AFTER = re.compile(rf"{words.NOT_AFTER}\W{{0,2}}$")
+_NOT_BEFORE = re.compile(rf" ?(?:{_NOUN} ?)?{words.NOT_BEFORE}")
+_OR_MORE = re.compile(rf" ?{words.UNIT}? ?{words.OR_MORE}")
+_HAS_DIGIT = re.compile(r"\d")
+
+
+class _Statement(NamedTuple):
+    strength: float
+    total: Total
+
+
+def find_total(page: Page) -> Total | None:
+    """The total that a page of results states for its query."""
+    best, weighed = None, 0
+    for line in page.lines:
+        if len(line.text) > MAX_LINE or not (statement := _best_statement(line.text)):
+            continue
+        strength = statement.strength - _doubt(line)
+        if strength > (best.strength if best else 0):
+            best = _Statement(strength, statement.total)
+        if (weighed := weighed + 1) == _MAX_LINES:
+            break
+    return best.total if best else None
+
+
+def parse_total(text: str) -> Total | None:
+    """The total in a text that is known to state one, be it a sentence or a bare number."""
+    text = text[: 10 * MAX_LINE]
+    if alone := _ALONE.fullmatch(_plain(text)):
+        return _total(alone)
+    statement = _best_statement(text)
+    return statement.total if statement else None
+
+
+def _doubt(line: Line) -> float:
+    """How much the place of a line speaks against it."""
+    if in_entry(line.start):
+        return 10
+    around = list(ancestors(line.start, 5))
+    aside = any(n.tag in ("aside", "footer") or _ASIDE.search(markup_names(n)) for n in around)
+    linked = any(node.tag in ("a", "button", "label") for node in around)
+    return 2 * aside + 3 * linked + len(line.text) / MAX_LINE
+
+
+def _best_statement(text: str) -> _Statement | None:
+    if not _HAS_DIGIT.search(text):
+        return None
+    return next(_statements(_plain(text)), None)
+
+
+def _statements(text: str) -> Iterator[_Statement]:
+    for strength, wording in _WORDINGS:
+        for match in wording.finditer(text):
+            numbers = [name for name in ("first", "last", "count") if name in wording.groupindex]
+            lead = text[: min(match.start(name) for name in numbers)]
+            if _NOT_AFTER.search(lead[-40:]) or _NOT_BEFORE.match(text, match.end("count")):
+                continue
+            stated = [_number(match[name]) for name in numbers]
+            # A last page may be labelled as if it were full: "21 - 30 of 24".
+            if len(stated) == 1 or stated[0] <= min(stated[1:]):
+                yield _Statement(strength, _total(match))
+
+
+def _plain(text: str) -> str:
+    """Lower case with plain digits and spaces, less the query that the site quotes back."""
+    text = " ".join(unicodedata.normalize("NFKC", text).lower().split())
+    return _QUOTED.sub("…", text)
+
+
+def _total(match: re.Match[str]) -> Total:
+    or_more = match["plus"] or _OR_MORE.match(match.string, match.end("count"))
+    rounded = not match["count"][-1].isdecimal()
+    return Total(_number(match["count"]), bool(match["about"] or or_more or rounded))
+
+
+def _number(written: str) -> int:
+    if scaled := re.fullmatch(r"(\d+(?:[.,]\d+)?) ?(\D+)", written):
+        return round(float(scaled[1].replace(",", ".")) * words.SCALES[scaled[2]])
+    return int(re.sub(r"\D", "", written))
