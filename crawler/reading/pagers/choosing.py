@@ -8,7 +8,7 @@ from selectolax.lexbor import LexborNode
 
 from crawler.messages import Request
 from crawler.reading.html import Page, ancestors, attribute, markup_names
-from crawler.reading.listing import in_entry
+from crawler.reading.in_entry import in_entry
 from crawler.reading.pagers import words
 from crawler.reading.pagers.targets import Clicks, Target, page_targets
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from crawler.query import Total
 from crawler.reading.html import Line, Page, ancestors, markup_names
-from crawler.reading.listing import in_entry
+from crawler.reading.in_entry import in_entry
 from crawler.reading.totals import words
 
 MAX_LINE = 300  # a longer line is prose

@@ -3,7 +3,7 @@
 import re
 
 from crawler.reading.html import Page, ancestors, attribute
-from crawler.reading.listing import in_entry
+from crawler.reading.in_entry import in_entry
 from crawler.reading.phrases import any_of
 from crawler.reading.totals.counts import MAX_LINE, find_total
 
