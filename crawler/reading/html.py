@@ -3,11 +3,11 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import islice
 from typing import NamedTuple
 
-from ada_url import join_url
+from ada_url import URL, check_url, join_url
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 from w3lib.encoding import html_to_unicode
 
@@ -24,7 +24,10 @@ _NOT_PROSE = frozenset(
 )
 _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_WORD_CHARACTER = re.compile(r"\w")
 _NOT_LETTERS = re.compile(r"[\W\d_]+")
+
+_Edge = tuple[str, int]  # a tag, and 1 where it opens or -1 where it closes
 
 
 class Line(NamedTuple):
@@ -32,6 +35,7 @@ class Line(NamedTuple):
 
     text: str
     start: LexborNode
+    is_links: bool  # it has links, and no word outside them
 
 
 @dataclass(frozen=True)
@@ -86,6 +90,11 @@ def web_url(base: str, href: str) -> str | None:
     return url if url.startswith(("http://", "https://")) else None
 
 
+def host_of(url: str) -> str:
+    """The host's name less any `www.`, or nothing for what is not a URL."""
+    return URL(url).hostname.removeprefix("www.") if check_url(url) else ""
+
+
 def visible_text(node: LexborNode) -> str:
     """The text under a node, a line for each block, without scripts and hidden parts."""
     return "\n".join(line.text for line in text_lines(node, is_hidden))
@@ -94,33 +103,41 @@ def visible_text(node: LexborNode) -> str:
 def text_lines(root: LexborNode, skip: Callable[[LexborNode], bool]) -> Iterator[Line]:
     """The lines under `root`, less the elements that `skip` picks."""
     parts: list[str] = []
-    start = None
-    # A stack, since pages nest deeper than Python recurses. A string marks the end of a block.
-    pending: list[LexborNode | str] = ["end", root]
-    preformatted = 0
+    start, linked, unlinked = None, False, False
+    depth = {"a": 0, "pre": 0}
+    for event in _walk(root, skip):
+        if not isinstance(event, tuple):
+            parts.append(text := event.text_content or "")
+            if start is None and text.strip():
+                start = event
+            if depth["a"]:
+                linked = True
+            elif not unlinked:
+                unlinked = bool(_WORD_CHARACTER.search(text))
+            continue
+        tag, step = event
+        if tag != "a":
+            if start is not None:
+                text = "".join(parts)
+                text = text.strip("\n").rstrip() if depth["pre"] else squeeze(text)
+                yield Line(text, start, linked and not unlinked)
+            parts, start, linked, unlinked = [], None, False, False
+        if tag in depth:
+            depth[tag] += step
+
+
+def _walk(root: LexborNode, skip: Callable[[LexborNode], bool]) -> Iterator[LexborNode | _Edge]:
+    """Text nodes and the edges of blocks and links. No recursion: pages nest too deep for it."""
+    pending: list[LexborNode | _Edge] = [("body", -1), root]
     while pending:
         node = pending.pop()
-        if isinstance(node, str):
-            tag = node
-        elif (tag := node.tag or "-comment") == "-text":
-            parts.append(node.text_content or "")
-            if start is None and parts[-1].strip():
-                start = node
-            continue
-        elif node is not root and (tag in _NOT_PROSE or skip(node)):
-            continue
-        else:
-            if tag in _BLOCKS:
-                pending.append(tag)
+        if isinstance(node, tuple) or (tag := node.tag or "-comment") == "-text":
+            yield node
+        elif node is root or not (tag in _NOT_PROSE or skip(node)):
+            if tag in _BLOCKS or (tag == "a" and "href" in node.attrs):
+                yield tag, 1
+                pending.append((tag, -1))
             pending += reversed(list(node.iter(include_text=True)))
-            if tag not in _BLOCKS:
-                continue
-        if start is not None:
-            text = "".join(parts)
-            yield Line(text.strip("\n").rstrip() if preformatted else squeeze(text), start)
-        parts, start = [], None
-        if tag == "pre":
-            preformatted += -1 if isinstance(node, str) else 1
 
 
 def is_hidden(node: LexborNode) -> bool:
@@ -147,6 +164,7 @@ def ancestors(node: LexborNode, most: int = 40) -> Iterator[LexborNode]:
     return islice(climb(), most)
 
 
+@lru_cache(maxsize=4096)  # a site repeats its names on every page
 def name_words(*names: str) -> str:
     """Names from markup as plain words: `ctl00$btnNextPage` is `ctl btn next page`."""
     return _NOT_LETTERS.sub(" ", _CAMEL_HUMP.sub(" ", " ".join(names))).lower().strip()
@@ -155,7 +173,15 @@ def name_words(*names: str) -> str:
 def markup_names(node: LexborNode) -> str:
     """What the page's author calls an element."""
     attributes = node.attributes
+    if not attributes:
+        return ""
     return name_words(*(attributes.get(name) or "" for name in ("id", "class", "role")))
+
+
+def picture_name(node: LexborNode) -> str:
+    """The name of an image's file, which often says what its button does."""
+    source = attribute(node, "src")
+    return "" if source.startswith("data:") else source.rpartition("/")[2].partition(".")[0]
 
 
 def squeeze(text: str) -> str:

@@ -6,10 +6,13 @@ that talks of captchas or passwords.
 
 import re
 
-from crawler.reading.html import Page, ancestors, attribute, markup_names, visible_text
+from crawler.reading.html import Line, Page, ancestors, attribute, visible_text
 from crawler.reading.phrases import any_of
+from crawler.reading.places import in_margin
 
 _WALL_CHARACTERS = 700  # of text, apart from links
+_LOGIN_CHARACTERS = 300  # of content beside a demand to sign in
+_SHELL_CHARACTERS = 80
 _WALL_LINE = 200
 
 _CHALLENGE_TITLE = re.compile(
@@ -21,7 +24,13 @@ _CHALLENGE_MARKUP = (
     "#challenge-form, #challenge-running, #cf-challenge-running, #px-captcha, #anubis_challenge, "
     'iframe[src*="captcha-delivery.com"], iframe[src*="_Incapsula_Resource"]'
 )
-_CAPTCHA_WIDGET = '.g-recaptcha, .h-captcha, .cf-turnstile, img[src*="captcha" i]'
+_CAPTCHA_WIDGET = (
+    "div:is(.g-recaptcha, .h-captcha, .cf-turnstile):not([data-size=invisible]), "
+    'form img[src*="captcha" i]'
+)
+_OTHER_USE = "textarea:not([name*=captcha]), input[type=password], input[type=email]"
+_QUOTATION = re.compile(r'["“„«「][^"“”»」]*["“”»」]')
+_QUOTING_TAGS = ("article", "blockquote", "pre", "code", "q", "li", "dd")
 _CHALLENGE_WORDS = any_of(
     r"(?:verify|verifying|confirm|prove|sure)_(?:that_)?you(?:_are|['’]re)_(?:a_)?(?:human|not_a_r?o?bot) "
     r"are_you_(?:a_)?(?:human|robot)(?=\?) checking_(?:your_browser|if_the_site_connection) "
@@ -42,10 +51,13 @@ _SIGN_IN_DEMAND = any_of(
     "требуется_авторизация",
     "请先?登录 請先?登入 ログインしてください ログインが必要 로그인이_필요",
 )
+# "Please log in to leave a comment" leaves the page readable.
+_FOR_AN_EXTRA = re.compile(
+    r"\bto (?!continue|view th|read|see th|access|search|use|proceed|your|the|log|sign)\w"
+    r"|comment|komment|coment|коммент|评论|コメント|댓글"
+)
 _SIGN_IN_TITLE = any_of(
-    "(?:log|sign)[_-]?[io]n anmeld\\w+ connexion iniciar_sesión entrar accedi inloggen вход".replace(
-        "[_-]?", "[-\\s]?"
-    ),
+    r"(?:log|sign)-?_[io]n anmeld\w+ connexion iniciar_sesión entrar accedi inloggen вход",
     "登录 登入 ログイン 로그인",
 )
 _SCRIPT_DEMAND = re.compile(
@@ -53,47 +65,49 @@ _SCRIPT_DEMAND = re.compile(
     r"javascript|javascript.{0,40}(?:required|enabled|disabled|aktivier|activ|включ|有効)"
 )
 _APP_ROOT = "#root, #app, #__next, #__nuxt, app-root, [ng-app], [data-reactroot]"
-_FURNITURE = re.compile(r"header|banner|footer|nav|side|menu|modal|popup|dropdown|widget|top ?bar")
 _LANGUAGE = re.compile(r"\s*([a-z]{2,3})(?![a-z])")
 
 
 def is_challenge(page: Page) -> bool:
     """Whether the page asks its visitor to prove to be a person, or says that they are barred."""
-    if _CHALLENGE_TITLE.fullmatch(page.title.lower()) or page.tree.css_first(_CHALLENGE_MARKUP):
+    if page.tree.css_first(_CHALLENGE_MARKUP):
         return True
-    lines = _wall_lines(page)
+    lines = _few_lines(page)
     if lines is None:
         return False
-    if any(map(_CHALLENGE_WORDS.search, lines)):
+    if _CHALLENGE_TITLE.fullmatch(page.title.lower()) or _saying(_CHALLENGE_WORDS, lines):
         return True
     # A captcha that guards a comment or login form is not in the way of the page.
-    has_other_use = "textarea:not([name*=captcha]), input[type=password], input[type=email]"
-    return bool(page.tree.css_first(_CAPTCHA_WIDGET)) and not page.tree.css_first(has_other_use)
+    widget = page.tree.css_first(_CAPTCHA_WIDGET)
+    return widget is not None and not in_margin(widget) and not page.tree.css_first(_OTHER_USE)
 
 
 def asks_to_sign_in(page: Page) -> bool:
     """Whether a login stands in place of the page's content, not just beside it."""
-    lines = _wall_lines(page)
+    lines = _few_lines(page)
     if lines is None:
         return False
-    if any(map(_SIGN_IN_DEMAND.search, lines)):
-        return True
-    for box in page.tree.css("input[type=password]")[:5]:
-        if not any(_FURNITURE.search(f"{n.tag} {markup_names(n)}") for n in ancestors(box)):
-            headings = [page.title, *(node.text() for node in page.tree.css("h1")[:3])]
-            if sum(map(len, lines)) < 40 or _SIGN_IN_TITLE.search(" ".join(headings).lower()):
-                return True
-    return False
+    demands = [text for text in _saying(_SIGN_IN_DEMAND, lines) if not _FOR_AN_EXTRA.search(text)]
+    has_box = any(not in_margin(box) for box in page.tree.css("input[type=password]")[:5])
+    if not demands and not has_box:
+        return False
+    beside = sum(len(line.text) for line in lines if _is_content(line))
+    if has_box:
+        headings = " ".join([page.title, *(node.text() for node in page.tree.css("h1")[:3])])
+        return bool(demands or _SIGN_IN_TITLE.search(headings.lower()) or not beside)
+    return beside <= _LOGIN_CHARACTERS
 
 
 def needs_javascript(page: Page) -> bool:
     """Whether the page is an empty shell that a script fills."""
-    if not page.tree.css_first("script") or (lines := _wall_lines(page)) is None:
+    if not page.tree.css_first("script") or (lines := _few_lines(page)) is None:
         return False
-    if any(not visible_text(root) for root in page.tree.css(_APP_ROOT)[:3]):
-        return True
-    others = [line for line in lines if not _SCRIPT_DEMAND.search(line)]
-    return not page.lines or (len(others) < len(lines) and sum(map(len, others)) < 80)
+    others = [line for line in lines if not _SCRIPT_DEMAND.search(line.text.lower())]
+    has_empty_root = any(not visible_text(root) for root in page.tree.css(_APP_ROOT)[:3])
+    is_shell = has_empty_root or len(others) < len(lines) or not page.lines
+    return (
+        is_shell and sum(len(line.text) for line in others if _is_content(line)) < _SHELL_CHARACTERS
+    )
 
 
 def page_language(page: Page) -> str | None:
@@ -110,16 +124,26 @@ def page_language(page: Page) -> str | None:
     return None
 
 
-def _wall_lines(page: Page) -> list[str] | None:
-    """The page's own short lines in lower case, or None where it says too much to be a wall."""
-    lines, characters = [], 0
-    for line in page.lines:
-        parent = line.start.parent
-        if parent is not None and parent.tag == "a":
+def _few_lines(page: Page) -> list[Line] | None:
+    """The page's lines less its links, or None where it says too much to be a wall."""
+    lines = [line for line in page.lines if not line.is_links]
+    return lines if sum(len(line.text) for line in lines) <= _WALL_CHARACTERS else None
+
+
+def _saying(words: re.Pattern[str], lines: list[Line]) -> list[str]:
+    """The lines in which the page addresses these words to its visitor, and does not quote them."""
+    said = []
+    for line in lines:
+        text = line.text.lower()
+        if len(text) > _WALL_LINE or not words.search(text):
             continue
-        characters += len(line.text)
-        if characters > _WALL_CHARACTERS:
-            return None
-        if len(line.text) <= _WALL_LINE:
-            lines.append(line.text.lower())
-    return lines
+        quoted = any(node.tag in _QUOTING_TAGS for node in ancestors(line.start))
+        if not quoted and words.search(_QUOTATION.sub("", text)) and not in_margin(line.start):
+            said.append(text)
+    return said
+
+
+def _is_content(line: Line) -> bool:
+    return not in_margin(line.start) and all(
+        node.tag != "form" for node in ancestors(line.start, 6)
+    )

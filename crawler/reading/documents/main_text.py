@@ -5,34 +5,46 @@ kept is only noise. So an element goes only on good evidence, and never for bein
 """
 
 import re
+from itertools import groupby
 
 from selectolax.lexbor import LexborNode
 
-from crawler.reading.html import Page, ancestors, is_hidden, markup_names, text_lines
+from crawler.reading.html import Line, Page, ancestors, attribute, name_words, text_lines
+from crawler.reading.places import NOT_A_MODIFIER
 
 # Where pages mark their content, the narrowest first.
 _CONTENT = (
     '[itemprop="articleBody"], #mw-content-text',
     'main, [role="main"]',
-    "#content, #main, #main-content, #maincontent",
+    ":is(div, section, article, td):is(#content, #main, #main-content, #maincontent)",
 )
-_FURNITURE_TAGS = frozenset(["nav", "aside", "footer", "button", "search", "dialog", "noscript"])
-_FURNITURE_NAMES = re.compile(
-    r"\b(?:nav|navbar|navigation|navbox|menu|menubar|breadcrumbs?|crumbs|sidebar|footer|"
-    r"printfooter|masthead|contentinfo|cookies?|consent|share|sharing|social|advert|ads|toolbar|"
-    r"pagination|pager|editsection|toc|skip|newsletter|related|modal|popup)\b"
+_CONTROL_NAMES = re.compile(
+    NOT_A_MODIFIER + r"\b(?:nav|navbar|navigation|navbox|menu|menubar|breadcrumbs?|printfooter|"
+    r"cookies? (?:banner|notice|bar|consent)|share|sharing|advert|toolbar|pagination|pager|"
+    r"editsection|headerlink|toc|skip)\b"
 )
-_HEADER_NAMES = re.compile(r"\b(?:header|banner)\b")
-_BOXES = frozenset(["div", "ul", "ol", "table", "td", "p", "section", "center", "span", "form"])
-_MENU_LINKS = 3
+# Inside the content, these hold bylines, footnotes and fact boxes.
+_MARGIN_TAGS = ("header", "footer", "aside", "dialog")
+_MARGIN_NAMES = re.compile(
+    NOT_A_MODIFIER + r"\b(?:header|banner|masthead|footer|contentinfo|side ?bar|social|related|"
+    r"newsletter|modal|popup)\b"
+)
+# Their ids are made from their own words, as in `<section id="navigation">`.
+_NAMED_BY_TEXT = ("section", "span", "h1", "h2", "h3", "h4", "h5", "h6", "a", "dt")
+_PROSE = 200  # characters outside links: too many for a control
+_MENU_LINES = 12  # lines of links in a row: too many for a record's authors or subjects
 
 
 def main_text(page: Page) -> str:
     root = _marked_content(page)
-    text = _text_under(root, marked=True) if root else ""
-    return (
-        text or _text_under(page.body, marked=False) or "\n".join(line.text for line in page.lines)
-    )
+    lines = _content_lines(root, marked=True) if root else []
+    if (
+        not lines or _size(lines) < _size(page.lines) / 5
+    ):  # a mark may be on a teaser, or on nothing
+        everything = _less_menus(_content_lines(page.body, marked=False))
+        if not lines or _size(everything) > 5 * max(_size(lines), _PROSE):
+            lines = everything
+    return "\n".join(line.text for line in lines or page.lines)
 
 
 def _marked_content(page: Page) -> LexborNode | None:
@@ -42,31 +54,54 @@ def _marked_content(page: Page) -> LexborNode | None:
     return None
 
 
-def _text_under(root: LexborNode, marked: bool) -> str:
-    # Themes put names such as "has-sidebar" on the wrappers of the content itself.
-    anchors = root.css('article, [itemprop="articleBody"]')[:1] + root.css("h1")[-1:]
-    wrappers = {node.mem_id for anchor in anchors for node in (anchor, *ancestors(anchor))}
-    half = _length(root) / 2
+def _content_lines(root: LexborNode, marked: bool) -> list[Line]:
+    articles = root.css('article, main, [itemprop="articleBody"]')[:1]
+    wrappers = {node.mem_id for article in articles for node in (article, *ancestors(article))}
+    most = max(_unlinked_length(root) / 2, _PROSE)
 
     def is_furniture(node: LexborNode) -> bool:
         tag = node.tag
-        if node.mem_id in wrappers:
-            return False
-        names = markup_names(node) if node.attributes else ""
-        if tag in _FURNITURE_TAGS or _FURNITURE_NAMES.search(names):
-            return tag == "nav" or _length(node) <= half or _is_menu(node) or not anchors == []
-        if marked:
-            return False
-        if tag == "header" or _HEADER_NAMES.search(names):
-            return not any(around.tag == "article" for around in ancestors(node))
-        return tag in _BOXES and (_is_menu(node) or (is_hidden(node) and tag == "form"))
+        if tag in ("nav", "button", "search"):
+            return node.mem_id not in wrappers
+        names = _names(node)
+        if tag == "noscript" or (names and _CONTROL_NAMES.search(names)):
+            return node.mem_id not in wrappers and _unlinked_length(node) < _PROSE
+        if tag in _MARGIN_TAGS or (names and _MARGIN_NAMES.search(names)):
+            if node.mem_id in wrappers:
+                return False
+            if marked or any(n.tag in ("article", "table", "dl") for n in ancestors(node, 4)):
+                return len(node.css("a[href]")) > 3 and _unlinked_length(node) < _length(node) / 4
+            return _unlinked_length(node) < most
+        return False
 
-    return "\n".join(line.text for line in text_lines(root, is_furniture))
+    return list(text_lines(root, is_furniture))
 
 
-def _is_menu(node: LexborNode) -> bool:
-    links = node.css("a[href]")
-    return len(links) >= _MENU_LINKS and sum(map(_length, links)) > 0.9 * _length(node)
+def _less_menus(lines: list[Line]) -> list[Line]:
+    """Where no markup says what a menu is, it is links at either end, or a long run of them."""
+    runs = [list(run) for _, run in groupby(lines, key=lambda line: line.is_links)]
+    kept: list[Line] = []
+    for place, run in enumerate(runs):
+        if run[0].is_links and (place in (0, len(runs) - 1) or len(run) >= _MENU_LINES):
+            kept += (line for line in run if any(n.tag == "h1" for n in ancestors(line.start, 3)))
+        else:
+            kept += run
+    return kept
+
+
+def _names(node: LexborNode) -> str:
+    if not node.attributes:
+        return ""
+    own_id = "" if node.tag in _NAMED_BY_TEXT else node.id or ""
+    return name_words(own_id, attribute(node, "class"), attribute(node, "role"))
+
+
+def _size(lines: list[Line]) -> int:
+    return sum(len(line.text) for line in lines if not line.is_links)
+
+
+def _unlinked_length(node: LexborNode) -> int:
+    return _length(node) - sum(map(_length, node.css("a[href], script, style, select")))
 
 
 def _length(node: LexborNode) -> int:

@@ -6,11 +6,9 @@ from dataclasses import replace
 from w3lib.encoding import html_to_unicode
 
 from crawler.reading.documents.formats import read_json, read_pdf, read_xml
-from crawler.reading.documents.values import DocumentSelectors, DocumentText
+from crawler.reading.documents.values import MAX_TITLE, DocumentSelectors, DocumentText
 from crawler.reading.documents.web_page import read_web_page
 from crawler.reading.html import parse_page, squeeze
-
-MAX_TITLE = 1000
 
 _MEDIA_TYPE = re.compile(r"\s*([\w.+-]+/[\w.+-]+)", re.ASCII)
 _UNTOLD = ("application/octet-stream", "application/download", "application/force-download")

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+MAX_TITLE = 1000
+
 
 @dataclass(frozen=True)
 class DocumentSelectors:

@@ -5,8 +5,9 @@ import re
 from selectolax.lexbor import LexborNode
 
 from crawler.reading.documents.main_text import main_text
-from crawler.reading.documents.values import DocumentSelectors, DocumentText
-from crawler.reading.html import Page, attribute, squeeze, visible_text
+from crawler.reading.documents.values import MAX_TITLE, DocumentSelectors, DocumentText
+from crawler.reading.html import Page, attribute, host_of, squeeze, visible_text
+from crawler.reading.places import in_margin
 from crawler.reading.signs import asks_to_sign_in, is_challenge
 
 _SEPARATOR = re.compile(r" (?:[-|–—·•»«/]|::) |[｜_]|: ")
@@ -40,18 +41,28 @@ def _title(page: Page) -> str:
     """The part of `<title>` that the page repeats as a heading, else that less the site's name."""
     if cited := _meta(page, '[name="citation_title"], [name="dc.title" i]'):
         return cited
-    title = page.title or _meta(page, '[property="og:title"]')
-    nodes = page.tree.css("h1")[:5] + page.tree.css("h2")[:5]
-    headings = [text for n in nodes if not _is_logo(page, n) and (text := squeeze(visible_text(n)))]
-    if not title:
-        return headings[0] if headings else ""
+    title = (page.title or _meta(page, '[property="og:title"]'))[:MAX_TITLE]
     site = _meta(page, '[property="og:site_name"]')
-    if shown := [text for text in headings if text != site and _is_part(text, title)]:
-        return max(shown, key=len)
-    parts = [part for part in _STRONG_SEPARATOR.split(title) if part.strip() and part != site]
-    if site and len(parts) == 1:
-        return re.sub(rf"^{re.escape(site)}(?: [-–—]|:) | [-–—] {re.escape(site)}$", "", parts[0])
-    return parts[0] if parts else title
+    nodes = page.tree.css("h1")[:5] + page.tree.css("h2")[:5]
+    headings = (squeeze(visible_text(node)) for node in nodes if not _is_logo(page, node))
+    shown = [text for text in headings if text and text != site and _is_part(text, title or text)]
+    if shown:
+        return max(shown, key=title.startswith)
+    return _less_site_name(title, site, page.url)
+
+
+def _less_site_name(title: str, site: str, url: str) -> str:
+    names = {_letters(site), *map(_letters, host_of(url).split(".")[:-1])} - {""}
+    cuts = list(_SEPARATOR.finditer(title))
+    if cuts and _letters(title[cuts[-1].end() :].partition(".")[0]) in names:
+        return title[: cuts[-1].start()]
+    if cuts and _letters(title[: cuts[0].start()].partition(".")[0]) in names:
+        return title[cuts[0].end() :]
+    return _STRONG_SEPARATOR.split(title)[0]
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text.lower()))
 
 
 def _is_part(text: str, title: str) -> bool:
@@ -61,11 +72,11 @@ def _is_part(text: str, title: str) -> bool:
 
 
 def _is_logo(page: Page, heading: LexborNode) -> bool:
-    """Many sites set their own name as a heading that links to the home page."""
+    """Many sites set their own name as a heading, in the banner or as a link to the home page."""
     link = heading.css_first("a[href]") or heading.parent
-    if link is None or link.tag != "a":
-        return False
-    return page.absolute(attribute(link, "href")) == page.absolute("/")
+    if link is not None and link.tag == "a":
+        return page.absolute(attribute(link, "href")) == page.absolute("/")
+    return in_margin(heading)
 
 
 def _meta(page: Page, css: str) -> str:

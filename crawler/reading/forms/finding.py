@@ -1,16 +1,19 @@
 """Which forms of a page search it, by which box and which button."""
 
 from dataclasses import dataclass
-from urllib.parse import urlsplit
 
 from crawler.errors import SettingsError
 from crawler.reading.forms.form import Form
-from crawler.reading.forms.markup import Control, FormMarkup, page_forms
-from crawler.reading.forms.words import CHANGE, OTHER_BOX, QUERY, SEARCH, SHORTCUT
-from crawler.reading.html import Page, ancestors, attribute, markup_names, name_words
+from crawler.reading.forms.markup import Control, FormMarkup, page_forms, postback
+from crawler.reading.forms.words import OTHER_BOX, QUERY, SEARCH, SHORTCUT, WORDS_BOX, means_change
+from crawler.reading.html import Page, ancestors, attribute, host_of, markup_names, name_words
+from crawler.reading.places import in_margin
 
 _LEAST_EVIDENCE = 2
+_AMPLE_EVIDENCE = 7
+_MAX_FORMS = 200
 _MAX_BOXES = 40  # weighed in one form
+_MAX_BUTTONS = 10
 _BOX_KINDS = ("text", "search", "textarea")
 
 
@@ -22,19 +25,25 @@ class _Candidate:
     evidence: float
 
     def read(self) -> Form:
-        return self.markup.read(self.button, self.box.name)
+        form = self.markup.read(self.button, self.box.name)
+        target = None if self.button else _search_link(self.markup)
+        return form.posting_back(*target) if target else form
 
 
 def search_forms(page: Page) -> list[Form]:
-    """The page's search forms, best first. None of them signs in or changes anything."""
+    """The page's search forms, best first. None of them signs in or changes anything.
+
+    An advanced form comes again at the end for each of its other boxes that takes plain words.
+    """
     labels = _labels(page)
-    found = []
-    for markup in page_forms(page):
+    found, narrower = [], []
+    for markup in page_forms(page)[:_MAX_FORMS]:
         safe = [c for c in _candidates(markup, labels) if not _may_change_something(c)]
         best = max(safe, key=lambda candidate: candidate.evidence, default=None)
         if best and best.evidence >= _LEAST_EVIDENCE:
             found.append(best)
-    return [candidate.read() for candidate in sorted(found, key=_rank)]
+            narrower += [c for c in safe if _is_other_box_of(best, c)]
+    return [candidate.read() for candidate in sorted(found, key=_rank) + narrower]
 
 
 def form_at(page: Page, css: str, query_field: str | None = None) -> Form:
@@ -108,29 +117,52 @@ def _form_evidence(markup: FormMarkup, box: Control, button: Control | None) -> 
     if markup.wraps_page:
         return evidence
     alone = len(markup.of_kind(*_BOX_KINDS)) == 1
-    return evidence + 2 * bool(SEARCH.search(_purpose(markup))) + (alone and markup.method == "GET")
+    return evidence + 2 * bool(SEARCH.search(markup.purpose)) + (alone and markup.method == "GET")
+
+
+def _is_other_box_of(best: _Candidate, other: _Candidate) -> bool:
+    name = name_words(other.box.name)
+    takes_words = WORDS_BOX.search(name) or QUERY.search(name)
+    is_other = other.box.name != best.box.name and not OTHER_BOX.search(name)
+    return bool(takes_words) and is_other and other.evidence >= _LEAST_EVIDENCE
 
 
 def _may_change_something(candidate: _Candidate) -> bool:
     markup, button = candidate.markup, candidate.button
-    if button and CHANGE.search(_says(button)) and not SEARCH.search(button.caption.lower()):
+    if button and _changes(button):
         return True
     if markup.wraps_page:
         return False
-    if markup.of_kind("password", "file", "email"):
+    if markup.of_kind("password", "file"):
         return True
-    return markup.method == "POST" and bool(CHANGE.search(_purpose(markup)))
+    said = f"{markup.purpose} {button.caption.lower() if button else ''}"
+    if SEARCH.search(said):
+        return markup.method == "POST" and means_change(said)
+    return means_change(said) or markup.takes_a_message
+
+
+def _changes(button: Control) -> bool:
+    caption, action = button.caption.lower(), name_words(attribute(button.node, "formaction"))
+    # A caption outweighs class names, which themes share between buttons.
+    return means_change(
+        f"{caption} {action}" if SEARCH.search(caption) else f"{_says(button)} {action}"
+    )
 
 
 def _search_button(markup: FormMarkup, box: Control) -> Control | None:
     """The button that lists results: the first after the box, unless another says so better."""
-    place = markup.controls.index(box)
-    buttons = [c for c in markup.controls[place:] + markup.controls[:place] if c.submits][:10]
+    place = markup.controls.index(box) + 1
+    after, before = markup.controls[place:], markup.controls[:place]
+    buttons = [c for c in after + before[::-1] if c.submits][:_MAX_BUTTONS]
+    if markup.wraps_page:  # most of its buttons have nothing to do with this box
+        beside = next((c for c in after if c.submits or c.kind in (*_BOX_KINDS, "password")), None)
+        own = beside if beside and not _changes(beside) and not _search_link(markup) else None
+        buttons = [c for c in buttons if c is own or SEARCH.search(_says(c))]
 
     def merit(button: Control) -> tuple[bool, ...]:
         says = _says(button)
         return (
-            not SHORTCUT.search(says) and not CHANGE.search(says),
+            not SHORTCUT.search(says) and not _changes(button),
             "fulltext" in says.replace(" ", ""),
             bool(SEARCH.search(says)),
         )
@@ -138,17 +170,28 @@ def _search_button(markup: FormMarkup, box: Control) -> Control | None:
     return max(buttons, key=merit, default=None)
 
 
+def _search_link(markup: FormMarkup) -> tuple[str, str] | None:
+    """The postback of a link that stands in for a search button."""
+    if markup.wraps_page:
+        for link in markup.page.tree.css('a[href*="PostBack"]')[:_MAX_BOXES]:
+            target = postback(attribute(link, "href"))
+            says = (
+                f"{link.text().lower()} {name_words(target[0].rpartition('$')[2])}"
+                if target
+                else ""
+            )
+            if SEARCH.search(says) and not SHORTCUT.search(says) and not means_change(says):
+                return target
+    return None
+
+
 def _says(button: Control) -> str:
     return f"{button.caption.lower()} {button.names}"
 
 
-def _purpose(markup: FormMarkup) -> str:
-    action = attribute(markup.node, "action").partition("?")[0]
-    return f"{markup_names(markup.node)} {name_words(attribute(markup.node, 'name'), action)}"
-
-
-def _rank(candidate: _Candidate) -> tuple[bool, float]:
-    """A form that searches this site comes before one that hands the query to another."""
-    page = candidate.markup.page
+def _rank(candidate: _Candidate) -> tuple[bool, float, bool, float]:
+    """A form that searches this site comes first, and of two sure ones, that in the content."""
+    page, box = candidate.markup.page, candidate.box.node
     action = page.absolute(attribute(candidate.markup.node, "action")) or page.url
-    return urlsplit(action).hostname != urlsplit(page.url).hostname, -candidate.evidence
+    elsewhere = host_of(action) != host_of(page.url)
+    return elsewhere, -min(candidate.evidence, _AMPLE_EVIDENCE), in_margin(box), -candidate.evidence

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from hashlib import sha256
+from itertools import starmap
 from urllib.parse import urlencode
 
 from crawler.messages import Request
@@ -78,6 +79,12 @@ class Form:
         return Request(
             action, "POST", encoded, {"Content-Type": "application/x-www-form-urlencoded"}
         )
+
+    def posting_back(self, target: str, argument: str) -> "Form":
+        """This form as a Web Forms link submits it: with an event in place of a button."""
+        event = {"__EVENTTARGET": target, "__EVENTARGUMENT": argument}
+        fields = [Field(f.name, event.pop(f.name)) if f.name in event else f for f in self.fields]
+        return replace(self, fields=(*fields, *starmap(Field, event.items())), button=None)
 
     def _pairs(self, values: Mapping[str, str | None], button: Button | None) -> Pairs:
         pairs: list[tuple[str, str | None]] = [(f.name, f.value) for f in self.fields]

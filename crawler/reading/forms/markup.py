@@ -2,18 +2,23 @@
 
 import re
 from dataclasses import dataclass, field, replace
-from pathlib import PurePosixPath
+from functools import cached_property
+from urllib.parse import unquote
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 from w3lib.encoding import resolve_encoding
 
 from crawler.reading.forms.form import Button, Field, Form, Option
-from crawler.reading.html import Page, attribute, name_words, squeeze
+from crawler.reading.html import Page, attribute, markup_names, name_words, picture_name, squeeze
 
 _CONTROLS = "input, select, textarea, button"
 _INPUT_TYPES = frozenset(
     "hidden search tel url email password date month week time datetime-local number range color "
     "checkbox radio file submit image reset button".split()
+)
+_VERBS = ("action", "act", "do", "op", "task", "cmd", "mode", "_method", "form_id")
+_POSTBACK = re.compile(
+    r"""(?:__doPostBack|PostBackOptions)\(\s*['"]([^'"]+)['"]\s*,\s*['"]([^'"]*)['"]"""
 )
 _FORM_END = re.compile(rb"(?=</form[\s>])", re.I)
 
@@ -43,7 +48,7 @@ class Control:
     @property
     def names(self) -> str:
         """What the page's author calls it."""
-        picture = PurePosixPath(attribute(self.node, "src")).stem
+        picture = picture_name(self.node)
         return name_words(self.name, self.node.id or "", attribute(self.node, "class"), picture)
 
 
@@ -60,7 +65,24 @@ class FormMarkup:
     def method(self) -> str:
         return _method(attribute(self.node, "method"))
 
-    @property
+    @cached_property
+    def purpose(self) -> str:
+        """The words of its names and its action, and of the hidden fields that name an action."""
+        action = attribute(self.node, "action").partition("?")[0].rpartition("//")[2]
+        verbs = (
+            attribute(c.node, "value")[:40] for c in self.of_kind("hidden") if c.name in _VERBS
+        )
+        return (
+            f"{markup_names(self.node)} {name_words(attribute(self.node, 'name'), action, *verbs)}"
+        )
+
+    @cached_property
+    def takes_a_message(self) -> bool:
+        has_address = any("mail" in control.name.lower() for control in self.of_kind("text"))
+        is_letter = self.method == "POST" and bool(self.of_kind("textarea"))
+        return has_address or is_letter or bool(self.of_kind("email"))
+
+    @cached_property
     def wraps_page(self) -> bool:
         """Web Forms and their like put a whole page, with all its uses, into one form."""
         return any(control.name.upper().endswith("VIEWSTATE") for control in self.controls)
@@ -137,6 +159,12 @@ def page_forms(page: Page) -> list[FormMarkup]:
             disabled = "disabled" in attributes or node.mem_id in switched_off
             owner.controls.append(Control(node, _kind(node), attribute(node, "name"), disabled))
     return forms
+
+
+def postback(script: str) -> tuple[str, str] | None:
+    """The event's target and argument, where a script is a Web Forms postback."""
+    found = _POSTBACK.search(unquote(script))
+    return (found[1], found[2]) if found else None
 
 
 def _open_forms(page: Page) -> dict[int, int]:

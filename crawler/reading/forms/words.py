@@ -8,7 +8,7 @@ SEARCH = any_of(
     "(?<!re)search srch such[ebfw] suchen cherch busca busqu búsqu pesquis procur ricerc zoek "
     "szuka hled hľad keres căut söka paieš ieško meklē pretra iskanje išči pencarian tafuta "
     "поиск найти искать ищ[еу] пошук шука знайти търс претра poisk αναζήτ بحث جستجو تلاش חיפוש חפש "
-    "खोज অনুসন্ধান খুঁজ தேட ค้นหา 搜 检索 檢索 検索 查询 查詢 查找 探す 검색 찾기 kensaku sousuo",
+    "खोज অনুসন্ধান খুঁজ தேட ค้นหา 搜 检索 檢索 検索 查询 查詢 查寻 查找 探す 검색 찾기 kensaku sousuo",
 )
 QUERY = any_of(
     "q qs qt kw wd term terms words? phrase lookfor",
@@ -16,22 +16,33 @@ QUERY = any_of(
     "palabras?_clave trefwoord ключев 关键 關鍵 キーワード",
 )
 # What a form does to an account, a basket or a mailbox.
-CHANGE = any_of(
-    "join buy pay send post save add edit update order vote reply book_now apply_now reset "
-    "senden envoyer enviar invia",
-    "log_in log_on log_out sign_in sign_on sign_up sign_out regist(?:er|ration|r[ai]) subscri "
-    "newsletter mailing_list list_manage password passwd forgot comment feedback contact "
-    "checkout to_cart to_basket delete remove upload donat create save_search saved_search alert "
-    "anmeld einlogg abonn bestell lösch speicher kommentar kontakt connexion inscri supprim "
-    "suscri iscri assin inlog aanmeld zaloguj войти вход регистр подпис отправ удал "
-    "登录 登入 注册 订阅 删除 ログイン 登録 送信 削除 로그인 가입 구독",
+_CHANGING = any_of(
+    "join buy pay save add edit vote reply put patch",
+    "log_in log_on log_out sign_in sign_on sign_up sign_out subscri list_manage password passwd "
+    "forgot checkout to_cart to_basket delete remove upload donat create notify anmeld einlogg "
+    "abonn bestell lösch speicher connexion s.inscri supprim enregistrer suscri guardar iscriv "
+    "inlog aanmeld zaloguj войти подпис удал сохран 登录 登入 订阅 删除 保存 ログイン 削除 로그인 구독",
+)
+# These change something too, unless they are what is searched: "Search the register".
+_ERRANDS = any_of(
+    "post order book_now apply_now",
+    "regist newsletter mailing_list comment feedback contact enquir inquir alert kommentar kontakt "
+    "inscri assin вход регистр 注册 登録 가입",
+)
+# Boxes of an advanced form that also take plain words.
+WORDS_BOX = any_of(
+    "title titel titre titulo authors? abstract subject description tags?", "fulltext"
 )
 # A box that asks for something other than words to look for.
 OTHER_BOX = any_of(
     "user mail tel phone zip url website from to date day month year min max qty page pin code "
-    "subject message",
+    "message",
     "e_mail user_name user_id login first_name last_name captcha postcode postal "
     "quantity price amount coupon check_in check_out",
 )
 # Buttons that skip the list of results, or do something else with the query.
 SHORTCUT = any_of("btn_i clear reset cancel advanced export download", "lucky glück chance suerte")
+
+
+def means_change(words: str) -> bool:
+    return bool(_CHANGING.search(words) or (_ERRANDS.search(words) and not SEARCH.search(words)))

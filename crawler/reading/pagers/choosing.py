@@ -1,119 +1,148 @@
-"""Weighs a page's links and buttons as ways to its next page."""
+"""Weighs a page's links and buttons as ways to its next page.
 
-import re
+A label makes a claim; where the link leads and where it stands support it or speak against it.
+"""
+
 from collections.abc import Iterator
-from urllib.parse import parse_qsl, unquote, urlsplit
-
-from selectolax.lexbor import LexborNode
+from enum import Enum, auto
 
 from crawler.messages import Request
-from crawler.reading.html import Page, ancestors, attribute, markup_names
-from crawler.reading.in_entry import in_entry
+from crawler.reading.html import Page, ancestors
 from crawler.reading.pagers import words
-from crawler.reading.pagers.targets import Clicks, Target, page_targets
+from crawler.reading.pagers.addresses import Address
+from crawler.reading.pagers.clicks import Clicks
+from crawler.reading.pagers.numbers import follows_current, page_number
+from crawler.reading.pagers.targets import Target, page_targets
+from crawler.reading.places import in_entry
 
+
+class _Claim(Enum):
+    WORD = auto()  # "Next", or rel=next
+    HINT = auto()  # the same in a title, an aria-label or an image's alt
+    AFTER_CURRENT = auto()  # the number after the one that the page marks
+    NAME = auto()  # a class or file name
+    ARROW = auto()
+    MORE = auto()  # "Load more"
+    COUNTED = auto()  # the number after the one that the caller gave
+    SEQUEL = auto()  # "Older posts" or a `link` in the head, which also join articles and archives
+    DOUBLE_ARROW = auto()  # as often the last page as the next
+
+
+_WEIGHTS = dict(zip(_Claim, (4, 3.5, 3, 3, 2.5, 2, 2, 2, 1.5), strict=True))
 _LEAST_EVIDENCE = 4
-_MAX_TRIED = 60
+_MAX_TRIED = 40
+_MAX_LABEL = 80
+_MAX_UNKNOWN_LABEL = 20
 
 
 def next_page(page: Page, number: int | None = None) -> Request | None:
     """The request for the page after this one, whose own number is `number` where known."""
-    clicks = Clicks(page)
-    best, most = None, _LEAST_EVIDENCE - 0.5
-    claims = sorted(_claims(page, number), key=lambda claim: -claim[0])
+    clicks, here, targets = Clicks(page), Address.of(page.url), page_targets(page)
+    claims = sorted(_claims(page, targets, number), key=lambda pair: -_WEIGHTS[pair[0]])
+    best, most = None, 0.0
     for claim, target in claims[:_MAX_TRIED]:
         request = None if target.disabled else clicks.request(target.node)
-        if request and (evidence := claim + _support(page, target, request)) > most:
-            best, most = request, evidence
+        if request is None or not _can_lead_on(claim, here, request):
+            continue
+        evidence = _WEIGHTS[claim] + _support(here, target, targets, request)
+        # Beside numbers, "Next" may mean the next ten pages, so the number has the last word.
+        rank = evidence + 1.5 * (claim is _Claim.AFTER_CURRENT)
+        if evidence >= _LEAST_EVIDENCE and rank > most:
+            best, most = request, rank
     return best
 
 
-def _claims(page: Page, number: int | None) -> Iterator[tuple[float, Target]]:
+def _claims(
+    page: Page, targets: list[Target], number: int | None
+) -> Iterator[tuple[_Claim, Target]]:
     for node in page.tree.css('link[rel~="next" i]')[:1]:
-        yield 2, Target(node, "")
-    for target in page_targets(page):
-        if claim := _says_next(target) or _is_next_number(page, target, number):
-            yield claim, target
+        yield _Claim.SEQUEL, Target(node, "")
+    for target in targets:
+        label = words.DECORATION.sub("", target.text[:_MAX_LABEL])
+        if (shown := page_number(label)) is None or target.is_rel_next:
+            if claim := _claim_of(target, label):
+                yield claim, target
+        elif follows_current(page, target.node, shown):
+            yield _Claim.AFTER_CURRENT, target
+        elif shown - 1 == number:
+            yield _Claim.COUNTED, target
 
 
-def _says_next(target: Target) -> float:
-    label = words.DECORATION.sub("", target.text[:80])
-    if "next" in attribute(target.node, "rel").lower().split():
-        return 4 if not label or words.NEXT.fullmatch(label) or label.isdecimal() else 2
+def _claim_of(target: Target, label: str) -> _Claim | None:
     if words.NEXT.fullmatch(label):
-        return 4
+        return _Claim.WORD
     if words.MORE.fullmatch(label):
-        return 2
-    if len(label) > 20 or label.isdecimal():
-        return 0
-    if any(words.NEXT.fullmatch(words.DECORATION.sub("", hint[:80])) for hint in target.hints):
-        return 3.5
-    if words.OTHER_END.search(" ".join([label, *target.hints, target.names])):
-        return 0
+        return _Claim.MORE
+    if words.OLDER.fullmatch(label):
+        return _Claim.SEQUEL
+    if target.is_rel_next:
+        return _Claim.WORD if len(label) <= _MAX_UNKNOWN_LABEL else _Claim.SEQUEL
+    if len(label) > _MAX_UNKNOWN_LABEL:
+        return None
+    if any(words.NEXT.fullmatch(words.DECORATION.sub("", h[:_MAX_LABEL])) for h in target.hints):
+        return _Claim.HINT
     if words.NEXT_NAME.search(target.names):
-        return 3
-    if words.ARROW.fullmatch(target.text) or (not label and words.RIGHT_NAME.search(target.names)):
-        return 2.5
-    return 1.5 if words.DOUBLE_ARROW.fullmatch(target.text) else 0
-
-
-def _is_next_number(page: Page, target: Target, number: int | None) -> float:
-    span = _page_span(target.text)
-    if span is None:
-        return 0
-    before = _text_before(target.node)
-    earlier = _page_span((before.text_content or "").strip().lower()) if before else None
-    if before and earlier and earlier[1] + 1 == span[0] and _is_current(page, before):
-        return 3
-    return 2 if number is not None and span == (number + 1, number + 1) else 0
-
-
-def _page_span(text: str) -> tuple[int, int] | None:
-    found = words.PAGE_NUMBER.fullmatch(words.DECORATION.sub("", text[:80]))
-    return (int(found[1]), int(found[2] or found[1])) if found else None
-
-
-def _text_before(node: LexborNode) -> LexborNode | None:
-    """The nearest text with a digit in it that comes before a node."""
-    for _ in range(30):
-        if node.prev is None:
-            if node.parent is None:
-                return None
-            node = node.parent
-            continue
-        node = node.prev
-        while node.last_child is not None:
-            node = node.last_child
-        if node.is_text_node and re.search(r"\d", node.text_content or ""):
-            return node
-    return None
-
-
-def _is_current(page: Page, text: LexborNode) -> bool:
-    around = list(ancestors(text, 3))
-    link = next((node for node in around if node.tag in ("a", "button")), None)
-    if link is None:
-        return True
-    if any(
-        "aria-current" in n.attributes or words.CURRENT_NAME.search(markup_names(n)) for n in around
+        claim = _Claim.NAME
+    elif words.ARROW.fullmatch(target.text) or (
+        not label and words.RIGHT_NAME.search(target.names)
     ):
-        return True
-    href = attribute(link, "href")
-    return link.tag == "a" and (href in ("", "#") or page.absolute(href) == page.url)
+        claim = _Claim.ARROW
+    elif words.DOUBLE_ARROW.fullmatch(target.text):
+        claim = _Claim.DOUBLE_ARROW
+    else:
+        return None
+    said = " ".join([label, *target.hints, words.BOTH_WAYS.sub("", target.names)])
+    return None if words.OTHER_END.search(said) else claim
 
 
-def _support(page: Page, target: Target, request: Request) -> float:
-    if request.method == "GET" and unquote(request.url) == unquote(page.url.partition("#")[0]):
-        return -10
-    here, there = urlsplit(page.url), urlsplit(request.url)
-    names = [name.lower() for name, _ in parse_qsl(there.query)]
-    paged = any(map(words.PAGE_PARAMETER.fullmatch, names)) or words.PAGE_IN_PATH.search(there.path)
-    in_pager = words.PAGER_NAME.search(f"{target.surroundings} {target.names}")
-    return (
-        2 * bool(paged or target.node.tag in ("input", "button") or request.method == "POST")
-        + 1.5 * bool(in_pager)
-        + 1 * (here.path == there.path)
-        - 3 * bool(words.NOT_PAGER_NAME.search(target.surroundings))
-        - 3 * (here.hostname != there.hostname)
-        - 2 * (not paged and not in_pager and in_entry(target.node.first_child or target.node))
+def _can_lead_on(claim: _Claim, here: Address, request: Request) -> bool:
+    there = Address.of(request.url)
+    if request.method == "GET" and there == here:
+        return False
+    if claim is _Claim.COUNTED:  # a hit may have numbered pages of its own, as a forum's do
+        return there.is_beside(here) or there.is_search
+    return claim is not _Claim.SEQUEL or here.is_search
+
+
+def _support(here: Address, target: Target, targets: list[Target], request: Request) -> float:
+    there = Address.of(request.url)
+    turns = (
+        there.turns_page_of(here)
+        or request.method == "POST"
+        or target.node.tag in ("input", "button")
     )
+    in_pager = bool(words.PAGER_NAME.search(f"{target.surroundings} {target.names}"))
+    return (
+        2 * turns
+        + 1.5 * in_pager
+        + 1 * there.is_beside(here)
+        - 3 * bool(words.NOT_PAGER_NAME.search(target.surroundings))
+        - 3 * (there.host != here.host)
+        - 2 * (not turns and not in_pager and _is_a_hit(target, targets))
+    )
+
+
+def _is_a_hit(target: Target, targets: list[Target]) -> bool:
+    """A document may be called "Next" or "2". It stands in an entry, or links as others do."""
+    node = target.node
+    if target.is_rel_next:
+        return False
+    if any(around.tag in ("h2", "h3", "h4", "dt") for around in ancestors(node, 2)):
+        return True
+    stands_alone = (
+        node.parent
+        and node.parent.tag == "li"
+        and node.parent.text().strip() == node.text().strip()
+    )
+    if not stands_alone and in_entry(node.first_child or node):
+        return True
+    return (
+        sum(other.link_shape == target.link_shape for other in targets if _is_title(other.text))
+        >= 2
+    )
+
+
+def _is_title(text: str) -> bool:
+    label = words.DECORATION.sub("", text[:_MAX_LABEL])
+    is_paging = page_number(label) or words.NEXT.fullmatch(label) or words.OTHER_END.search(label)
+    return bool(label) and not is_paging

@@ -1,91 +1,23 @@
-"""What can be clicked on a page, and the request that a click sends."""
+"""What can be clicked on a page, and what it is called."""
 
 import re
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import PurePosixPath
-from urllib.parse import unquote
+from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
-from crawler.messages import Request
-from crawler.reading.forms.markup import Control, FormMarkup, page_forms
-from crawler.reading.forms.words import CHANGE, SEARCH
-from crawler.reading.html import Page, ancestors, attribute, markup_names, name_words, squeeze
-from crawler.reading.pagers.words import PAGE_PARAMETER
-
-_POSTBACK = re.compile(
-    r"""(?:__doPostBack|PostBackOptions)\(\s*['"]([^'"]+)['"]\s*,\s*['"]([^'"]*)['"]"""
+from crawler.reading.html import (
+    Page,
+    ancestors,
+    attribute,
+    markup_names,
+    name_words,
+    picture_name,
+    squeeze,
 )
-_LOCATION = re.compile(r"""location(?:\.href)?\s*=\s*['"]([^'"]+)['"]\s*(?:;|$)""")
-_PAGE_CALL = re.compile(r"""\w\(\s*['"]?(\d{1,9})['"]?\s*\)""")
 
-
-class Clicks:
-    """Turns a click into a request. A form is sent only where that is plainly paging."""
-
-    def __init__(self, page: Page) -> None:
-        self.page = page
-
-    @cached_property
-    def forms(self) -> list[FormMarkup]:
-        return page_forms(self.page)
-
-    def request(self, node: LexborNode) -> Request | None:
-        href = attribute(node, "href").strip()
-        if href and not href.startswith("#") and (url := self.page.absolute(href)):
-            return Request(url.partition("#")[0])
-        script = unquote(f"{href};{attribute(node, 'onclick')}")
-        if postback := _POSTBACK.search(script):
-            return self._post_back(*postback.groups())
-        if (location := _LOCATION.search(script)) and (url := self.page.absolute(location[1])):
-            return Request(url.partition("#")[0])
-        if node.tag in ("button", "input") and (pressed := self._press(node)):
-            return pressed
-        call = _PAGE_CALL.search(script)
-        return self._turn_to(call[1]) if call else None
-
-    def _post_back(self, target: str, argument: str) -> Request | None:
-        markup = next((form for form in self.forms if form.wraps_page), None)
-        if markup is None or CHANGE.search(name_words(target, argument)):
-            return None
-        return markup.read().submit({"__EVENTTARGET": target, "__EVENTARGUMENT": argument})
-
-    def _press(self, node: LexborNode) -> Request | None:
-        markup, button = self._buttons.get(node.mem_id, (None, None))
-        return markup.read(button).submit({}) if markup and _only_pages(markup) else None
-
-    @cached_property
-    def _buttons(self) -> dict[int, tuple[FormMarkup, Control]]:
-        return {c.node.mem_id: (f, c) for f in self.forms for c in f.controls if c.submits}
-
-    def _turn_to(self, number: str) -> Request | None:
-        """For `goPage(2)`: such scripts put the number in a hidden field and submit its form."""
-        for markup in self.forms:
-            fields = [
-                c.name
-                for c in markup.of_kind("hidden")
-                if re.fullmatch(
-                    r"(?:cur\w* |now )?page(?: ?(?:no|num|number|index))?", name_words(c.name)
-                )
-            ]
-            if len(fields) == 1 and _only_pages(markup):
-                return markup.read().submit({fields[0]: number})
-        return None
-
-
-def _only_pages(markup: FormMarkup) -> bool:
-    action = name_words(attribute(markup.node, "action").partition("?")[0])
-    if markup.wraps_page:
-        return not CHANGE.search(action)
-    if markup.of_kind("password", "file", "email", "textarea"):
-        return False
-    if markup.method == "GET":
-        return True
-    names = name_words(*(control.name for control in markup.controls))
-    return not CHANGE.search(f"{action} {markup_names(markup.node)}") and bool(
-        SEARCH.search(f"{action} {names}") or any(map(PAGE_PARAMETER.fullmatch, names.split()))
-    )
+_DISABLED = re.compile(r"disabled(?![:\w])", re.I)  # not a style for that state: `disabled:grey`
 
 
 @dataclass(frozen=True)
@@ -107,9 +39,9 @@ class Target:
         """What the author calls it, its icon, and an element that holds it alone."""
         nodes = [self.node, *self._inner]
         parent = self.node.parent
-        if parent is not None and len(list(zip(parent.iter(), range(2), strict=False))) == 1:
+        if parent is not None and len(list(islice(parent.iter(), 2))) == 1:
             nodes.append(parent)
-        pictures = (PurePosixPath(attribute(node, "src")).stem for node in nodes)
+        pictures = (picture_name(node) for node in nodes)
         return " ".join([*map(markup_names, nodes), name_words(*pictures)])
 
     @cached_property
@@ -117,17 +49,31 @@ class Target:
         around = ancestors(self.node, 4)
         return " ".join(f"{markup_names(n)} {attribute(n, 'aria-label').lower()}" for n in around)
 
+    @cached_property
+    def link_shape(self) -> str:
+        """Its address less the last part of the path and the parameters' values."""
+        path, _, query = attribute(self.node, "href").partition("?")
+        names = sorted(pair.partition("=")[0] for pair in query.split("&"))
+        return f"{path.rstrip('/').rpartition('/')[0]}?{names}"
+
+    @property
+    def is_rel_next(self) -> bool:
+        return "next" in attribute(self.node, "rel").lower().split()
+
     @property
     def disabled(self) -> bool:
         return (
             "disabled" in self.node.attributes
             or attribute(self.node, "aria-disabled") == "true"
-            or "disabled" in self.names
+            or any(
+                _DISABLED.search(attribute(n, "class"))
+                for n in (self.node, *ancestors(self.node, 1))
+            )
         )
 
     @cached_property
     def _inner(self) -> list[LexborNode]:
-        return [n for n, _ in zip(self.node.traverse(), range(5), strict=False)][1:]
+        return list(islice(self.node.traverse(), 1, 5))
 
 
 def page_targets(page: Page) -> list[Target]:

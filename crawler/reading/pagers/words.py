@@ -27,9 +27,12 @@ NEXT = re.compile(
     rf"(?: \d+)?(?: ?(?:{_PAGE}(?: of results)?|{_RESULTS}))?"
 )
 MORE = re.compile(
-    rf"(?:(?:load|show|see|view) )?more {_RESULTS}|(?:load|show) more|older(?: posts| entries)?"
+    rf"(?:(?:load|show|see|view) )?more {_RESULTS}|(?:load|show) more"
     r"|weitere (?:treffer|ergebnisse)|mehr laden|plus de résultats|más resultados|показать ещ[её]"
     r"|加载更多|もっと見る"
+)
+OLDER = re.compile(
+    r"older(?: posts| entries| results)?|ältere (?:beiträge|artikel)|articles plus anciens"
 )
 PAGE_NUMBER = re.compile(
     rf"(?:{_GO_TO} )?(?:{_PAGE} ?|第)?(\d{{1,7}})(?: ?[-–] ?(\d{{1,7}}))?(?: ?[页頁])?"
@@ -38,16 +41,23 @@ ARROW = re.compile(r"[-=]{0,2}>|[›→▶►▸❯〉⟩➔➜⇒⇨]")
 DOUBLE_ARROW = re.compile(r">>>?|[»≫⟫]|››")
 DECORATION = re.compile(r"^[\W_]+|[^\w\u0900-\u0e7f]+$")
 
-NEXT_NAME = re.compile(r"next(?!gen|js)|\b(?:forward|weiter|suivant|siguiente)\b")
+NEXT_NAME = re.compile(
+    r"next(?! ?gen| ?js| (?:post|article|month|year|day|slide))|\b(?:forward|weiter|suivant|siguiente)\b"
+)
 RIGHT_NAME = re.compile(r"(?:arrow|chevron|angle|caret) ?right|right ?arrow")
 OTHER_END = any_of(
     "last end first prev previous back letzte dernière última", "последн 尾页 末页 最後"
 )
+BOTH_WAYS = re.compile(
+    r"prev\w* ?next|next ?prev\w*|(?:justify|align|flex|float|text)\w* (?:\w+ )?end"
+)
 PAGER_NAME = re.compile(r"pag(?:er|ing|inat|enav|e nav|es\b|e numbers|e links?|ebar)|\bpagi")
-NOT_PAGER_NAME = re.compile(r"carousel|slide|swiper|slick|calendar|datepicker|lightbox|wizard")
+NOT_PAGER_NAME = re.compile(
+    r"carousel|slide|swiper|slick|calendar|datepicker|lightbox|wizard|facet"
+)
 CURRENT_NAME = re.compile(r"\b(?:current|active|selected|cur|curr|on|now|here|this)\b")
 PAGE_PARAMETER = re.compile(
-    r"(?:.*(?:page|offset|start|cursor|skip|seite|pagina|next|after|topdoc).*"
-    r"|p|pg|pn|o|from|first|begin|pos)"
+    r".*(?:page|offset|start|skip|seite|pagina).*|p|pg|pn|o|from|first|begin|pos"
 )
+CURSOR_PARAMETER = re.compile(r"cursor|next|after|token|continu")
 PAGE_IN_PATH = re.compile(r"(?:page|seite|pagina|offset|start|\bpg?)[-_/=:,]?\d+", re.I)

@@ -1,16 +1,19 @@
 """The number of matches, as sites spell it."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from crawler.query import Total
 from crawler.reading.html import Line, Page, ancestors, markup_names
-from crawler.reading.in_entry import in_entry
+from crawler.reading.places import NOT_A_MODIFIER, in_entry
 from crawler.reading.totals import words
 
 MAX_LINE = 300  # a longer line is prose
+_SURE = 4  # only a span of hits with its total is stronger
 _MAX_LINES = 200  # lines with a count that are weighed on one page
 
 _DIGITS = (
@@ -24,7 +27,9 @@ _COUNT = (
 _SPAN = rf"(?P<first>{_DIGITS}) ?{words.UNIT}? ?{words.TO} ?(?P<last>{_DIGITS})"
 _NOUN = rf"(?:{words.RESULTS}|{words.THINGS})"
 _QUOTED = re.compile(r'"[^"]*"|“[^”]*”|„[^“”]*[“”]|«[^»]*»|「[^」]*」')
-_ASIDE = re.compile(r"facet|filter|sidebar|footer|refine|cart|basket|comment|carousel|slide")
+_ASIDE = re.compile(
+    NOT_A_MODIFIER + r"\b(?:facet|side ?bar|footer|refine|cart|basket|comment|carousel)"
+)
 
 # Ways to state a total, each with how surely it is one.
 _WORDINGS = [
@@ -49,6 +54,9 @@ _NOT_AFTER = re.compile(rf"{words.NOT_AFTER}\W{{0,2}}$")
 _NOT_BEFORE = re.compile(rf" ?(?:{_NOUN} ?)?{words.NOT_BEFORE}")
 _OR_MORE = re.compile(rf" ?{words.UNIT}? ?{words.OR_MORE}")
 _HAS_DIGIT = re.compile(r"\d")
+_TOKEN = re.compile(r"\d+|[^\W\d]+")
+_CUE = re.compile(rf"{_NOUN}|{words.FOUND}|{words.TOTAL}|{words.SHOWING}|matching")
+_ANY_SPAN = re.compile(rf"\d ?{words.TO} ?\d.{{0,40}}\d")
 
 
 class _Statement(NamedTuple):
@@ -65,7 +73,7 @@ def find_total(page: Page) -> Total | None:
         strength = statement.strength - _doubt(line)
         if strength > (best.strength if best else 0):
             best = _Statement(strength, statement.total)
-        if (weighed := weighed + 1) == _MAX_LINES:
+        if strength > _SURE or (weighed := weighed + 1) == _MAX_LINES:
             break
     return best.total if best else None
 
@@ -82,17 +90,31 @@ def parse_total(text: str) -> Total | None:
 def _doubt(line: Line) -> float:
     """How much the place of a line speaks against it."""
     if in_entry(line.start):
-        return 10
-    around = list(ancestors(line.start, 5))
+        return math.inf
+    around = ancestors(line.start, 5)
     aside = any(n.tag in ("aside", "footer") or _ASIDE.search(markup_names(n)) for n in around)
-    linked = any(node.tag in ("a", "button", "label") for node in around)
-    return 2 * aside + 3 * linked + len(line.text) / MAX_LINE
+    return 2 * aside + 3 * line.is_links + 0.9 * len(line.text) / MAX_LINE
 
 
 def _best_statement(text: str) -> _Statement | None:
     if not _HAS_DIGIT.search(text):
         return None
-    return next(_statements(_plain(text)), None)
+    text = _plain(text)
+    return next(_statements(text), None) if _may_state_total(text) else None
+
+
+def _may_state_total(text: str) -> bool:
+    """A quick test that spares most snippets the wordings."""
+    tokens = _TOKEN.findall(text)
+    numbers = (i for i, token in enumerate(tokens) if token.isdecimal())
+    near = (token for i in numbers for token in tokens[max(0, i - 4) : i + 5])
+    return any(map(_is_cue, near)) or bool(_ANY_SPAN.search(text))
+
+
+@lru_cache(maxsize=8192)
+def _is_cue(token: str) -> bool:
+    # Beyond ASCII, a token may be many words or part of one.
+    return not token.isascii() or bool(_CUE.fullmatch(token))
 
 
 def _statements(text: str) -> Iterator[_Statement]:

@@ -3,8 +3,8 @@
 import re
 
 from crawler.reading.html import Page, ancestors, attribute
-from crawler.reading.in_entry import in_entry
 from crawler.reading.phrases import any_of
+from crawler.reading.places import in_entry
 from crawler.reading.totals.counts import MAX_LINE, find_total
 
 _HIDING_CLASS = re.compile(r"(?:^|\s)(?:hidden|hide|d-none|is-hidden)(?:\s|$)")

@@ -69,14 +69,11 @@ _PAGES = _words(
     "页 頁 ページ 페이지",
 )
 # Before or after a number, these make it a page, a page size, the query, or the whole collection.
-NOT_AFTER = "(?:{}|{})".format(
-    _words(
-        "pages? seite p[aá]gina страница first top next previous prev last up_to only max "
-        "maximum limited_to show view display per for für pour para searching search among in "
-        "within across contains ersten nächsten? weitere premiers",
-        "每页显?示? 每頁 前 次の 前の 上位",
-    ),
-    r"per page\W+(?!)",
+NOT_AFTER = _words(
+    "pages? seite p[aá]gina страница first top next previous prev last up_to only max "
+    "maximum limited_to show view display per for für pour para searching search among in "
+    "within across contains ersten nächsten? weitere premiers",
+    "每页显?示? 每頁 前 次の 前の 上位",
 )
 NOT_BEFORE = "(?:{}|{})".format(
     rf"{_PAGES}(?! (?:{FOUND}|match))",

@@ -1,16 +1,35 @@
-"""Tells what a page says for itself from what stands in an entry of its list of hits."""
+"""Where on a page a node stands: in its margins, or in an entry of its list of hits."""
 
 import re
 from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
-from crawler.reading.html import ancestors, attribute
+from crawler.reading.html import ancestors, attribute, markup_names
 
+# Wrappers of the content itself get names such as "has-sidebar".
+NOT_A_MODIFIER = r"(?<!has )(?<!with )(?<!no )(?<!not )(?<!and )"
+
+_MARGIN_TAGS = ("header", "nav", "aside", "footer", "dialog")
+_MARGIN_NAMES = re.compile(
+    NOT_A_MODIFIER + r"\b(?:header|banner|masthead|top ?bar|nav|navbar|navigation|menu|side ?bar|"
+    r"footer|facets?|modal|popup|dropdown|widget|logo)\b"
+)
 _ENTRY_CLASS = re.compile(r"(?:result|hit|record|snippet|excerpt|teaser|abstract)(?:\s|$)", re.I)
 _TITLE_LETTERS = re.compile(r"\w")
 _SHAPE_DEPTH = 4
 _NODES_READ = 80
+
+
+def in_margin(node: LexborNode) -> bool:
+    """Whether a node is in the site's header, menus, side bars or footer."""
+    found = False
+    for around in ancestors(node):
+        if around.tag in ("main", "article") or attribute(around, "role") == "main":
+            return False
+        if not found and (around.tag in _MARGIN_TAGS or _MARGIN_NAMES.search(markup_names(around))):
+            found = around.css_first("main, article") is None
+    return found
 
 
 def in_entry(node: LexborNode) -> bool:
