@@ -3,7 +3,27 @@
 from collections.abc import Callable
 
 from crawler.strategy.adaptive import Adaptive
+from crawler.strategy.baselines.barbosa import Barbosa
+from crawler.strategy.baselines.estimating import Ntoulas, SmallQueries
+from crawler.strategy.baselines.madhavan import Madhavan
+from crawler.strategy.baselines.naive import BruteForce, PopularWords, RandomWords
+from crawler.strategy.baselines.reinforcement import Reinforcement
+from crawler.strategy.baselines.set_cover import SetCover, WeightedSetCover
+from crawler.strategy.baselines.valkanas import Valkanas
 from crawler.strategy.knowledge import Knowledge
 from crawler.strategy.seams import Selector
 
-SELECTORS: dict[str, Callable[[Knowledge], Selector]] = {"adaptive": Adaptive}
+SELECTORS: dict[str, Callable[[Knowledge], Selector]] = {
+    "adaptive": Adaptive,
+    "brute-force": BruteForce,
+    "random": RandomWords,
+    "popular": PopularWords,
+    "ntoulas": Ntoulas,
+    "madhavan": Madhavan,
+    "barbosa": Barbosa,
+    "set-cover": SetCover,
+    "weighted-set-cover": WeightedSetCover,
+    "reinforcement": Reinforcement,
+    "valkanas": Valkanas,
+    "small": SmallQueries,
+}

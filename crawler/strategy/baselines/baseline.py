@@ -1,0 +1,101 @@
+"""What the paper's methods share: they choose a query, and read it to its end."""
+
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from crawler.query import Ending, Query
+from crawler.strategy.arrays import Floats, Ints, largest
+from crawler.strategy.history import HARVEST, Session
+from crawler.strategy.knowledge import Knowledge
+from crawler.strategy.moves import Ask
+
+PROBE = "probe"  # in a note: only this page is wanted
+SHORTEST_PLAN = 20  # query sessions between two passes over the vocabulary
+TERMS_PER_SESSION = 3000  # a larger vocabulary is passed over less often
+
+
+class Baseline(ABC):
+    def __init__(self, knowledge: Knowledge) -> None:
+        self.knowledge = knowledge
+        self._unfinished: dict[Query, dict[str, Any]] = {}  # each with its note
+        self._failed: set[Query] = set()
+
+    @abstractmethod
+    def choose(self) -> Ask | None:
+        """The next query, now that every earlier one is read."""
+
+    def observe(self, session: Session) -> None:
+        ask = session.ask
+        if session.answer.ending is Ending.FAILED:
+            self._failed.add(ask.query)
+        elif self._failed:
+            self._failed.discard(ask.query)
+        if ask.purpose != HARVEST:
+            return
+        if session.answer.ending is not Ending.MORE:
+            self._unfinished.pop(ask.query, None)
+        elif PROBE not in ask.note:
+            self.read_on(ask.query, **ask.note)
+
+    def propose(self) -> Ask | None:
+        asks = (self.ask(query, **note) for query, note in self._unfinished.items())
+        return next(filter(None, asks), None) or self.choose()
+
+    def read_on(self, query: Query, **note: Any) -> None:
+        self._unfinished[query] = note
+
+    def ask(self, query: Query, **note: Any) -> Ask | None:
+        """The query's first unread page, if it has one."""
+        reading = self.knowledge.history.readings.get(query)
+        page = reading.next_page if reading else 1
+        return Ask(query, page, note=note) if page and query not in self._failed else None
+
+    def first_unread(self, words: deque[str], **note: Any) -> Ask | None:
+        """A word leaves the queue only once it is read, as a proposal may never be answered."""
+        while words:
+            if ask := self.ask(Query(words[0]), **note):
+                return ask
+            words.popleft()
+        return None
+
+    def queue(self, terms: Iterable[int]) -> deque[str]:
+        return deque(map(self.knowledge.vocabulary.words.__getitem__, terms))
+
+    def unsent_terms(self) -> Ints:
+        terms = np.flatnonzero(self.knowledge.unsent)
+        failed = [self.knowledge.term(query) for query in self._failed]
+        return np.setdiff1d(terms, [t for t in failed if t is not None], True) if failed else terms
+
+    @property
+    def sessions(self) -> int:
+        return len(self.knowledge.history.sessions)
+
+    @property
+    def plan_length(self) -> int:
+        return max(SHORTEST_PLAN, len(self.knowledge.vocabulary) // TERMS_PER_SESSION)
+
+
+class Scoring(Baseline):
+    """Sends the unsent term with the best score."""
+
+    def __init__(self, knowledge: Knowledge) -> None:
+        super().__init__(knowledge)
+        self._best: deque[str] = deque()
+        self._stale_at = 0
+
+    @abstractmethod
+    def scores(self, terms: Ints) -> Floats: ...
+
+    def choose(self) -> Ask | None:
+        if self.sessions < self._stale_at and (ask := self.first_unread(self._best)):
+            return ask
+        terms = self.unsent_terms()
+        if not len(terms):
+            return None
+        self._best = self.queue(terms[largest(self.scores(terms), self.plan_length)])
+        self._stale_at = self.sessions + self.plan_length
+        return self.first_unread(self._best)

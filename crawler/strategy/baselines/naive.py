@@ -1,0 +1,39 @@
+"""Methods that weigh no query against another (sections 1, 2 and 6.1)."""
+
+from collections import deque
+
+import numpy as np
+
+from crawler.strategy.arrays import Floats, Ints
+from crawler.strategy.baselines.baseline import Baseline, Scoring
+from crawler.strategy.knowledge import Knowledge
+from crawler.strategy.moves import Ask
+from crawler.strategy.sample import is_plain
+
+
+class BruteForce(Scoring):
+    """Every term of every document, in the order they were met."""
+
+    def scores(self, terms: Ints) -> Floats:
+        return -terms.astype(np.float64)
+
+
+class PopularWords(Baseline):
+    """The dictionary, commonest word first."""
+
+    def __init__(self, knowledge: Knowledge) -> None:
+        super().__init__(knowledge)
+        self.words = deque(filter(is_plain, knowledge.brief.dictionary))
+
+    def choose(self) -> Ask | None:
+        return self.first_unread(self.words)
+
+
+class RandomWords(PopularWords):
+    """The dictionary, shuffled the same way after every restart."""
+
+    def __init__(self, knowledge: Knowledge) -> None:
+        super().__init__(knowledge)
+        words = list(self.words)
+        np.random.default_rng(knowledge.brief.random_seed).shuffle(words)
+        self.words = deque(words)
