@@ -1,59 +1,78 @@
-"""Tells what a page says for itself from what stands in an entry of its list of hits."""
+"""What one response to a search holds, whatever its format."""
 
 import re
-from itertools import islice
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
 
-from selectolax.lexbor import LexborNode
+from crawler.errors import Refused
+from crawler.messages import Request, Response
+from crawler.query import Total
 
-from crawler.reading.html import ancestors, attribute
+MAX_HITS = 20_000  # on one page
 
-_ENTRY_CLASS = re.compile(r"(?:result|hit|record|snippet|excerpt|teaser|abstract)(?:\s|$)", re.I)
-_TITLE_LETTERS = re.compile(r"\w")
-_SHAPE_DEPTH = 4
-_NODES_READ = 80
-
-
-def in_entry(node: LexborNode) -> bool:
-    """Whether a node follows the link of a hit, or is in that link, within the hit's entry."""
-    for around in ancestors(node, 6):
-        if around.tag == "dd":
-            return True
-        if _is_entry(around) and _link_comes_first(around, node):
-            return True
-    return False
-
-
-def _is_entry(node: LexborNode) -> bool:
-    if node.tag in ("li", "article") or _ENTRY_CLASS.search(attribute(node, "class")):
-        return True
-    shape = _shape(node)
-    return len(shape) > 1 and any(_shape(sibling) == shape for sibling in _neighbours(node))
+_CUT_SHORT = re.compile(r"(…|\.\.\.)[\])]?\s*$|^\s*(…|\.\.\.)")
+_BLAMES_QUERY = re.compile(
+    r"syntax|pars(e|ing) ?(error|exception|fail)|(cannot|could not|failed to|unable to) parse"
+    r"|(invalid|malformed|bad|empty|illegal|missing) (search|query|operator|offset|page|param)"
+    r"|too (short|long|many (terms|words|clauses)|common|general|broad|large|deep)|stop ?word"
+    r"|(at least|minimum of|more than) \w+ (characters|letters)|must be set|unbalanced"
+    r"|(enter|provide|specify) (a|an|some|your) (search|query|keyword|term)|result window"
+    r"|only the first [\d,]+|out of range|zu kurz|trop court|demasiado cort|слишком коротк",
+    re.IGNORECASE,
+)
 
 
-def _link_comes_first(entry: LexborNode, node: LexborNode) -> bool:
-    """Whether the entry's first words are near a link, and `node` soon after: not a whole list."""
-    links = 0
-    for inner in islice(entry.traverse(include_text=True), _NODES_READ):
-        if inner.mem_id == node.mem_id:
-            return links > 0
-        links += inner.tag == "a" and bool(_TITLE_LETTERS.search(inner.text()))
-    return False
+class Verdict(StrEnum):
+    HITS = "hits"
+    NOTHING = "nothing"  # a recognised "nothing found"
+    REJECTED = "rejected"  # an error that blames the query
+    CHALLENGE = "challenge"
+    SIGN_IN = "sign in"
+    SCRIPTED = "scripted"  # the page is built by JavaScript
+    UNKNOWN = "unknown"
 
 
-def _shape(node: LexborNode) -> list[str | None]:
-    tags = (inner.tag for inner in islice(node.traverse(), _NODES_READ))
-    marks = ("b", "em", "strong", "mark", "span", "-comment")  # highlights differ from hit to hit
-    return list(islice((tag for tag in tags if tag not in marks), _SHAPE_DEPTH))
+@dataclass(frozen=True)
+class Sample:
+    """A response to learn a layout from."""
+
+    query: str
+    response: Response
 
 
-def _neighbours(node: LexborNode) -> list[LexborNode]:
-    found = []
-    for direction in ("prev", "next"):
-        sibling = getattr(node, direction)
-        for _ in range(4):
-            if sibling is None:
-                break
-            if sibling.tag == node.tag:
-                found.append(sibling)
-            sibling = getattr(sibling, direction)
-    return found
+@dataclass(frozen=True)
+class Entry:
+    """A hit as the page gives it, before it has a key."""
+
+    id: str | None
+    url: str | None
+    title: str
+    text: str
+    whole: bool  # `text` is the document, not a snippet of it
+    fields: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Listing:
+    verdict: Verdict
+    entries: tuple[Entry, ...] = ()
+    total: Total | None = None
+    next: Request | Mapping[str, Any] | None = None  # or the parameters to change in this request
+    ended: bool = False  # the response says outright that it is the last
+    message: str = ""  # the site's own words, where there are no hits
+    hidden: Mapping[str, str] = field(default_factory=dict)  # the tokens that were asked for
+
+
+def check_hit_count(count: int) -> None:
+    if count > MAX_HITS:
+        raise Refused(f"the page has {count:,} hits, and the limit is {MAX_HITS:,}")
+
+
+def is_cut_short(text: str) -> bool:
+    return bool(_CUT_SHORT.search(text[:8]) or _CUT_SHORT.search("x" + text[-8:]))
+
+
+def blames_query(message: str) -> bool:
+    return bool(_BLAMES_QUERY.search(message))

@@ -1,16 +1,64 @@
 """The tables of a source file that say how to speak to the site. Each key overrides detection."""
 
-from typing import Literal
+import codecs
+from datetime import date
+from typing import Annotated, Literal, Self
 
-from pydantic import Field
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
+from crawler.reading.selectors import is_css, is_jmespath
 from crawler.settings.base import Table
+
+
+def _css(text: str) -> str:
+    if not is_css(text):
+        raise ValueError('must be a CSS selector, such as "ol.results > li"')
+    return text
+
+
+def _css_or_jmespath(text: str) -> str:
+    if not (is_css(text) or is_jmespath(text)):
+        raise ValueError(
+            'must be a CSS selector, such as "ol.results > li", or a JMESPath, such as "data.items"'
+        )
+    return text
+
+
+def _date_from_text(value: object) -> object:
+    try:
+        return date.fromisoformat(value) if isinstance(value, str) else value
+    except ValueError:
+        raise ValueError("must be a whole number, or a date written as 2024-01-31") from None
+
+
+Name = Annotated[str, Field(min_length=1)]
+Css = Annotated[str, AfterValidator(_css)]
+Selector = Annotated[str, AfterValidator(_css_or_jmespath)]  # CSS for HTML, else JMESPath
+Bound = Annotated[int | date, BeforeValidator(_date_from_text)]
 
 
 class RequestSettings(Table):
     method: Literal["GET", "POST"] | None = None
     body: str | None = None
     headers: dict[str, str] = Field(default_factory=dict)
+    form: Css | None = None
+    query_field: Name | None = None
+    parameters: dict[str, str] = Field(default_factory=dict)  # set in every search request
+    charset: str | None = None
+
+    @field_validator("charset")
+    @classmethod
+    def _is_charset(cls, charset: str | None) -> str | None:
+        try:
+            return charset and "a".encode(charset) and codecs.lookup(charset).name or None
+        except (LookupError, ValueError):
+            raise ValueError('must name a character set, such as "windows-1252"') from None
+
+    @model_validator(mode="after")
+    def _is_coherent(self) -> Self:
+        if self.body is not None and (self.method == "GET" or self.form):
+            raise ValueError('has a body, so it cannot also have `form` or method = "GET"')
+        return self
 
 
 class SignInSettings(Table):
@@ -20,10 +68,93 @@ class SignInSettings(Table):
     login_url: str | None = None
     cookie_file: str | None = None
 
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        if self.login_url and (self.username is None or self.password is None):
+            raise ValueError("has login_url, so it needs username and password too")
+        if self.password is not None and self.username is None:
+            raise ValueError("has a password, so it needs a username too")
+        return self
+
+
+class ResultSettings(Table):
+    hits: Selector | None = None
+    id: Selector | None = None
+    link: Selector | None = None
+    title: Selector | None = None
+    text: Selector | None = None
+    total: Selector | None = None
+    fields: dict[str, Selector] = Field(default_factory=dict)
+    inline: bool | None = None
+    nothing_found: Name | None = None
+
+
+class PagingSettings(Table):
+    next: Selector | None = None
+    cursor_parameter: Name | None = None
+    page_parameter: Name | None = None
+    offset_parameter: Name | None = None
+    first: Annotated[int, Field(ge=0, le=1)] | None = None
+    size_parameter: Name | None = None
+    size: Annotated[int, Field(gt=0, le=10_000)] | Literal[False] | None = None
+
+    @model_validator(mode="after")
+    def _has_one_way(self) -> Self:
+        ways = (self.cursor_parameter, self.page_parameter, self.offset_parameter)
+        if sum(way is not None for way in ways) > 1:
+            raise ValueError(
+                "may have only one of cursor_parameter, page_parameter and offset_parameter"
+            )
+        return self
+
+
+class DocumentSettings(Table):
+    title: Css | None = None
+    text: Css | None = None
+    fields: dict[str, Css] = Field(default_factory=dict)
+    ignore_parameters: list[Name] = Field(default_factory=list)
+    keep_parameters: list[Name] = Field(default_factory=list)
+    canonical: bool = True
+
+
+class RangeSettings(Table):
+    """A number or a date by which the source can filter. Both ends are in the range."""
+
+    name: Name
+    low: Bound
+    high: Bound
+    parameters: dict[str, str] = Field(default_factory=dict)  # values hold {low} and {high}
+    query: str | None = None  # holds {query}, {low} and {high}
+    date_format: str = "%Y-%m-%d"
+
+    @model_validator(mode="after")
+    def _is_usable(self) -> Self:
+        if type(self.low) is not type(self.high):
+            raise ValueError("must have two whole numbers or two dates as low and high")
+        if self.low > self.high:  # type: ignore[operator]
+            raise ValueError("has a low that is above its high")
+        written = " ".join([self.query or "", *self.parameters.values()])
+        if "{low}" not in written or "{high}" not in written:
+            raise ValueError("must use {low} and {high}, in `query` or in `parameters`")
+        if self.query is not None and "{query}" not in self.query:
+            raise ValueError('must hold {query} in `query`, as in "{query} year:{low}..{high}"')
+        return self
+
 
 class SiteSettings(Table):
     url: str
-    language: str | None = None
+    language: str | None = Field(None, pattern=r"^[A-Za-z]{2,3}([-_][A-Za-z0-9]+)*$")
     seed_words: list[str] = Field(default_factory=list)
     request: RequestSettings = RequestSettings()
     sign_in: SignInSettings = SignInSettings()
+    results: ResultSettings = ResultSettings()
+    paging: PagingSettings = PagingSettings()
+    document: DocumentSettings = DocumentSettings()
+    ranges: list[RangeSettings] = Field(default_factory=list)
+
+    @field_validator("ranges")
+    @classmethod
+    def _have_their_own_names(cls, ranges: list[RangeSettings]) -> list[RangeSettings]:
+        if len({declared.name for declared in ranges}) < len(ranges):
+            raise ValueError("must each have a name of their own")
+        return ranges

@@ -1,0 +1,171 @@
+"""What stands round the records of an API's response: the total, the way on, and errors."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from crawler.messages import Request, Response
+from crawler.query import Total
+from crawler.reading.data import Keys, leaves, squeezed, strings
+from crawler.reading.selectors import path_to, value_at
+from crawler.reading.html import web_url
+
+TOTAL_HEADERS = (
+    "x-total-count",
+    "x-wp-total",
+    "total-count",
+    "x-total",
+    "x-total-results",
+    "total",
+)
+
+_THINGS = "(hits|results?|items?|records?|entries|elements|matches|docs|documents|rows|found|size)"
+# Best first. Each is matched against the end of a path, in squeezed form.
+_TOTAL_NAMES = tuple(
+    re.compile(pattern)
+    for pattern in (
+        rf"(estimated)?total{_THINGS}(count)?$|numfound$|nbhits$|numberof{_THINGS}$",
+        r"total(count|value)?$",
+        rf"(num|n){_THINGS}$|{_THINGS}count$|found$",
+        r"count$|^(hits|matches|results)$",
+    )
+)
+_NOT_TOTALS = re.compile(r"shards|facet|aggreg|time|took|pages|perpage|pagecount|pagetotal|param")
+_NEXT = re.compile(
+    r"(odata|link|hydra)?next(page|results?|record)?"
+    r"(url|uri|link|href|cursor|cursormark|token|offset|start|position|number|key|id)?"
+)
+_CURSOR = re.compile(
+    r"(end)?cursor|scrollid|after|(continuation|resumption|page)token|continuation|bookmark"
+)
+_CURSOR_PARAMETERS = {
+    "nextrecordposition": "startRecord",
+    "scrollid": "scroll_id",
+    "endcursor": "after",
+    "next": "cursor",
+}
+_MORE = re.compile(r"(has)?more(results|items|pages)?|hasnext(page)?")
+_ERROR = re.compile(r"errors?|error(message|msg|code)|exception|diagnostics?|fault")
+_LINK_HEADER = re.compile(r"<([^<>]*)>([^<]*)")
+_REL_NEXT = re.compile(r"""rel\s*=\s*("[^"]*\bnext\b|'?next\b)""", re.IGNORECASE)
+
+
+def find_total_path(pages: list[tuple[Any, int]], hits_path: str) -> str | None:
+    """`pages` pairs each response's data with its number of records."""
+    ranked: dict[str, tuple[bool, int, int]] = {}
+    for data, _ in pages:
+        for keys, value in leaves(data):
+            name, path = squeezed("".join(keys)), path_to(*keys)
+            rank = next((n for n, known in enumerate(_TOTAL_NAMES) if known.search(name)), None)
+            if rank is None or _count(value) is None or _NOT_TOTALS.search(name):
+                continue
+            counts = [(_count(value_at(path, other)), hits) for other, hits in pages if hits]
+            if path.startswith(f"{hits_path}.") or any(n is None or n < h for n, h in counts):
+                continue
+            # A plain "count" that always equals the records on the page counts only those.
+            only_page = all(count == hits for count, hits in counts)
+            if not (only_page and rank >= 2):
+                ranked[path] = (only_page, rank, len(keys))
+    return min(ranked, key=ranked.__getitem__, default=None)
+
+
+def read_total(data: Any, path: str | None, headers: Mapping[str, str]) -> Total | None:
+    if path is None:
+        spans = headers.get("content-range", "").rpartition("/")[2]
+        said = (_count(text) for text in (*map(headers.get, TOTAL_HEADERS), spans))
+        return next((Total(count) for count in said if count is not None), None)
+    if (count := _count(value_at(path, data))) is None:
+        return None
+    beside = value_at(path.rpartition(".")[0] or "@", data)
+    beside = beside if isinstance(beside, dict) else {}
+    inexact = beside.get("relation") == "gte" or beside.get("numFoundExact") is False
+    return Total(count, inexact or "estimated" in path.lower())
+
+
+def next_in_headers(response: Response) -> Request | None:
+    for target, attributes in _LINK_HEADER.findall(response.headers.get("link", "")):
+        if _REL_NEXT.search(attributes) and (url := web_url(response.url, target)):
+            return Request(url)
+    return None
+
+
+def find_next(
+    data: Any, response: Response, path: str | None, parameter: str | None
+) -> Request | dict[str, Any] | None:
+    """A link to the next page, or the parameters that ask for it."""
+    if path is not None:
+        return _way_on(path.rpartition(".")[2], value_at(path, data), response.url, parameter)
+    if linked := next_in_headers(response):
+        return linked
+    if not isinstance(data, dict):
+        return None
+    if isinstance(data.get("continue"), dict):
+        return dict(data["continue"]) or None
+    offers = [
+        offer
+        for keys, value in leaves(data)
+        for name, found in _offers(keys, value)
+        if (offer := _way_on(name, found, response.url, parameter))
+    ]
+    return min(offers, key=lambda offer: not isinstance(offer, Request), default=None)
+
+
+def says_last(data: Any) -> bool:
+    flags = ((squeezed(keys[-1]), v) for keys, v in leaves(data) if keys and isinstance(v, bool))
+    return any(n in ("islast", "last") if flag else _MORE.fullmatch(n) for n, flag in flags)
+
+
+def error_in(data: Any, status: int) -> str:
+    """The site's words for what went wrong, or "" where nothing did."""
+    if not isinstance(data, dict):
+        return ""
+    for keys, value in leaves(data):
+        for depth, key in enumerate(keys[:2], 1):
+            if value and _ERROR.fullmatch(squeezed(key)):
+                said = value_at(path_to(*keys[:depth]), data)
+                return " ".join(strings(said if value is not True else data))[:2000] or "an error"
+    failed = data.get("ok") is False or data.get("success") is False or status >= 400
+    if failed or data.get("status") in ("error", "fail", "failed") or data.get("timed_out") is True:
+        return " ".join(strings(data))[:2000] or "an error"
+    return ""
+
+
+def _count(value: Any) -> int | None:
+    if isinstance(value, str) and re.fullmatch(r"[0-9]{1,15}", value.strip()):
+        return int(value)
+    return value if type(value) is int and 0 <= value < 10**15 else None
+
+
+def _offers(keys: Keys, value: Any) -> list[tuple[str, Any]]:
+    names = [squeezed(key) for key in keys]
+    if not names or {"params", "request", "prev", "previous"} & set(names):
+        return []
+    if isinstance(value, list):  # links: [{"rel": "next", "href": ...}]
+        links = (link for link in value[:10] if isinstance(link, dict))
+        return [("next", link.get("href")) for link in links if link.get("rel") == "next"]
+    inside_next = len(names) > 1 and names[-2] == "next"
+    named = _NEXT.fullmatch(names[-1]) or _CURSOR.fullmatch(names[-1])
+    if named or (inside_next and names[-1] in ("href", "url", "link", "page", "offset")):
+        return [(keys[-1], value)]
+    return []
+
+
+def _way_on(
+    name: str, value: Any, base: str, parameter: str | None
+) -> Request | dict[str, Any] | None:
+    if isinstance(value, dict):
+        return value or None
+    if isinstance(value, list):
+        return {parameter: value} if parameter and value else None
+    if not value or isinstance(value, bool):
+        return None
+    if parameter is None and isinstance(value, str) and re.match(r"https?://|/\w[^+]*\?|\?", value):
+        url = web_url(base, value)
+        return Request(url) if url else None
+    return {parameter or _parameter_for(name.strip('"')): value}
+
+
+def _parameter_for(name: str) -> str:
+    """nextPageToken is sent back as pageToken."""
+    bare = re.sub(r"^_?next[-_]?", "", name, flags=re.IGNORECASE)
+    return _CURSOR_PARAMETERS.get(squeezed(name)) or bare[:1].lower() + bare[1:] or "cursor"

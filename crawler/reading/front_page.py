@@ -1,0 +1,103 @@
+"""What the page that the user named offers: forms, words, and names of parameters."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+
+from crawler.messages import Response
+from crawler.reading.data import format_of, leaves, parse_data
+from crawler.reading.forms import Form, LoginForm, form_at, login_form, search_forms
+from crawler.reading.html import Page, attribute, parse_page
+from crawler.reading.listing import Verdict
+from crawler.reading.lists import hidden_values
+from crawler.reading.signs import asks_to_sign_in, is_challenge, needs_javascript, page_language
+from crawler.reading.terms import split_words
+from crawler.reading.urls import parameters_of
+
+
+@dataclass(frozen=True)
+class FrontPage:
+    forms: list[Form] = field(default_factory=list)
+    wall: Verdict | None = None
+    description_url: str | None = None  # OpenSearch
+    search_page_url: str | None = None
+    language: str | None = None
+    words: list[str] = field(default_factory=list)  # commonest first
+
+
+def read_front_page(response: Response, css: str | None, query_field: str | None) -> FrontPage:
+    """`css` and `query_field` are the user's choice of form."""
+    page = _parse(response)
+    wall = _wall(page)
+    if wall in (Verdict.CHALLENGE, Verdict.SIGN_IN) and css and not page.select(css):
+        return FrontPage(wall=wall)
+    if css is None and query_field:
+        named = f'form [name="{query_field}"]'
+        usable = query_field.isidentifier() and any(
+            query_field in {field.name for field in form.fields} for form in search_forms(page)
+        )
+        css = named if usable else None
+    description = page.tree.css_first('link[rel~="search" i][type*="opensearch" i][href]')
+    counts = Counter(split_words(" ".join([page.title, *(line.text for line in page.lines)])))
+    return FrontPage(
+        forms=[form_at(page, css, query_field)] if css else search_forms(page),
+        wall=wall,
+        description_url=page.absolute(attribute(description, "href")) if description else None,
+        search_page_url=_search_page(page),
+        language=page_language(page),
+        words=[word for word, _ in counts.most_common(300)],
+    )
+
+
+def read_login(response: Response) -> tuple[LoginForm | None, Verdict | None]:
+    page = _parse(response)
+    return login_form(page), _wall(page)
+
+
+def read_hidden(response: Response, names: tuple[str, ...]) -> dict[str, str]:
+    return hidden_values(_parse(response), names)
+
+
+def named_parameters(response: Response) -> dict[str, list[str]]:
+    """The names and values that a response's links, controls or data offer."""
+    named: dict[str, list[str]] = defaultdict(list)
+    if format_of(response) != "html":
+        for keys, value in leaves(parse_data(response)):
+            if keys and isinstance(value, str) and "?" in value:
+                for name, text in parameters_of(value).items():
+                    named[name].append(text)
+            elif keys and isinstance(value, int | str):
+                named[keys[-1]].append(str(value))
+        return dict(named)
+    page = _parse(response)
+    for anchor in page.tree.css('a[href*="?"]')[:2000]:
+        for name, text in parameters_of(attribute(anchor, "href")).items():
+            named[name].append(text)
+    for control in page.tree.css("input[name], button[name], select[name]")[:2000]:
+        for node in control.css("option") or [control]:
+            named[attribute(control, "name")].append(attribute(node, "value") or node.text())
+    return dict(named)
+
+
+def _parse(response: Response) -> Page:
+    return parse_page(response.body, response.content_type, response.url)
+
+
+def _wall(page: Page) -> Verdict | None:
+    if is_challenge(page):
+        return Verdict.CHALLENGE
+    if asks_to_sign_in(page):
+        return Verdict.SIGN_IN
+    return Verdict.SCRIPTED if needs_javascript(page) else None
+
+
+def _search_page(page: Page) -> str | None:
+    """Where a home page that has no form of its own links to one."""
+    origin = "/".join(page.url.split("/")[:3]) + "/"
+    words = {"search", "suche", "recherche", "buscar", "búsqueda", "cerca", "zoeken", "поиск"}
+    words |= {"検索", "搜索", "검색"}
+    for anchor in page.tree.css("a[href]")[:2000]:
+        label = split_words(anchor.text()[:60])
+        url = page.absolute(attribute(anchor, "href")) if words & set(label[:3]) else None
+        if url and url.startswith(origin) and url.partition("#")[0] != page.url:
+            return url
+    return None

@@ -1,0 +1,194 @@
+"""Reads the hits of an HTML page by a layout that is already known."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from urllib.parse import unquote_plus
+from zlib import crc32
+
+from selectolax.lexbor import LexborNode
+
+from crawler.messages import Request, Response
+from crawler.query import Total
+from crawler.reading.envelopes import next_in_headers, read_total
+from crawler.reading.html import Page, attribute, parse_page, squeeze, visible_text
+from crawler.reading.listing import (
+    Entry,
+    Listing,
+    Verdict,
+    blames_query,
+    check_hit_count,
+    is_cut_short,
+)
+from crawler.reading.pagers import next_page
+from crawler.reading.pagers.clicks import Clicks
+from crawler.reading.selectors import split_attribute
+from crawler.reading.signs import asks_to_sign_in, is_challenge, needs_javascript
+from crawler.reading.totals import find_total, parse_total, says_nothing_found
+from crawler.reading.urls import parameters_of
+
+SHORT_LINE = 300
+_BARE_PAGE = 600  # characters: too few for a page of hits in some other layout
+
+
+@dataclass(frozen=True)
+class ListLayout:
+    """CSS: `hits`, `total` and `next` within the page, the rest within a hit."""
+
+    hits: str
+    link: str | None = None
+    id: str | None = None
+    title: str | None = None
+    text: str | None = None
+    fields: dict[str, str] = field(default_factory=dict)
+    total: str | None = None
+    next: str | None = None
+    inline: bool = False
+    nothing: str | None = None  # words that stand only on a page with no matches
+    decoys: bool = True  # such a page may list other documents just as it would list hits
+    frame: str | None = None  # the digest of such a page, for sites that say nothing at all
+
+
+def read_list(
+    response: Response,
+    layout: ListLayout,
+    query: str | None,
+    number: int = 1,
+    tokens: tuple[str, ...] = (),
+) -> Listing:
+    """`tokens` names the hidden fields whose present values the next search will need."""
+    page = parse_page(response.body, response.content_type, response.url)
+    hidden = hidden_values(page, tokens)
+    entries = take_entries(page, layout, query)
+    total = _total(page, layout) or read_total(None, None, response.headers)
+    # The words may also head an empty section of a page whose total says that others have hits.
+    sure = entries and (not layout.decoys or (total and total.count))
+    if not sure and layout.nothing and any(layout.nothing in line.text for line in page.lines):
+        return Listing(Verdict.NOTHING, total=total, hidden=hidden)
+    if entries and not (total and total.count == 0):
+        following = _next(page, layout, number) or next_in_headers(response)
+        return Listing(Verdict.HITS, entries, total, following, hidden=hidden)
+    verdict, message = judge_hitless(page, total)
+    past_the_end = number > 1 and total and len(message) < _BARE_PAGE
+    if verdict is Verdict.UNKNOWN and (past_the_end or frame_of(page) == layout.frame):
+        verdict = Verdict.NOTHING
+    return Listing(verdict, total=total, message=message, hidden=hidden)
+
+
+def read_other_page(response: Response) -> Listing:
+    """For HTML that came in place of an API's data, or before any layout is known."""
+    page = parse_page(response.body, response.content_type, response.url)
+    verdict, message = judge_hitless(page, find_total(page))
+    return Listing(verdict, message=message)
+
+
+def frame_of(page: Page) -> str:
+    """The same for pages whose text stands in the same places."""
+    places = " ".join(line.start.parent.tag or "" for line in page.lines if line.start.parent)
+    return f"{crc32(places.encode(errors='replace')):x}"
+
+
+def judge_hitless(page: Page, total: Total | None) -> tuple[Verdict, str]:
+    if is_challenge(page):
+        return Verdict.CHALLENGE, ""
+    if asks_to_sign_in(page):
+        return Verdict.SIGN_IN, ""
+    lines = [line.text for line in page.lines if len(line.text) <= SHORT_LINE]
+    blame = next(filter(blames_query, lines), None)
+    if total.count == 0 if total else says_nothing_found(page):
+        return Verdict.NOTHING, ""
+    if blame:
+        return Verdict.REJECTED, blame
+    return Verdict.SCRIPTED if needs_javascript(page) else Verdict.UNKNOWN, "\n".join(lines)[:3000]
+
+
+def hidden_values(page: Page, names: tuple[str, ...]) -> dict[str, str]:
+    inputs = page.tree.css("input[name][value]") if names else []
+    pairs = ((attribute(node, "name"), attribute(node, "value")) for node in reversed(inputs))
+    return {name: value for name, value in pairs if name in names}
+
+
+def take_entries(page: Page, layout: ListLayout, query: str | None) -> tuple[Entry, ...]:
+    """Cuts the hits out of the page, so that their words are never taken for the site's own."""
+    items = page.select(layout.hits)
+    check_hit_count(len(items))
+    found = [(item, entry) for item in items if (entry := _entry(page, item, layout))]
+    # A pager or a row of sorting links is often marked up as one more hit.
+    proper = [pair for pair in found if not searches_again(page.url, pair[1].url, query)]
+    if proper or len(found) == 1 and not found[0][1].text:
+        found = proper
+    for item, _ in found:
+        item.decompose(recursive=False)
+    return tuple(entry for _, entry in found)
+
+
+def searches_again(page_url: str, link: str | None, query: str | None) -> bool:
+    """Whether a link leads to the same search."""
+    path = page_url.partition("?")[0]
+    if not (link and query and link.startswith(path)):
+        return False
+    if link.partition("?")[0] != path:
+        return unquote_plus(path).rstrip("/").endswith(f"/{query}")
+    own, theirs = parameters_of(page_url), parameters_of(link)
+    return any(
+        value == query == own.get(name, None if own else query) for name, value in theirs.items()
+    )
+
+
+def _entry(page: Page, item: LexborNode, layout: ListLayout) -> Entry | None:
+    url, label = None, ""
+    if layout.link:
+        css, name = split_attribute(layout.link)
+        anchor = item.css_first(css)
+        href = attribute(anchor, name or "href") if anchor else ""
+        if not (anchor and href and not href.startswith("#") and (url := page.absolute(href))):
+            return None
+        label = squeeze(anchor.text()) or attribute(anchor, "title")
+    text = _value(item, layout.text) if layout.text else _whole_text(item)
+    if not (url or text):
+        return None
+    title = squeeze(_value(item, layout.title)) or label or text.partition("\n")[0][:200]
+    cut = url is not None and any(map(is_cut_short, text.splitlines()[-1:]))
+    fields = {name: _value(item, css) for name, css in layout.fields.items()}
+    cut = cut or (url is not None and any(map(is_cut_short, fields.values())))
+    if not layout.inline and not layout.text:
+        text = text.removeprefix(title).strip()
+    return Entry(
+        _value(item, layout.id) or None, url, title, text, layout.inline and not cut, fields
+    )
+
+
+def _value(item: LexborNode, selector: str | None) -> str:
+    if selector is None:
+        return ""
+    css, name = split_attribute(selector)
+    if name:
+        return next((value for node in item.css(css) if (value := attribute(node, name))), "")
+    return "\n".join(map(visible_text, item.css(css)))
+
+
+def _whole_text(item: LexborNode) -> str:
+    return "\n".join(filter(None, [visible_text(item), *_run_on(item)]))
+
+
+def _run_on(item: LexborNode) -> Iterator[str]:
+    """The snippet of a bare link, or of a term in a definition list, comes after it."""
+    node = item.next if item.tag in ("a", "dt") else None
+    for _ in range(8):
+        if node is None or node.tag == item.tag:
+            return
+        if node.tag == "-text":
+            yield squeeze(node.text_content or "")
+        elif node.is_element_node:
+            yield visible_text(node)
+        node = node.next
+
+
+def _total(page: Page, layout: ListLayout) -> Total | None:
+    return parse_total(_value(page.body, layout.total)) if layout.total else find_total(page)
+
+
+def _next(page: Page, layout: ListLayout, number: int) -> Request | None:
+    if layout.next is None:
+        return next_page(page, number)
+    clicks = Clicks(page)
+    return next(filter(None, map(clicks.request, page.select(layout.next))), None)

@@ -1,0 +1,194 @@
+"""Works out where an API keeps its records, and which of their fields are which."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+from urllib.parse import urlsplit
+
+from crawler.reading.data import Keys, leaves, parse_data, squeezed, strings
+from crawler.reading.envelopes import find_total_path
+from crawler.reading.listing import Sample, is_cut_short
+from crawler.reading.records import RecordLayout, outline, records_in, text_of
+from crawler.reading.selectors import path_to, value_at
+
+Columns = dict[Keys, list[Any]]  # each field's values in the sampled records
+
+_LISTS = re.compile(r"results?|hits|items?|docs|documents|records?|rows|entry|entries|data|search")
+_ASIDES = re.compile(
+    r"facet|aggreg|suggest|popular|related|spell|error|warning|diagnos|column|link|param|highlight"
+    r"|trending|featured|sponsor|filter|bucket"
+)
+_XML_RECORDS = ("item", "entry", "record", "doc", "result", "hit", "document", "row")
+# Each best first.
+_IDS = ("id", "uuid", "guid", "doi", "(page|doc|document|record|object|item)id", "uid", "pk")
+_IDS += ("(record)?identifier", "key", "(pm|e|r)id", "isbn", "accession(number)?")
+_LINKS = ("(html|web|canonical|full|page)url", "permalink", "url", "link", "href", "uri", "path")
+_TITLES = ("title", "headline", "fullname", "(display)?name", "label", "subject", "tit(el|re|ulo)")
+_BODIES = ("fulltext", "text", "body", "content", "encoded", "(body|content|plain)(text|html)")
+_SNIPPETS = re.compile(r"snippet|excerpt|teaser|highlight|fragment|preview")
+_SUMMARIES = re.compile(r"description|summary|abstract")
+_WRAPPERS = frozenset({"rendered", "value", "href", "raw"})
+_MARKUP = re.compile(r"</(p|div|span|b|em|i|a|mark|strong|li|jats:\w+)>|<br ?/?>")
+
+
+def learn_records(
+    samples: Sequence[Sample], blank: Sample | None, pins: Mapping[str, Any]
+) -> RecordLayout | None:
+    """`blank` answers a nonsense word. `pins` are the parts of the layout that the user gave."""
+    datas = [parse_data(sample.response) for sample in samples]
+    nothing = parse_data(blank.response) if blank else None
+    hits = pins.get("hits") or _find_hits(datas, nothing)
+    if hits is None:
+        return None
+    layout = RecordLayout(hits, columns=_find_columns(datas))
+    pages = [records_in(data, layout) or [] for data in datas]
+    if not any(pages):
+        return None
+    if blank and isinstance(nothing, dict) and records_in(nothing, layout) is None:
+        layout = replace(layout, nothing=outline(nothing, blank.query))
+    total = find_total_path(list(zip(datas, map(len, pages), strict=True)), hits)
+    layout = _with_fields(replace(layout, total=total), pages, samples[0].response.url, pins)
+    return replace(layout, **pins)
+
+
+def _find_hits(datas: list[Any], nothing: Any) -> str | None:
+    scores: Counter[str] = Counter()
+    for data in datas:
+        for keys, path, records in _lists(data):
+            name = squeezed(keys[-1]) if keys else "results"
+            if _ASIDES.search(squeezed("".join(keys))) or value_at(path, nothing) == records:
+                continue
+            size = sum(min(len(text), 300) + 5 for text in strings(records[:50])) + len(records)
+            unmoved = 10 if value_at(path, nothing) else 1
+            scores[path] += size * (5 if _LISTS.fullmatch(name) else 1) // unmoved + 1
+    return max(scores, key=scores.__getitem__, default=None)
+
+
+def _lists(data: Any, keys: Keys = ()) -> Iterator[tuple[Keys, str, Any]]:
+    if isinstance(data, list):
+        plain = keys and _LISTS.fullmatch(squeezed(keys[-1]))
+        if data and (plain or all(isinstance(item, dict | list) for item in data)):
+            yield keys, path_to(*keys), data
+    elif isinstance(data, dict) and data:
+        objects = all(isinstance(value, dict) for value in data.values())
+        if objects and all(re.search(r"\d", key) for key in data):
+            yield keys, f"{path_to(*keys)} | @", data and [data]
+        elif len(keys) > 1 and keys[-1] in _XML_RECORDS and not _holds_records(data):
+            yield keys, path_to(*keys), [data]
+        else:
+            for key, value in data.items():
+                yield from _lists(value, (*keys, key))
+
+
+def _holds_records(data: dict[str, Any]) -> bool:
+    return any(_LISTS.fullmatch(key) or key == "doc" for key in data)
+
+
+def _find_columns(datas: list[Any]) -> str | None:
+    for data in datas:
+        for keys, value in leaves(data):
+            named = keys and squeezed(keys[-1]) in ("columns", "fields", "headers", "cols")
+            if named and isinstance(value, list):
+                return path_to(*keys)
+    return None
+
+
+def _with_fields(
+    layout: RecordLayout, pages: list[list[Any]], base: str, pins: Mapping[str, Any]
+) -> RecordLayout:
+    records = [record for page in pages for record in page[:100]]
+    columns: Columns = defaultdict(list)
+    for record in records:
+        for keys, value in leaves(record):
+            if value not in (None, "", []):
+                columns[keys].append(value)
+    usual = {keys: values for keys, values in columns.items() if 2 * len(values) > len(records)}
+    unique = {keys: values for keys, values in usual.items() if _names_records(keys, pages)}
+    links = {keys: values for keys, values in usual.items() if _are_links(keys, values)}
+    wordy = {keys: values for keys, values in usual.items() if any(strings(values))}
+    link = pins.get("link") or _named(links, _LINKS) or _first(links.keys() & unique.keys())
+    text = _named(wordy, _BODIES) or _first(k for k in wordy if _SNIPPETS.search(_name(k)))
+    texts = [text_of(value_at(pins.get("text", text or "@"), record)) for record in records]
+    return replace(
+        layout,
+        id=_named(unique, _IDS) or _first(k for k in unique if _is_top_id(k) and not link),
+        link=link,
+        title=_named(wordy, _TITLES),
+        text=text,
+        inline="text" in pins
+        or _is_inline(text, texts, wordy, link and value_at(link, records[0]), base),
+        markup=2 * sum(bool(_MARKUP.search(text)) for text in texts) > len(texts),
+    )
+
+
+def _name(keys: Keys) -> str:
+    return squeezed(keys[-2] if len(keys) > 1 and keys[-1] in _WRAPPERS else keys[-1])
+
+
+def _named(columns: Columns, names: Sequence[str]) -> str | None:
+    """The shallowest field with one of the names; a nested `id` is often somebody else's."""
+    found = [
+        (len(keys), rank, keys)
+        for keys in columns
+        for rank, name in enumerate(names)
+        if re.fullmatch(name, _name(keys)) and not _SNIPPETS.search("".join(keys[:-1]))
+    ]
+    return path_to(*min(found)[2]) if found else None
+
+
+def _first(candidates: Any) -> str | None:
+    keys = min(candidates, key=lambda keys: (len(keys), keys), default=None)
+    return path_to(*keys) if keys else None
+
+
+def _is_top_id(keys: Keys) -> bool:
+    return len(keys) == 1 and bool(re.search(r"(_id|Id|ID|_no|_number)$|^column1$", keys[0]))
+
+
+def _names_records(keys: Keys, pages: list[list[Any]]) -> bool:
+    """Every record has its own value, and the value is not just its rank."""
+    if _OTHERS.search(" ".join(keys[:-1]).lower()):
+        return False
+    path, titles = path_to(*keys), defaultdict(set)
+    for page in pages:
+        values = [value_at(path, record) for record in page]
+        if not all(isinstance(value, str | int) for value in values):
+            return False
+        if len(set(values)) < 0.9 * len(values):
+            return False
+        for value, record in zip(values, page, strict=True):
+            titles[value].add(_title_of(record))
+    return sum(len(seen) > 1 for seen in titles.values()) <= 0.1 * len(titles)
+
+
+_OTHERS = re.compile(r"author|owner|user|creator|publisher|parent|category|journal")
+
+
+def _title_of(record: Any) -> str:
+    titles = (value for keys, value in leaves(record) if _name(keys) in ("title", "name"))
+    return text_of(next(titles, ""), markup=True)
+
+
+def _are_links(keys: Keys, values: list[Any]) -> bool:
+    if _OTHERS.search(" ".join(keys).lower()) or re.search(r"image|thumb|icon|avatar", _name(keys)):
+        return False
+    named = any(re.fullmatch(name, _name(keys)) for name in _LINKS if name != "path")
+    shape = r"\S+" if named else r"(https?:/)?/\S+"
+    links = [next(strings(value), "") for value in values]
+    varied = len(links) == 1 or len(set(links)) > 1
+    return varied and all(re.fullmatch(shape, link) for link in links)
+
+
+def _is_inline(path: str | None, texts: list[str], wordy: Columns, link: Any, base: str) -> bool:
+    if path is not None:
+        cut = 2 * sum(map(is_cut_short, texts)) > len(texts)
+        return not (cut or _SNIPPETS.search(path.lower()))
+    if not link:
+        return True
+    # A catalogue's record is the document, whatever it cites. A site's own pages are worth a fetch.
+    host = urlsplit(next(strings(link), "")).hostname or urlsplit(base).hostname or ""
+    own = host.split(".")[-2:] == (urlsplit(base).hostname or "").split(".")[-2:]
+    described = any(_SUMMARIES.search(_name(keys)) for keys in wordy)
+    return len(wordy) >= 10 or (described and not own)

@@ -1,0 +1,188 @@
+"""Which parts of a link name its document, and which only track the visitor or the query."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
+from os.path import commonprefix
+from urllib.parse import unquote_plus
+
+from w3lib.url import canonicalize_url
+
+from crawler.reading.listing import Entry
+
+_SESSION_IN_PATH = re.compile(r";\w*(sess(ion)?_?id|sid)=[^/;]*|/\((?:[A-Z]\(\w+\))+\)", re.I)
+_ALWAYS_NOISE = re.compile(
+    r"utm_\w+|(g|fb|ms|y|d)clid|mc_[ce]id|_ga|_gl|(php|j|asp)sess(ion)?id\w*|cfid|cftoken"
+    r"|oscsid|zenid|highlight|hilite|searchterms?",
+    re.IGNORECASE,
+)
+_OFTEN_NOISE = re.compile(r"from|ref|referr?er|src|via|origin|pos|position|rank|sid|session\w*")
+_OPAQUE = re.compile(r"(?=.*\d)(?=.*[a-zA-Z])[\w.~=-]{12,}")
+_PLAIN = re.compile(r"https?://[a-z0-9.:-]+/[\w/.~-]*", re.ASCII)
+
+Parts = dict[str | int, str]  # a parameter's value by its name, a path segment's by its position
+
+
+@dataclass(frozen=True)
+class Identity:
+    ignored: tuple[str, ...] = ()  # parameters
+    kept: tuple[str, ...] = ()  # parameters that are known to tell documents apart
+    segments: tuple[int, ...] = ()  # ignored parts of the path, in links that start with `prefix`
+    prefix: str = ""  # what the links to documents have in common
+
+    def key(self, url: str) -> str:
+        path, query = _split(self.cleaned(url))
+        if self.segments and path.startswith(self.prefix):
+            path = "/".join(s for n, s in enumerate(path.split("/")) if n not in self.segments)
+        url = f"{path}?{query}" if query else path
+        if _PLAIN.fullmatch(url):
+            return url
+        try:
+            return canonicalize_url(url)
+        except ValueError:
+            return url
+
+    def cleaned(self, url: str) -> str:
+        """A link that still works, less its noise."""
+        path, query = _split(url)
+        pairs = [pair for pair in query.split("&") if pair and not self._is_noise(_name(pair))]
+        return f"{path}?{'&'.join(pairs)}" if pairs else path
+
+    def could_be_document(self, url: str) -> bool:
+        """Whether it looks like the links that hits have."""
+        path, query = _split(url)
+        if not set(self.kept) <= {_name(pair) for pair in query.split("&")} and path == self.prefix:
+            return False
+        beyond = path.removeprefix(self.prefix).strip("/") or query
+        return bool(self.prefix and path.startswith(self.prefix) and beyond)
+
+    def _is_noise(self, name: str) -> bool:
+        return name not in self.kept and bool(name in self.ignored or _ALWAYS_NOISE.fullmatch(name))
+
+
+@dataclass(frozen=True)
+class _Link:
+    page: int
+    rank: int
+    query: str
+    title: str
+    parts: Parts
+
+
+def parameters_of(url: str) -> dict[str, str]:
+    pairs = (pair for pair in _split(url)[1].split("&") if pair)
+    return {_name(pair): unquote_plus(pair.partition("=")[2]) for pair in pairs}
+
+
+def learn_identity(pages: Sequence[tuple[str, Sequence[Entry]]], given: Identity) -> Identity:
+    """Compares the links that several queries brought. `given` is what the user said."""
+    links = [
+        _Link(page, rank, query.casefold(), entry.title, _parts(given.cleaned(entry.url)))
+        for page, (query, entries) in enumerate(pages)
+        for rank, entry in enumerate(entries[:200])
+        if entry.url
+    ]
+    names = [
+        n for n in dict.fromkeys(n for link in links for n in link.parts) if n not in given.kept
+    ]
+    noise: set[str | int] = set()
+    for name in [*(n for n in names if _looks_like_noise(n, links)), *_vary_in_twins(links)]:
+        if name not in given.kept and _can_do_without(noise | {name}, links):
+            noise.add(name)
+    needed = [n for n in names if n not in noise and not _can_do_without(noise | {n}, links)]
+    urls = (entry.url for _, entries in pages for entry in entries[:200] if entry.url)
+    return replace(
+        given,
+        ignored=(*given.ignored, *sorted(n for n in noise if isinstance(n, str))),
+        kept=(*given.kept, *(n for n in needed if isinstance(n, str))),
+        segments=tuple(sorted(n for n in noise if isinstance(n, int))),
+        prefix=_prefix(urls),
+    )
+
+
+def _split(url: str) -> tuple[str, str]:
+    path, _, query = url.partition("#")[0].partition("?")
+    return (_SESSION_IN_PATH.sub("", path) if ";" in path or "(" in path else path), query
+
+
+def _name(pair: str) -> str:
+    return unquote_plus(pair.partition("=")[0])
+
+
+def _parts(url: str) -> Parts:
+    parts: Parts = dict(enumerate(_split(url)[0].split("/")))
+    return parts | dict(parameters_of(url).items())
+
+
+def _prefix(urls: Iterable[str]) -> str:
+    links = [_split(url) for url in urls]
+    paths = [path for path, _ in links]
+    if len(set(paths)) == 1 and all(query for _, query in links):
+        return paths[0]
+    shared = commonprefix(paths).split("/")[:-1]
+    # Deeper folders may be shared only by chance, as a year or a first letter is.
+    return "/".join([*shared[:4], ""]) if len(shared) >= 3 else ""
+
+
+def _looks_like_noise(name: str | int, links: list[_Link]) -> bool:
+    having = [(link, link.parts[name]) for link in links if name in link.parts]
+    by_page: dict[int, set[str]] = defaultdict(set)
+    for link, value in having:
+        by_page[link.page].add(value)
+    values = {value for _, value in having}
+    if isinstance(name, int):
+        echoes = all(unquote_plus(value).casefold() == link.query for link, value in having)
+        return name > 2 and len(values) > 1 and echoes
+    if all(link.query in value.casefold() for link, value in having) or _counts_up(having):
+        return True
+    if any(len(seen) > 1 for seen in by_page.values()):
+        return False
+    # The same in all the links of a page: it names the visitor or the search, or else a collection.
+    opaque = all(_OPAQUE.fullmatch(value) for value in values)
+    per_search = len(values) == len(by_page) > 1 and len(having) >= 5 * len(by_page)
+    return opaque or per_search or bool(_OFTEN_NOISE.fullmatch(name.lower()))
+
+
+def _counts_up(having: list[tuple[_Link, str]]) -> bool:
+    if len(having) < 4 or not all(re.fullmatch(r"[0-9]{1,9}", value) for _, value in having):
+        return False
+    starts = {(link.page, int(value) - link.rank) for link, value in having}
+    return len(starts) == len({page for page, _ in starts})
+
+
+def _vary_in_twins(links: list[_Link]) -> Iterator[str | int]:
+    """What differs between links with one title on two pages, where each has the title once."""
+    by_title: dict[str, list[_Link]] = defaultdict(list)
+    for link in links:
+        by_title[link.title].append(link)
+    votes: dict[str | int, set[str]] = defaultdict(set)
+    for title, twins in by_title.items():
+        if title and len({link.page for link in twins}) == len(twins):
+            for one, other in combinations(twins[:4], 2):
+                same_depth = _depth(one.parts) == _depth(other.parts)
+                for name in one.parts.keys() | other.parts.keys() if same_depth else ():
+                    if one.parts.get(name) != other.parts.get(name):
+                        votes[name].add(title)
+    for name in sorted(votes, key=str):
+        # One pair may be two documents that share a title.
+        if len(votes[name]) >= 2 and not (isinstance(name, int) and name <= 2):
+            yield name
+
+
+def _depth(parts: Parts) -> int:
+    return sum(isinstance(name, int) for name in parts)
+
+
+def _can_do_without(names: set[str | int], links: list[_Link]) -> bool:
+    """Whether documents can still be told apart: those on one page, and those with other titles."""
+    seen: dict[frozenset[tuple[str | int, str]], list[_Link]] = defaultdict(list)
+    for link in links:
+        rest = frozenset(item for item in link.parts.items() if item[0] not in names)
+        for other in seen[rest]:
+            same_page = other.page == link.page
+            if other.parts != link.parts and (same_page or other.title != link.title):
+                return False
+        seen[rest].append(link)
+    return True

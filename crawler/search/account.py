@@ -1,0 +1,104 @@
+"""Signing in with the user's own account, by a login form or a cookie file."""
+
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import trio
+
+from crawler.errors import Blocked, SettingsError
+from crawler.messages import Request, Response
+from crawler.reading.cookies import read_cookies
+from crawler.reading.front_page import read_login
+from crawler.reading.listing import Verdict
+from crawler.sandbox import sandboxed
+from crawler.settings.files import read_text
+from crawler.settings.site import SiteSettings
+from crawler.web.client import WebClient
+
+COOKIE_FILE_BYTES = 8 << 20
+
+
+class Account:
+    def __init__(self, settings: SiteSettings, web: WebClient) -> None:
+        self._sign_in, self._web = settings.sign_in, web
+        self._host = urlsplit(settings.url).hostname or ""
+        self._lock = trio.Lock()
+        self._cookie_text = ""
+        self.visit = 0  # how many times it has signed in
+
+    @property
+    def advice(self) -> str:
+        if self._sign_in.cookie_file:
+            return f"Sign in with a browser, and export its cookies to {self._sign_in.cookie_file}"
+        if self._sign_in.username or self._sign_in.token:
+            return "Check the credentials under [sign_in]"
+        return "Give your account under [sign_in] in a source file"
+
+    async def sign_in(self) -> bool:
+        """False where there is nothing new to try."""
+        changed = self._load_cookies()
+        if self._sign_in.login_url:
+            await self._submit_login(self._sign_in.login_url)
+            changed = True
+        self.visit += changed
+        return changed
+
+    async def sign_in_again(self, visit: int) -> bool:
+        """Of the requests that met a login during one visit, only the first signs in."""
+        async with self._lock:
+            return self.visit != visit or await self.sign_in()
+
+    def _load_cookies(self) -> bool:
+        path = self._sign_in.cookie_file
+        if (
+            path is None
+            or (text := read_text(Path(path), COOKIE_FILE_BYTES)) == self._cookie_text
+            and text
+        ):
+            return False
+        # A browser's export holds every site's cookies, and a hit may link to any of those sites.
+        own = [
+            cookie
+            for cookie in read_cookies(text, path, self._host)
+            if cookie.domain == f"{self._host}.local"
+            or f".{self._host}".endswith(f".{cookie.domain.lstrip('.')}")
+        ]
+        if not own:
+            raise SettingsError(
+                f"{path} has no cookie for {self._host}. Sign in there, and export the file again"
+            )
+        for cookie in own:
+            self._web.cookies.set_cookie(cookie)
+        self._cookie_text = text
+        return True
+
+    async def _submit_login(self, url: str) -> None:
+        page = await self._web.send(Request(url))
+        form, wall = await sandboxed(read_login, page)
+        if form is None and wall is Verdict.CHALLENGE:
+            raise Blocked(f"{url} shows a challenge. Use sign_in.cookie_file instead", page)
+        if form is None:
+            if page.status < 400 and (self.visit or self._cookie_text):
+                return  # the site still knows us
+            raise SettingsError(
+                f"{url} has no login form (status {page.status}). Correct sign_in.login_url, or "
+                "use sign_in.cookie_file where JavaScript does the signing in"
+            )
+        request = form.submit(self._sign_in.username or "", self._sign_in.password or "")
+        answer = await self._web.send(with_referer(request, page.url))
+        if await _is_refusal(answer):
+            raise Blocked(f"{url} did not accept the sign-in. {self.advice}", answer)
+
+
+def with_referer(request: Request, url: str) -> Request:
+    """Defences against forged requests turn away a form that does not say where it stood."""
+    if request.method != "POST" or urlsplit(request.url).netloc != urlsplit(url).netloc:
+        return request
+    headers = {"Referer": url.partition("?")[0], **request.headers}
+    return Request(request.url, request.method, request.body, headers)
+
+
+async def _is_refusal(answer: Response) -> bool:
+    if answer.status >= 400:
+        return True
+    return (await sandboxed(read_login, answer))[1] in (Verdict.SIGN_IN, Verdict.CHALLENGE)

@@ -1,0 +1,32 @@
+"""What to tell the user about a response that holds no results."""
+
+from crawler.messages import Response
+from crawler.reading.listing import Listing, Verdict
+from crawler.search.account import Account
+
+NEEDS_JAVASCRIPT = (
+    "Give the API behind it instead: open your browser's developer tools at Network, search for "
+    "a word, and copy the URL of the request that returns the results. Put {query} in place of "
+    "your word. A POST goes in a source file, as `body` under [request]"
+)
+
+
+def wall_message(wall: Verdict, response: Response, account: Account) -> str:
+    if wall is Verdict.SIGN_IN:
+        return f"{response.url[:200]} asks us to sign in. {account.advice}"
+    return (
+        f"{response.url[:200]} shows a challenge for people, which this crawler never answers. "
+        "Try later at a lower --rate, or ask the site's owner for access"
+    )
+
+
+def complaint(listing: Listing, response: Response, account: Account) -> str:
+    if listing.verdict in (Verdict.CHALLENGE, Verdict.SIGN_IN):
+        return wall_message(listing.verdict, response, account)
+    url = response.url[:200]
+    if listing.verdict is Verdict.SCRIPTED:
+        return f"{url} builds its results with JavaScript. {NEEDS_JAVASCRIPT}"
+    said = f": {listing.message[:200]}" if listing.message and "\n" not in listing.message else ""
+    if response.status >= 300:
+        return f"{url} answers with status {response.status}{said}"
+    return f'{url} shows neither hits nor "nothing found", so its layout may have changed{said}'

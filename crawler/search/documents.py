@@ -1,0 +1,120 @@
+"""Fetches a document, and decides which URL is its own."""
+
+from collections import Counter, OrderedDict
+from dataclasses import replace
+from urllib.parse import urlsplit
+
+from crawler.errors import Trouble
+from crawler.messages import Request, Response
+from crawler.reading.documents import DocumentSelectors, DocumentText, read_document
+from crawler.reading.listing import Verdict
+from crawler.reading.urls import parameters_of
+from crawler.sandbox import sandboxed
+from crawler.search.account import Account
+from crawler.search.complaints import wall_message
+from crawler.search.recipe import Recipe
+from crawler.search.results import Document, NoDocument
+from crawler.settings.site import DocumentSettings
+from crawler.web.client import WebClient
+
+REMEMBERED_CLAIMS = 20_000
+CLAIMS_THAT_SHOW_NOISE = 5
+MOST_FALSE_CANONICALS = 200
+
+
+class Fetcher:
+    def __init__(
+        self, recipe: Recipe, settings: DocumentSettings, web: WebClient, account: Account
+    ) -> None:
+        self._recipe, self._settings, self._web, self._account = recipe, settings, web, account
+        self._selectors = DocumentSelectors(settings.title, settings.text, settings.fields)
+        self._claims: OrderedDict[str, tuple[str, int]] = OrderedDict()
+        self._left_out: Counter[str] = Counter()  # parameters that canonical URLs do without
+
+    async def fetch(
+        self, url: str, etag: str | None, modified: str | None
+    ) -> Document | NoDocument:
+        conditions = {"If-None-Match": etag, "If-Modified-Since": modified}
+        request = Request(url, headers={name: value for name, value in conditions.items() if value})
+        visit = self._account.visit
+        response, read = await self._get(request)
+        at_home = _site(url) == _site(self._recipe.template.url)
+        shut_out = response.status in (401, 403) or (read and read.asks_to_sign_in)
+        if shut_out and at_home and await self._account.sign_in_again(visit):
+            response, read = await self._get(request)
+        if read is None:
+            return NoDocument.UNCHANGED if response.status == 304 else NoDocument.GONE
+        if read.is_challenge or read.asks_to_sign_in or response.status == 401:
+            wall = Verdict.CHALLENGE if read.is_challenge else Verdict.SIGN_IN
+            raise Trouble(wall_message(wall, response, self._account), response)
+        if response.status >= 300:
+            raise Trouble(f"{url[:200]} answers with status {response.status}", response)
+        own = self._own_url(url, response, read)
+        key = self._recipe.identity.key(own)
+        return Document(own, key, read.title, read.text, read.media_type, read.fields, response)
+
+    async def _get(self, request: Request) -> tuple[Response, DocumentText | None]:
+        response = await self._web.send(request)
+        if response.status in (304, 404, 410):
+            return response, None
+        parts = (response.body, response.content_type, response.url)
+        return response, await sandboxed(read_document, *parts, self._selectors)
+
+    def _own_url(self, url: str, response: Response, read: DocumentText) -> str:
+        identity = self._recipe.identity
+        canonical = read.canonical if self._settings.canonical else None
+        for claimed in (canonical, response.url if response.redirected else None):
+            if claimed and self._is_believable(claimed, url, read):
+                self._learn_noise(url, claimed)
+                return identity.cleaned(claimed)
+        self._contests(identity.key(url), identity.key(url), read)
+        return identity.cleaned(url)
+
+    def _is_believable(self, claimed: str, url: str, read: DocumentText) -> bool:
+        identity, false = self._recipe.identity, self._recipe.false_canonicals
+        key, own = identity.key(claimed), identity.key(url)
+        if key == own:
+            return False  # nothing to believe
+        there, here = urlsplit(key), urlsplit(own)
+        if key in false or len(false) >= MOST_FALSE_CANONICALS or _site(key) != _site(own):
+            return False
+        # Templates often name the home page, the section, or the script without its id.
+        section = not there.query and here.path.startswith(there.path.rstrip("/") + "/")
+        if (
+            there.path == "/"
+            and not there.query
+            or (section and not identity.could_be_document(key))
+        ):
+            return False
+        lost = parameters_of(own).keys() - parameters_of(key).keys()
+        if there.path == here.path and lost & set(identity.kept):
+            return False
+        if self._contests(key, own, read):
+            false.append(key)
+            return False
+        return True
+
+    def _contests(self, key: str, own: str, read: DocumentText) -> bool:
+        """Whether another page, with another title or text, has claimed this key."""
+        digest = hash((read.title, (read.text or "")[:200]))
+        claimant, theirs = self._claims.setdefault(key, (own, digest))
+        if len(self._claims) > REMEMBERED_CLAIMS:
+            self._claims.popitem(last=False)
+        return claimant != own and theirs != digest
+
+    def _learn_noise(self, url: str, canonical: str) -> None:
+        identity = self._recipe.identity
+        if url.partition("?")[0] != canonical.partition("?")[0]:
+            return
+        kept = parameters_of(canonical).keys()
+        for name in kept:
+            self._left_out[name] = -REMEMBERED_CLAIMS
+        for name in parameters_of(identity.cleaned(url)).keys() - kept:
+            self._left_out[name] += 1
+            if self._left_out[name] == CLAIMS_THAT_SHOW_NOISE and not self._recipe.false_canonicals:
+                identity = replace(identity, ignored=(*identity.ignored, name))
+        self._recipe.identity = identity
+
+
+def _site(url: str) -> str:
+    return url.split("/")[2].partition("?")[0].removeprefix("www.")

@@ -1,0 +1,135 @@
+"""One search request and the reading of its response."""
+
+from dataclasses import dataclass, replace
+
+from crawler.errors import Unavailable
+from crawler.messages import Request, Response
+from crawler.query import Query
+from crawler.reading.data import format_of
+from crawler.reading.front_page import read_hidden
+from crawler.reading.listing import Entry, Listing, Verdict
+from crawler.reading.lists import read_list, read_other_page
+from crawler.reading.records import RecordLayout, read_records
+from crawler.sandbox import sandboxed
+from crawler.search.account import Account
+from crawler.search.parameters import parameters
+from crawler.search.recipe import Recipe
+from crawler.search.tokens import Tokens
+from crawler.web.client import WebClient
+
+REJECTING_STATUSES = (400, 413, 414, 416, 422)
+_NO_LAYOUT = RecordLayout(hits="`null`")
+
+
+@dataclass(frozen=True)
+class Exchange:
+    query: Query
+    number: int
+    request: Request
+    response: Response
+    listing: Listing
+
+
+class Messenger:
+    """Sends a search, and again once where a stale token or a logout stood in its way."""
+
+    def __init__(self, recipe: Recipe, web: WebClient, account: Account, loaded: bool) -> None:
+        self.recipe, self._web, self._account = recipe, web, account
+        self._tokens = Tokens(recipe, web, loaded)
+        self._visit = account.visit
+
+    async def send(
+        self, query: Query, number: int, request: Request, followed: bool = False
+    ) -> Exchange:
+        """`followed`: the request is the site's own next link, not one that we wrote."""
+        exchange = await self._try(query, number, request, followed)
+        signed_out = exchange.listing.verdict is Verdict.SIGN_IN or exchange.response.status == 403
+        stale = self._tokens.may_be_stale(exchange.response, exchange.listing)
+        if stale and exchange.listing.verdict is not Verdict.SIGN_IN:
+            self._tokens.discard(refused=True)
+            exchange = await self._try(query, number, request, followed)
+            signed_out = (
+                exchange.listing.verdict is Verdict.SIGN_IN or exchange.response.status == 403
+            )
+        if signed_out and await self._account.sign_in_again(self._visit):
+            exchange = await self._try(query, number, request, followed)
+        return exchange
+
+    async def read(
+        self, query: Query, number: int, request: Request, response: Response
+    ) -> Exchange:
+        listing = _by_status(
+            await self._listing(query, number, response), response, number, self.recipe
+        )
+        if self._is_only_hit(request, response, listing):
+            only = Entry(None, response.url, "", "", whole=False)
+            listing = Listing(Verdict.HITS, (only,), ended=True, hidden=listing.hidden)
+        return Exchange(query, number, request, response, listing)
+
+    async def _try(self, query: Query, number: int, request: Request, followed: bool) -> Exchange:
+        if self._visit != self._account.visit:
+            self._visit = self._account.visit
+            self._tokens.discard()
+        try:
+            response = await self._web.send(await self._tokens.stamp(request, followed))
+        except Unavailable:
+            self._tokens.discard()  # some servers answer a stale ViewState with a 500
+            raise
+        exchange = await self.read(query, number, request, response)
+        self._tokens.renew(exchange.listing)
+        return exchange
+
+    async def _listing(self, query: Query, number: int, response: Response) -> Listing:
+        recipe, names = self.recipe, self._tokens.names
+        if recipe.list_layout:
+            return await sandboxed(
+                read_list, response, recipe.list_layout, query.text, number, names
+            )
+        layout = recipe.record_layout or _NO_LAYOUT
+        match format_of(response):
+            case "json":
+                return read_records(response, layout, query.text)
+            case "xml":
+                return await sandboxed(read_records, response, layout, query.text)
+        listing = await sandboxed(read_other_page, response)
+        if recipe.record_layout and listing.verdict in (Verdict.NOTHING, Verdict.SCRIPTED):
+            return Listing(Verdict.UNKNOWN, message="it is a web page, not data")
+        return (
+            replace(listing, hidden=await sandboxed(read_hidden, response, names))
+            if names
+            else listing
+        )
+
+    def _is_only_hit(self, request: Request, response: Response, listing: Listing) -> bool:
+        """Whether the site went straight to a document."""
+        recipe = self.recipe
+        if not (response.redirected and response.status == 200 and recipe.layout):
+            return False
+        if listing.verdict in (Verdict.CHALLENGE, Verdict.SIGN_IN):
+            return False
+        path, prefix = response.url.partition("?")[0], recipe.identity.prefix
+        if path == request.url.partition("?")[0]:
+            landed = parameters(Request(response.url))
+            if path != prefix or any(name in landed for name in recipe.template.query_fields):
+                return False
+        # Where documents have no folder of their own, the path may as well be that of results.
+        has_folder = prefix.count("/") > 3 or not prefix.endswith("/")
+        unread = listing.verdict is Verdict.UNKNOWN
+        return (has_folder or unread) and recipe.identity.could_be_document(response.url)
+
+
+def _by_status(listing: Listing, response: Response, number: int, recipe: Recipe) -> Listing:
+    status, verdict = response.status, listing.verdict
+    if verdict in (Verdict.CHALLENGE, Verdict.SIGN_IN) or (status < 300 and status != 204):
+        return listing
+    if status == 401:
+        verdict = Verdict.SIGN_IN
+    elif status == 204 or (verdict is Verdict.NOTHING and status in (404, recipe.nothing_status)):
+        verdict = Verdict.NOTHING
+    elif status in REJECTING_STATUSES:
+        verdict = Verdict.REJECTED
+    elif status == 404 and (number > 1 or recipe.nothing_status == 404):
+        verdict = Verdict.NOTHING
+    elif verdict is not Verdict.REJECTED:
+        verdict = Verdict.UNKNOWN
+    return Listing(verdict, message=listing.message, hidden=listing.hidden)

@@ -1,0 +1,33 @@
+"""What was learned about a source, in plain words."""
+
+from typing import Any
+
+from crawler.search.recipe import Paging, Recipe
+
+
+def describe(recipe: Recipe) -> dict[str, Any]:
+    layout, template, paging = recipe.layout, recipe.template, recipe.paging
+    assert layout is not None
+    return {
+        "search": f"{template.method} {template.url}",
+        "found_by": recipe.origin,
+        "query_field": next(iter(template.query_fields), None),
+        "format": recipe.format,
+        "hits": layout.hits,
+        "key": layout.id or ("the link" if layout.link else "a digest of the text"),
+        "text": "in the hits" if layout.inline else "fetched" if layout.link else "snippets only",
+        "paging": _paging(paging),
+        "page_size": paging.size or paging.fullest,
+        "page_size_parameter": paging.size_parameter,
+        "ignored_parameters": list(recipe.identity.ignored),
+        "filters": {name: len(options) for name, options in recipe.choices.items()},
+        "language": recipe.language,
+        "doubts": list(recipe.doubts),
+    }
+
+
+def _paging(paging: Paging) -> str:
+    if jump := paging.jump:
+        where = f"`{jump.parameter}`" if jump.parameter else "the URL"
+        return f"{'a page number' if jump.kind == 'page' else 'an offset'} in {where}"
+    return "the next link or cursor" if paging.offered else "none seen"

@@ -1,0 +1,27 @@
+"""Gives a page's entries their keys."""
+
+import json
+from hashlib import blake2b
+
+from crawler.reading.listing import Entry
+from crawler.reading.urls import Identity
+from crawler.search.results import Content, Hit
+
+
+def hits_of(entries: tuple[Entry, ...], identity: Identity) -> tuple[Hit, ...]:
+    hits: dict[str, Hit] = {}
+    for entry in entries:
+        key = entry.id or (identity.key(entry.url) if entry.url else _digest(entry))
+        content = (
+            Content.INLINE if entry.whole else Content.LINKED if entry.url else Content.SNIPPET
+        )
+        hits.setdefault(key, Hit(key, entry.url, entry.title, entry.text, content, entry.fields))
+    return tuple(hits.values())
+
+
+def _digest(entry: Entry) -> str:
+    """A record with no id and no link is known by what it says; a snippet changes with the query."""
+    said = [entry.title, entry.text if entry.whole or not entry.title else ""]
+    if not any(said):
+        said = [json.dumps({k: v for k, v in entry.fields.items() if "score" not in k.lower()})]
+    return blake2b(ascii(said).encode(), digest_size=12).hexdigest()

@@ -1,0 +1,182 @@
+"""One source, as the harvest sees it: pages of hits for queries, and documents for links."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from crawler.errors import CursorExpired, Trouble, Unavailable
+from crawler.query import Controls, Ending, Query
+from crawler.reading.listing import Verdict
+from crawler.search.account import Account
+from crawler.search.complaints import complaint
+from crawler.search.discovery import discover
+from crawler.search.documents import Fetcher
+from crawler.search.exchange import Exchange, Messenger
+from crawler.search.findings import describe
+from crawler.search.hits import hits_of
+from crawler.search.paging import Cursor, Pager
+from crawler.search.ranges import whole_range
+from crawler.search.recipe import Recipe
+from crawler.search.results import Document, NoDocument, ResultPage
+from crawler.search.words import FUNCTION_WORDS, word_list
+from crawler.settings.site import SiteSettings
+from crawler.web.client import WebClient
+
+DICTIONARY_WORDS = 100_000
+_EXPIRY = re.compile(
+    r"expired|no longer valid|abgelaufen|expiré|no search context"
+    r"|(invalid|unknown|bad|stale)\W{0,2}(cursor|scroll|session|(page|resumption)\W?token)",
+    re.IGNORECASE,
+)
+
+
+class Search:
+    recipe: Recipe  # once open
+
+    def __init__(
+        self, settings: SiteSettings, web: WebClient, saved: Mapping[str, Any] | None
+    ) -> None:
+        self._settings, self._web, self._saved = settings, web, saved
+        self._account = Account(settings, web)
+        self._learned: tuple[object, ...] = ()
+        self.probes: list[tuple[Query, int, ResultPage]] = []
+        self.revision = 0  # goes up whenever `saved()` has something new
+
+    async def open(self) -> None:
+        """Signs in, and finds out how the source is searched unless that was saved."""
+        await self._account.sign_in()
+        if self._saved is None:
+            trials, abandoned = await discover(self._settings, self._web, self._account)
+            self.recipe, self._messenger = trials.recipe, trials.messenger
+            self._pager = Pager(self.recipe, self._settings)
+            self._keep_probes(abandoned, trials.sent)
+        else:
+            self.recipe = Recipe.from_json(self._saved)
+            self._messenger = Messenger(self.recipe, self._web, self._account, loaded=False)
+            self._pager = Pager(self.recipe, self._settings)
+        self._fetcher = Fetcher(self.recipe, self._settings.document, self._web, self._account)
+        self._note_changes()
+
+    def saved(self) -> dict[str, Any]:
+        return self.recipe.to_json()
+
+    @property
+    def controls(self) -> Controls:
+        ranges = tuple(map(whole_range, self._settings.ranges))
+        return Controls(self.recipe.paging.jump is not None, ranges, self.recipe.choices)
+
+    def seed_words(self) -> tuple[str, ...]:
+        common = self.recipe.language_words
+        words = (*self._settings.seed_words, *self.recipe.site_words, *common[FUNCTION_WORDS:])
+        return tuple(dict.fromkeys((*words, *common)))
+
+    def dictionary(self) -> tuple[str, ...]:
+        return word_list(self.recipe.language, DICTIONARY_WORDS)
+
+    def findings(self) -> dict[str, Any]:
+        return describe(self.recipe)
+
+    async def page(self, query: Query, number: int, cursor: str | None) -> ResultPage:
+        """Results, a recognised "nothing found" or a rejection. Anything else raises Trouble."""
+        place = Cursor.parse(cursor if number > 1 else None)
+        request = self._pager.request(query, number, place)
+        try:
+            exchange = await self._messenger.send(query, number, request, place.request is not None)
+        except Unavailable as fault:
+            # Some engines answer syntax that they cannot parse with a server error.
+            if fault.response and fault.response.status == 500 and not _is_one_word(query):
+                return ResultPage((), None, Ending.REJECTED, None, fault.response)
+            raise
+        if place.request and _has_expired(exchange):
+            raise CursorExpired(
+                "the site no longer knows this place in the results", exchange.response
+            )
+        if exchange.listing.verdict not in (Verdict.HITS, Verdict.NOTHING) and not _is_rejected(
+            exchange
+        ):
+            raise Trouble(
+                complaint(exchange.listing, exchange.response, self._account), exchange.response
+            )
+        page = self._page_of(exchange, place)
+        self._note_changes()
+        return page
+
+    async def document(
+        self, url: str, etag: str | None = None, modified: str | None = None
+    ) -> Document | NoDocument:
+        document = await self._fetcher.fetch(url, etag, modified)
+        self._note_changes()
+        return document
+
+    def _page_of(self, exchange: Exchange, place: Cursor) -> ResultPage:
+        listing, response = exchange.listing, exchange.response
+        if listing.verdict not in (Verdict.HITS, Verdict.NOTHING):
+            return ResultPage((), None, Ending.REJECTED, None, response)
+        hits = hits_of(listing.entries, self.recipe.identity)
+        if hits:
+            self._pager.learn(exchange)
+        ending, cursor = self._pager.ending(exchange, [hit.key for hit in hits], place)
+        return ResultPage(
+            () if ending is Ending.REPEATED else hits, listing.total, ending, cursor, response
+        )
+
+    def _keep_probes(self, abandoned: list[Exchange], sent: list[Exchange]) -> None:
+        """The last answer to each first page, if it was asked as all will be, is that query's own."""
+        final = {
+            exchange.query: exchange
+            for exchange in sent
+            if exchange.number == 1
+            and exchange.listing.verdict in (Verdict.HITS, Verdict.NOTHING)
+            and (
+                exchange.request == self._pager.written(exchange.query, None, 1)
+                or not exchange.listing.entries
+                and exchange is next(e for e in sent if e.query == exchange.query)
+            )
+        }
+        for exchange in abandoned:
+            page = ResultPage((), None, Ending.REJECTED, None, exchange.response, trial=True)
+            self.probes.append((exchange.query, exchange.number, page))
+        for exchange in sent:
+            if final.get(exchange.query) is exchange:
+                page = self._page_of(exchange, Cursor())
+            else:
+                hits = hits_of(exchange.listing.entries, self.recipe.identity)
+                ending = Ending.LAST if hits else Ending.REJECTED
+                page = ResultPage(
+                    hits, exchange.listing.total, ending, None, exchange.response, True
+                )
+            self.probes.append((exchange.query, exchange.number, page))
+
+    def _note_changes(self) -> None:
+        recipe = self.recipe
+        single_use = recipe.form_page and recipe.form_page.single_use
+        learned = (
+            replace(recipe.paging),
+            recipe.identity,
+            len(recipe.false_canonicals),
+            single_use,
+        )
+        if learned != self._learned:
+            self._learned, self.revision = learned, self.revision + 1
+
+
+def _is_one_word(query: Query) -> bool:
+    return bool(query.text and query.text.isalnum())
+
+
+def _is_rejected(exchange: Exchange) -> bool:
+    """A query with no word in it is often answered with just the form."""
+    verdict, status = exchange.listing.verdict, exchange.response.status
+    lettered = any(map(str.isalnum, exchange.query.text or ""))
+    return verdict is Verdict.REJECTED or (
+        verdict is Verdict.UNKNOWN and status < 405 and status != 403 and not lettered
+    )
+
+
+def _has_expired(exchange: Exchange) -> bool:
+    listing, response = exchange.listing, exchange.response
+    if listing.verdict in (Verdict.HITS, Verdict.CHALLENGE, Verdict.SIGN_IN):
+        return False
+    sent_back = response.redirected and listing.verdict is Verdict.UNKNOWN
+    return sent_back or response.status in (410, 419, 440) or bool(_EXPIRY.search(listing.message))

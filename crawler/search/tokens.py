@@ -1,0 +1,85 @@
+"""Keeps a form's one-time tokens and its cookies fresh."""
+
+import re
+
+from crawler.messages import Request, Response
+from crawler.reading.forms import Form
+from crawler.reading.front_page import read_hidden
+from crawler.reading.listing import Listing, Verdict
+from crawler.sandbox import sandboxed
+from crawler.search.account import with_referer
+from crawler.search.parameters import parameters, with_parameters
+from crawler.search.recipe import FormPage, Recipe
+from crawler.web.client import WebClient
+
+_STATE = re.compile(r"viewstate|eventvalidation", re.IGNORECASE)
+_TOKEN_NAME = re.compile(r"token|csrf|xsrf|nonce|sess|^sid$|form_?(key|build)|verif", re.IGNORECASE)
+_TOKEN_VALUE = re.compile(r"(?=.*\d)[\w+/=:.-]{16,}|[0-9a-f]{8,}")
+_STALE_WORDS = re.compile(rb"csrf|xsrf|token|expired|viewstate|cookie", re.IGNORECASE)
+
+
+def form_page_for(form: Form, page: Response, has_cookies: bool) -> FormPage | None:
+    """None where the form can be sent without a visit to its page."""
+    hidden = [field for field in form.fields if field.kind == "hidden"]
+    state = tuple(field.name for field in hidden if _STATE.search(field.name))
+    tokens = tuple(
+        field.name
+        for field in hidden
+        if field.name not in state
+        and (_TOKEN_NAME.search(field.name) or _TOKEN_VALUE.fullmatch(field.value))
+    )
+    needed = tokens or state or has_cookies or form.method == "POST"
+    return FormPage(page.url, tokens, state) if needed else None
+
+
+class Tokens:
+    def __init__(self, recipe: Recipe, web: WebClient, loaded: bool) -> None:
+        """`loaded`: this process has just read the form, so the template's own values are good."""
+        self._recipe, self._web, self._page = recipe, web, recipe.form_page
+        self._values: dict[str, str] = {}
+        self._loaded = loaded
+        self._uses = 0  # of the present values
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self._page.tokens if self._page else ()
+
+    async def stamp(self, request: Request, own_state: bool) -> Request:
+        """`own_state`: the request came from a page of results, whose ViewState it must keep."""
+        if self._page is None:
+            return request
+        if not self._loaded or (self._page.single_use and self._uses):
+            await self._load(self._page)
+        self._uses += 1
+        charset = self._recipe.template.charset
+        present = parameters(request, charset) if self._values else {}
+        wanted = (*self._page.tokens, *(() if own_state else self._page.state))
+        values = {n: self._values[n] for n in wanted if n in present and n in self._values}
+        return with_referer(with_parameters(request, values, charset), self._page.url)
+
+    def renew(self, listing: Listing) -> None:
+        if listing.hidden:
+            self._values |= listing.hidden
+            self._uses = 0
+
+    def may_be_stale(self, response: Response, listing: Listing) -> bool:
+        if self._page is None or listing.verdict is Verdict.CHALLENGE:
+            return False
+        if response.status in (403, 419, 440):
+            return True
+        failed = listing.verdict is Verdict.UNKNOWN or response.status in (400, 422)
+        sent_back = response.redirected and response.url == self._page.url
+        return failed and (
+            sent_back or bool(_STALE_WORDS.search(listing.message.encode(errors="replace")))
+        )
+
+    def discard(self, refused: bool = False) -> None:
+        if self._page and refused and self._uses == 2 and self._page.tokens:
+            self._page.single_use = True
+        self._loaded = False
+
+    async def _load(self, page: FormPage) -> None:
+        response = await self._web.send(Request(page.url))
+        if names := (*page.tokens, *page.state):
+            self._values |= await sandboxed(read_hidden, response, names)
+        self._loaded, self._uses = True, 0

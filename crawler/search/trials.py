@@ -1,0 +1,74 @@
+"""The searches that discovery sends, each kept so that its hits are not wasted."""
+
+from dataclasses import dataclass, replace
+
+from crawler.errors import Blocked, Refused, Unavailable
+from crawler.messages import Request, Response
+from crawler.query import Query
+from crawler.reading.listing import Listing, Verdict
+from crawler.search.account import Account
+from crawler.search.complaints import wall_message
+from crawler.search.exchange import Exchange, Messenger
+from crawler.search.hits import hits_of
+from crawler.search.paging import Pager
+from crawler.search.recipe import Recipe
+from crawler.settings.site import SiteSettings
+from crawler.web.client import WebClient
+
+
+@dataclass
+class Trials:
+    recipe: Recipe
+    settings: SiteSettings
+    account: Account
+    messenger: Messenger
+    pager: Pager
+    sent: list[Exchange]
+
+    @classmethod
+    def begin(
+        cls, recipe: Recipe, settings: SiteSettings, web: WebClient, account: Account
+    ) -> "Trials":
+        messenger = Messenger(recipe, web, account, loaded=True)
+        return cls(recipe, settings, account, messenger, Pager(recipe, settings), [])
+
+    def first_page(self, query: Query) -> Request:
+        return self.pager.written(query, None, 1)
+
+    async def ask(self, word: str) -> Exchange:
+        return await self.send(Query(word), 1, self.first_page(Query(word)))
+
+    async def send(
+        self, query: Query, number: int, request: Request, followed: bool = False
+    ) -> Exchange:
+        return self.keep(await self.messenger.send(query, number, request, followed))
+
+    async def attempt(
+        self, query: Query, number: int, request: Request, followed: bool = False
+    ) -> Exchange:
+        """For a guess, to which a server error or an answer past our limits only means no."""
+        try:
+            return await self.send(query, number, request, followed)
+        except (Unavailable, Refused) as trouble:
+            response = trouble.response or Response(request.url, 0, {}, b"")
+            return self.keep(Exchange(query, number, request, response, Listing(Verdict.REJECTED)))
+
+    def keep(self, exchange: Exchange) -> Exchange:
+        self.sent.append(exchange)
+        verdict, response = exchange.listing.verdict, exchange.response
+        # Before a layout is known, a page of hits beside a login box can look like a wall.
+        if verdict is Verdict.CHALLENGE and self.recipe.layout or response.status == 401:
+            raise Blocked(wall_message(verdict, response, self.account), response)
+        return exchange
+
+    async def read_again(self) -> None:
+        for place, old in enumerate(self.sent):
+            if 0 < old.response.status < 500:
+                new = await self.messenger.read(old.query, old.number, old.request, old.response)
+                self.sent[place] = replace(old, listing=new.listing)
+
+    def with_hits(self) -> list[Exchange]:
+        return [exchange for exchange in self.sent if exchange.listing.entries]
+
+    def keys(self, exchange: Exchange) -> list[str]:
+        return [hit.key for hit in hits_of(exchange.listing.entries, self.recipe.identity)]
