@@ -12,18 +12,20 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 from w3lib.encoding import html_to_unicode
 
 from crawler.errors import SettingsError
+from crawler.reading.phrases import word_set
 
-_BLOCKS = frozenset(
+_BLOCKS = word_set(
     "address article aside blockquote body br button caption center dd details dialog dir div dl "
     "dt fieldset figcaption figure footer form h1 h2 h3 h4 h5 h6 header hgroup hr legend li main "
-    "menu nav ol option p pre search section summary table td th tr ul".split()
+    "menu nav ol option p pre search section summary table td th tr ul"
 )
-_NOT_PROSE = frozenset(
+_NOT_PROSE = word_set(
     "-comment head script style template svg iframe noembed noframes select datalist title "
-    "rp rt audio video canvas".split()
+    "rp rt audio video canvas"
 )
 _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_MAX_NAMES = 500  # characters
 _WORD_CHARACTER = re.compile(r"\w")
 _NOT_LETTERS = re.compile(r"[\W\d_]+")
 
@@ -164,10 +166,14 @@ def ancestors(node: LexborNode, most: int = 40) -> Iterator[LexborNode]:
     return islice(climb(), most)
 
 
-@lru_cache(maxsize=4096)  # a site repeats its names on every page
 def name_words(*names: str) -> str:
     """Names from markup as plain words: `ctl00$btnNextPage` is `ctl btn next page`."""
-    return _NOT_LETTERS.sub(" ", _CAMEL_HUMP.sub(" ", " ".join(names))).lower().strip()
+    return _split_names(" ".join(names)[:_MAX_NAMES])
+
+
+@lru_cache(maxsize=4096)  # a site repeats its names on every page
+def _split_names(names: str) -> str:
+    return _NOT_LETTERS.sub(" ", _CAMEL_HUMP.sub(" ", names)).lower().strip()
 
 
 def markup_names(node: LexborNode) -> str:

@@ -1,4 +1,4 @@
-"""Lists of words in many languages, compiled to patterns."""
+"""Long lists of words, written as text and compiled to patterns and sets."""
 
 import re
 
@@ -11,3 +11,7 @@ def either(words: str) -> str:
 def any_of(whole_words: str, stems: str) -> re.Pattern[str]:
     """Finds whole words, and stems inside any word, as scripts with no spaces need."""
     return re.compile(rf"\b{either(whole_words)}\b|{either(stems)}")
+
+
+def word_set(words: str) -> frozenset[str]:
+    return frozenset(words.split())

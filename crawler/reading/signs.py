@@ -5,6 +5,7 @@ that talks of captchas or passwords.
 """
 
 import re
+from itertools import accumulate
 
 from crawler.reading.html import Line, Page, ancestors, attribute, visible_text
 from crawler.reading.phrases import any_of
@@ -13,6 +14,8 @@ from crawler.reading.places import in_margin
 _WALL_CHARACTERS = 700  # of text, apart from links
 _LOGIN_CHARACTERS = 300  # of content beside a demand to sign in
 _SHELL_CHARACTERS = 80
+_SHELL_LINES = 15
+_MAX_LINES = 500
 _WALL_LINE = 200
 
 _CHALLENGE_TITLE = re.compile(
@@ -32,7 +35,8 @@ _OTHER_USE = "textarea:not([name*=captcha]), input[type=password], input[type=em
 _QUOTATION = re.compile(r'["“„«「][^"“”»」]*["“”»」]')
 _QUOTING_TAGS = ("article", "blockquote", "pre", "code", "q", "li", "dd")
 _CHALLENGE_WORDS = any_of(
-    r"(?:verify|verifying|confirm|prove|sure)_(?:that_)?you(?:_are|['’]re)_(?:a_)?(?:human|not_a_r?o?bot) "
+    r"(?:verify|verifying|confirm|prove|sure)_(?:that_)?you(?:_are"
+    r"|['’]re)_(?:a_)?(?:human|not_a_r?o?bot) "
     r"are_you_(?:a_)?(?:human|robot)(?=\?) checking_(?:your_browser|if_the_site_connection) "
     "unusual_traffic_from_your complete_the_(?:security_check|captcha) you_have_been_blocked "
     "your_(?:ip|ip_address|access|request)_(?:has_been|was|is)_(?:temporarily_)?blocked "
@@ -40,13 +44,15 @@ _CHALLENGE_WORDS = any_of(
     "vous_(?:êtes_(?:un_)?humain|n['’]êtes_pas_un_robot) (?:eres|es)_(?:un_)?humano "
     "no_(?:eres|es)_un_robot não_é_um_robô non_sei_un_robot geen_robot_bent "
     "вы_не_робот что_вы_человек",
-    "人机验证 请完成(?:安全)?验证 请输入验证码 ロボットではないことを 人間であることを確認 로봇이_아님을",
+    "人机验证 请完成(?:安全)?验证 请输入验证码 "
+    "ロボットではないことを 人間であることを確認 로봇이_아님을",
 )
 _SIGN_IN_DEMAND = any_of(
     r"(?:please|must|need_to|have_to)_(?:be_)?(?:log|sign)(?:ged|ed)?_[io]n "
     r"(?:log|sign)_in_(?:is_required|required|to_(?:continue|view|read|see|access|search)) "
     "your_session_has_(?:expired|timed_out) authentication_required "
-    "bitte_(?:melden|loggen)_sie_sich anmeldung_erforderlich veuillez_vous_(?:connecter|identifier) "
+    "bitte_(?:melden|loggen)_sie_sich "
+    "anmeldung_erforderlich veuillez_vous_(?:connecter|identifier) "
     "connexion_requise (?:debes?|necesitas?)_iniciar_sesión необходимо_(?:войти|авторизоваться) "
     "требуется_авторизация",
     "请先?登录 請先?登入 ログインしてください ログインが必要 로그인이_필요",
@@ -84,18 +90,17 @@ def is_challenge(page: Page) -> bool:
 
 def asks_to_sign_in(page: Page) -> bool:
     """Whether a login stands in place of the page's content, not just beside it."""
+    has_box = any(not in_margin(box) for box in page.tree.css("input[type=password]")[:5])
+    if has_box:
+        headings = " ".join([page.title, *(node.text() for node in page.tree.css("h1")[:3])])
+        if _SIGN_IN_TITLE.search(headings.lower()):
+            return _content_within(page.lines, _WALL_CHARACTERS)
     lines = _few_lines(page)
     if lines is None:
         return False
-    demands = [text for text in _saying(_SIGN_IN_DEMAND, lines) if not _FOR_AN_EXTRA.search(text)]
-    has_box = any(not in_margin(box) for box in page.tree.css("input[type=password]")[:5])
-    if not demands and not has_box:
-        return False
-    beside = sum(len(line.text) for line in lines if _is_content(line))
-    if has_box:
-        headings = " ".join([page.title, *(node.text() for node in page.tree.css("h1")[:3])])
-        return bool(demands or _SIGN_IN_TITLE.search(headings.lower()) or not beside)
-    return beside <= _LOGIN_CHARACTERS
+    if any(not _FOR_AN_EXTRA.search(text) for text in _saying(_SIGN_IN_DEMAND, lines)):
+        return has_box or _content_within(lines, _LOGIN_CHARACTERS)
+    return has_box and _content_within(lines, 0)
 
 
 def needs_javascript(page: Page) -> bool:
@@ -104,10 +109,9 @@ def needs_javascript(page: Page) -> bool:
         return False
     others = [line for line in lines if not _SCRIPT_DEMAND.search(line.text.lower())]
     has_empty_root = any(not visible_text(root) for root in page.tree.css(_APP_ROOT)[:3])
-    is_shell = has_empty_root or len(others) < len(lines) or not page.lines
-    return (
-        is_shell and sum(len(line.text) for line in others if _is_content(line)) < _SHELL_CHARACTERS
-    )
+    only_demands = len(others) < len(lines) and len(page.lines) <= _SHELL_LINES
+    is_shell = has_empty_root or only_demands or not page.lines
+    return is_shell and _content_within(others, _SHELL_CHARACTERS)
 
 
 def page_language(page: Page) -> str | None:
@@ -143,7 +147,13 @@ def _saying(words: re.Pattern[str], lines: list[Line]) -> list[str]:
     return said
 
 
-def _is_content(line: Line) -> bool:
-    return not in_margin(line.start) and all(
-        node.tag != "form" for node in ancestors(line.start, 6)
+def _content_within(lines: list[Line], most: int) -> bool:
+    """Whether the text outside links, forms and margins has at most this many characters."""
+    sizes = (
+        len(line.text)
+        for line in lines
+        if not line.is_links
+        and not in_margin(line.start)
+        and all(node.tag != "form" for node in ancestors(line.start, 6))
     )
+    return len(lines) <= _MAX_LINES and all(size <= most for size in accumulate(sizes))

@@ -6,7 +6,15 @@ from crawler.errors import SettingsError
 from crawler.reading.forms.form import Form
 from crawler.reading.forms.markup import Control, FormMarkup, page_forms, postback
 from crawler.reading.forms.words import OTHER_BOX, QUERY, SEARCH, SHORTCUT, WORDS_BOX, means_change
-from crawler.reading.html import Page, ancestors, attribute, host_of, markup_names, name_words
+from crawler.reading.html import (
+    Page,
+    ancestors,
+    attribute,
+    host_of,
+    markup_names,
+    name_words,
+    picture_name,
+)
 from crawler.reading.places import in_margin
 
 _LEAST_EVIDENCE = 2
@@ -89,7 +97,10 @@ def _candidates(markup: FormMarkup, labels: dict[str, str]) -> list[_Candidate]:
     candidates = []
     for box in boxes:
         button = _search_button(markup, box)
-        evidence = _box_evidence(box, labels) + _form_evidence(markup, box, button)
+        evidence = _box_evidence(box, labels)
+        # Where one form holds a whole page, a search button may be far from this box.
+        if evidence > 0 or not markup.wraps_page or _beside(markup, box) is button:
+            evidence += _form_evidence(markup, box, button)
         candidates.append(_Candidate(markup, box, button, evidence))
     return candidates
 
@@ -105,7 +116,7 @@ def _box_evidence(box: Control, labels: dict[str, str]) -> float:
         + 1 * (name == "s")
         + 2 * bool(SEARCH.search(box.names) or QUERY.search(box.names))
         + 2 * bool(SEARCH.search(prompt) or QUERY.search(prompt))
-        - 4 * bool(OTHER_BOX.search(name))
+        - 6 * bool(OTHER_BOX.search(name) and not QUERY.search(name))
         - 3 * (box.kind == "textarea")
         - 3 * ("readonly" in node.attributes)
     )
@@ -123,8 +134,9 @@ def _form_evidence(markup: FormMarkup, box: Control, button: Control | None) -> 
 def _is_other_box_of(best: _Candidate, other: _Candidate) -> bool:
     name = name_words(other.box.name)
     takes_words = WORDS_BOX.search(name) or QUERY.search(name)
-    is_other = other.box.name != best.box.name and not OTHER_BOX.search(name)
-    return bool(takes_words) and is_other and other.evidence >= _LEAST_EVIDENCE
+    return (
+        bool(takes_words) and other.box.name != best.box.name and other.evidence >= _LEAST_EVIDENCE
+    )
 
 
 def _may_change_something(candidate: _Candidate) -> bool:
@@ -142,11 +154,10 @@ def _may_change_something(candidate: _Candidate) -> bool:
 
 
 def _changes(button: Control) -> bool:
+    """Ids and classes do not count: themes share them between buttons, as in `edit-submit`."""
     caption, action = button.caption.lower(), name_words(attribute(button.node, "formaction"))
-    # A caption outweighs class names, which themes share between buttons.
-    return means_change(
-        f"{caption} {action}" if SEARCH.search(caption) else f"{_says(button)} {action}"
-    )
+    by_name = means_change(name_words(button.name.rpartition("$")[2], picture_name(button.node)))
+    return means_change(f"{caption} {action}") or (by_name and not SEARCH.search(_says(button)))
 
 
 def _search_button(markup: FormMarkup, box: Control) -> Control | None:
@@ -155,7 +166,7 @@ def _search_button(markup: FormMarkup, box: Control) -> Control | None:
     after, before = markup.controls[place:], markup.controls[:place]
     buttons = [c for c in after + before[::-1] if c.submits][:_MAX_BUTTONS]
     if markup.wraps_page:  # most of its buttons have nothing to do with this box
-        beside = next((c for c in after if c.submits or c.kind in (*_BOX_KINDS, "password")), None)
+        beside = _beside(markup, box)
         own = beside if beside and not _changes(beside) and not _search_link(markup) else None
         buttons = [c for c in buttons if c is own or SEARCH.search(_says(c))]
 
@@ -168,6 +179,13 @@ def _search_button(markup: FormMarkup, box: Control) -> Control | None:
         )
 
     return max(buttons, key=merit, default=None)
+
+
+def _beside(markup: FormMarkup, box: Control) -> Control | None:
+    """The button that follows a box, with no other box between them."""
+    after = markup.controls[markup.controls.index(box) + 1 :]
+    found = next((c for c in after if c.submits or c.kind in (*_BOX_KINDS, "password")), None)
+    return found if found and found.submits else None
 
 
 def _search_link(markup: FormMarkup) -> tuple[str, str] | None:

@@ -1,7 +1,7 @@
 """The form by which a user signs in."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from crawler.messages import Request
 from crawler.reading.forms.form import Form
@@ -48,4 +48,8 @@ def _read_login(markup: FormMarkup, password: Control) -> LoginForm | None:
         return None
     boxes = [c for c in reversed(before) if c.kind in ("text", "email", "tel", "number") and c.name]
     user = next(iter([c for c in boxes if _USER.search(c.names)] or boxes), None)
-    return LoginForm(markup.read(button), user.name if user else None, password.name)
+    # Always by POST: a password in a URL ends up in logs.
+    form = replace(markup.read(button), method="POST")
+    if form.button:
+        form = replace(form, button=replace(form.button, method=None))
+    return LoginForm(form, user.name if user else None, password.name)

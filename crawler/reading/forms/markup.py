@@ -9,12 +9,14 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from w3lib.encoding import resolve_encoding
 
 from crawler.reading.forms.form import Button, Field, Form, Option
+from crawler.reading.forms.words import SEARCH
 from crawler.reading.html import Page, attribute, markup_names, name_words, picture_name, squeeze
+from crawler.reading.phrases import word_set
 
 _CONTROLS = "input, select, textarea, button"
-_INPUT_TYPES = frozenset(
+_INPUT_TYPES = word_set(
     "hidden search tel url email password date month week time datetime-local number range color "
-    "checkbox radio file submit image reset button".split()
+    "checkbox radio file submit image reset button"
 )
 _VERBS = ("action", "act", "do", "op", "task", "cmd", "mode", "_method", "form_id")
 _POSTBACK = re.compile(
@@ -68,13 +70,14 @@ class FormMarkup:
     @cached_property
     def purpose(self) -> str:
         """The words of its names and its action, and of the hidden fields that name an action."""
-        action = attribute(self.node, "action").partition("?")[0].rpartition("//")[2]
+        names = f"{markup_names(self.node)} {name_words(attribute(self.node, 'name'))}"
+        action = _path(self._action(attribute(self.node, "action")))
+        if action == _path(self.page.url) and SEARCH.search(names):
+            action = ""  # a search box that posts to whatever page it is on
         verbs = (
             attribute(c.node, "value")[:40] for c in self.of_kind("hidden") if c.name in _VERBS
         )
-        return (
-            f"{markup_names(self.node)} {name_words(attribute(self.node, 'name'), action, *verbs)}"
-        )
+        return f"{names} {name_words(action, *verbs)}"
 
     @cached_property
     def takes_a_message(self) -> bool:
@@ -185,6 +188,10 @@ def _open_forms(page: Page) -> dict[int, int]:
                 opened[controls] = forms - 1
             controls += 1
     return opened
+
+
+def _path(url: str) -> str:
+    return url.partition("?")[0].partition("//")[2].partition("/")[2]
 
 
 def _method(written: str) -> str:

@@ -8,7 +8,8 @@ SEARCH = any_of(
     "(?<!re)search srch such[ebfw] suchen cherch busca busqu búsqu pesquis procur ricerc zoek "
     "szuka hled hľad keres căut söka paieš ieško meklē pretra iskanje išči pencarian tafuta "
     "поиск найти искать ищ[еу] пошук шука знайти търс претра poisk αναζήτ بحث جستجو تلاش חיפוש חפש "
-    "खोज অনুসন্ধান খুঁজ தேட ค้นหา 搜 检索 檢索 検索 查询 查詢 查寻 查找 探す 검색 찾기 kensaku sousuo",
+    "खोज অনুসন্ধান খুঁজ தேட ค้นหา 搜 检索 檢索 検索 "
+    "查询 查詢 查寻 查找 探す 검색 찾기 kensaku sousuo",
 )
 QUERY = any_of(
     "q qs qt kw wd term terms words? phrase lookfor",
@@ -21,7 +22,8 @@ _CHANGING = any_of(
     "log_in log_on log_out sign_in sign_on sign_up sign_out subscri list_manage password passwd "
     "forgot checkout to_cart to_basket delete remove upload donat create notify anmeld einlogg "
     "abonn bestell lösch speicher connexion s.inscri supprim enregistrer suscri guardar iscriv "
-    "inlog aanmeld zaloguj войти подпис удал сохран 登录 登入 订阅 删除 保存 ログイン 削除 로그인 구독",
+    "inlog aanmeld zaloguj войти подпис удал "
+    "сохран 登录 登入 订阅 删除 保存 ログイン 削除 로그인 구독",
 )
 # These change something too, unless they are what is searched: "Search the register".
 _ERRANDS = any_of(
@@ -31,13 +33,14 @@ _ERRANDS = any_of(
 )
 # Boxes of an advanced form that also take plain words.
 WORDS_BOX = any_of(
-    "title titel titre titulo authors? abstract subject description tags?", "fulltext"
+    "title titel titre titulo authors? users searchuser abstract subject description tags?",
+    "fulltext",
 )
 # A box that asks for something other than words to look for.
 OTHER_BOX = any_of(
     "user mail tel phone zip url website from to date day month year min max qty page pin code "
-    "message",
-    "e_mail user_name user_id login first_name last_name captcha postcode postal "
+    "message number",
+    "e_mail user_name user_id login first_name last_name captcha post_code postal "
     "quantity price amount coupon check_in check_out",
 )
 # Buttons that skip the list of results, or do something else with the query.

@@ -37,6 +37,10 @@ class Address:
                     return True
         return self.path != here.path and bool(PAGE_IN_PATH.search(self.path))
 
+    def counts_on_from(self, here: "Address") -> bool:
+        """Whether any parameter holds a new number, whatever it is called."""
+        return any(v.isdecimal() for _, v in self.parameters.items() - here.parameters.items())
+
     def is_beside(self, here: "Address") -> bool:
         """Whether its path is that of `here`, but for a page number."""
         return _stem(self.path) == _stem(here.path)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from enum import Enum, auto
 
 from crawler.messages import Request
-from crawler.reading.html import Page, ancestors
+from crawler.reading.html import Page, ancestors, attribute
 from crawler.reading.pagers import words
 from crawler.reading.pagers.addresses import Address
 from crawler.reading.pagers.clicks import Clicks
@@ -91,7 +91,9 @@ def _claim_of(target: Target, label: str) -> _Claim | None:
         claim = _Claim.DOUBLE_ARROW
     else:
         return None
-    said = " ".join([label, *target.hints, words.BOTH_WAYS.sub("", target.names)])
+    said = " ".join(
+        [label, *target.hints, attribute(target.node, "rel"), words.BOTH_WAYS.sub("", target.names)]
+    )
     return None if words.OTHER_END.search(said) else claim
 
 
@@ -101,6 +103,8 @@ def _can_lead_on(claim: _Claim, here: Address, request: Request) -> bool:
         return False
     if claim is _Claim.COUNTED:  # a hit may have numbered pages of its own, as a forum's do
         return there.is_beside(here) or there.is_search
+    if claim is _Claim.NAME and request.method == "GET":  # themes reuse the class for its looks
+        return there.turns_page_of(here) or there.path != here.path or there.counts_on_from(here)
     return claim is not _Claim.SEQUEL or here.is_search
 
 
@@ -125,7 +129,7 @@ def _support(here: Address, target: Target, targets: list[Target], request: Requ
 def _is_a_hit(target: Target, targets: list[Target]) -> bool:
     """A document may be called "Next" or "2". It stands in an entry, or links as others do."""
     node = target.node
-    if target.is_rel_next:
+    if target.is_rel_next or words.NEXT_NAME.search(target.names):
         return False
     if any(around.tag in ("h2", "h3", "h4", "dt") for around in ancestors(node, 2)):
         return True

@@ -84,5 +84,7 @@ def _only_pages(markup: FormMarkup) -> bool:
     if markup.method == "GET" or SEARCH.search(f"{markup.purpose} {names}") or QUERY.search(names):
         return True
     # A step of a questionnaire has a "Next" too, but also something to fill in.
-    counts_pages = "result" in markup.purpose or any(map(PAGE_PARAMETER.fullmatch, names.split()))
+    counts_pages = "result" in markup.purpose or any(
+        PAGE_PARAMETER.fullmatch(n) or n == "cursor" for n in names.split()
+    )
     return counts_pages and not markup.of_kind("text", "radio")

@@ -1,6 +1,7 @@
 """Numbered links: which of them follows the current page."""
 
 import re
+from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
@@ -48,10 +49,14 @@ def _is_current(page: Page, text: LexborNode) -> bool:
     for node in around:
         if {"aria-current", "disabled"} & node.attributes.keys():
             return True
-        if words.CURRENT_NAME.search(markup_names(node)) and len(node.css("a, button")) < 2:
+        if words.CURRENT_NAME.search(markup_names(node)) and _holds_one_link(node):
             return True
     href = attribute(link, "href")
     leads_nowhere = href in ("", "#") and "onclick" not in link.attributes
     return link.tag == "a" and (
         leads_nowhere or (bool(href) and href != "#" and page.absolute(href) == page.url)
     )
+
+
+def _holds_one_link(node: LexborNode) -> bool:
+    return sum(inner.tag in ("a", "button") for inner in islice(node.traverse(), _NODES_BACK)) < 2

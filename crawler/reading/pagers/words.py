@@ -42,7 +42,8 @@ DOUBLE_ARROW = re.compile(r">>>?|[»≫⟫]|››")
 DECORATION = re.compile(r"^[\W_]+|[^\w\u0900-\u0e7f]+$")
 
 NEXT_NAME = re.compile(
-    r"next(?! ?gen| ?js| (?:post|article|month|year|day|slide))|\b(?:forward|weiter|suivant|siguiente)\b"
+    r"next(?! ?gen| ?js| "
+    r"(?:post|article|month|year|day|slide))|\b(?:forward|weiter|suivant|siguiente)\b"
 )
 RIGHT_NAME = re.compile(r"(?:arrow|chevron|angle|caret) ?right|right ?arrow")
 OTHER_END = any_of(
@@ -59,5 +60,5 @@ CURRENT_NAME = re.compile(r"\b(?:current|active|selected|cur|curr|on|now|here|th
 PAGE_PARAMETER = re.compile(
     r".*(?:page|offset|start|skip|seite|pagina).*|p|pg|pn|o|from|first|begin|pos"
 )
-CURSOR_PARAMETER = re.compile(r"cursor|next|after|token|continu")
+CURSOR_PARAMETER = re.compile(r"cursor|next|after|(?:page|resumption).?token|continu")
 PAGE_IN_PATH = re.compile(r"(?:page|seite|pagina|offset|start|\bpg?)[-_/=:,]?\d+", re.I)

@@ -1,23 +1,24 @@
 """The number of matches, as sites spell it."""
 
-import math
 import re
 import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 from crawler.query import Total
 from crawler.reading.html import Line, Page, ancestors, markup_names
 from crawler.reading.places import NOT_A_MODIFIER, in_entry
 from crawler.reading.totals import words
+from crawler.reading.totals.nothing import MAX_LINE, denies_matches
 
-MAX_LINE = 300  # a longer line is prose
 _SURE = 4  # only a span of hits with its total is stronger
 _MAX_LINES = 200  # lines with a count that are weighed on one page
 
 _DIGITS = (
-    r"(?<![\d.,])(?:\d{1,2}(?:,\d\d){1,3},\d{3}|\d{1,3}(?:[,.'’ ٬]\d{3}){1,4}|\d{1,13})(?![.,]?\d)"
+    r"(?<![\d.,])(?!0\d)"
+    r"(?:\d{1,2}(?:,\d\d){1,3},\d{3}|\d{1,3}(?:[,.'’ ٬]\d{3}){1,4}|\d{1,13})(?![.,]?\d)"
 )
 _SCALED = rf"(?<![\d.,])\d{{1,4}}(?:[.,]\d{{1,2}})? ?{words.SCALE}"
 _COUNT = (
@@ -26,6 +27,7 @@ _COUNT = (
 )
 _SPAN = rf"(?P<first>{_DIGITS}) ?{words.UNIT}? ?{words.TO} ?(?P<last>{_DIGITS})"
 _NOUN = rf"(?:{words.RESULTS}|{words.THINGS})"
+_LEAD_IN = rf"(?:{words.SHOWING}|{words.RESULTS})"
 _QUOTED = re.compile(r'"[^"]*"|“[^”]*”|„[^“”]*[“”]|«[^»]*»|「[^」]*」')
 _ASIDE = re.compile(
     NOT_A_MODIFIER + r"\b(?:facet|side ?bar|footer|refine|cart|basket|comment|carousel)"
@@ -37,45 +39,58 @@ _WORDINGS = [
     for strength, pattern in (
         (5, rf"{_SPAN}\)? ?(?:[^\W\d]+,? ){{0,2}}\(?{words.OF} ?{_COUNT}"),
         (5, rf"{_COUNT} ?{words.UNIT}? ?{words.AMONG}\D{{0,8}}{_SPAN}"),
-        (4, rf"{words.SHOWING} (?P<last>{_DIGITS}) (?:{_NOUN} )?{words.OF} {_COUNT}"),
+        (
+            4,
+            rf"{_LEAD_IN} (?P<last>{_DIGITS}) (?:{_NOUN} )?{words.OF} {_COUNT}",
+        ),
         (4, rf"(?P<last>{_DIGITS}) {words.OF} {_COUNT} {words.RESULTS}"),
         (4, rf"{_COUNT} ?(?:{words.KIND} )?{words.RESULTS}"),
-        (4, rf"{_COUNT} (?:[^\W\d]+ ){{0,3}}{words.FOUND}"),
-        (4, rf"{_COUNT} matching\b"),
+        (4, rf"{_COUNT} (?:[^\W\d]+ )?{_NOUN} (?:[^\W\d]+ ){{0,2}}{words.FOUND}"),
+        (4, rf"{_COUNT} (?:{_NOUN} )?match(?:ing)?\b"),
+        (3, rf"^{_COUNT} (?:[^\W\d]+ ){{0,2}}{words.FOUND}"),
         (4, rf"{words.FOUND}(?: {_NOUN})?:? ?{_COUNT}"),
         (3, rf"{words.RESULTS}(?: {words.FOUND})? ?[:(\[] ?{_COUNT}(?! ?{words.TO} ?\d)"),
         (3, rf"{words.TOTAL}(?: {_NOUN})? ?:? ?{_COUNT} ?(?:{_NOUN}|{words.UNIT}|$)"),
-        (2, rf"{_COUNT} ?{words.COUNTER}"),
-        (1, rf"(?:^|[|(:,·—-] ?){_COUNT} {words.THINGS}"),
+        (3, rf"{words.SEARCHED}\D{{0,20}}{_COUNT} ?{words.UNIT}"),
+        (3, rf"{_COUNT} ?{words.UNIT}.{{0,6}}{words.SEARCHED}"),
+        (1, rf"^{_COUNT} ?{words.UNIT}$"),
+        (1, rf"(?:^|[|(·—] ?){_COUNT} {words.THINGS}{words.AFTER_THINGS}"),
     )
 ]
 _ALONE = re.compile(rf"\W*{_COUNT}\W*")
-_NOT_AFTER = re.compile(rf"{words.NOT_AFTER}\W{{0,2}}$")
+_NOT_AFTER = re.compile(rf"{words.NOT_AFTER}:? ?$")
 _NOT_BEFORE = re.compile(rf" ?(?:{_NOUN} ?)?{words.NOT_BEFORE}")
 _OR_MORE = re.compile(rf" ?{words.UNIT}? ?{words.OR_MORE}")
 _HAS_DIGIT = re.compile(r"\d")
 _TOKEN = re.compile(r"\d+|[^\W\d]+")
-_CUE = re.compile(rf"{_NOUN}|{words.FOUND}|{words.TOTAL}|{words.SHOWING}|matching")
-_ANY_SPAN = re.compile(rf"\d ?{words.TO} ?\d.{{0,40}}\d")
+_CUE = re.compile(rf"{_NOUN}|{words.FOUND}|{words.TOTAL}|{words.SHOWING}|match(?:ing)?")
+_ANY_SPAN = re.compile(rf"\d ?{words.TO} ?\d[^a-z]*(?:[a-z]+,? ){{0,2}}\(?{words.OF}")
 
 
 class _Statement(NamedTuple):
     strength: float
     total: Total
 
+    @property
+    def is_firm(self) -> bool:
+        return self.strength > 2
+
 
 def find_total(page: Page) -> Total | None:
     """The total that a page of results states for its query."""
-    best, weighed = None, 0
-    for line in page.lines:
-        if len(line.text) > MAX_LINE or not (statement := _best_statement(line.text)):
-            continue
-        strength = statement.strength - _doubt(line)
-        if strength > (best.strength if best else 0):
-            best = _Statement(strength, statement.total)
-        if strength > _SURE or (weighed := weighed + 1) == _MAX_LINES:
-            break
-    return best.total if best else None
+    statement = _stated(page)
+    # Beside "nothing found", a bare "12,014 documents" is the size of the collection.
+    if statement and (statement.is_firm or not statement.total.count or not denies_matches(page)):
+        return statement.total
+    return None
+
+
+def says_nothing_found(page: Page) -> bool:
+    """Whether the page says, in its own voice and not in a hit's, that there are no matches."""
+    statement = _stated(page)
+    if statement and (statement.is_firm or not statement.total.count):
+        return not statement.total.count
+    return denies_matches(page)
 
 
 def parse_total(text: str) -> Total | None:
@@ -87,34 +102,45 @@ def parse_total(text: str) -> Total | None:
     return statement.total if statement else None
 
 
+def _stated(page: Page) -> _Statement | None:
+    best = None
+    lines = (line for line in page.lines if len(line.text) <= MAX_LINE)
+    likely = (line for line in lines if _may_state_total(line.text))
+    for line in islice((line for line in likely if not in_entry(line.start)), _MAX_LINES):
+        if statement := _best_statement(line.text):
+            strength = statement.strength - _doubt(line)
+            if strength > (best.strength if best else 0):
+                best = _Statement(strength, statement.total)
+            if strength > _SURE:
+                break
+    return best
+
+
 def _doubt(line: Line) -> float:
-    """How much the place of a line speaks against it."""
-    if in_entry(line.start):
-        return math.inf
+    """How much the place and length of a line speak against it."""
     around = ancestors(line.start, 5)
     aside = any(n.tag in ("aside", "footer") or _ASIDE.search(markup_names(n)) for n in around)
     return 2 * aside + 3 * line.is_links + 0.9 * len(line.text) / MAX_LINE
 
 
 def _best_statement(text: str) -> _Statement | None:
-    if not _HAS_DIGIT.search(text):
-        return None
-    text = _plain(text)
-    return next(_statements(text), None) if _may_state_total(text) else None
+    return next(_statements(_plain(text)), None)
 
 
 def _may_state_total(text: str) -> bool:
-    """A quick test that spares most snippets the wordings."""
+    """A quick test that spares most English snippets the wordings."""
+    if not _HAS_DIGIT.search(text):
+        return False
+    text = text.lower()
     tokens = _TOKEN.findall(text)
     numbers = (i for i, token in enumerate(tokens) if token.isdecimal())
     near = (token for i in numbers for token in tokens[max(0, i - 4) : i + 5])
-    return any(map(_is_cue, near)) or bool(_ANY_SPAN.search(text))
+    return not text.isascii() or any(map(_is_cue, near)) or bool(_ANY_SPAN.search(text))
 
 
 @lru_cache(maxsize=8192)
 def _is_cue(token: str) -> bool:
-    # Beyond ASCII, a token may be many words or part of one.
-    return not token.isascii() or bool(_CUE.fullmatch(token))
+    return bool(_CUE.fullmatch(token))
 
 
 def _statements(text: str) -> Iterator[_Statement]:

@@ -28,15 +28,14 @@ EXACTLY = _words("exactly a_total_of total insgesamt genau un_total_de totaal to
 OR_MORE = either("or_more 以上 余 多 이상 여")
 TO = either("[-‐‑–—−~〜] to through thru bis à a al até tot t/m till til do до по إلى 至 到 から")
 OF = _words(
-    "out_of of from von aus sur de des di su van av af z ze из з от від από din dari trong من מתוך از",
+    "out_of of from von aus sur de des di su van av af z "
+    "ze из з от від από din dari trong من מתוך از",
     "/ จาก",
 )
 AMONG = either("中 のうち 중 sonuçtan")
 SHOWING = _words("showing displaying viewing zeige affichage_de mostrando показано")
 UNIT = either("件目? 条 條 个 個 项 項 筆 篇 건 개")
-COUNTER = either(
-    "件 건 [条條个個项項筆篇](?:相关|相關|搜索|搜尋)?(?:结果|結果|记录|記錄|資料) 개의?_(?:검색_)?결과"
-)
+SEARCHED = either("検索 該当 ヒット 見つか 結果 结果 搜索 搜尋 检索 檢索 记录 記錄 資料 검색 결과")
 KIND = _words("search total matching relevant de passende")
 RESULTS = _words(
     r"result(?:s|\(s\))? match(?:es|\(es\))? hits? (?:such)?treffern? (?:such)?ergebnis(?:sen?)? "
@@ -48,11 +47,12 @@ RESULTS = _words(
 )
 THINGS = _words(
     "rows? records? documents? items? entry entries articles? products? books? titles? "
-    "publications? papers? datasets? objects? posts? jobs? listings? files? images? "
+    "publications? papers? datasets? objects? jobs? listings? files? images? "
     "dokumente? einträge artikel datensätze titel notices? produits? documentos? registros? "
     r"artículos? productos? documenti articoli documenten документ\w* запис\w+ товар\w* kayıt",
     "รายการ",
 )
+AFTER_THINGS = rf"(?:\(s\))?(?:\W*$| ?[|(·—]| {either('where for with sorted für pour para')} )"
 FOUND = _words(
     r"found matched returned yielded retrieved gefunden ergab trouvée?s? encontrad[oa]s? "
     r"encontraron trovat[ioe] gevonden hittades fundet funnet löytyi znaleziono nalezeno bulundu "
@@ -78,8 +78,9 @@ NOT_AFTER = _words(
 NOT_BEFORE = "(?:{}|{})".format(
     rf"{_PAGES}(?! (?:{FOUND}|match))",
     either(
-        r"per\b pro\b par_page por_p[aá]g na_stron на_стран /_(?:page|页|頁) a_page on_this_page "
-        r"at_a_time indexed searched selected in_(?:the|our|your)_(?:index|collection|database|"
+        r"\(s\)_in\b per\b pro\b par_page por_p[aá]g na_stron "
+        r"на_стран /_(?:page|页|頁) a_page on_this_page "
+        r"at_a_time indexed searched selected in_(?:the|our|your)?_(?:index|collection|database|"
         r"cart|basket|archive) (?:milli)?sec(?:ond)?s?\b ms\b % 件?ずつ [条條]/[页頁]"
     ),
 )
