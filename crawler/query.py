@@ -44,6 +44,7 @@ class Ending(StrEnum):
     LAST = "last"  # none is offered: the end of the matches, or a silent return limit
     REPEATED = "repeated"  # this page repeats an earlier one; it carries no hits
     REJECTED = "rejected"  # an error for this query or page alone: bad syntax, or past the limit
+    FAILED = "failed"  # its requests kept failing: it shows nothing, and is asked again later
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Runs parsers in worker processes, since a byte limit bounds neither their time nor their memory."""
+"""Runs parsers in worker processes: a byte limit bounds neither their time nor their memory."""
 
 import os
 import resource

@@ -95,3 +95,22 @@ def _width(text: str) -> int:
         return min(len(text), CELL_WIDTH)
     wide = sum(unicodedata.east_asian_width(letter) in "WF" for letter in text)
     return min(len(text) + wide, CELL_WIDTH)
+
+
+def print_rows(columns: Sequence[str], rows: Iterable[Sequence[Any]], form: str) -> None:
+    """`form` is table, csv or json."""
+    if form == "table":
+        print_table(columns, rows)
+    elif form == "csv":
+        write_csv(columns, rows, sys.stdout)
+    else:
+        # A join can give two columns one name, and an object would keep only the last.
+        names = [
+            f"{name}_{at + 1}" if name in columns[:at] else name for at, name in enumerate(columns)
+        ]
+        print("[", end="")
+        for at, row in enumerate(rows):
+            print(
+                "," * bool(at), "\n  ", as_json(dict(zip(names, row, strict=True))), sep="", end=""
+            )
+        print("\n]")

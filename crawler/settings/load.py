@@ -4,6 +4,7 @@ import json
 import re
 import tomllib
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -35,12 +36,10 @@ class LoadedSource:
 
 def load_source(target: str, flags: Mapping[str, Any] | None = None) -> LoadedSource:
     """`flags` are named as the source file's keys. They rank above it, unless they are None."""
-    given = {key: value for key, value in (flags or {}).items() if value not in (None, [], ())}
-    is_file = "://" not in target and (target.lower().endswith(".toml") or _exists(target))
+    is_file = names_a_file(target)
     origin = target if is_file else "The target"
-    written = _read_file(Path(target)) if is_file else {"url": target}
-    if "seed_words" in given and isinstance(more := written.get("seed_words", []), list):
-        given["seed_words"] = [*given["seed_words"], *more]
+    written: dict[str, Any] = _read_file(Path(target)) if is_file else {"url": target}
+    given = _given(flags, written)
     sealer = Sealer(origin)
     sealed = sealer.seal(written | given)
     if is_file:
@@ -50,23 +49,34 @@ def load_source(target: str, flags: Mapping[str, Any] | None = None) -> LoadedSo
     return LoadedSource(settings, sealer.secrets, name, tuple(sealer.typed))
 
 
-def restore_source(name: str, stored: Mapping[str, Any]) -> LoadedSource:
+def restore_source(
+    name: str, stored: Mapping[str, Any], flags: Mapping[str, Any] | None = None
+) -> LoadedSource:
     """A source as the database has it, with its secrets from this process's variables."""
     variables = set(MARKER.findall(json.dumps(stored)))
     if any(variable.startswith(TYPED) for variable in variables):
         raise SettingsError(
             f"{name} was given a secret written out, which is never stored. "
-            "Write it as ${VARIABLE} in the source file, and run `crawler add` on that"
+            "Give its URL or source file again, best with the secret written as ${VARIABLE}"
         )
     secrets = Secrets({variable: read_variable(variable, name) for variable in variables})
-    return LoadedSource(_validated(dict(stored), name, set()), secrets, name)
+    given = _given(flags, stored)
+    settings = _validated({**stored, "name": name} | given, name, set(given))
+    return LoadedSource(settings, secrets, name)
 
 
-def _exists(target: str) -> bool:
-    try:
-        return Path(target).exists()
-    except (OSError, ValueError):
-        return False
+def names_a_file(target: str) -> bool:
+    with suppress(OSError):  # such as a name that is too long
+        return "://" not in target and (target.lower().endswith(".toml") or Path(target).is_file())
+    return False
+
+
+def _given(flags: Mapping[str, Any] | None, written: Mapping[str, Any]) -> dict[str, Any]:
+    given = {key: value for key, value in (flags or {}).items() if value not in (None, [], ())}
+    if "seed_words" in given and isinstance(written.get("seed_words", []), list):
+        words = [*given["seed_words"], *written.get("seed_words", [])]
+        given["seed_words"] = [word for at, word in enumerate(words) if word not in words[:at]]
+    return given
 
 
 def _read_file(path: Path) -> dict[str, Any]:

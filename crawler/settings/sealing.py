@@ -63,9 +63,8 @@ class Sealer:
         if key == "request.body":
             return self._parameters(key, text)
         if re.fullmatch(SECRET_NAME, key.rpartition(".")[2], re.IGNORECASE):
-            scheme = re.match(r"(?:(?:Bearer|Basic|Token|ApiKey) )?", text, re.IGNORECASE)
-            assert scheme
-            return scheme[0] + self._written_out(key, text[scheme.end() :])
+            value = re.sub(r"(?i)^(?:Bearer|Basic|Token|ApiKey) ", "", text)
+            return text.removesuffix(value) + self._written_out(key, value)
         return text
 
     def _in_clear(self, text: str) -> str:

@@ -26,9 +26,9 @@ Spelling = Annotated[str | Literal[False] | None, AfterValidator(_spelling)]
 class OperatorSettings(Table):
     """Left out, each is found by probing. `false` forbids its use."""
 
-    and_: Spelling = Field(None, alias="and")
-    or_: Spelling = Field(None, alias="or")
-    not_: Spelling = Field(None, alias="not")
+    and_: Spelling = Field(default=None, alias="and")
+    or_: Spelling = Field(default=None, alias="or")
+    not_: Spelling = Field(default=None, alias="not")
     list_all: str | Literal[False] | None = None
     max_terms: Count | None = None
     max_characters: Count | None = None
@@ -42,6 +42,7 @@ class RefreshSettings(Table):
     every: str | Literal[False] = "7d"
     max_query_sessions: Count | None = None  # a round; by default a quarter of the first crawl's
     max_revisits: Annotated[int, Field(ge=0, lt=2**31)] | None = None  # by default a quarter
+    max_gone: Annotated[float, Field(ge=0, le=1)] = 0.2  # of a round's revisits
 
     @field_validator("every")
     @classmethod
@@ -108,6 +109,7 @@ class SourceSettings(SiteSettings):
             raise ValueError('must name a time zone, such as "Europe/Berlin"') from None
         return timezone
 
-    def site(self) -> dict[str, object]:
+    def layout_settings(self) -> dict[str, object]:
         """The settings on which what was learned about the site depends."""
-        return self.model_dump(mode="json", include=set(SiteSettings.model_fields))
+        keys = set(SiteSettings.model_fields) - {"seed_words", "sign_in"}
+        return self.model_dump(mode="json", include=keys, exclude_defaults=True)

@@ -82,6 +82,8 @@ class WebClient:
     async def _try(self, request: Request, url: str, origin: Origin, pace: Pace) -> Response:
         outgoing, host = self._build(request, url, origin), self._pacer.hosts[origin.host]
         with self.gate.waiting():
+            if self.gate.allowance:
+                await self.gate.allowance()
             await self._pacer.wait_turn(origin.host, pace, self.gate)
         started = trio.current_time()
         try:

@@ -1,7 +1,7 @@
 """What every request of one source passes last: it is counted there, or halted."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager, suppress
 
 import trio
 
@@ -19,6 +19,8 @@ class Gate:
         self.waiting_for: str | None = None  # why no request can go for a long while
         # Raises when this process may no longer send for the source.
         self.check: Callable[[], None] = lambda: None
+        # Waits for the source's share of a budget that it has with others.
+        self.allowance: Callable[[], Awaitable[None]] | None = None
         self._waits: set[trio.CancelScope] = set()
 
     def admit(self) -> None:
@@ -49,6 +51,10 @@ class Gate:
                 self._waits.discard(scope)
         if scope.cancelled_caught:
             raise Halted
+
+    async def wait_closed(self) -> None:
+        with suppress(Halted), self.waiting():
+            await trio.sleep_forever()
 
     async def sleep(self, seconds: float) -> None:
         with self.waiting():

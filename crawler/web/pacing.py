@@ -67,7 +67,7 @@ class Pacer:
     """One for all the sources of a process."""
 
     def __init__(self, ledger: Ledger | None = None) -> None:
-        self._ledger = ledger
+        self.ledger = ledger
         self.hosts: defaultdict[str, Host] = defaultdict(Host)
 
     async def wait_turn(self, name: str, pace: Pace, gate: Gate) -> None:
@@ -90,8 +90,8 @@ class Pacer:
     async def pause(self, name: str, seconds: float) -> None:
         host = self.hosts[name]
         host.paused_until = max(host.paused_until, trio.current_time() + seconds)
-        if self._ledger:
-            await self._ledger.pause(name, seconds)
+        if self.ledger:
+            await self.ledger.pause(name, seconds)
 
     async def _queue_up(self, name: str, host: Host, pace: Pace) -> Turn:
         async with host.queue:
@@ -107,8 +107,8 @@ class Pacer:
             return Turn(host.paused_until - now, "the pause that the host asked for")
         if now < (due := host.last_sent + pace.interval * host.slowdown):
             return Turn(due - now)
-        if self._ledger and (pace.interval or pace.daily_quota or now >= host.free_until):
-            turn = await self._ledger.take_turn(name, pace.interval, pace.daily_quota)
+        if self.ledger and (pace.interval or pace.daily_quota or now >= host.free_until):
+            turn = await self.ledger.take_turn(name, pace.interval, pace.daily_quota)
             if turn.wait:  # the jitter lets workers that share the host win in turn
                 return Turn(turn.wait + random.uniform(0, 0.02), turn.cause)
             if turn.unlimited:

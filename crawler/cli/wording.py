@@ -1,0 +1,64 @@
+"""A source's figures in words."""
+
+import math
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from typing import Any
+
+Status = Mapping[str, Any]
+UNITS = (("days", 86400), ("hours", 3600), ("min", 60))
+
+
+def share(value: float | None) -> str:
+    """Rounded down near the top, so that only the whole reads as 100%."""
+    if value is None:
+        return "unknown"
+    return f"{min(value, 0.999) if value < 1 else value:.1%}"
+
+
+def coverage(status: Status) -> str:
+    low, high = status["coverage_low"], status["coverage_high"]
+    if status["coverage"] is None or low is None or high is None or share(low) == share(high):
+        return share(status["coverage"])
+    return f"{share(status['coverage'])} ({share(low)} to {share(high)})"
+
+
+def roughly(count: int) -> str:
+    return f"{round(count, 1 - int(math.log10(max(count, 10)))):,}"
+
+
+def duration(seconds: float) -> str:
+    for unit, length in UNITS:
+        if seconds >= 2 * length:
+            return f"{seconds / length:.0f} {unit}"
+    return f"{seconds:.0f} s"
+
+
+def moment(when: datetime | None) -> str:
+    if when is None:
+        return "never"
+    seconds = (datetime.now(UTC) - when.replace(tzinfo=UTC)).total_seconds()
+    return f"{duration(seconds)} ago" if seconds >= 0 else f"in {duration(-seconds)}"
+
+
+def sentence(text: str) -> str:
+    return text if text.endswith((".", "?", "!")) else f"{text}."
+
+
+def equations(status: Status) -> str:
+    if status["mean_degree"] is None:
+        return "unknown"
+    seventh, eighth = status["coverage_eq7"], status["coverage_eq8"]
+    text = f"{status['mean_degree']:.2f}; Equation 7 reads {share(seventh)}"
+    return f"{text}, Equation 8 {share(eighth)}"
+
+
+def equations_caveat(status: Status) -> str | None:
+    """The equations assume random queries with no return limit, and mislead otherwise."""
+    if status["coverage"] is None or status["mean_degree"] is None:
+        return None
+    if status["coverage_eq8"] < status["coverage"] - 0.05:
+        return "They read low when queries avoid known documents: go by the coverage"
+    if status["coverage_eq7"] > status["coverage"] + 0.05:
+        return "They read high when queries repeat the same top hits: go by the coverage"
+    return None

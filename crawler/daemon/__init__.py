@@ -1,0 +1,1 @@
+"""Many sources, their schedules and budgets, on one worker or several."""

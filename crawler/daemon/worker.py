@@ -1,0 +1,126 @@
+"""`crawler run`: keeps its share of the due sources running. The database decides who owns what."""
+
+import logging
+import math
+import signal
+import time
+
+import sqlalchemy as sa
+import trio
+
+from crawler.daemon.budget import allot
+from crawler.daemon.tending import Tending
+from crawler.errors import CrawlerError
+from crawler.harvest.owning import StoredLedger, holding_locks, try_claim
+from crawler.harvest.signals import draining_on_signal
+from crawler.nursery import plain_nursery
+from crawler.store import sources
+from crawler.store.database import ConnectionLost, Database, DatabaseError
+from crawler.store.locks import DAEMON, Locks
+from crawler.store.threads import Store
+from crawler.web.pacing import Pacer
+
+log = logging.getLogger(__name__)
+
+POLL_SECONDS = 1
+RECONNECT_SECONDS = 3
+UNWRITABLE_SECONDS = 30
+HEALTHY_SECONDS = 30
+
+
+class Worker:
+    def __init__(self, database: Database) -> None:
+        self._store = Store(database)
+        self._pacer = Pacer(StoredLedger(self._store))
+        self._tending: dict[int, Tending] = {}
+        self._stopping = trio.Event()
+        self._polled_at = time.monotonic()
+        self._unwritable_until = 0.0
+
+    def is_healthy(self) -> bool:
+        return self._unwritable_until < time.monotonic() < self._polled_at + HEALTHY_SECONDS
+
+    async def serve(self) -> None:
+        async with draining_on_signal(self._drain):
+            while not self._stopping.is_set():
+                try:
+                    await self._serve_while_connected()
+                except ConnectionLost as lost:
+                    log.warning("%s. Connecting again in %d s", lost, RECONNECT_SECONDS)
+                    self._store.database.close()
+                    await self._rest(RECONNECT_SECONDS)
+        log.info("Stopped")
+
+    def _drain(self, _: signal.Signals) -> None:
+        self._stopping.set()
+        for tending in self._tending.values():
+            tending.gate.close()
+
+    async def _rest(self, seconds: float) -> None:
+        with trio.move_on_after(seconds):
+            await self._stopping.wait()
+
+    async def _serve_while_connected(self) -> None:
+        database = self._store.database
+        await trio.to_thread.run_sync(database.require)  # it may have been upgraded meanwhile
+        async with holding_locks(self._store) as locks, plain_nursery() as nursery:
+            if not await trio.to_thread.run_sync(locks.join_daemons):
+                raise CrawlerError(
+                    f"A daemon is already running on {database.name}, and SQLite serves only "
+                    "one. Stop that one, or give --db a PostgreSQL URL for several workers"
+                )
+            log.info("Working on %s", database.name)
+            while not self._stopping.is_set():
+                await self._poll(locks, nursery)
+                await self._rest(POLL_SECONDS)
+
+    async def _poll(self, locks: Locks, nursery: trio.Nursery) -> None:
+        due, budget = await self._store.read(_read_work)
+        held = await trio.to_thread.run_sync(locks.holders)
+        self._polled_at = time.monotonic()
+        share = math.ceil(len(due) / max(1, held.count(DAEMON)))
+        self._put_down_unwanted(due, share)
+        taken = {*held, *self._tending}
+        room = max(0, share - len(self._tending))
+        if not self._stopping.is_set() and time.monotonic() > self._unwritable_until:
+            for source in [source for source in due if source.source_id not in taken][:room]:
+                tending = self._tending[source.source_id] = Tending(
+                    self._store, self._pacer, source
+                )
+                tending.gate.check = locks.check
+                nursery.start_soon(self._tend, locks, tending)
+        rates = allot(budget, due) if budget else {}
+        for source_id, tending in self._tending.items():
+            tending.allowance.daily_budget = budget
+            tending.allowance.rate = rates.get(source_id, tending.allowance.rate or 1.0)
+
+    def _put_down_unwanted(self, due: list[sources.Due], share: int) -> None:
+        revisions = {source.source_id: source.settings_revision for source in due}
+        for source_id, tending in self._tending.items():
+            if revisions.get(source_id) != tending.due.settings_revision:
+                tending.gate.close()
+        running = [tending for tending in self._tending.values() if not tending.gate.closed]
+        # One over is left alone, since moving a source costs reading it back.
+        for tending in running[share + 1 :]:
+            tending.gate.close()
+
+    async def _tend(self, locks: Locks, tending: Tending) -> None:
+        source_id = tending.due.source_id
+        try:
+            claim = await try_claim(self._store, locks, source_id)
+            # It may have been paused, or finished by another, since the list was read.
+            is_due = await self._store.read(sources.is_due, source_id)
+            if claim and is_due:
+                await tending.run(claim)
+        except CrawlerError as error:
+            log.error("%s: %s", tending.due.name, error)
+            if isinstance(error, DatabaseError) and not isinstance(error, ConnectionLost):
+                self._unwritable_until = time.monotonic() + UNWRITABLE_SECONDS
+        finally:
+            with trio.CancelScope(shield=True):
+                await trio.to_thread.run_sync(locks.release, source_id)
+            del self._tending[source_id]
+
+
+def _read_work(connection: sa.Connection) -> tuple[list[sources.Due], int | None]:
+    return sources.due(connection), sources.daily_budget(connection)

@@ -1,0 +1,1 @@
+"""A small search site with known content, to try the crawler on."""

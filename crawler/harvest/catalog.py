@@ -1,0 +1,158 @@
+"""A source's documents: their numbers, keys and states, and the rows that record each change."""
+
+from collections import Counter
+from hashlib import blake2b
+
+from crawler.harvest.journal import Journal
+from crawler.harvest.lexicon import Lexicon
+from crawler.search.results import Content, Document, Hit
+from crawler.store.batch import CHANGE, Row
+from crawler.store.history import AnyRow
+from crawler.store.schema import HELD, DocumentState, now
+from crawler.strategy.vocabulary import DocumentTerms
+
+State = DocumentState
+STATE_OF_HIT = {
+    Content.INLINE: State.INLINE,
+    Content.SNIPPET: State.SNIPPET,
+    Content.LINKED: State.PENDING,
+}
+HASH_BYTES = 8
+NO_HASH = bytes(HASH_BYTES)
+
+
+def key_hash(key: str) -> bytes:
+    return blake2b(key.encode(errors="replace"), digest_size=16).digest()
+
+
+def text_hash(title: str, text: str | None) -> bytes:
+    words = " ".join(f"{title} {text or ''}".split())
+    return blake2b(words.encode(errors="replace"), digest_size=HASH_BYTES).digest()
+
+
+class Catalog:
+    def __init__(self, journal: Journal, lexicon: Lexicon) -> None:
+        self._journal, self.lexicon = journal, lexicon
+        self._numbers: dict[bytes, int] = {}
+        self._text_hashes = bytearray()
+        self.states: list[State] = []
+        self.counts: Counter[State] = Counter()
+
+    @property
+    def held(self) -> int:
+        return sum(self.counts[state] for state in HELD)
+
+    def number_of(self, key: str) -> int | None:
+        return self._numbers.get(key_hash(key))
+
+    def has_text(self, number: int, title: str, text: str | None) -> bool:
+        return self._text_hashes[_place(number)] == text_hash(title, text)
+
+    def recall(self, row: AnyRow) -> DocumentTerms | None:
+        """Takes back the next stored document, and returns its terms."""
+        state, key, hit_key, stored_hash, packed = list(row)
+        self._numbers[hit_key] = self._numbers[key] = len(self.states)
+        self._append(State(state), stored_hash)
+        terms = None if packed is None else DocumentTerms.unpack(packed)
+        if terms is not None and state in HELD:
+            self.lexicon.count(terms)
+        return terms
+
+    def admit(self, hit: Hit, session_number: int) -> DocumentTerms | None:
+        """Adds the document of a new hit. Returns its terms, unless it has yet to be fetched."""
+        number, state, hashed = len(self.states), STATE_OF_HIT[hit.content], key_hash(hit.key)
+        self._numbers[hashed] = number
+        self._append(state, None)
+        row: Row = {"number": number, "state": state, "session_number": session_number}
+        row |= {"key": hit.key, "key_hash": hashed, "hit_hash": hashed, "url": hit.url}
+        row |= {"title": hit.title, "text": hit.text, "fields": hit.fields or None}
+        row["found_at"] = now()
+        self._journal.batch.documents.append(row)
+        return None if state is State.PENDING else self._write_text(number, row, version=1)
+
+    def keep(self, number: int, document: Document, hit_title: str, fields: Row) -> DocumentTerms:
+        """Stores a document's first fetch, under its canonical key if no other has that."""
+        row = self._move(number, _state_of(document)) | _fetched(document, hit_title, fields)
+        if self._numbers.setdefault(hashed := key_hash(document.key), number) == number:
+            row |= {"key": document.key, "key_hash": hashed, "url": document.url}
+        self._change(number).update(row)
+        return self._write_text(number, self._change(number), version=1)
+
+    def keep_duplicate(self, number: int, document: Document) -> DocumentTerms:
+        terms = self.lexicon.terms_of(document.title, document.text)
+        self._change(number).update(self._move(number, State.DUPLICATE), terms=terms.pack())
+        return terms
+
+    def fail(self, number: int, error: str, title: str, snippet: str) -> DocumentTerms:
+        terms = self.lexicon.terms_of(title, snippet)
+        self._change(number).update(self._move(number, State.FAILED))
+        self._change(number).update(error=error, terms=terms.pack())
+        return terms
+
+    def revise(self, stored: AnyRow, found: Document | Hit) -> None:
+        """Records what a known document says now. What it said before is kept."""
+        if isinstance(found, Hit):
+            state = State.INLINE
+            row: Row = {"title": found.title, "text": found.text, "fields": found.fields or None}
+        else:
+            state, row = _state_of(found), _fetched(found, stored.title, stored.fields or {})
+        number, change = stored.number, self._change(stored.number)
+        if stored.state in HELD and self.has_text(number, row["title"], row["text"]):
+            change.update(etag=row.get("etag"), last_modified=row.get("last_modified"))
+            self.check_off(number)
+            return
+        if stored.state in HELD:
+            self.lexicon.count(DocumentTerms.unpack(stored.terms), -1)
+        self._journal.batch.replaced.append(number)
+        change.update(row | self._move(number, state))
+        self._write_text(number, change, stored.version + 1)
+
+    def check_off(self, number: int) -> None:
+        self._change(number)["checked_at"] = now()
+
+    def mark_gone(self, stored: AnyRow) -> None:
+        self.lexicon.count(DocumentTerms.unpack(stored.terms), -1)
+        change = self._change(stored.number)
+        change.update(self._move(stored.number, State.GONE), changed_at=now(), checked_at=now())
+        change[CHANGE] = None
+
+    def _write_text(self, number: int, row: Row, version: int) -> DocumentTerms:
+        terms = self.lexicon.terms_of(row["title"], row["text"])
+        self.lexicon.count(terms)
+        self._text_hashes[_place(number)] = row["text_hash"] = text_hash(row["title"], row["text"])
+        row.update(terms=terms.pack(), version=version, changed_at=now(), checked_at=now())
+        row[CHANGE] = None
+        return terms
+
+    def _append(self, state: State, stored_hash: bytes | None) -> None:
+        self.states.append(state)
+        self.counts[state] += 1
+        self._text_hashes += stored_hash or NO_HASH
+
+    def _move(self, number: int, state: State) -> Row:
+        self.counts[self.states[number]] -= 1
+        self.counts[state] += 1
+        self.states[number] = state
+        return {"state": state, "error": None}
+
+    def _change(self, number: int) -> Row:
+        return self._journal.batch.document_changes.setdefault(number, {})
+
+
+def _place(number: int) -> slice:
+    return slice(number * HASH_BYTES, (number + 1) * HASH_BYTES)
+
+
+def _state_of(document: Document) -> State:
+    return State.NO_TEXT if document.text is None else State.FETCHED
+
+
+def _fetched(document: Document, known_title: str, known_fields: Row) -> Row:
+    return {
+        "title": document.title or known_title,
+        "text": document.text,
+        "fields": known_fields | dict(document.fields) or None,
+        "media_type": document.media_type,
+        "etag": document.response.headers.get("etag"),
+        "last_modified": document.response.headers.get("last-modified"),
+    }

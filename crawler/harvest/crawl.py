@@ -1,0 +1,93 @@
+"""All that is in memory about one source: rebuilt from SQL, where each change goes back."""
+
+from collections.abc import Callable
+
+import sqlalchemy as sa
+
+from crawler.harvest.catalog import Catalog, State
+from crawler.harvest.doubts import Doubts
+from crawler.harvest.journal import Journal
+from crawler.harvest.lexicon import Lexicon
+from crawler.harvest.logbook import Logbook
+from crawler.query import Controls
+from crawler.search.results import Content, Hit, ResultPage
+from crawler.store import history
+from crawler.strategy.moves import Answer, Ask, Brief
+from crawler.strategy.strategy import Strategy
+
+PARTIAL = (State.SNIPPET, State.FAILED, State.NO_TEXT)
+
+
+class Crawl:
+    def __init__(
+        self, connection: sa.Connection, journal: Journal, brief: Brief, controls: Controls
+    ) -> None:
+        self.journal = journal
+        self.source_id = journal.claim.source_id
+        stored_terms = [(row[0], row[1]) for row in history.terms_of(connection, self.source_id)]
+        self.catalog = Catalog(journal, Lexicon(journal, stored_terms))
+        self.strategy = Strategy(brief, self.catalog.lexicon.vocabulary, controls)
+        self.logbook, self.doubts = Logbook(journal), Doubts()
+        self.on_link: Callable[[int, Hit], None] = lambda number, hit: None
+        self._replay(connection)
+
+    def next_round(self) -> None:
+        self.logbook.next_round()
+        self.strategy.new_round()
+
+    async def record(self, ask: Ask, page: ResultPage) -> Answer:
+        """Takes in a page of results. The session, its hits and its cursor commit together."""
+        if self.logbook.round > 1:
+            await self._notice_changes(page.hits)
+        catalog, known = self.catalog, len(self.catalog.states)
+        numbers, new = [], []
+        for hit in page.hits:
+            if (number := catalog.number_of(hit.key)) is None:
+                number = len(catalog.states)
+                new.append((hit, catalog.admit(hit, self.logbook.sessions + 1)))
+            numbers.append(number)
+        answer = Answer(tuple(dict.fromkeys(numbers)), page.total, page.ending)
+        self._observe(self.logbook.write(ask, answer, len(new), page.cursor), ask, answer)
+        for number, (hit, terms) in enumerate(new, known):
+            if terms is None:
+                self.on_link(number, hit)
+            else:
+                self.strategy.learn(number, terms, hit.content is Content.SNIPPET)
+        return answer
+
+    def _observe(self, number: int, ask: Ask, answer: Answer) -> None:
+        self.strategy.observe(ask, answer)
+        self.doubts.observe(number, ask, answer)
+
+    async def _notice_changes(self, hits: tuple[Hit, ...]) -> None:
+        for hit in hits:
+            number = self.catalog.number_of(hit.key)
+            if number is None or number in self.logbook.round_documents:
+                continue
+            state = self.catalog.states[number]
+            if state is State.GONE and hit.content is Content.LINKED:
+                self.on_link(number, hit)
+            elif state is State.INLINE and hit.content is Content.INLINE:
+                if self.catalog.has_text(number, hit.title, hit.text):
+                    self.catalog.check_off(number)
+                else:
+                    self.catalog.revise(await self.stored(number), hit)
+
+    async def stored(self, number: int) -> history.AnyRow:
+        await self.journal.commit()
+        return await self.journal.store.read(history.document, self.source_id, number)
+
+    def _replay(self, connection: sa.Connection) -> None:
+        documents = iter(history.documents_of(connection, self.source_id))
+        states = self.catalog.states
+        for row in history.sessions_of(connection, self.source_id):
+            while self.logbook.round < row.round:
+                self.next_round()
+            ask, answer = self.logbook.recall(row)
+            if answer:
+                self._observe(row.number, ask, answer)
+            for _ in range(row.new_documents):
+                if (terms := self.catalog.recall(next(documents))) is not None:
+                    self.strategy.learn(len(states) - 1, terms, states[-1] in PARTIAL)
+        while self.logbook.round < self.journal.progress["round"]:
+            self.next_round()

@@ -1,0 +1,181 @@
+"""Works through the queue of documents to fetch, several at once."""
+
+import logging
+from collections import deque
+from contextlib import suppress
+
+import trio
+
+from crawler.errors import Blocked, Disallowed, Refused, Trouble
+from crawler.harvest.catalog import State
+from crawler.harvest.crawl import Crawl
+from crawler.harvest.filing import Fetch, Filer
+from crawler.harvest.lookalikes import Lookalikes, resembles, words_of
+from crawler.search.results import Document, Hit, NoDocument
+from crawler.search.search import Search
+from crawler.store import history
+from crawler.web.gate import Gate, Halted
+from crawler.web.pacing import AT_ONCE
+
+log = logging.getLogger(__name__)
+
+ATTEMPTS = 3  # in one run, each with the retries of a request
+RETRY_SECONDS = 300
+FAILURES_IN_A_ROW = 8
+FAILURES_UNWITNESSED = 24
+WITNESSES = 3
+SAME_PAGE = "different documents answer with one and the same page"
+
+
+class Fetcher:
+    def __init__(
+        self, crawl: Crawl, search: Search, gate: Gate, nursery: trio.Nursery, most: int | None
+    ) -> None:
+        self._crawl, self._search, self._gate, self._nursery = crawl, search, gate, nursery
+        self._most = most
+        self._filer = Filer(crawl)
+        self._lookalikes: Lookalikes[tuple[Fetch, Document]] = Lookalikes()
+        self._queue: deque[Fetch] = deque()
+        self._later: deque[tuple[float, Fetch]] = deque()
+        self._running = self._failures = 0
+        self._progressed = trio.Event()
+        self._checking = trio.Lock()
+        self.missing: list[Fetch] = []  # known documents that now answer 404 or 410
+        self.blocked: Blocked | None = None
+        crawl.on_link = self._add_hit
+
+    @property
+    def backlog(self) -> int:
+        return len(self._queue) + self._running
+
+    @property
+    def undecided(self) -> int:
+        return len(self._lookalikes) + len(self._filer.deferred)
+
+    async def load_queue(self) -> None:
+        for row in await self._crawl.journal.store.read(history.unfetched, self._crawl.source_id):
+            if row.state == State.PENDING:
+                self._queue.append(Fetch.of(row))
+            else:
+                self._retry_later(Fetch.of(row))
+
+    def add(self, fetch: Fetch) -> None:
+        self._queue.append(fetch)
+
+    async def catch_up(self, backlog: int) -> None:
+        """Starts what is queued, and waits until no more than `backlog` is left."""
+        while self._later and self._later[0][0] <= trio.current_time():
+            self.add(self._later.popleft()[1])
+        self._start_more()
+        while self._running and self.backlog > backlog:
+            with self._gate.waiting():
+                await self._progressed.wait()
+        if self._gate.closed:
+            raise Halted
+
+    async def finish(self, retry: bool) -> bool:
+        """Leaves nothing undecided. Returns whether there was anything to do."""
+        if retry:
+            self._queue += (fetch for _, fetch in self._later)
+            self._later.clear()
+        busy = bool(self.backlog or self.undecided)
+        await self.catch_up(0)
+        if self._lookalikes:
+            await self._confirm_health(Trouble(SAME_PAGE))
+            for fetch, document in self._lookalikes.release():
+                await self._filer.file(fetch, document)
+        await self._filer.file_deferred(may_wait=False)
+        await self._crawl.journal.commit()
+        return busy
+
+    def _add_hit(self, number: int, hit: Hit) -> None:
+        self.add(Fetch(number, hit.url or "", hit.title, hit.text, dict(hit.fields)))
+
+    def _start_more(self) -> None:
+        while self._queue and self._running < AT_ONCE and not self._gate.closed:
+            expected = self._crawl.catalog.held + self._running + self.undecided
+            if self._most is not None and expected >= self._most:
+                return
+            self._running += 1
+            self._nursery.start_soon(self._run, self._queue.popleft())
+
+    async def _run(self, fetch: Fetch) -> None:
+        try:
+            with suppress(Halted):
+                await self._fetch(fetch)
+            await self._crawl.journal.commit()
+        except Blocked as blocked:
+            self.blocked = self.blocked or blocked
+            self._gate.close()
+        self._running -= 1
+        self._start_more()
+        self._progressed.set()
+        self._progressed = trio.Event()
+
+    async def _fetch(self, fetch: Fetch) -> None:
+        if fetch.stored is None and self._crawl.catalog.states[fetch.number] is State.GONE:
+            fetch = Fetch.of(await self._crawl.stored(fetch.number))
+        known = fetch.stored if fetch.stored and fetch.stored.state != State.GONE else None
+        validators = (known.etag, known.last_modified) if known else (None, None)
+        sent = trio.current_time()
+        try:
+            found = await self._search.document(fetch.url, *validators)
+        except Trouble as trouble:
+            await self._fail(fetch, trouble, not isinstance(trouble, Refused | Disallowed))
+            return
+        if isinstance(found, Document):
+            await self._judge(fetch, found, sent)
+        elif fetch.stored is None:
+            await self._fail(fetch, Trouble(f"{fetch.url} is not there (404 or 410)"), False)
+        elif found is NoDocument.GONE and known:
+            self.missing.append(fetch)
+        else:
+            self._crawl.catalog.check_off(fetch.number)
+
+    async def _judge(self, fetch: Fetch, document: Document, sent: float) -> None:
+        genuine, false = [(fetch, document)], []
+        if document.text is not None:
+            expected = words_of(f"{fetch.title} {fetch.text}")
+            found = words_of(f"{document.title} {document.text}")
+            verdict = self._lookalikes.judge(genuine[0], expected, found, sent, trio.current_time())
+            genuine, false = verdict.genuine, verdict.false
+        elif fetch.stored and fetch.stored.text:
+            genuine, false = false, genuine  # no text must not replace a good one
+        for each, page in genuine:
+            self._failures = 0
+            await self._filer.file(each, page)
+        await self._filer.file_deferred(may_wait=True)
+        for each, page in false:
+            await self._fail(each, Trouble(SAME_PAGE, page.response), True)
+
+    async def _fail(self, fetch: Fetch, trouble: Trouble, may_pass: bool) -> None:
+        log.warning("%s: cannot fetch %s: %s", self._crawl.journal.claim.name, fetch.url, trouble)
+        self._filer.fail(fetch, str(trouble))
+        self._crawl.journal.note_trouble("document", trouble)
+        fetch.attempts += 1
+        if may_pass and fetch.stored is None and fetch.attempts < ATTEMPTS:
+            self._retry_later(fetch)
+        self._failures += 1
+        if self._failures % FAILURES_IN_A_ROW == 0:
+            await self._confirm_health(trouble)
+
+    def _retry_later(self, fetch: Fetch) -> None:
+        self._later.append((trio.current_time() + RETRY_SECONDS, fetch))
+
+    async def _confirm_health(self, trouble: Trouble) -> None:
+        """Fetches documents that came whole before, and raises Blocked if none does now."""
+        async with self._checking:
+            store, source_id = self._crawl.journal.store, self._crawl.source_id
+            witnesses = await store.read(history.last_fetched, source_id, WITNESSES)
+            for row in witnesses:
+                with suppress(Trouble):
+                    found = await self._search.document(row.url)
+                    before = words_of(f"{row.title} {row.text}")
+                    if isinstance(found, Document) and (
+                        not before or resembles(before, words_of(f"{found.title} {found.text}"))
+                    ):
+                        return
+            if witnesses or (
+                self._failures >= FAILURES_UNWITNESSED and not self._crawl.catalog.held
+            ):
+                raise Blocked(f"documents cannot be fetched: {trouble}", trouble.response)

@@ -1,0 +1,85 @@
+"""Decides what a fetched page is: a new document, a new version, or another's duplicate."""
+
+from dataclasses import dataclass, field
+
+from crawler.harvest.catalog import State
+from crawler.harvest.crawl import Crawl
+from crawler.harvest.lookalikes import resembles, words_of
+from crawler.search.results import Document
+from crawler.store.batch import Row
+from crawler.store.history import AnyRow
+from crawler.store.schema import HELD
+from crawler.strategy.vocabulary import DocumentTerms
+
+SAME_TEXT = 0.8
+
+
+@dataclass
+class Fetch:
+    """One document to fetch, with what is known of it so far."""
+
+    number: int
+    url: str
+    title: str
+    text: str
+    fields: Row = field(default_factory=dict)
+    stored: AnyRow | None = None  # where it has been fetched before
+    attempts: int = 0
+
+    @classmethod
+    def of(cls, row: AnyRow) -> "Fetch":
+        known = None if row.state in (State.PENDING, State.FAILED) else row
+        return cls(row.number, row.url, row.title, row.text or "", row.fields or {}, known)
+
+
+class Filer:
+    def __init__(self, crawl: Crawl) -> None:
+        self._crawl, self._catalog = crawl, crawl.catalog
+        # Pages that name as canonical a document which has yet to be fetched.
+        self.deferred: list[tuple[Fetch, Document]] = []
+
+    async def file(self, fetch: Fetch, document: Document, may_wait: bool = True) -> None:
+        if fetch.stored is not None:
+            self._catalog.revise(fetch.stored, document)
+            return
+        other = self._catalog.number_of(document.key)
+        is_taken = other is not None and other != fetch.number
+        if other is not None and is_taken:
+            if may_wait and self._catalog.states[other] is State.PENDING:
+                self.deferred.append((fetch, document))
+                return
+            is_taken = await self._says_the_same(other, document)
+        first = self._catalog.states[fetch.number] is State.PENDING
+        if is_taken:
+            terms = self._catalog.keep_duplicate(fetch.number, document)
+        else:
+            terms = self._catalog.keep(fetch.number, document, fetch.title, fetch.fields)
+        self._teach(fetch.number, terms, document.text is None, first)
+
+    async def file_deferred(self, may_wait: bool) -> None:
+        deferred, self.deferred = self.deferred, []
+        for fetch, document in deferred:
+            await self.file(fetch, document, may_wait)
+
+    def fail(self, fetch: Fetch, error: str) -> None:
+        """What is stored of a document outlives any failure to fetch it again."""
+        if fetch.stored is not None:
+            self._catalog.check_off(fetch.number)
+            return
+        first = self._catalog.states[fetch.number] is State.PENDING
+        terms = self._catalog.fail(fetch.number, error, fetch.title, fetch.text)
+        self._teach(fetch.number, terms, True, first)
+
+    def _teach(self, number: int, terms: DocumentTerms, partial: bool, first: bool) -> None:
+        if first:
+            self._crawl.strategy.learn(number, terms, partial)
+
+    async def _says_the_same(self, other: int, document: Document) -> bool:
+        """Sites name wrong canonical URLs too, and believing one would lose a document."""
+        if self._catalog.states[other] not in HELD:
+            return False
+        if self._catalog.has_text(other, document.title, document.text):
+            return True
+        mine = words_of(document.text or "")
+        theirs = words_of((await self._crawl.stored(other)).text or "")
+        return resembles(mine, theirs, SAME_TEXT) and resembles(theirs, mine, SAME_TEXT)

@@ -1,0 +1,120 @@
+"""`crawler harvest`: one source, in this process, until it stops."""
+
+import logging
+import signal
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import sqlalchemy as sa
+import trio
+
+from crawler.errors import CrawlerError
+from crawler.harvest.connect import connect
+from crawler.harvest.opening import check_selector, open_search
+from crawler.harvest.owning import StoredLedger, holding_locks, try_claim
+from crawler.harvest.run import Assignment, Refresh, Run, open_journal
+from crawler.harvest.signals import draining_on_signal
+from crawler.harvest.targets import listing_of
+from crawler.settings.load import LoadedSource
+from crawler.store import history, sources
+from crawler.store.batch import Row
+from crawler.store.database import ConnectionLost, Database
+from crawler.store.locks import Locks
+from crawler.store.migrate import ensure_ready
+from crawler.store.schema import Schedule
+from crawler.store.threads import Store
+from crawler.web.gate import Gate, Halted
+from crawler.web.pacing import Pacer
+
+log = logging.getLogger(__name__)
+
+RECONNECT_SECONDS = (0.5, 1, 2, 4, 8, 15, 30)
+CLAIM_ATTEMPTS = 4  # PostgreSQL takes a moment to notice that the last owner was killed
+
+
+@dataclass(frozen=True)
+class Outcome:
+    name: str | None  # None where it ended before anything was stored
+    signal: signal.Signals | None
+
+
+class Foreground:
+    def __init__(
+        self, database: Database, source: LoadedSource, refresh: bool, watch: Callable[[Row], None]
+    ) -> None:
+        self._store, self._source, self._watch = Store(database), source, watch
+        self._refresh = Refresh.NOW if refresh else Refresh.NEVER
+        self._gate = Gate()
+        self._name: str | None = None
+        self._signal: signal.Signals | None = None
+
+    async def harvest(self) -> Outcome:
+        check_selector(self._source.settings)
+        self._store.database.check_writable()
+        async with draining_on_signal(self._drain):
+            try:
+                await self._through_lost_connections()
+            except Halted:
+                if self._gate.spent:
+                    raise CrawlerError(
+                        f"{self._gate.limit} requests are too few to learn how the site is "
+                        "searched. Raise --max-requests"
+                    ) from None
+        return Outcome(self._name, self._signal)
+
+    def _drain(self, received: signal.Signals) -> None:
+        self._signal = received
+        self._gate.close()
+
+    async def _through_lost_connections(self) -> None:
+        pauses = iter(RECONNECT_SECONDS)
+        while not self._signal:
+            try:
+                await self._attempt()
+                return
+            except ConnectionLost as lost:
+                if self._gate.requests:  # it had got going, so this is a new outage
+                    pauses = iter(RECONNECT_SECONDS)
+                if self._name is None or self._signal or (pause := next(pauses, None)) is None:
+                    raise
+                log.warning("%s. Trying again in %s s", lost, pause)
+                self._store.database.close()
+                self._gate = Gate()
+                await self._gate.sleep(pause)
+
+    async def _attempt(self) -> None:
+        store, settings, listing = self._store, self._source.settings, listing_of(self._source)
+        exists = store.database.is_ready()
+        known = await store.read(sources.find, listing) if exists else None
+        pacer = Pacer(StoredLedger(store) if exists else None)
+        self._gate.limit = settings.max_requests
+        async with connect(self._source, pacer, self._gate) as web:
+            # A new source is looked at before anything is written, so a wrong one changes nothing.
+            search = await open_search(settings, web) if known is None else None
+            ensure_ready(store.database)
+            pacer.ledger = StoredLedger(store)
+            async with holding_locks(store) as locks:
+                claim = await self._claim(locks, await store.write(sources.enlist, listing))
+                self._name, self._gate.check = claim.name, locks.check
+                await store.write(_keep_settings, claim.source_id, listing)
+                assignment = Assignment(store, claim, settings, web, self._refresh, self._watch)
+                await Run(assignment, await open_journal(store, claim)).to_its_end(search)
+
+    async def _claim(self, locks: Locks, source_id: int) -> sources.Claim:
+        for _ in range(CLAIM_ATTEMPTS):
+            if claim := await try_claim(self._store, locks, source_id):
+                return claim
+            await trio.sleep(0.25)
+        name = await self._store.read(sources.column_of, source_id, "name")
+        worker = (await self._store.read(history.progress_of, source_id)).worker
+        raise CrawlerError(
+            f"{name} is already being harvested, by process {worker}. "
+            "Watch it with `crawler status`, or end that process first"
+        )
+
+
+def _keep_settings(connection: sa.Connection, source_id: int, listing: sources.Listing) -> None:
+    """The flags of one run must not become the daemon's settings."""
+    if sources.column_of(connection, source_id, "schedule") in (Schedule.MANUAL, Schedule.REMOVED):
+        values = {"url": listing.url, "settings": listing.settings, "schedule": Schedule.MANUAL}
+        sources.update(connection, source_id, values)

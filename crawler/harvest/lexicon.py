@@ -1,0 +1,51 @@
+"""A source's terms and their document frequencies, kept in step with the `terms` table."""
+
+import time
+
+import numpy as np
+
+from crawler.harvest.journal import Journal
+from crawler.reading.terms import count_terms
+from crawler.strategy.vocabulary import DocumentTerms, Vocabulary
+
+# Rewriting the frequency of every term of every document would cost more than all else together,
+# so they are written now and then. The documents' own term lists give them back after a crash.
+FLUSH_SECONDS = 300
+FLUSH_GROWTH = 0.25
+FLUSH_DOCUMENTS = 500
+
+
+class Lexicon:
+    def __init__(self, journal: Journal, stored: list[tuple[str, int]]) -> None:
+        self._journal = journal
+        self.vocabulary = Vocabulary(term for term, _ in stored)
+        self._written = np.array([frequency for _, frequency in stored], np.int32)
+        self._frequencies = np.zeros(len(stored), np.int32)
+        self._counted = self._unwritten = 0
+        self._flushed_at = time.monotonic()
+
+    def terms_of(self, title: str, text: str | None) -> DocumentTerms:
+        known = len(self.vocabulary)
+        terms = self.vocabulary.encode(count_terms(f"{title}\n{text or ''}"))
+        self._journal.batch.terms += enumerate(self.vocabulary.words[known:], known)
+        if len(self.vocabulary) > len(self._frequencies):
+            self._frequencies = np.pad(self._frequencies, (0, len(self.vocabulary)))
+        return terms
+
+    def count(self, terms: DocumentTerms, change: int = 1) -> None:
+        self._frequencies[terms.ids] += change
+        self._counted += change
+        self._unwritten += 1
+
+    def flush_if_due(self) -> None:
+        grown = self._unwritten >= max(FLUSH_DOCUMENTS, FLUSH_GROWTH * self._counted)
+        if grown or (self._unwritten and time.monotonic() - self._flushed_at > FLUSH_SECONDS):
+            self.flush()
+
+    def flush(self) -> None:
+        current = self._frequencies[: len(self.vocabulary)].copy()
+        written = np.pad(self._written, (0, len(current) - len(self._written)))
+        changed = np.flatnonzero(current != written)
+        pairs = zip(current[changed].tolist(), changed.tolist(), strict=True)
+        self._journal.batch.frequencies += pairs
+        self._written, self._unwritten, self._flushed_at = current, 0, time.monotonic()

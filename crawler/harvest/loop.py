@@ -1,0 +1,80 @@
+"""The loop itself: ask, fetch, learn, and stop only when the site has been seen to work."""
+
+from crawler.harvest.accounts import Accounts
+from crawler.harvest.asking import Asker
+from crawler.harvest.crawl import Crawl
+from crawler.harvest.fetching import Fetcher
+from crawler.harvest.revisiting import revisit
+from crawler.search.search import Search
+from crawler.settings.source import SourceSettings
+from crawler.strategy.moves import Ask, Stop, StopReason
+
+FETCH_BACKLOG = 16  # how far searching may run ahead of fetching
+FIRST_DOCUMENTS = 50  # until so many are held, every term counts, and it does not run ahead at all
+
+
+class Loop:
+    def __init__(
+        self,
+        settings: SourceSettings,
+        search: Search,
+        crawl: Crawl,
+        asker: Asker,
+        fetcher: Fetcher,
+        accounts: Accounts,
+    ) -> None:
+        self._settings, self._search, self._crawl = settings, search, crawl
+        self._asker, self._fetcher, self._accounts = asker, fetcher, accounts
+        self._retried: set[object] = set()
+
+    async def run(self) -> Stop:
+        stop = await self._search_until_stop()
+        if self._crawl.journal.progress["round_budget"] is not None and not self._is_full():
+            warning = await revisit(self._crawl, self._fetcher, self._settings.refresh)
+            stop = Stop(stop.reason, f"{stop.detail}; {warning}") if warning else stop
+        return self._accounts.qualify(stop)
+
+    async def _search_until_stop(self) -> Stop:
+        catalog, fetcher = self._crawl.catalog, self._fetcher
+        while True:
+            await fetcher.catch_up(FETCH_BACKLOG if catalog.held >= FIRST_DOCUMENTS else 0)
+            if self._is_full(fetcher.backlog + fetcher.undecided):
+                await fetcher.finish(retry=False)
+                if self._is_full():
+                    most = self._settings.max_documents
+                    return Stop(StopReason.BUDGET, f"the limit of {most:,} documents is reached")
+                continue
+            self._accounts.review()
+            move = self._next_move()
+            if isinstance(move, Ask):
+                await self._asker.send(move)
+            elif not await self._tie_up_loose_ends():
+                return move
+
+    def _next_move(self) -> Ask | Stop:
+        crawl, budget = self._crawl, self._crawl.journal.progress["round_budget"]
+        crawl.strategy.controls = self._search.controls
+        move = crawl.strategy.next_move()
+        if isinstance(move, Ask) and budget is not None and crawl.logbook.round_sessions >= budget:
+            return Stop(StopReason.BUDGET, f"this round's {budget:,} query sessions are spent")
+        return move
+
+    async def _tie_up_loose_ends(self) -> bool:
+        """Does what could still overturn a stop. Returns whether there was any such thing."""
+        crawl = self._crawl
+        if await self._fetcher.finish(retry=False) or await self._fetcher.finish(retry=True):
+            self._accounts.review(force=True)
+            return True
+        if unread := [ask for key, ask in crawl.logbook.failed.items() if key not in self._retried]:
+            self._retried.update(crawl.logbook.failed)
+            for ask in unread:
+                await self._asker.send(ask)
+            return True
+        if crawl.doubts.sessions and crawl.doubts.witnesses():
+            await self._asker.confirm_health()
+            return True
+        return False
+
+    def _is_full(self, coming: int = 0) -> bool:
+        most = self._settings.max_documents
+        return most is not None and self._crawl.catalog.held + coming >= most

@@ -1,0 +1,43 @@
+"""Gets a source ready to be searched: from what was learned before, or by looking at it afresh."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from crawler.errors import SettingsError
+from crawler.search.search import Search
+from crawler.settings.source import SourceSettings
+from crawler.strategy.moves import Brief, Pins
+from crawler.strategy.selectors import SELECTORS
+from crawler.web.client import WebClient
+
+
+def check_selector(settings: SourceSettings) -> None:
+    if settings.selector not in SELECTORS:
+        raise SettingsError(
+            f"There is no selector named {settings.selector}. Choose from: {', '.join(SELECTORS)}"
+        )
+
+
+async def open_search(
+    settings: SourceSettings, web: WebClient, layout: Mapping[str, Any] | None = None
+) -> Search:
+    """A stored layout serves for as long as the settings that it was learned under."""
+    fits = layout is not None and layout["settings"] == settings.layout_settings()
+    search = Search(settings, web, layout["learned"] if layout and fits else None)
+    await search.open()
+    return search
+
+
+def layout_of(settings: SourceSettings, search: Search) -> dict[str, Any]:
+    return {"settings": settings.layout_settings(), "learned": search.saved()}
+
+
+def brief_for(settings: SourceSettings, search: Search, random_seed: int) -> Brief:
+    return Brief(
+        selector=settings.selector,
+        target=settings.target,
+        seed_words=search.seed_words(),
+        dictionary=() if settings.selector == Brief().selector else search.dictionary(),
+        pins=Pins(**settings.operators.model_dump()),
+        random_seed=random_seed,
+    )

@@ -1,0 +1,41 @@
+"""Checks known documents for changes, the longest unchecked first."""
+
+from crawler.errors import Trouble
+from crawler.harvest.crawl import Crawl
+from crawler.harvest.fetching import Fetcher
+from crawler.harvest.filing import Fetch
+from crawler.settings.source import RefreshSettings
+from crawler.store import history
+
+LEAST_REVISITS = 100
+QUEUED = 16
+GONE_UNQUESTIONED = 5
+
+
+async def revisit(crawl: Crawl, fetcher: Fetcher, settings: RefreshSettings) -> str | None:
+    """Returns a warning if so many seem gone that none was marked."""
+    progress, most = crawl.journal.progress, settings.max_revisits
+    if most is None:
+        most = max(LEAST_REVISITS, crawl.catalog.held // 4)
+    left, started = max(0, most - progress["round_revisits"]), progress["round_started_at"]
+    await crawl.journal.commit()
+    read = crawl.journal.store.read
+    numbers = await read(history.longest_unchecked, crawl.source_id, started, left)
+    for number in numbers:
+        fetcher.add(Fetch.of(await read(history.document, crawl.source_id, number)))
+        await fetcher.catch_up(QUEUED)
+        progress["round_revisits"] += 1
+    await fetcher.finish(retry=False)
+    missing = [fetch.stored for fetch in fetcher.missing if fetch.stored]
+    if len(missing) <= max(GONE_UNQUESTIONED, settings.max_gone * len(numbers)):
+        for stored in missing:
+            crawl.catalog.mark_gone(stored)
+        return None
+    for stored in missing:
+        crawl.catalog.check_off(stored.number)
+    warning = (
+        f"{len(missing)} of {len(numbers)} revisited documents answer 404 or 410, so none was "
+        "marked gone. If they really are, set max_gone = 1 under [refresh]"
+    )
+    crawl.journal.note_trouble("gone", Trouble(warning))
+    return warning

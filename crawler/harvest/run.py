@@ -1,0 +1,217 @@
+"""One run on a claimed source, from taking up its state to recording why it ended."""
+
+import logging
+import random
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum, auto
+
+import trio
+
+from crawler.errors import Blocked, CrawlerError, Trouble, Unavailable
+from crawler.harvest.accounts import Accounts
+from crawler.harvest.asking import Asker
+from crawler.harvest.crawl import Crawl
+from crawler.harvest.fetching import Fetcher
+from crawler.harvest.journal import Journal
+from crawler.harvest.loop import Loop
+from crawler.harvest.opening import brief_for, layout_of, open_search
+from crawler.nursery import plain_nursery
+from crawler.search.search import Search
+from crawler.settings.source import SourceSettings
+from crawler.store import history, sources
+from crawler.store.batch import Row
+from crawler.store.schema import now
+from crawler.store.threads import Store
+from crawler.strategy.moves import Ask, Stop, StopReason
+from crawler.web.client import WebClient
+from crawler.web.gate import Halted
+
+log = logging.getLogger(__name__)
+
+DRAIN_SECONDS = 8
+TICK_SECONDS = 5
+LEAST_ROUND = 100  # query sessions
+
+
+class Refresh(Enum):
+    """When a run on a finished source begins a new round."""
+
+    NEVER = auto()
+    WHEN_DUE = auto()
+    NOW = auto()
+
+
+@dataclass(frozen=True)
+class Assignment:
+    store: Store
+    claim: sources.Claim
+    settings: SourceSettings
+    web: WebClient
+    refresh: Refresh = Refresh.NEVER
+    watch: Callable[[Row], None] = lambda progress: None
+
+
+async def open_journal(store: Store, claim: sources.Claim) -> Journal:
+    return Journal(store, claim, (await store.read(history.progress_of, claim.source_id))._asdict())
+
+
+def note_block(journal: Journal, trouble: Trouble) -> Stop:
+    journal.note_trouble("blocked", trouble)
+    journal.progress["times_blocked"] += 1
+    return note_stop(journal, Stop(StopReason.BLOCKED, str(trouble)))
+
+
+def note_stop(journal: Journal, stop: Stop) -> Stop:
+    journal.progress.update(stop_reason=stop.reason, stop_detail=stop.detail, stopped_at=now())
+    return stop
+
+
+class Run:
+    def __init__(self, assignment: Assignment, journal: Journal) -> None:
+        self._job, self._journal = assignment, journal
+        self._settings, self._gate = assignment.settings, assignment.web.gate
+        self._progress = journal.progress
+        self._accounts: Accounts | None = None
+        self._crawl: Crawl | None = None
+        self._fetcher: Fetcher | None = None
+        self._gate.requests += self._progress["requests"]
+        self._gate.limit = self._settings.max_requests
+        self._count_requests()
+        journal.before_commit.append(self._count_requests)
+
+    async def to_its_end(self, search: Search | None = None) -> Stop | None:
+        """Returns None if it was halted. `search` is one that was opened before the claim."""
+        outcome: Stop | Trouble | None = None
+        async with plain_nursery() as nursery:
+            nursery.start_soon(self._tick, nursery.cancel_scope)
+            async with plain_nursery() as fetches:
+                try:
+                    outcome = await self._harvest(search, fetches)
+                except Trouble as trouble:
+                    outcome = trouble
+                except Halted:
+                    pass
+                self._gate.close()
+            nursery.cancel_scope.cancel()
+        return await self._conclude(outcome or (self._fetcher.blocked if self._fetcher else None))
+
+    async def _tick(self, run: trio.CancelScope) -> None:
+        """Keeps `status` current through long waits, and bounds the drain."""
+        while not self._gate.closed:
+            with trio.move_on_after(TICK_SECONDS):
+                await self._gate.wait_closed()
+            if self._gate.waiting_for != self._progress["waiting_for"] and not self._gate.closed:
+                if self._gate.waiting_for:
+                    log.info("%s: waiting for %s", self._job.claim.name, self._gate.waiting_for)
+                await self._journal.commit()
+        run.deadline = trio.current_time() + DRAIN_SECONDS
+
+    async def _harvest(self, opened: Search | None, fetches: trio.Nursery) -> Stop:
+        job = self._job
+        layout = await job.store.read(sources.column_of, job.claim.source_id, "layout")
+        search = opened or await open_search(self._settings, job.web, layout)
+        brief = await trio.to_thread.run_sync(
+            brief_for, self._settings, search, random.getrandbits(32)
+        )
+        crawl = self._crawl = await job.store.read(Crawl, self._journal, brief, search.controls)
+        if self._progress["stop_reason"] == StopReason.BLOCKED and not search.probes:
+            search = await self._recheck(crawl, search)
+        if search.probes and crawl.catalog.states:
+            await self._check_keys(crawl, search)
+            crawl.next_round()  # its pages may be of another size, and its cursors are void
+        self._begin(crawl)
+        for query, number, page in search.probes:
+            await crawl.record(Ask(query, number, "discovery"), page)
+        self._accounts = Accounts(crawl, search, self._settings.target)
+        self._keep_layout_of(search)
+        self._journal.before_commit.insert(1, self._accounts.update)
+        await self._journal.commit()
+        self._fetcher = Fetcher(crawl, search, self._gate, fetches, self._settings.max_documents)
+        await self._fetcher.load_queue()
+        asker = Asker(crawl, search, self._gate)
+        return await Loop(self._settings, search, crawl, asker, self._fetcher, self._accounts).run()
+
+    async def _recheck(self, crawl: Crawl, search: Search) -> Search:
+        """A source that was blocked may be back as it was, or with another layout."""
+        try:
+            await Asker(crawl, search, self._gate).confirm_health()
+        except Blocked as blocked:
+            if isinstance(blocked.__cause__, Unavailable):
+                raise
+            try:
+                return await open_search(self._settings, self._job.web)
+            except CrawlerError:
+                raise blocked from None
+        return search
+
+    async def _check_keys(self, crawl: Crawl, search: Search) -> None:
+        """Under a layout that spells keys otherwise, every document would be stored again."""
+        pages = [page for _, _, page in search.probes]
+        for witness in crawl.doubts.witnesses():
+            if any(crawl.catalog.number_of(h.key) is not None for p in pages for h in p.hits):
+                return
+            pages = [await search.page(witness.query, 1, None)]
+        if not any(crawl.catalog.number_of(hit.key) is not None for hit in pages[-1].hits):
+            raise Blocked(
+                "the site's hits no longer match any stored document. If it has changed how it "
+                "names them, harvest it as a new source, with another --name",
+                pages[-1].response,
+            )
+
+    def _begin(self, crawl: Crawl) -> None:
+        if self._wants_new_round():
+            crawl.next_round()
+            usual = max(LEAST_ROUND, crawl.logbook.first_round_sessions // 4)
+            budget = self._settings.refresh.max_query_sessions or usual
+            self._progress.update(round_started_at=now(), round_budget=budget, round_revisits=0)
+        self._progress.update(stop_reason=None, stop_detail=None, stopped_at=None)
+
+    def _wants_new_round(self) -> bool:
+        progress, period = self._progress, self._settings.refresh.period
+        reason, limit = progress["stop_reason"], self._gate.limit
+        unfinished = reason in (None, StopReason.BLOCKED) or (
+            reason == StopReason.BUDGET and progress["round_budget"] is None
+        )
+        if unfinished or (limit is not None and self._gate.requests >= limit):
+            return False
+        is_due = period is not None and now() >= progress["stopped_at"] + period
+        return self._job.refresh is Refresh.NOW or (
+            self._job.refresh is Refresh.WHEN_DUE and is_due
+        )
+
+    def _keep_layout_of(self, search: Search) -> None:
+        saved = None
+
+        def keep() -> None:
+            nonlocal saved
+            if search.revision != saved:
+                saved = search.revision
+                self._journal.batch.source["layout"] = layout_of(self._settings, search)
+            self._job.watch(self._progress)
+
+        self._journal.before_commit.append(keep)
+
+    def _count_requests(self) -> None:
+        self._progress.update(requests=self._gate.requests, waiting_for=self._gate.waiting_for)
+
+    async def _conclude(self, outcome: Stop | Trouble | None) -> Stop | None:
+        stop = None
+        self._gate.waiting_for = None
+        if outcome is None and self._gate.spent:
+            outcome = Stop(
+                StopReason.BUDGET, f"the limit of {self._gate.limit:,} requests is reached"
+            )
+        if isinstance(outcome, Trouble):
+            stop = note_block(self._journal, outcome)
+        elif outcome:
+            stop = note_stop(self._journal, outcome)
+            self._progress["times_blocked"] = 0
+        if self._accounts and self._crawl:
+            if not isinstance(outcome, Trouble) and not self._crawl.doubts.sessions:
+                self._accounts.review(force=True)
+            else:
+                self._accounts.add_point()
+            self._crawl.catalog.lexicon.flush()
+        await self._journal.commit()
+        return stop

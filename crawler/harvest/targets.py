@@ -1,0 +1,34 @@
+"""What a user may name as a source: a URL, a file, a folder of files, or a stored source."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from crawler.errors import SettingsError
+from crawler.settings.load import LoadedSource, load_source, names_a_file, restore_source
+from crawler.store import sources
+from crawler.store.database import Database
+
+
+def resolve_target(database: Database, target: str, flags: Mapping[str, Any]) -> LoadedSource:
+    if "://" not in target and not names_a_file(target) and database.is_ready():
+        with database.reading() as connection:
+            stored = sources.settings_of(connection, target)
+        if stored is not None:
+            return restore_source(target, stored, flags)
+    return load_source(target, flags)
+
+
+def expand_folder(target: str) -> list[str]:
+    if "://" in target or len(target) > 255 or not Path(target).is_dir():
+        return [target]
+    files = [path for path in sorted(Path(target).iterdir()) if path.suffix.lower() == ".toml"]
+    # Editors and macOS leave hidden files beside the real ones.
+    if found := [str(path) for path in files if not path.name.startswith(".")]:
+        return found
+    raise SettingsError(f"{target} holds no .toml file. Write one with: crawler probe URL")
+
+
+def listing_of(source: LoadedSource) -> sources.Listing:
+    settings = source.settings
+    return sources.Listing(settings.name, source.suggested_name, settings.url, source.stored())

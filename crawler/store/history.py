@@ -1,0 +1,71 @@
+"""Reading back what a source committed, so that a new process can go on from there."""
+
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from typing import Any
+
+import sqlalchemy as sa
+
+from crawler.store.schema import DocumentState, documents, progress, sessions, terms
+
+AnyRow = sa.Row[*tuple[Any, ...]]
+STREAM: dict[str, Any] = {"yield_per": 2000}
+FOR_FETCH = documents.c[
+    "number", "state", "url", "title", "text", "fields", "terms", "version", "etag", "last_modified"
+]
+
+
+def progress_of(connection: sa.Connection, source_id: int) -> AnyRow:
+    return connection.execute(sa.select(progress).where(progress.c.source_id == source_id)).one()
+
+
+def terms_of(connection: sa.Connection, source_id: int) -> Iterable[AnyRow]:
+    rows = sa.select(terms.c.term, terms.c.document_frequency).where(terms.c.source_id == source_id)
+    return connection.execute(rows.order_by(terms.c.number), execution_options=STREAM)
+
+
+def sessions_of(connection: sa.Connection, source_id: int) -> Iterable[AnyRow]:
+    columns = [column for column in sessions.c if column.name not in ("cursor", "sent_at")]
+    rows = sa.select(*columns).where(sessions.c.source_id == source_id)
+    return connection.execute(rows.order_by(sessions.c.number), execution_options=STREAM)
+
+
+def documents_of(connection: sa.Connection, source_id: int) -> Iterable[AnyRow]:
+    columns = documents.c["state", "key_hash", "hit_hash", "text_hash", "terms"]
+    rows = sa.select(*columns).where(documents.c.source_id == source_id)
+    return connection.execute(rows.order_by(documents.c.number), execution_options=STREAM)
+
+
+def document(connection: sa.Connection, source_id: int, number: int) -> AnyRow:
+    return connection.execute(_fetches(source_id).where(documents.c.number == number)).one()
+
+
+def unfetched(connection: sa.Connection, source_id: int) -> Sequence[AnyRow]:
+    waiting = documents.c.state.in_((DocumentState.PENDING, DocumentState.FAILED))
+    return connection.execute(_fetches(source_id).where(waiting).order_by("number")).all()
+
+
+def longest_unchecked(
+    connection: sa.Connection, source_id: int, before: datetime, most: int
+) -> list[int]:
+    linked = documents.c.state.in_((DocumentState.FETCHED, DocumentState.NO_TEXT))
+    numbers = sa.select(documents.c.number).where(documents.c.source_id == source_id, linked)
+    numbers = numbers.where(documents.c.checked_at < before)
+    return list(connection.scalars(numbers.order_by("checked_at", "number").limit(most)))
+
+
+def last_fetched(connection: sa.Connection, source_id: int, most: int) -> Sequence[AnyRow]:
+    fetched = _fetches(source_id).where(documents.c.state == DocumentState.FETCHED)
+    return connection.execute(fetched.order_by(documents.c.number.desc()).limit(most)).all()
+
+
+def cursor_after(connection: sa.Connection, source_id: int, query: int, page: int) -> str | None:
+    mine = (sessions.c.source_id == source_id) & (sessions.c.query_number == query)
+    cursors = sa.select(sessions.c.number, sessions.c.cursor)
+    cursors = cursors.where(mine, sessions.c.page == page, sessions.c.cursor.is_not(None))
+    # Sorted here: an ORDER BY would have SQLite scan the source's sessions by their number.
+    return max(connection.execute(cursors), default=(0, None))[1]
+
+
+def _fetches(source_id: int) -> sa.Select[*tuple[Any, ...]]:
+    return sa.select(*FOR_FETCH).where(documents.c.source_id == source_id)

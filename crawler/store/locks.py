@@ -1,0 +1,173 @@
+"""Who owns a source. A lock ends with its process, so nothing is ever left to clean up."""
+
+import fcntl
+import os
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, Protocol
+
+import sqlalchemy as sa
+
+from crawler.store.database import ConnectionLost, Database, DatabaseError
+
+RENEW_SECONDS = 3
+LEASE_SECONDS = 15  # we stop sending this long after the last renewal
+IDLE_SECONDS = 25  # and PostgreSQL frees our locks only after this long
+DAEMON = 0  # the lock that daemons hold; sources' ids start at 1
+
+
+class Locks(Protocol):
+    def acquire(self, source_id: int) -> bool: ...
+
+    def release(self, source_id: int) -> None:
+        """Does nothing to a lock that we do not hold."""
+
+    def join_daemons(self) -> bool:
+        """False where this database can have only one, and has it."""
+
+    def renew(self) -> None: ...
+
+    def check(self) -> None:
+        """Raises ConnectionLost if others may have our locks by now. Does no I/O."""
+
+    def holders(self) -> list[int]:
+        """The locks that any process holds, once for each holder."""
+
+    def close(self) -> None: ...
+
+
+def open_locks(database: Database) -> Locks:
+    return FileLocks(database.path) if database.path else AdvisoryLocks(database)
+
+
+class FileLocks:
+    def __init__(self, database_path: Path) -> None:
+        self._folder = database_path.with_name(f"{database_path.name}-locks")
+        self._held: dict[int, int] = {}
+
+    def acquire(self, source_id: int) -> bool:
+        descriptor = self._open(str(source_id))
+        for _ in range(5):  # `holders` in another process takes the lock for an instant
+            if _try_lock(descriptor, fcntl.LOCK_EX):
+                self._held[source_id] = descriptor
+                return True
+            time.sleep(0.01)
+        os.close(descriptor)
+        return False
+
+    def release(self, source_id: int) -> None:
+        if source_id in self._held:
+            os.close(self._held.pop(source_id))
+
+    def join_daemons(self) -> bool:
+        return self.acquire(DAEMON)
+
+    def renew(self) -> None:
+        """The operating system keeps these locks for as long as the process lives."""
+
+    def check(self) -> None:
+        """See `renew`."""
+
+    def holders(self) -> list[int]:
+        held = list(self._held)
+        for path in self._folder.glob("[0-9]*"):
+            if int(path.name) not in held:
+                with suppress(OSError), path.open("rb") as file:
+                    if not _try_lock(file.fileno(), fcntl.LOCK_SH):
+                        held.append(int(path.name))
+        return held
+
+    def close(self) -> None:
+        for source_id in list(self._held):
+            self.release(source_id)
+
+    @contextmanager
+    def waiting_for(self, name: str) -> Iterator[None]:
+        descriptor = self._open(name)
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+            yield
+        finally:
+            os.close(descriptor)
+
+    def _open(self, name: str) -> int:
+        try:
+            self._folder.mkdir(exist_ok=True)
+            return os.open(self._folder / name, os.O_RDONLY | os.O_CREAT, 0o666)
+        except OSError as error:
+            raise DatabaseError(
+                f"Cannot make a lock in {self._folder}: {error.strerror}. "
+                "Check that the folder is writable and the disk is not full"
+            ) from None
+
+
+def _try_lock(descriptor: int, kind: int) -> bool:
+    try:
+        fcntl.flock(descriptor, kind | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
+class AdvisoryLocks:
+    """All on one connection, which the server ends when a frozen process leaves it idle."""
+
+    # The table's own number keeps apart two harvests in two schemas of one database.
+    _SPACE = "'crawler_sources'::regclass::oid"
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._turn = threading.Lock()
+        self._renewed, self._lost = time.monotonic(), False
+        with database.translated_errors():
+            self._connection = database.engine.connect()
+            self._connection.execution_options(isolation_level="AUTOCOMMIT")
+        self._run(f"SELECT set_config('idle_session_timeout', '{IDLE_SECONDS}s', false)")
+
+    def acquire(self, source_id: int) -> bool:
+        return bool(self._run(f"SELECT pg_try_advisory_lock({self._SPACE}::int, {source_id:d})")[0])
+
+    def release(self, source_id: int) -> None:
+        with suppress(ConnectionLost):  # then the lock went with the connection
+            self._run(f"SELECT pg_advisory_unlock({self._SPACE}::int, {source_id:d})")
+
+    def join_daemons(self) -> bool:
+        self._run(f"SELECT pg_advisory_lock_shared({self._SPACE}::int, {DAEMON})")
+        return True
+
+    def renew(self) -> None:
+        self._run("SELECT 1")
+
+    def check(self) -> None:
+        if self._lost or time.monotonic() - self._renewed > LEASE_SECONDS:
+            self._lost = True
+            raise ConnectionLost(f"The locks in {self._database.name} have lapsed")
+
+    def holders(self) -> list[int]:
+        return self._run(
+            "SELECT objid::bigint FROM pg_locks WHERE locktype = 'advisory' AND granted"
+            f" AND classid = {self._SPACE} AND objsubid = 2"
+            " AND database = (SELECT oid FROM pg_database WHERE datname = current_database())"
+        )
+
+    def close(self) -> None:
+        with self._turn:
+            self._lost = True
+            self._connection.invalidate()
+            self._connection.close()
+
+    def _run(self, statement: str) -> list[Any]:
+        with self._turn:
+            self.check()  # SQLAlchemy would connect again, without the locks
+            started = time.monotonic()
+            try:
+                with self._database.translated_errors():
+                    values = list(self._connection.scalars(sa.text(statement)))
+            except DatabaseError:
+                self._lost = True
+                raise
+            self._renewed = started
+            return values

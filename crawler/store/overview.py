@@ -1,0 +1,114 @@
+"""Where every source stands, read without disturbing any."""
+
+from collections.abc import Mapping
+from contextlib import closing
+from dataclasses import dataclass
+from typing import Any
+
+import sqlalchemy as sa
+
+from crawler.store.database import Database
+from crawler.store.locks import DAEMON, open_locks
+from crawler.store.schema import Schedule, estimates, now, progress, sources, troubles
+from crawler.store.sources import daily_budget, source_id_of
+
+Status = dict[str, Any]
+INTERNAL = {"source_id", "epoch", "round_budget", "times_blocked"}
+FROM_SOURCE = sources.c["id", "name", "url", "schedule", "next_run_at", "findings"]
+
+
+@dataclass(frozen=True)
+class Overview:
+    sources: list[Status]
+    daemons: int
+    daily_budget: int | None
+
+    @property
+    def daemon_is_missed(self) -> bool:
+        return not self.daemons and any(s["schedule"] == Schedule.ACTIVE for s in self.sources)
+
+
+def read_overview(database: Database, name: str | None = None) -> Overview:
+    # The locks first: a harvest that ends in between then shows its stop, not an interruption.
+    with closing(open_locks(database)) as locks:
+        held = locks.holders()
+    columns = [column for column in progress.c if column.name not in INTERNAL]
+    rows = sa.select(*FROM_SOURCE, *columns).join(progress).order_by(sources.c.name)
+    with database.reading() as connection:
+        if name is not None:
+            rows = rows.where(sources.c.id == source_id_of(connection, name))
+        daemons = held.count(DAEMON)
+        found = [
+            _status(row._asdict(), row.id in held, daemons) for row in connection.execute(rows)
+        ]
+        return Overview(found, daemons, daily_budget(connection))
+
+
+def coverage_curve(connection: sa.Connection, name: str) -> list[tuple[int, int]]:
+    """Query sessions and documents, over the whole crawl."""
+    points = sa.select(*estimates.c["query_sessions", "documents"])
+    points = points.where(estimates.c.source_id == source_id_of(connection, name))
+    return [(row[0], row[1]) for row in connection.execute(points.order_by(estimates.c.id))]
+
+
+def latest_troubles(connection: sa.Connection, name: str, most: int) -> list[Mapping[str, Any]]:
+    columns = troubles.c["id", "met_at", "kind", "status", "message", "url"]
+    rows = sa.select(*columns, sa.func.length(troubles.c.response).label("saved_bytes"))
+    rows = rows.where(troubles.c.source_id == source_id_of(connection, name))
+    return [
+        r._asdict() for r in connection.execute(rows.order_by(troubles.c.id.desc()).limit(most))
+    ]
+
+
+def saved_response(connection: sa.Connection, name: str, trouble_id: int) -> bytes | None:
+    mine = (troubles.c.source_id == source_id_of(connection, name)) & (troubles.c.id == trouble_id)
+    saved: bytes | None = connection.scalar(sa.select(troubles.c.response).where(mine))
+    return saved
+
+
+def latest_queries(
+    connection: sa.Connection, name: str | None, most: int
+) -> sa.Result[*tuple[Any, ...]]:
+    names = "source", "number", "query", "filters", "total", "query_sessions", "hits"
+    columns = [sa.column(name, sa.types.NullType()) for name in (*names, "new_documents")]
+    queries = sa.table("queries", *columns, sa.column("last_sent_at", sa.DateTime))
+    latest = sa.select(queries).order_by(queries.c.last_sent_at.desc(), queries.c.number.desc())
+    if name is not None:
+        source_id_of(connection, name)
+        latest = latest.where(queries.c.source == name)
+    return connection.execute(latest.limit(most))
+
+
+def _status(row: Status, is_held: bool, daemons: int) -> Status:
+    del row["id"]
+    state = _state(row, is_held)
+    if not is_held:
+        row.update(worker=None, waiting_for=None)
+    if row["schedule"] != Schedule.ACTIVE:
+        row["next_run_at"] = None
+    if row["stop_reason"] in ("diminished", "complete"):
+        row["requests_left"] = 0
+    left, pace = row["requests_left"], row["requests_per_second"]
+    size = row["estimated_size"]
+    return (
+        {"name": row["name"], "state": state}
+        | row
+        | {
+            "documents_left": None if size is None else max(0, size - row["documents"]),
+            "seconds_left": round(left / pace) if left is not None and pace else None,
+            "daemons": daemons,
+        }
+    )
+
+
+def _state(row: Status, is_held: bool) -> str:
+    if is_held and row["stop_reason"] is None:
+        return "waiting" if row["waiting_for"] else "running"
+    if row["schedule"] in (Schedule.PAUSED, Schedule.REMOVED):
+        return str(row["schedule"])
+    if row["stop_reason"] == "blocked":
+        return "blocked"
+    is_due = row["next_run_at"] is not None and row["next_run_at"] <= now()
+    if row["schedule"] == Schedule.ACTIVE and is_due:
+        return "queued"
+    return "stopped" if row["stop_reason"] else "interrupted"

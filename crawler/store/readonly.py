@@ -1,0 +1,47 @@
+"""Runs one statement that a user typed, with no way to write."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from typing import Any
+
+from crawler.errors import CrawlerError
+from crawler.store.database import BUSY_SECONDS, Database
+
+Rows = tuple[list[str], Iterable[tuple[Any, ...]]]
+ADVICE = "`crawler sql` runs one statement and only reads. `crawler sql --help` lists the views"
+
+
+@contextmanager
+def read_only(database: Database, statement: str) -> Iterator[Rows]:
+    with (_on_sqlite if database.path else _on_postgres)(database, statement) as cursor:
+        names = [column[0] for column in cursor.description or ()]
+        yield names, cursor if names else ()
+
+
+@contextmanager
+def _on_sqlite(database: Database, statement: str) -> Iterator[Any]:
+    assert database.path
+    uri = f"{database.path.as_uri()}?mode=ro"
+    try:
+        with closing(sqlite3.connect(uri, uri=True, timeout=BUSY_SECONDS)) as connection:
+            connection.setlimit(sqlite3.SQLITE_LIMIT_ATTACHED, 0)  # ATTACH and VACUUM INTO write
+            connection.execute("PRAGMA query_only = ON")
+            yield connection.execute(statement)
+    except sqlite3.Error as error:
+        raise CrawlerError(f"{database.name}: {str(error).rstrip('.')}. {ADVICE}") from None
+
+
+@contextmanager
+def _on_postgres(database: Database, statement: str) -> Iterator[Any]:
+    import psycopg  # slow to import, and not needed on SQLite
+
+    with database.reading() as connection:
+        driver = connection.connection.driver_connection
+        assert driver is not None
+        try:
+            # A prepared statement is one statement, so "COMMIT; DROP ..." cannot get through.
+            yield driver.execute(statement, prepare=True)
+        except psycopg.Error as error:
+            cause = str(error).partition("\n")[0]
+            raise CrawlerError(f"{database.name}: {cause}. {ADVICE}") from None

@@ -1,0 +1,44 @@
+import os
+from contextlib import closing
+
+import pytest
+
+from tests.support.command import Crawler
+from tests.support.library import Library
+from tests.support.postgres import Postgres, programs_folder
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    if not programs_folder():
+        reason = "no PostgreSQL server is installed (initdb was not found)"
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def db(request, tmp_path):
+    """The location of an empty database of each kind."""
+    if request.param == "sqlite":
+        return str(tmp_path / "harvest.db")
+    return request.getfixturevalue("postgres").new_database()
+
+
+@pytest.fixture
+def crawler(tmp_path):
+    """The command, on SQLite."""
+    with closing(Crawler(tmp_path / "harvest.db", tmp_path)) as command:
+        yield command
+
+
+@pytest.fixture
+def crawler_on_both(db, tmp_path):
+    with closing(Crawler(db, tmp_path)) as command:
+        yield command
+
+
+@pytest.fixture
+def library():
+    with Library() as site:
+        yield site

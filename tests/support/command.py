@@ -1,0 +1,83 @@
+"""Runs the real `crawler` command on one database."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from crawler.store.database import Database
+
+PROGRAM = str(Path(sys.executable).with_name("crawler"))
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.02)
+    return result
+
+
+class Crawler:
+    def __init__(self, db, folder):
+        self.db, self.folder = str(db), Path(folder)
+        self.env = {key: value for key, value in os.environ.items() if "CRAWLER_" not in key}
+        self.env["CRAWLER_DB"] = self.db
+        self._started = []
+
+    def run(self, *arguments, expect=0, **options):
+        done = subprocess.run(
+            [PROGRAM, *map(str, arguments)],
+            capture_output=True, text=True, env=self.env, cwd=self.folder, timeout=240, **options,
+        )  # fmt: skip
+        assert "Traceback" not in done.stderr and "the crawler itself" not in done.stderr, (
+            done.stderr
+        )
+        assert expect is None or done.returncode == expect, done.stdout + done.stderr
+        return done
+
+    def harvest(self, target, *arguments, **options):
+        return self.run("harvest", target, "--rate", "0", *arguments, **options)
+
+    def start(self, *arguments):
+        """The process, with the path of its output as `log`."""
+        log = self.folder / f"process-{len(self._started)}.log"
+        with log.open("w") as out:
+            process = subprocess.Popen(
+                [PROGRAM, *map(str, arguments)],
+                stdout=out, stderr=out, env=self.env, cwd=self.folder, start_new_session=True,
+            )  # fmt: skip
+        process.log = log
+        self._started.append(process)
+        return process
+
+    def status(self, *name):
+        return json.loads(self.run("status", *name, "--json").stdout)[0]
+
+    def sql(self, statement):
+        """Rows as tuples, read in this process. None before the database exists."""
+        database = Database(self.db)
+        try:
+            if not database.is_ready():
+                return None
+            with database.reading() as connection:
+                return [tuple(row) for row in connection.execute(sa.text(statement))]
+        finally:
+            database.close()
+
+    def value(self, statement):
+        rows = self.sql(statement)
+        return rows[0][0] if rows else None
+
+    def source_file(self, text, name="source.toml"):
+        (self.folder / name).write_text(text)
+        return name
+
+    def close(self):
+        for process in self._started:
+            process.kill()
+            process.wait()
