@@ -33,6 +33,7 @@ class Barbosa(Baseline):
         self._submissions = 0
         self._sample_size = 0  # the first so many documents; 0 during phase 1
         self._terms: deque[str] = deque()
+        self._listed = 0  # the size of the sample that they came from
         self._tried: set[str] = set()
         self._kept: list[str] = []  # the disjunction so far
         self._total = self._trials = 0
@@ -53,7 +54,8 @@ class Barbosa(Baseline):
         for size in (self._sample_size, len(self.knowledge.sample.learned)):
             if ask := self._next_term():
                 return ask
-            self._list_terms(size)
+            if size > self._listed:
+                self._list_terms(size)
         return self._next_term() or (self.ask(self._join(self._kept)) if self._kept else None)
 
     def _submit(self) -> Ask | None:
@@ -67,16 +69,17 @@ class Barbosa(Baseline):
         frequencies = np.bincount(sample.terms_in(np.array(sample.learned[:size], np.int64)))
         terms = np.flatnonzero(frequencies * sample.plain[: len(frequencies)])
         self._terms = self.queue(terms[np.argsort(-frequencies[terms], kind="stable")])
-        self._sample_size = size
+        self._sample_size = self._listed = size
 
     def _next_term(self) -> Ask | None:
         if not self._or:
-            return self.first_unread(self._terms, sample=self._sample_size)
+            return self.first_unread(self._terms, sample=self._listed)
         while self._terms:
-            terms = [*self._kept, self._terms[0]]
-            ask = self.ask(self._join(terms), probe=True, sample=self._sample_size, terms=terms)
-            if ask and terms[-1] not in self._tried:
-                return ask
+            if self._terms[0] not in self._tried:
+                terms = [*self._kept, self._terms[0]]
+                ask = self.ask(self._join(terms), probe=True, sample=self._listed, terms=terms)
+                if ask:
+                    return ask
             self._terms.popleft()
         return None
 
