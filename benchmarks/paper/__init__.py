@@ -1,0 +1,1 @@
+"""Reproduces Lu and Wang's experiments. Run as `python -m benchmarks.paper`."""
