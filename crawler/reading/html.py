@@ -8,11 +8,13 @@ from itertools import islice
 from typing import NamedTuple
 
 from ada_url import URL, check_url, join_url
-from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode, SelectolaxError
 from w3lib.encoding import html_to_unicode
 
 from crawler.errors import SettingsError
 from crawler.reading.phrases import word_set
+
+NO_EVENTS = LexborDocumentOptions.WO_EVENTS  # with them, a long `select` takes quadratic time
 
 _BLOCKS = word_set(
     "address article aside blockquote body br button caption center dd details dialog dir div dl "
@@ -79,7 +81,7 @@ class Page:
 
 def parse_page(body: bytes, content_type: str, url: str) -> Page:
     encoding, markup = html_to_unicode(content_type, body, url=url)
-    tree = LexborHTMLParser(markup)
+    tree = LexborHTMLParser(markup, options=NO_EVENTS)
     base = tree.css_first("base[href]")
     return Page(tree, url, (base and web_url(url, attribute(base, "href"))) or url, encoding)
 

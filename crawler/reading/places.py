@@ -7,8 +7,8 @@ from selectolax.lexbor import LexborNode
 
 from crawler.reading.html import ancestors, attribute, markup_names
 
-# Wrappers of the content itself get names such as "has-sidebar".
-NOT_A_MODIFIER = r"(?<!has )(?<!with )(?<!no )(?<!not )(?<!and )"
+# Wrappers of the content itself get names such as "has-sidebar" and "tag-social".
+NOT_A_MODIFIER = r"(?<!has )(?<!with )(?<!no )(?<!not )(?<!and )(?<!tag )(?<!category )"
 
 _MARGIN_TAGS = ("header", "nav", "aside", "footer", "dialog")
 _MARGIN_NAMES = re.compile(

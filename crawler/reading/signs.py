@@ -91,10 +91,8 @@ def is_challenge(page: Page) -> bool:
 def asks_to_sign_in(page: Page) -> bool:
     """Whether a login stands in place of the page's content, not just beside it."""
     has_box = any(not in_margin(box) for box in page.tree.css("input[type=password]")[:5])
-    if has_box:
-        headings = " ".join([page.title, *(node.text() for node in page.tree.css("h1")[:3])])
-        if _SIGN_IN_TITLE.search(headings.lower()):
-            return _content_within(page.lines, _WALL_CHARACTERS)
+    if has_box and _is_headed_sign_in(page):
+        return _content_within(page.lines, _WALL_CHARACTERS)
     lines = _few_lines(page)
     if lines is None:
         return False
@@ -126,6 +124,15 @@ def page_language(page: Page) -> str | None:
         if node and (code := _LANGUAGE.match(attribute(node, name).lower())):
             return code[1]
     return None
+
+
+def _is_headed_sign_in(page: Page) -> bool:
+    """A document about logins has its heading after the site's login box; a wall, before."""
+    nodes = page.tree.css("h1, input[type=password]")[:20]
+    says = [node.tag == "h1" and bool(_SIGN_IN_TITLE.search(node.text().lower())) for node in nodes]
+    if any(says):
+        return any(node.tag == "input" for node in nodes[says.index(True) :])
+    return bool(_SIGN_IN_TITLE.search(page.title.lower()))
 
 
 def _few_lines(page: Page) -> list[Line] | None:

@@ -53,6 +53,7 @@ def test_the_search_box_is_found(html, field):
         "<form action=/list><input name=q><input type=hidden name=action value=delete></form>",
         "<form method=post action=/search/subscribe><input name=q></form>",
         "<form action=/ ><input name=q><button formaction=/delete>OK</button></form>",
+        f"<form method=post>{STATE}<input name=a$PostCodeSearch><button>Find</button></form>",
         "<form method=post action=/research><input name=x><button>OK</button></form>",
         f"<form method=post>{STATE}<input name=firm><input name=zip><button>Find</button></form>",
     ],

@@ -62,6 +62,7 @@ def test_the_callers_number_serves_where_no_page_is_marked():
     [
         f"{link(1, '« Previous')} {link(1)} {link(2)} <b>3</b>",
         f"<li class=disabled>{link(4, 'Next')}</li>",
+        f"<p>Version 0</p>{link(1)} {link(2)} <b>3</b>",
         '<a href="#">Next</a><a href="/search?q=moss">Next</a>',
         '<a title="Last page" href="?page=9">»</a><a rel=prev href="?page=2">›</a>',
         '<div class=carousel><a href="/slides/2">Next</a></div>',

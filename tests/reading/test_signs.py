@@ -58,6 +58,7 @@ def test_walls(html):
         "<h1>Moss</h1><p>Please log in to place a hold.</p>",
         "<div id=topbar>Please log in</div><h1>Moss</h1>",
         f"<h1>Login</h1>{PROSE}{LOGIN}",
+        f"<title>Login</title>{LOGIN}<h1>Login</h1><p>The start of a session.</p>",
     ],
 )
 def test_a_login_beside_the_content_is_no_wall(html):

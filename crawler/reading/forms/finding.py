@@ -5,7 +5,15 @@ from dataclasses import dataclass
 from crawler.errors import SettingsError
 from crawler.reading.forms.form import Form
 from crawler.reading.forms.markup import Control, FormMarkup, page_forms, postback
-from crawler.reading.forms.words import OTHER_BOX, QUERY, SEARCH, SHORTCUT, WORDS_BOX, means_change
+from crawler.reading.forms.words import (
+    OTHER_BOX,
+    PERSONAL_BOX,
+    QUERY,
+    SEARCH,
+    SHORTCUT,
+    WORDS_BOX,
+    means_change,
+)
 from crawler.reading.html import (
     Page,
     ancestors,
@@ -109,7 +117,7 @@ def _box_evidence(box: Control, labels: dict[str, str]) -> float:
     node = box.node
     shown = (attribute(node, name) for name in ("placeholder", "title", "aria-label", "value"))
     prompt = " ".join([*shown, labels.get(node.id or " ", "")]).lower()
-    name = name_words(box.name)
+    name = box.own_name
     return (
         3 * (box.kind == "search")
         + 3 * bool(SEARCH.search(name) or QUERY.search(name))
@@ -141,6 +149,8 @@ def _is_other_box_of(best: _Candidate, other: _Candidate) -> bool:
 
 def _may_change_something(candidate: _Candidate) -> bool:
     markup, button = candidate.markup, candidate.button
+    if PERSONAL_BOX.search(candidate.box.own_name):
+        return True
     if button and _changes(button):
         return True
     if markup.wraps_page:
@@ -148,15 +158,13 @@ def _may_change_something(candidate: _Candidate) -> bool:
     if markup.of_kind("password", "file"):
         return True
     said = f"{markup.purpose} {button.caption.lower() if button else ''}"
-    if SEARCH.search(said):
-        return markup.method == "POST" and means_change(said)
-    return means_change(said) or markup.takes_a_message
+    return means_change(said) or (markup.takes_a_message and not SEARCH.search(said))
 
 
 def _changes(button: Control) -> bool:
     """Ids and classes do not count: themes share them between buttons, as in `edit-submit`."""
     caption, action = button.caption.lower(), name_words(attribute(button.node, "formaction"))
-    by_name = means_change(name_words(button.name.rpartition("$")[2], picture_name(button.node)))
+    by_name = means_change(f"{button.own_name} {name_words(picture_name(button.node))}")
     return means_change(f"{caption} {action}") or (by_name and not SEARCH.search(_says(button)))
 
 

@@ -10,7 +10,15 @@ from w3lib.encoding import resolve_encoding
 
 from crawler.reading.forms.form import Button, Field, Form, Option
 from crawler.reading.forms.words import SEARCH
-from crawler.reading.html import Page, attribute, markup_names, name_words, picture_name, squeeze
+from crawler.reading.html import (
+    NO_EVENTS,
+    Page,
+    attribute,
+    markup_names,
+    name_words,
+    picture_name,
+    squeeze,
+)
 from crawler.reading.phrases import word_set
 
 _CONTROLS = "input, select, textarea, button"
@@ -46,6 +54,11 @@ class Control:
         else:
             shown = attribute(node, "alt" if self.kind == "image" else "value")
         return squeeze(shown or attribute(node, "aria-label") or attribute(node, "title"))
+
+    @property
+    def own_name(self) -> str:
+        """The words of its name, less those of the containers that Web Forms puts before it."""
+        return name_words(self.name.rpartition("$")[2])
 
     @property
     def names(self) -> str:
@@ -176,7 +189,8 @@ def _open_forms(page: Page) -> dict[int, int]:
     A form that opens between table rows, or in a `div` that closes early, owns controls that are
     not under it in the tree. The tree forgets end tags, so parse a copy with a mark before each.
     """
-    marked = LexborHTMLParser(_FORM_END.sub(b"<template form-end></template>", page.tree.raw_html))
+    source = _FORM_END.sub(b"<template form-end></template>", page.tree.raw_html)
+    marked = LexborHTMLParser(source, options=NO_EVENTS)
     opened: dict[int, int] = {}
     forms, controls, is_open = 0, 0, False
     for node in marked.css(f"form, template[form-end], {_CONTROLS}"):

@@ -38,11 +38,11 @@ WORDS_BOX = any_of(
 )
 # A box that asks for something other than words to look for.
 OTHER_BOX = any_of(
-    "user mail tel phone zip url website from to date day month year min max qty page pin code "
-    "message number",
-    "e_mail user_name user_id login first_name last_name captcha post_code postal "
-    "quantity price amount coupon check_in check_out",
+    "user url website from to date day month year min max qty page pin code message number",
+    "user_name user_id first_name last_name quantity price amount check_in check_out",
 )
+# A box for the visitor's own details, whatever its button says.
+PERSONAL_BOX = any_of("mail tel phone zip", "e_mail zip_code post_code postal login captcha coupon")
 # Buttons that skip the list of results, or do something else with the query.
 SHORTCUT = any_of("btn_i clear reset cancel advanced export download", "lucky glück chance suerte")
 

@@ -30,7 +30,7 @@ class _Claim(Enum):
 
 _WEIGHTS = dict(zip(_Claim, (4, 3.5, 3, 3, 2.5, 2, 2, 2, 1.5), strict=True))
 _LEAST_EVIDENCE = 4
-_MAX_TRIED = 40
+_MAX_TRIED = 20
 _MAX_LABEL = 80
 _MAX_UNKNOWN_LABEL = 20
 
@@ -62,7 +62,7 @@ def _claims(
         if (shown := page_number(label)) is None or target.is_rel_next:
             if claim := _claim_of(target, label):
                 yield claim, target
-        elif follows_current(page, target.node, shown):
+        elif shown > (number or 1) and follows_current(page, target.node, shown):
             yield _Claim.AFTER_CURRENT, target
         elif shown - 1 == number:
             yield _Claim.COUNTED, target

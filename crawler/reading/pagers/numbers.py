@@ -5,11 +5,12 @@ from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
-from crawler.reading.html import Page, ancestors, attribute, markup_names
+from crawler.reading.html import Page, ancestors, attribute, markup_names, squeeze
 from crawler.reading.pagers import words
 
 _DIGIT = re.compile(r"\d")
 _LAST_NUMBER = re.compile(r"(?<!\d)(\d{1,7})[\W页頁]*(?:current\W*)?$")
+_MAX_LEAD = 60  # characters such as "85 results. Go to page: 1"; more is a snippet
 _NODES_BACK = 30
 
 
@@ -22,8 +23,10 @@ def page_number(label: str) -> int | None:
 def follows_current(page: Page, link: LexborNode, number: int) -> bool:
     """Whether the number before this link's is one less, and is marked as the page we are on."""
     before = _number_before(link)
-    found = before and _LAST_NUMBER.search((before.text_content or "").rstrip()[-40:])
-    return bool(before and found and int(found[1]) + 1 == number and _is_current(page, before))
+    if before is None or len(text := squeeze(before.text_content or "")) > _MAX_LEAD:
+        return False
+    found = _LAST_NUMBER.search(text)
+    return found is not None and int(found[1]) + 1 == number and _is_current(page, before)
 
 
 def _number_before(node: LexborNode) -> LexborNode | None:

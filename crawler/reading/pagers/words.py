@@ -5,7 +5,7 @@ import re
 from crawler.reading.phrases import any_of, either
 
 _NEXT = either(
-    r"next nächste[rs]? naechste weiter vor vorwärts suivante?s? suiv siguientes? sig "
+    r"next nächste[rs]? naechste weiter vor vorwärts suivante?s? suiv siguientes? "
     r"pr[oó]xim[oa]s? seguinte següent successiv[aoie] avanti prossima volgende nästa næste neste "
     r"seuraava\w* następn[aey] dalej další ďalší ďalšia ďalej následující következő următo\w+ "
     r"înainte sljedeća sledeća naslednja järgmine kitas nākamā sonraki ileri berikutnya "
