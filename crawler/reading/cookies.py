@@ -1,5 +1,6 @@
 """Cookie files as browsers and their extensions export them."""
 
+import csv
 import json
 import re
 from http.cookiejar import Cookie
@@ -8,14 +9,9 @@ from typing import Any
 from crawler.errors import SettingsError
 
 _PAIR = re.compile(r"([\w!#$%&'*+.^`|~\[\]:@-]+)=([ -:<-~]*)", re.ASCII)
-# Domain, subdomains, path, secure, expiry, name and value. Editors turn the tabs into other things.
-_ROW = re.compile(
-    r'"?(?P<domain>[\w.:\[\]-]+)"?(?P<gap>[\t;,|]| +) *"?(?P<wide>TRUE|FALSE)"?(?:(?P=gap)| +) *'
-    r'"?(?P<path>/[^\s;,|"]*)"?(?:(?P=gap)| +) *"?(?P<secure>TRUE|FALSE)"?(?:(?P=gap)| +) *'
-    r'(?:"[^"]*"|[\d.,E+-]*?)(?:(?P=gap)| +) *"?(?P<name>[^\s;,|"\d][^\s;,|"]*|\d+[^\s;,|"\d][^\s;,|"]*)"?'
-    r"(?:(?:(?P=gap)| +)(?P<value>.*))?",
-    re.IGNORECASE,
-)
+# A row begins with its domain and TRUE or FALSE. Editors turn the tabs between into other things.
+_ROW_START = re.compile(r'"?[\w.:\[\]-]+"? *?([\t;,| ]) *"?(TRUE|FALSE)\b', re.IGNORECASE)
+_FLAGS = {"TRUE": True, "FALSE": False}
 
 
 def read_cookies(text: str, origin: str, host: str) -> list[Cookie]:
@@ -43,22 +39,38 @@ def read_cookies(text: str, origin: str, host: str) -> list[Cookie]:
 def _from_lines(text: str, origin: str, host: str) -> list[Cookie]:
     cookies: list[Cookie] = []
     for number, written in enumerate(text.split("\n"), 1):
-        line = written.strip().removeprefix("#HttpOnly_")
-        pairs = re.sub(r"(?i)^cookie:", "", line).strip("; ").split(";")
-        if row := _ROW.fullmatch(line):
-            value = (row["value"] or "").strip().rstrip(row["gap"])
-            wide, secure = row["wide"].upper() == "TRUE", row["secure"].upper() == "TRUE"
-            cookies.append(_cookie(row["name"], value, row["domain"], row["path"], wide, secure))
-        elif line.lstrip('"').startswith("#") or not line.strip('\t;,|" '):
+        line = written.replace("#HttpOnly_", "", 1).strip().lstrip(";,|")
+        if line.lstrip('"').startswith("#") or not line.strip('\t;,|" '):
             continue
-        elif all(found := [_PAIR.fullmatch(pair.strip()) for pair in pairs]):
-            cookies += [_cookie(pair[1], pair[2], host) for pair in found if pair]
-        elif cookies or re.search(r"\b(TRUE|FALSE)\b", line):  # what comes first is a title
+        if found := _from_row(line) or _from_header(line, host):
+            cookies += found
+        elif cookies or re.search(r"\b(TRUE|FALSE)\b", line):  # else it is a title
             raise SettingsError(
                 f"{origin}, line {number}: expected a cookie's domain, TRUE or FALSE, path, TRUE "
                 "or FALSE, expiry, name and value, with tabs between. Export the file again"
             )
     return cookies
+
+
+def _from_row(line: str) -> list[Cookie]:
+    if (start := _ROW_START.match(line)) is None or len(line) > 20_000:
+        return []
+    gap = start[1]
+    if gap == " " or (gap == "\t" and not line.startswith('"')):  # quotes are part of a value
+        cells = line.split(None, 6) if gap == " " else line.split(gap)
+    else:
+        cells = next(csv.reader([line], delimiter=gap, skipinitialspace=True))
+    domain, wide, path, secure, _, name, value, *rest = (c.strip() for c in [*cells, *[""] * 6])
+    if secure.upper() not in _FLAGS or wide.upper() not in _FLAGS or not name or any(rest):
+        return []
+    return [_cookie(name, value, domain, path, _FLAGS[wide.upper()], _FLAGS[secure.upper()])]
+
+
+def _from_header(line: str, host: str) -> list[Cookie]:
+    pairs = re.sub(r"(?i)^cookie:", "", line).strip("; ").split(";")
+    found = [_PAIR.fullmatch(pair.strip()) for pair in pairs]
+    is_header = all(found) and not line.lower().startswith("sep=")
+    return [_cookie(pair[1], pair[2], host) for pair in found if pair] if is_header else []
 
 
 def _from_json(text: str, origin: str, host: str) -> list[Cookie]:
@@ -91,5 +103,8 @@ def _cookie(
         domain, wide = f"{domain}.local", False  # how http.cookiejar spells localhost
     domain = f".{domain}" if wide else domain
     return Cookie(
-        0, name, value, None, False, domain, wide, wide, path, True, secure, None, True, None, None, {}
+        version=0, name=name, value=value, port=None, port_specified=False,
+        domain=domain, domain_specified=wide, domain_initial_dot=wide,
+        path=path, path_specified=True, secure=secure, expires=None, discard=True,
+        comment=None, comment_url=None, rest={},
     )  # fmt: skip

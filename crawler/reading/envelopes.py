@@ -7,8 +7,8 @@ from typing import Any
 from crawler.messages import Request, Response
 from crawler.query import Total
 from crawler.reading.data import Keys, leaves, squeezed, strings
-from crawler.reading.selectors import path_to, value_at
 from crawler.reading.html import web_url
+from crawler.reading.selectors import path_to, value_at
 
 TOTAL_HEADERS = (
     "x-total-count",
@@ -101,13 +101,14 @@ def find_next(
         return None
     if isinstance(data.get("continue"), dict):
         return dict(data["continue"]) or None
+    # A link is surer than a token, and a bare `cursor` may only echo the one that was sent.
     offers = [
-        offer
+        (not isinstance(offer, Request), not _NEXT.fullmatch(squeezed(name)), offer)
         for keys, value in leaves(data)
         for name, found in _offers(keys, value)
         if (offer := _way_on(name, found, response.url, parameter))
     ]
-    return min(offers, key=lambda offer: not isinstance(offer, Request), default=None)
+    return min(offers, key=lambda ranked: ranked[:2])[2] if offers else None
 
 
 def says_last(data: Any) -> bool:

@@ -1,6 +1,7 @@
 """What the page that the user named offers: forms, words, and names of parameters."""
 
-from collections import Counter, defaultdict
+import json
+from collections import defaultdict
 from dataclasses import dataclass, field
 
 from crawler.messages import Response
@@ -21,36 +22,33 @@ class FrontPage:
     description_url: str | None = None  # OpenSearch
     search_page_url: str | None = None
     language: str | None = None
-    words: list[str] = field(default_factory=list)  # commonest first
+    words: list[str] = field(default_factory=list)  # the first of its text
 
 
 def read_front_page(response: Response, css: str | None, query_field: str | None) -> FrontPage:
     """`css` and `query_field` are the user's choice of form."""
     page = _parse(response)
-    wall = _wall(page)
+    wall = wall_on(page)
     if wall in (Verdict.CHALLENGE, Verdict.SIGN_IN) and css and not page.select(css):
         return FrontPage(wall=wall)
     if css is None and query_field:
-        named = f'form [name="{query_field}"]'
-        usable = query_field.isidentifier() and any(
-            query_field in {field.name for field in form.fields} for form in search_forms(page)
-        )
-        css = named if usable else None
+        named = f"form [name={json.dumps(query_field, ensure_ascii=False)}]"
+        css = named if page.select(named) else None
     description = page.tree.css_first('link[rel~="search" i][type*="opensearch" i][href]')
-    counts = Counter(split_words(" ".join([page.title, *(line.text for line in page.lines)])))
+    text = " ".join([page.title, *(line.text for line in page.lines)])
     return FrontPage(
         forms=[form_at(page, css, query_field)] if css else search_forms(page),
         wall=wall,
         description_url=page.absolute(attribute(description, "href")) if description else None,
         search_page_url=_search_page(page),
         language=page_language(page),
-        words=[word for word, _ in counts.most_common(300)],
+        words=split_words(text[:20_000]),
     )
 
 
 def read_login(response: Response) -> tuple[LoginForm | None, Verdict | None]:
     page = _parse(response)
-    return login_form(page), _wall(page)
+    return login_form(page), wall_on(page)
 
 
 def read_hidden(response: Response, names: tuple[str, ...]) -> dict[str, str]:
@@ -82,7 +80,7 @@ def _parse(response: Response) -> Page:
     return parse_page(response.body, response.content_type, response.url)
 
 
-def _wall(page: Page) -> Verdict | None:
+def wall_on(page: Page) -> Verdict | None:
     if is_challenge(page):
         return Verdict.CHALLENGE
     if asks_to_sign_in(page):

@@ -12,9 +12,9 @@ from selectolax.lexbor import LexborNode
 from crawler.reading.html import Page, ancestors, attribute, markup_names, parse_page, squeeze
 from crawler.reading.listing import Sample, Verdict
 from crawler.reading.lists import (
-    SHORT_LINE,
     ListLayout,
     frame_of,
+    is_statement,
     judge_hitless,
     searches_again,
     take_entries,
@@ -58,7 +58,7 @@ def learn_list(
     samples: Sequence[Sample], blank: Sample | None, pins: Mapping[str, Any]
 ) -> ListLayout | None:
     """`blank` answers a nonsense word. `pins` are the parts of the layout that the user gave."""
-    nothing = blank and _parse(blank)
+    nothing = _parse(blank) if blank else None
     pages = [(sample.query, _parse(sample)) for sample in samples]
     if "hits" in pins:
         layout: ListLayout | None = _given(pins["hits"], [page for _, page in pages])
@@ -75,6 +75,8 @@ def learn_list(
         for query, page in ((sample.query, _parse(sample)) for sample in samples)
         if take_entries(page, layout, query) and not says_nothing_found(page)
     ]
+    if nothing and (constant := find_total(nothing)) and constant.count:
+        layout = replace(layout, counts=any(find_total(page) != constant for page in with_hits))
     if blank and with_hits and layout.nothing is None:
         layout = _with_blank(layout, blank, with_hits)
     return layout
@@ -89,8 +91,14 @@ def _is_blank(page: Page, query: str, nothing: Page | None, blank: Sample | None
         return True
     if not (nothing and blank):
         return False
-    same = {line.text.replace(blank.query, query) for line in nothing.lines}
-    return all(line.text in same for line in page.lines)
+    # The text itself may differ, where such a page offers other documents at random.
+    return frame_of(page) == frame_of(nothing) and _echoes(page, query) <= _echoes(
+        nothing, blank.query
+    )
+
+
+def _echoes(page: Page, query: str) -> int:
+    return sum(query.casefold() in line.text.casefold() for line in page.lines)
 
 
 def _given(hits: str, pages: list[Page]) -> ListLayout | None:
@@ -240,13 +248,13 @@ def _with_blank(layout: ListLayout, blank: Sample, with_hits: list[Page]) -> Lis
     phrases = [
         (not _says_nothing(line.text), phrase)
         for line in page.lines
-        if len(line.text) <= SHORT_LINE and not any(n.tag == "a" for n in ancestors(line.start, 3))
+        if is_statement(line)
         # Numbers change from page to page, and "0 results" ends "10 results".
         if len(phrase := max(re.split(rf"(?i){blank.query}|\d+", line.text), key=len).strip()) >= 4
         if phrase not in elsewhere
     ]
     doubtful, words = min(phrases, key=lambda pair: pair[0], default=(True, None))
-    if doubtful and find_total(page):
+    if doubtful and (total := find_total(page)) and total.count == 0:
         return layout
     if words is None:
         return replace(layout, frame=frame_of(page))

@@ -10,7 +10,7 @@ from selectolax.lexbor import LexborNode
 from crawler.messages import Request, Response
 from crawler.query import Total
 from crawler.reading.envelopes import next_in_headers, read_total
-from crawler.reading.html import Page, attribute, parse_page, squeeze, visible_text
+from crawler.reading.html import Line, Page, ancestors, attribute, parse_page, squeeze, visible_text
 from crawler.reading.listing import (
     Entry,
     Listing,
@@ -44,6 +44,7 @@ class ListLayout:
     next: str | None = None
     inline: bool = False
     nothing: str | None = None  # words that stand only on a page with no matches
+    counts: bool = True  # False where what looks like a total is some other number
     decoys: bool = True  # such a page may list other documents just as it would list hits
     frame: str | None = None  # the digest of such a page, for sites that say nothing at all
 
@@ -74,11 +75,11 @@ def read_list(
     return Listing(verdict, total=total, message=message, hidden=hidden)
 
 
-def read_other_page(response: Response) -> Listing:
+def read_other_page(response: Response, tokens: tuple[str, ...]) -> Listing:
     """For HTML that came in place of an API's data, or before any layout is known."""
     page = parse_page(response.body, response.content_type, response.url)
     verdict, message = judge_hitless(page, find_total(page))
-    return Listing(verdict, message=message)
+    return Listing(verdict, message=message, hidden=hidden_values(page, tokens))
 
 
 def frame_of(page: Page) -> str:
@@ -92,13 +93,21 @@ def judge_hitless(page: Page, total: Total | None) -> tuple[Verdict, str]:
         return Verdict.CHALLENGE, ""
     if asks_to_sign_in(page):
         return Verdict.SIGN_IN, ""
-    lines = [line.text for line in page.lines if len(line.text) <= SHORT_LINE]
+    lines = [line.text for line in page.lines if is_statement(line)]
     blame = next(filter(blames_query, lines), None)
     if total.count == 0 if total else says_nothing_found(page):
         return Verdict.NOTHING, ""
     if blame:
         return Verdict.REJECTED, blame
     return Verdict.SCRIPTED if needs_javascript(page) else Verdict.UNKNOWN, "\n".join(lines)[:3000]
+
+
+def is_statement(line: Line) -> bool:
+    """A short line in the site's own voice, and not the label of a link or a control."""
+    around = ancestors(line.start, 3)
+    return len(line.text) <= SHORT_LINE and not any(
+        n.tag in ("a", "label", "button") for n in around
+    )
 
 
 def hidden_values(page: Page, names: tuple[str, ...]) -> dict[str, str]:
@@ -114,7 +123,7 @@ def take_entries(page: Page, layout: ListLayout, query: str | None) -> tuple[Ent
     found = [(item, entry) for item in items if (entry := _entry(page, item, layout))]
     # A pager or a row of sorting links is often marked up as one more hit.
     proper = [pair for pair in found if not searches_again(page.url, pair[1].url, query)]
-    if proper or len(found) == 1 and not found[0][1].text:
+    if proper or not any(entry.text for _, entry in found):
         found = proper
     for item, _ in found:
         item.decompose(recursive=False)
@@ -184,7 +193,9 @@ def _run_on(item: LexborNode) -> Iterator[str]:
 
 
 def _total(page: Page, layout: ListLayout) -> Total | None:
-    return parse_total(_value(page.body, layout.total)) if layout.total else find_total(page)
+    if layout.total:
+        return parse_total(_value(page.body, layout.total))
+    return find_total(page) if layout.counts else None
 
 
 def _next(page: Page, layout: ListLayout, number: int) -> Request | None:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 from urllib.parse import urlsplit
@@ -22,13 +22,15 @@ _ASIDES = re.compile(
 )
 _XML_RECORDS = ("item", "entry", "record", "doc", "result", "hit", "document", "row")
 # Each best first.
-_IDS = ("id", "uuid", "guid", "doi", "(page|doc|document|record|object|item)id", "uid", "pk")
-_IDS += ("(record)?identifier", "key", "(pm|e|r)id", "isbn", "accession(number)?")
-_LINKS = ("(html|web|canonical|full|page)url", "permalink", "url", "link", "href", "uri", "path")
-_TITLES = ("title", "headline", "fullname", "(display)?name", "label", "subject", "tit(el|re|ulo)")
-_BODIES = ("fulltext", "text", "body", "content", "encoded", "(body|content|plain)(text|html)")
+_IDS = (
+    "id uuid guid doi (page|doc|document|record|object|item)id uid pk (record)?identifier key pmid"
+)
+_LINKS = "(html|web|canonical|full|page)url permalink url link href uri"
+_TITLES = "title headline fullname (display)?name label subject tit(el|re|ulo|olo) heading"
+_BODIES = "fulltext text body content encoded (body|content|plain)(text|html)"
 _SNIPPETS = re.compile(r"snippet|excerpt|teaser|highlight|fragment|preview")
 _SUMMARIES = re.compile(r"description|summary|abstract")
+_OTHERS = re.compile(r"author|owner|user|creator|publisher|parent|category|journal|license")
 _WRAPPERS = frozenset({"rendered", "value", "href", "raw"})
 _MARKUP = re.compile(r"</(p|div|span|b|em|i|a|mark|strong|li|jats:\w+)>|<br ?/?>")
 
@@ -42,7 +44,9 @@ def learn_records(
     hits = pins.get("hits") or _find_hits(datas, nothing)
     if hits is None:
         return None
-    layout = RecordLayout(hits, columns=_find_columns(datas))
+    layout = RecordLayout(
+        hits, any(_is_keyed(value_at(hits, d)) for d in datas), _find_columns(datas)
+    )
     pages = [records_in(data, layout) or [] for data in datas]
     if not any(pages):
         return None
@@ -72,14 +76,19 @@ def _lists(data: Any, keys: Keys = ()) -> Iterator[tuple[Keys, str, Any]]:
         if data and (plain or all(isinstance(item, dict | list) for item in data)):
             yield keys, path_to(*keys), data
     elif isinstance(data, dict) and data:
-        objects = all(isinstance(value, dict) for value in data.values())
-        if objects and all(re.search(r"\d", key) for key in data):
-            yield keys, f"{path_to(*keys)} | @", data and [data]
+        if _is_keyed(data):
+            yield keys, path_to(*keys), list(data.values())
         elif len(keys) > 1 and keys[-1] in _XML_RECORDS and not _holds_records(data):
             yield keys, path_to(*keys), [data]
         else:
             for key, value in data.items():
                 yield from _lists(value, (*keys, key))
+
+
+def _is_keyed(data: Any) -> bool:
+    if not (isinstance(data, dict) and data):
+        return False
+    return all(isinstance(value, dict) and re.search(r"\d", key) for key, value in data.items())
 
 
 def _holds_records(data: dict[str, Any]) -> bool:
@@ -127,30 +136,30 @@ def _name(keys: Keys) -> str:
     return squeezed(keys[-2] if len(keys) > 1 and keys[-1] in _WRAPPERS else keys[-1])
 
 
-def _named(columns: Columns, names: Sequence[str]) -> str | None:
+def _named(columns: Columns, names: str) -> str | None:
     """The shallowest field with one of the names; a nested `id` is often somebody else's."""
     found = [
         (len(keys), rank, keys)
         for keys in columns
-        for rank, name in enumerate(names)
-        if re.fullmatch(name, _name(keys)) and not _SNIPPETS.search("".join(keys[:-1]))
+        for rank, name in enumerate(names.split())
+        if re.fullmatch(name, _name(keys))
+        if not any(_SNIPPETS.search(key) or _OTHERS.search(key.lower()) for key in keys[:-1])
     ]
     return path_to(*min(found)[2]) if found else None
 
 
-def _first(candidates: Any) -> str | None:
+def _first(candidates: Iterable[Keys]) -> str | None:
     keys = min(candidates, key=lambda keys: (len(keys), keys), default=None)
     return path_to(*keys) if keys else None
 
 
 def _is_top_id(keys: Keys) -> bool:
-    return len(keys) == 1 and bool(re.search(r"(_id|Id|ID|_no|_number)$|^column1$", keys[0]))
+    named = re.search(r"(_id|Id|ID|_no|_number)$|^column1$", keys[0])
+    return len(keys) == 1 and bool(named) and not _OTHERS.search(keys[0].lower())
 
 
 def _names_records(keys: Keys, pages: list[list[Any]]) -> bool:
     """Every record has its own value, and the value is not just its rank."""
-    if _OTHERS.search(" ".join(keys[:-1]).lower()):
-        return False
     path, titles = path_to(*keys), defaultdict(set)
     for page in pages:
         values = [value_at(path, record) for record in page]
@@ -163,9 +172,6 @@ def _names_records(keys: Keys, pages: list[list[Any]]) -> bool:
     return sum(len(seen) > 1 for seen in titles.values()) <= 0.1 * len(titles)
 
 
-_OTHERS = re.compile(r"author|owner|user|creator|publisher|parent|category|journal")
-
-
 def _title_of(record: Any) -> str:
     titles = (value for keys, value in leaves(record) if _name(keys) in ("title", "name"))
     return text_of(next(titles, ""), markup=True)
@@ -174,7 +180,7 @@ def _title_of(record: Any) -> str:
 def _are_links(keys: Keys, values: list[Any]) -> bool:
     if _OTHERS.search(" ".join(keys).lower()) or re.search(r"image|thumb|icon|avatar", _name(keys)):
         return False
-    named = any(re.fullmatch(name, _name(keys)) for name in _LINKS if name != "path")
+    named = any(re.fullmatch(name, _name(keys)) for name in _LINKS.split())
     shape = r"\S+" if named else r"(https?:/)?/\S+"
     links = [next(strings(value), "") for value in values]
     varied = len(links) == 1 or len(set(links)) > 1

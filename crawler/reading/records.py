@@ -9,6 +9,7 @@ from typing import Any
 from crawler.messages import Response
 from crawler.reading.data import parse_data, squeezed, strings
 from crawler.reading.envelopes import error_in, find_next, read_total, says_last
+from crawler.reading.html import web_url
 from crawler.reading.listing import (
     Entry,
     Listing,
@@ -18,7 +19,6 @@ from crawler.reading.listing import (
     is_cut_short,
 )
 from crawler.reading.selectors import value_at
-from crawler.reading.html import web_url
 
 _TAG = re.compile(r"</?([a-zA-Z][\w:]*)[^<>]*>")
 _INLINE_TAGS = frozenset({"a", "b", "em", "i", "mark", "span", "strong", "sub", "sup", "u"})
@@ -33,6 +33,7 @@ class RecordLayout:
     """JMESPaths: `hits`, `total`, `next` and `columns` from the top, the rest from a record."""
 
     hits: str
+    keyed: bool = False  # the records are an object's values, under their ids
     columns: str | None = None  # the names, where a record is an array
     id: str | None = None
     link: str | None = None
@@ -47,10 +48,12 @@ class RecordLayout:
     nothing: str | None = None  # the outline of "nothing found", where that has no list of hits
 
 
-def read_records(response: Response, layout: RecordLayout, query: str | None) -> Listing:
+def read_records(response: Response, layout: RecordLayout | None, query: str | None) -> Listing:
     data = parse_data(response)
     if data is None:
         return Listing(Verdict.UNKNOWN, message="it is not valid JSON or XML")
+    if layout is None:
+        return Listing(Verdict.UNKNOWN, message=error_in(data, response.status))
     records = records_in(data, layout)
     total = read_total(data, layout.total, response.headers)
     following = find_next(data, response, layout.next, layout.cursor_parameter)
@@ -71,10 +74,10 @@ def read_records(response: Response, layout: RecordLayout, query: str | None) ->
 def records_in(data: Any, layout: RecordLayout) -> list[Any] | None:
     """None where the place for them is missing."""
     found = value_at(layout.hits, data)
-    if isinstance(found, dict):  # records under their ids, or XML's list of one
-        keyed = all(isinstance(value, dict) for value in found.values())
-        starred = layout.hits.endswith("@")
-        found = [{"key": k} | v for k, v in found.items()] if keyed and starred else [found]
+    if isinstance(found, dict) and layout.keyed:
+        found = [{"key": key} | _named(record, None) for key, record in found.items()]
+    elif isinstance(found, dict):  # XML cannot tell a list of one from its only member
+        found = [found] if found else []
     if not isinstance(found, list):
         return None
     check_hit_count(len(found))

@@ -2,10 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass, replace
-from itertools import combinations
-from os.path import commonprefix
+from itertools import combinations, takewhile
 from urllib.parse import unquote_plus
 
 from w3lib.url import canonicalize_url
@@ -19,7 +18,8 @@ _ALWAYS_NOISE = re.compile(
     re.IGNORECASE,
 )
 _OFTEN_NOISE = re.compile(r"from|ref|referr?er|src|via|origin|pos|position|rank|sid|session\w*")
-_OPAQUE = re.compile(r"(?=.*\d)(?=.*[a-zA-Z])[\w.~=-]{12,}")
+_OPAQUE = re.compile(r"(?=.*\d)[\w.~=-]{12,}")
+_RANK = re.compile(r"^\d+[.)] ")
 _PLAIN = re.compile(r"https?://[a-z0-9.:-]+/[\w/.~-]*", re.ASCII)
 
 Parts = dict[str | int, str]  # a parameter's value by its name, a path segment's by its position
@@ -76,10 +76,18 @@ def parameters_of(url: str) -> dict[str, str]:
     return {_name(pair): unquote_plus(pair.partition("=")[2]) for pair in pairs}
 
 
-def learn_identity(pages: Sequence[tuple[str, Sequence[Entry]]], given: Identity) -> Identity:
+def learn_identity(
+    pages: Sequence[tuple[str, Sequence[Entry]]], given: Identity, cookies: Set[str]
+) -> Identity:
     """Compares the links that several queries brought. `given` is what the user said."""
     links = [
-        _Link(page, rank, query.casefold(), entry.title, _parts(given.cleaned(entry.url)))
+        _Link(
+            page,
+            rank,
+            query.casefold(),
+            _RANK.sub("", entry.title),
+            _parts(given.cleaned(entry.url)),
+        )
         for page, (query, entries) in enumerate(pages)
         for rank, entry in enumerate(entries[:200])
         if entry.url
@@ -88,17 +96,21 @@ def learn_identity(pages: Sequence[tuple[str, Sequence[Entry]]], given: Identity
         n for n in dict.fromkeys(n for link in links for n in link.parts) if n not in given.kept
     ]
     noise: set[str | int] = set()
-    for name in [*(n for n in names if _looks_like_noise(n, links)), *_vary_in_twins(links)]:
+    for name in [
+        *(n for n in names if _looks_like_noise(n, links, cookies)),
+        *_vary_in_twins(links),
+    ]:
         if name not in given.kept and _can_do_without(noise | {name}, links):
             noise.add(name)
     needed = [n for n in names if n not in noise and not _can_do_without(noise | {n}, links)]
     urls = (entry.url for _, entries in pages for entry in entries[:200] if entry.url)
+    segments = tuple(sorted(n for n in noise if isinstance(n, int)))
     return replace(
         given,
         ignored=(*given.ignored, *sorted(n for n in noise if isinstance(n, str))),
         kept=(*given.kept, *(n for n in needed if isinstance(n, str))),
-        segments=tuple(sorted(n for n in noise if isinstance(n, int))),
-        prefix=_prefix(urls),
+        segments=segments,
+        prefix=_prefix(urls, min([4, *segments])),
     )
 
 
@@ -116,22 +128,25 @@ def _parts(url: str) -> Parts:
     return parts | dict(parameters_of(url).items())
 
 
-def _prefix(urls: Iterable[str]) -> str:
+def _prefix(urls: Iterable[str], most_segments: int) -> str:
     links = [_split(url) for url in urls]
     paths = [path for path, _ in links]
-    if len(set(paths)) == 1 and all(query for _, query in links):
+    if len(set(paths)) == 1 and most_segments > 3 and all(query for _, query in links):
         return paths[0]
-    shared = commonprefix(paths).split("/")[:-1]
+    columns = zip(*(path.split("/")[:-1] for path in paths), strict=False)
+    shared = [column[0] for column in takewhile(lambda column: len(set(column)) == 1, columns)]
     # Deeper folders may be shared only by chance, as a year or a first letter is.
-    return "/".join([*shared[:4], ""]) if len(shared) >= 3 else ""
+    return "/".join([*shared[:most_segments], ""]) if len(shared) >= 3 else ""
 
 
-def _looks_like_noise(name: str | int, links: list[_Link]) -> bool:
+def _looks_like_noise(name: str | int, links: list[_Link], cookies: Set[str]) -> bool:
     having = [(link, link.parts[name]) for link in links if name in link.parts]
     by_page: dict[int, set[str]] = defaultdict(set)
     for link, value in having:
         by_page[link.page].add(value)
     values = {value for _, value in having}
+    if values <= cookies:
+        return True
     if isinstance(name, int):
         echoes = all(unquote_plus(value).casefold() == link.query for link, value in having)
         return name > 2 and len(values) > 1 and echoes
@@ -176,13 +191,15 @@ def _depth(parts: Parts) -> int:
 
 
 def _can_do_without(names: set[str | int], links: list[_Link]) -> bool:
-    """Whether documents can still be told apart: those on one page, and those with other titles."""
+    """Whether documents can still be told apart: those with other titles, and those on one page."""
     seen: dict[frozenset[tuple[str | int, str]], list[_Link]] = defaultdict(list)
+    doubled = 0
     for link in links:
         rest = frozenset(item for item in link.parts.items() if item[0] not in names)
-        for other in seen[rest]:
-            same_page = other.page == link.page
-            if other.parts != link.parts and (same_page or other.title != link.title):
-                return False
+        others = [other for other in seen[rest] if other.parts != link.parts]
+        if any(other.title != link.title for other in others):
+            return False
+        doubled += any(other.page == link.page for other in others)
         seen[rest].append(link)
-    return True
+    # A page with two lists may show a few documents twice.
+    return doubled <= 0.2 * len(links)

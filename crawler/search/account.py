@@ -23,7 +23,7 @@ class Account:
         self._sign_in, self._web = settings.sign_in, web
         self._host = urlsplit(settings.url).hostname or ""
         self._lock = trio.Lock()
-        self._cookie_text = ""
+        self._cookie_text: str | None = None
         self.visit = 0  # how many times it has signed in
 
     @property
@@ -36,7 +36,8 @@ class Account:
 
     async def sign_in(self) -> bool:
         """False where there is nothing new to try."""
-        changed = self._load_cookies()
+        path = self._sign_in.cookie_file
+        changed = path is not None and self._load_cookies(path)
         if self._sign_in.login_url:
             await self._submit_login(self._sign_in.login_url)
             changed = True
@@ -48,13 +49,9 @@ class Account:
         async with self._lock:
             return self.visit != visit or await self.sign_in()
 
-    def _load_cookies(self) -> bool:
-        path = self._sign_in.cookie_file
-        if (
-            path is None
-            or (text := read_text(Path(path), COOKIE_FILE_BYTES)) == self._cookie_text
-            and text
-        ):
+    def _load_cookies(self, path: str) -> bool:
+        text = read_text(Path(path), COOKIE_FILE_BYTES)
+        if text == self._cookie_text:
             return False
         # A browser's export holds every site's cookies, and a hit may link to any of those sites.
         own = [

@@ -80,11 +80,8 @@ class Fetcher:
             return False
         # Templates often name the home page, the section, or the script without its id.
         section = not there.query and here.path.startswith(there.path.rstrip("/") + "/")
-        if (
-            there.path == "/"
-            and not there.query
-            or (section and not identity.could_be_document(key))
-        ):
+        is_home = there.path == "/" and not there.query
+        if is_home or (section and not identity.could_be_document(key)):
             return False
         lost = parameters_of(own).keys() - parameters_of(key).keys()
         if there.path == here.path and lost & set(identity.kept):

@@ -1,15 +1,14 @@
 """One search request and the reading of its response."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from crawler.errors import Unavailable
 from crawler.messages import Request, Response
 from crawler.query import Query
 from crawler.reading.data import format_of
-from crawler.reading.front_page import read_hidden
 from crawler.reading.listing import Entry, Listing, Verdict
 from crawler.reading.lists import read_list, read_other_page
-from crawler.reading.records import RecordLayout, read_records
+from crawler.reading.records import read_records
 from crawler.sandbox import sandboxed
 from crawler.search.account import Account
 from crawler.search.parameters import parameters
@@ -18,7 +17,6 @@ from crawler.search.tokens import Tokens
 from crawler.web.client import WebClient
 
 REJECTING_STATUSES = (400, 413, 414, 416, 422)
-_NO_LAYOUT = RecordLayout(hits="`null`")
 
 
 @dataclass(frozen=True)
@@ -43,14 +41,10 @@ class Messenger:
     ) -> Exchange:
         """`followed`: the request is the site's own next link, not one that we wrote."""
         exchange = await self._try(query, number, request, followed)
-        signed_out = exchange.listing.verdict is Verdict.SIGN_IN or exchange.response.status == 403
-        stale = self._tokens.may_be_stale(exchange.response, exchange.listing)
-        if stale and exchange.listing.verdict is not Verdict.SIGN_IN:
+        if self._tokens.may_be_stale(exchange.response, exchange.listing):
             self._tokens.discard(refused=True)
             exchange = await self._try(query, number, request, followed)
-            signed_out = (
-                exchange.listing.verdict is Verdict.SIGN_IN or exchange.response.status == 403
-            )
+        signed_out = exchange.listing.verdict is Verdict.SIGN_IN or exchange.response.status == 403
         if signed_out and await self._account.sign_in_again(self._visit):
             exchange = await self._try(query, number, request, followed)
         return exchange
@@ -80,25 +74,18 @@ class Messenger:
         return exchange
 
     async def _listing(self, query: Query, number: int, response: Response) -> Listing:
-        recipe, names = self.recipe, self._tokens.names
+        recipe, text, names = self.recipe, query.text, self._tokens.names
         if recipe.list_layout:
-            return await sandboxed(
-                read_list, response, recipe.list_layout, query.text, number, names
-            )
-        layout = recipe.record_layout or _NO_LAYOUT
+            return await sandboxed(read_list, response, recipe.list_layout, text, number, names)
         match format_of(response):
             case "json":
-                return read_records(response, layout, query.text)
+                return read_records(response, recipe.record_layout, text)
             case "xml":
-                return await sandboxed(read_records, response, layout, query.text)
-        listing = await sandboxed(read_other_page, response)
+                return await sandboxed(read_records, response, recipe.record_layout, text)
+        listing = await sandboxed(read_other_page, response, names)
         if recipe.record_layout and listing.verdict in (Verdict.NOTHING, Verdict.SCRIPTED):
             return Listing(Verdict.UNKNOWN, message="it is a web page, not data")
-        return (
-            replace(listing, hidden=await sandboxed(read_hidden, response, names))
-            if names
-            else listing
-        )
+        return listing
 
     def _is_only_hit(self, request: Request, response: Response, listing: Listing) -> bool:
         """Whether the site went straight to a document."""

@@ -1,6 +1,5 @@
 """Discovery's first part: a nonsense word and a few real ones show where the hits are."""
 
-from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,67 +10,40 @@ from crawler.reading.list_layouts import learn_list
 from crawler.reading.listing import Sample, Verdict
 from crawler.reading.record_layouts import learn_records
 from crawler.reading.selectors import is_css, is_jmespath
-from crawler.reading.terms import split_words
 from crawler.sandbox import sandboxed
-from crawler.search.approaches import Approach
 from crawler.search.exchange import Exchange
+from crawler.search.targets import Approach
 from crawler.search.trials import Trials
-from crawler.search.words import FUNCTION_WORDS, searchable
 from crawler.settings.site import SiteSettings
 
 NONSENSE = "zqxjvkwqz"
-MOST_BETTER_WORDS = 3
-_HOPELESS = (Verdict.CHALLENGE, Verdict.SIGN_IN, Verdict.SCRIPTED)
+MOST_FAILURES = 2
+_WALLS = (Verdict.CHALLENGE, Verdict.SIGN_IN)
 
 
 async def find_hits(trials: Trials, approach: Approach, words: Sequence[str]) -> bool:
     """Tries the words until one has hits. The recipe then has a layout."""
-    if approach.word and approach.answer:
-        query = Query(approach.word)
+    query = Query(approach.word)
+    as_loaded = trials.first_page(query) == trials.recipe.template.fill(query.text, 1)
+    if approach.word and approach.answer and as_loaded:
         trials.keep(
             await trials.messenger.read(query, 1, trials.first_page(query), approach.answer)
         )
     blank = await trials.ask(NONSENSE)
-    if approach.answer and await learn_layout(trials):
+    if len(trials.sent) > 1 and await learn_layout(trials):
         return True
-    asked = {exchange.query.text for exchange in trials.sent}
+    asked = {None, *(exchange.query.text for exchange in trials.sent)}
     failures = 0
-    for word in (
-        word for word in dict.fromkeys([approach.word, *words]) if word and word not in asked
-    ):
+    for word in dict.fromkeys([approach.word, *words]):
+        if word is None or word in asked:
+            continue
         exchange = await trials.ask(word)
         if exchange.response.status < 300 and await learn_layout(trials):
             return True
-        failures += exchange.listing.verdict in _HOPELESS or _is_error(exchange, blank)
-        if failures >= (1 if exchange.listing.verdict in _HOPELESS[:2] else 2):
+        failures += _is_failure(exchange, blank)
+        if failures == MOST_FAILURES or exchange.listing.verdict in _WALLS:
             break
     return False
-
-
-async def find_fuller_page(trials: Trials, common: Sequence[str]) -> None:
-    """Searches for the words that the hits so far use most, until one has several pages."""
-    skipped = set(common[:FUNCTION_WORDS])
-    for tried in range(MOST_BETTER_WORDS):
-        found = trials.with_hits()
-        if tried and len(found) > 1 and any(map(has_more, found)):
-            return
-        entries = {
-            entry.url or entry.id or entry.text: entry for e in found for entry in e.listing.entries
-        }
-        uses = Counter(
-            word
-            for entry in entries.values()
-            for word in dict.fromkeys(searchable(split_words(f"{entry.title} {entry.text[:2000]}")))
-        )
-        skipped |= {(exchange.query.text or "").lower() for exchange in trials.sent}
-        # Words in every hit are as likely the page's labels ("Size", "Modified") as the documents'.
-        labels = {word for word, count in uses.items() if count == len(entries) > 1}
-        ranked = [word for word, _ in uses.most_common() if word not in labels]
-        word = next((w for w in (*ranked, *searchable(common)) if w not in skipped), None)
-        if word is None:
-            return
-        if (await trials.ask(word)).response.status < 300:
-            await learn_layout(trials)
 
 
 def has_more(exchange: Exchange) -> bool:
@@ -83,43 +55,55 @@ def has_more(exchange: Exchange) -> bool:
 
 
 async def learn_layout(trials: Trials) -> bool:
-    recipe = trials.recipe
-    blank = next(exchange for exchange in trials.sent if exchange.query.text == NONSENSE)
-    answered = [e for e in trials.sent if e is not blank and e.response.status == 200]
-    # A redirect that the nonsense word did not get leads to a document, not to a list.
-    listed = [e for e in answered if blank.response.redirected or not e.response.redirected]
-    if not (chosen := (listed or answered)[-4:]):
+    """Learns afresh from all the answers so far, and says whether the hits follow the query."""
+    recipe, samples = trials.recipe, _samples(trials)
+    if not samples:
         return False
-    samples = [Sample(exchange.query.text or "", exchange.response) for exchange in chosen]
-    nothing = Sample(NONSENSE, blank.response) if blank.response.status in (200, 400, 404) else None
-    kind = format_of(samples[-1].response)
-    samples = [sample for sample in samples if format_of(sample.response) == kind]
+    blank = _blank(trials).response
+    nothing = Sample(NONSENSE, blank) if blank.status in (200, 204, 400, 404) else None
+    kind, before = format_of(samples[-1].response), (recipe.list_layout, recipe.record_layout)
     pins = _pins(trials.settings, kind == "html")
-    before = (recipe.list_layout, recipe.record_layout)
     if kind == "html":
-        if not listed and len(chosen) < 3:
-            return False
-        recipe.list_layout = (
-            await sandboxed(learn_list, samples, nothing, pins) or recipe.list_layout
-        )
+        recipe.list_layout = await sandboxed(learn_list, samples, nothing, pins) or before[0]
     else:
-        found = await sandboxed(learn_records, samples, nothing, pins)
-        recipe.record_layout = found or recipe.record_layout
+        recipe.record_layout = await sandboxed(learn_records, samples, nothing, pins) or before[1]
     if recipe.layout is None:
         return False
-    recipe.format, recipe.nothing_status = kind, blank.response.status if nothing else 200
+    recipe.format, recipe.nothing_status = kind, blank.status if nothing else 200
     await trials.read_again()
-    same = trials.keys(next(e for e in trials.sent if e.query.text == NONSENSE))
-    if any(trials.keys(exchange) != same for exchange in trials.with_hits()):
+    titles = [entry.title or entry.text for entry in _blank(trials).listing.entries]
+    if any(
+        [e.title or e.text for e in found.listing.entries] != titles for found in trials.with_hits()
+    ):
         return True
     recipe.list_layout, recipe.record_layout = before
     await trials.read_again()
     return False
 
 
-def _is_error(exchange: Exchange, blank: Exchange) -> bool:
-    status = exchange.response.status
-    return status >= 400 and not (status == 404 and blank.listing.verdict is Verdict.NOTHING)
+def _blank(trials: Trials) -> Exchange:
+    return next(exchange for exchange in trials.sent if exchange.query.text == NONSENSE)
+
+
+def _samples(trials: Trials) -> list[Sample]:
+    blank = _blank(trials)
+    answered = [e for e in trials.sent if e is not blank and e.response.status == 200]
+    # A redirect that the nonsense word did not get leads to a document, unless every word gets it.
+    listed = [e for e in answered if blank.response.redirected or not e.response.redirected]
+    chosen = listed or (answered if len(answered) >= 3 else [])
+    if fruitful := [e for e in chosen[:-1] if e.listing.entries]:
+        chosen = [*fruitful[-3:], chosen[-1]]
+    elif not trials.recipe.layout:
+        chosen = chosen[-1:]  # the earlier ones taught nothing
+    kind = format_of(chosen[-1].response) if chosen else None
+    return [Sample(e.query.text or "", e.response) for e in chosen if format_of(e.response) == kind]
+
+
+def _is_failure(exchange: Exchange, blank: Exchange) -> bool:
+    """Whether another word would fare no better."""
+    if exchange.response.status == 404:
+        return blank.listing.verdict is not Verdict.NOTHING and format_of(blank.response) == "html"
+    return exchange.response.status >= 400 or exchange.listing.verdict is Verdict.SCRIPTED
 
 
 def _pins(settings: SiteSettings, is_html: bool) -> dict[str, Any]:

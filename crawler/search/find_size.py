@@ -12,133 +12,154 @@ from crawler.search.trials import Trials
 LARGEST = 1000
 _LADDER = (20, 25, 50, 100, 200, 250, 500)
 _MOST_SINGLE_GUESSES = 3
-_USUAL = ("size", "limit", "per_page", "rows", "count", "page_size", "pageSize", "num", "n")
-_RARER = ("perPage", "perpage", "max_results", "maxResults", "hitsPerPage", "maximumRecords", "rpp")
-_BESIDE = {"from": "size", "offset": "limit", "start": "rows", "page": "per_page", "skip": "limit"}
-_BESIDE |= {"startrecord": "maximumRecords", "startindex": "count", "retstart": "retmax"}
+_USUAL = ("size", "limit", "per_page", "rows", "count", "page_size", "pageSize", "num", "n", "rpp")
+_RARER = ("perPage", "perpage", "max_results", "maxResults", "hitsPerPage", "maximumRecords")
+_BESIDE = {
+    "from": "size",
+    "offset": "limit",
+    "skip": "limit",
+    "start": "rows",
+    "page": "per_page",
+    "startrecord": "maximumRecords",
+    "startindex": "count",
+    "retstart": "retmax",
+}
 
 
 async def find_size(trials: Trials, first: Exchange, named: Named) -> None:
     """`first` is the first page of a query that has more."""
-    pins, paging = trials.settings.paging, trials.recipe.paging
-    if pins.size is False or paging.size:
+    pins = trials.settings.paging
+    if adopt_pinned_size(trials):
         return
     link = trials.pager.following(first)
-    linked = parameters(link) if link else {}
-    offered: Named = {**{n: [v] for n, v in (parameters(first.request) | linked).items()}, **named}
-    stated = [
-        name
-        for name, values in offered.items()
-        if is_size_name(name) and _is_stated(trials, first, name, values, linked)
-    ]
-    size = name = None
-    for name in [pins.size_parameter] if pins.size_parameter else stated[:2]:
-        if size := await _largest(trials, first, name, offered.get(name, [])):
-            break
-    if size is None and not pins.size_parameter:
-        name = await _find_name(
-            trials, first, [n for n in _names(trials, first, linked) if n not in stated]
-        )
-        size = await _largest(trials, first, name, []) if name else None
-    if size:
-        paging.size_parameter, paging.size = name, size
-        if paging.jump and paging.jump.kind == "offset":
-            paging.jump = replace(paging.jump, step=size)
+    sent = parameters(first.request) | (parameters(link) if link else {})
+    stated = [pins.size_parameter] if pins.size_parameter else _stated(trials, first, sent, named)
+    for name in stated[:2]:
+        if await _adopt_largest(trials, first, name, named.get(name, [])):
+            return
+    others = [name for name in _usual_names(trials, sent) if name not in (*stated, *sent)]
+    if not pins.size_parameter and (found := await _find_name(trials, first, others)):
+        await _adopt_largest(trials, first, found, [])
 
 
-def _is_stated(
-    trials: Trials, first: Exchange, name: str, values: list[str], linked: dict[str, str]
-) -> bool:
+def adopt_pinned_size(trials: Trials) -> bool:
+    """Says whether the user has left nothing to find out."""
+    pins = trials.settings.paging
+    is_whole = bool(pins.size and pins.size_parameter)
+    _adopt(trials, *((pins.size_parameter, pins.size) if is_whole else (None, None)))
+    return is_whole or pins.size is False
+
+
+async def try_small_pages(trials: Trials) -> None:
+    """Where the user's URL asks for pages so large that every search fitted on one."""
+    fullest = max(trials.with_hits(), key=lambda exchange: len(exchange.listing.entries))
+    name = next(filter(is_size_name, parameters(fullest.request)), None)
+    if name and (size := min(10, len(fullest.listing.entries) // 2)) > 1:
+        _adopt(trials, name, size)
+        trials.pager.learn(await trials.attempt(fullest.query, 1, trials.first_page(fullest.query)))
+
+
+def _adopt(trials: Trials, name: str | None, size: int | None) -> None:
+    paging = trials.recipe.paging
+    paging.size_parameter, paging.size = name, size
+    if size and paging.jump and paging.jump.kind == "offset":
+        paging.jump = replace(paging.jump, step=size)
+
+
+def _stated(trials: Trials, first: Exchange, sent: dict[str, str], named: Named) -> list[str]:
     """A "count" in the data is as often the total, and a "size" in a form that of a shirt."""
-    sizes = {str(size) for size in (10, *_LADDER, len(first.listing.entries))} | {"max", "all"}
-    is_total = trials.recipe.record_layout and (trials.recipe.record_layout.total or "").endswith(
-        name
-    )
-    return name in parameters(first.request) | linked or (
-        not is_total and bool(sizes & set(values))
-    )
+    sizes = {*map(str, (10, *_LADDER, len(first.listing.entries))), "max", "all"}
+    total = (trials.recipe.layout and trials.recipe.layout.total) or ""
+    offered = (n for n, values in named.items() if sizes & set(values) and not total.endswith(n))
+    return list(filter(is_size_name, dict.fromkeys([*sent, *offered])))
 
 
-def _names(trials: Trials, first: Exchange, linked: dict[str, str]) -> list[str]:
-    recipe = trials.recipe
-    jump = (recipe.paging.jump and recipe.paging.jump.parameter) or ""
-    beside = [_BESIDE[bare(jump)]] if bare(jump) in _BESIDE else []
-    prefixed = [p + name for p in prefixes(recipe, first, linked) for name in ("limit", "size")]
+def _usual_names(trials: Trials, sent: dict[str, str]) -> list[str]:
+    jump, fields = trials.recipe.paging.jump, trials.recipe.template.query_fields
+    beside = _BESIDE.get(bare((jump and jump.parameter) or ""), _USUAL[0])
+    prefixed = [p + name for p in prefixes(trials.recipe, sent) for name in ("size", "limit")]
+    names = list(dict.fromkeys([*prefixed, beside, *_USUAL, *_RARER]))
     # Old CGI programs write every name in capitals.
-    capitals = all(name.isupper() for name in recipe.template.query_fields)
-    names = [*prefixed, *beside, *_USUAL, *_RARER]
-    names = [name.upper() for name in names] if capitals and recipe.template.query_fields else names
-    return [name for name in dict.fromkeys(names) if name not in parameters(first.request)]
+    capitals = fields and all(field.isupper() for field in fields)
+    return list(dict.fromkeys(map(str.upper, names))) if capitals else names
 
 
 async def _find_name(trials: Trials, first: Exchange, names: list[str]) -> str | None:
     """Sends all the names at once, each with its own number, and counts the hits that come."""
     usual, total = len(first.listing.entries), first.listing.total
-    start = max(usual, trials.recipe.paging.fullest) + 1
-    fits = total is None or total.count >= start + len(names) or usual <= len(names) + 1
-    values = {name: start + n if fits else n + 2 for n, name in enumerate(names)}
+    above = max(usual, trials.recipe.paging.fullest) + 1
+    has_enough = total is None or total.count >= above + len(names)
+    start = above if has_enough or usual <= len(names) + 1 else 2
+    values = {name: start + place for place, name in enumerate(names)}
     answer = await _ask(trials, first, values)
     count = len(answer.listing.entries)
     if count == usual:
         return None
-    if count and (answer.listing.total is None or count < answer.listing.total.count):
-        # Where documents are withheld from a page, the count falls short of the number.
-        likely = sorted(names, key=lambda name: values[name] != count)
-    else:
-        # A strict API names the parameters that it does not know.
-        message = answer.listing.message
-        likely = sorted(
-            names, key=lambda name: bool(re.search(rf"\b{re.escape(name)}\b(?!\]\?)", message))
-        )
-    if values[likely[0]] == count:
-        return likely[0]
-    for name in likely[:_MOST_SINGLE_GUESSES]:
+    if found := next((name for name in names if values[name] == count), None):
+        return found
+    # A strict API refuses them all, and often lists the ones that it does not know.
+    unknown = set(re.findall(r"(?<!mean \[)\b\w+", answer.listing.message))
+    for name in sorted(names, key=unknown.__contains__)[:_MOST_SINGLE_GUESSES]:
         if len((await _ask(trials, first, {name: 2 * usual})).listing.entries) > usual:
             return name
     return None
 
 
-async def _largest(trials: Trials, first: Exchange, name: str, offered: list[str]) -> int | None:
-    """Tries the most, then what an error or a form names, then halves the usual sizes."""
-    usual, wanted = len(first.listing.entries), trials.settings.paging.size
-    listed = {int(value) for value in offered if re.fullmatch(r"[0-9]{1,4}", value)}
-    sizes = [
-        size for size in sorted(listed if len(listed) > 1 else _LADDER) if usual < size < LARGEST
-    ]
-    best, size = None, wanted or LARGEST
+async def _adopt_largest(trials: Trials, first: Exchange, name: str, offered: list[str]) -> bool:
+    wanted = trials.settings.paging.size
+    if wanted:
+        count = len((await _ask(trials, first, {name: wanted})).listing.entries)
+        size = (
+            wanted if count and (count == wanted or count != len(first.listing.entries)) else None
+        )
+    else:
+        listed = sorted({int(value) for value in offered if re.fullmatch(r"[0-9]{1,4}", value)})
+        size = await _largest(trials, first, name, listed if len(listed) > 1 else [])
+    if size:
+        _adopt(trials, name, size)
+    return size is not None
+
+
+async def _largest(trials: Trials, first: Exchange, name: str, listed: list[int]) -> int | None:
+    """Tries the most, then what an error or the form names, then bisects the usual sizes."""
+    usual, best, size = len(first.listing.entries), None, LARGEST
+    untried = [other for other in listed or _LADDER if other > usual]
     while True:
         answer = await _ask(trials, first, {name: size})
-        count, total = len(answer.listing.entries), answer.listing.total
-        if wanted:
-            return wanted if count and (count != usual or wanted == usual) else None
-        if count > usual:
-            short = count < 0.8 * size and (answer.listing.next or (total and total.count > count))
-            if short and not (
-                total
-                and total.count <= size
-                and count > 0.8 * total.count
-                and not answer.listing.next
-            ):
-                return next((s for s in _LADDER if 0.8 * s <= count <= s), count)
-            best, sizes = size, [larger for larger in sizes if larger > size]
+        if len(answer.listing.entries) > usual:
+            if clamped := _clamped(answer, size):
+                return clamped
+            best, untried = size, [larger for larger in untried if size < larger < LARGEST]
         else:
-            sizes = [smaller for smaller in sizes if smaller < size]
-            said = {
-                int(n.replace(",", "")) for n in re.findall(r"\d[\d,]{0,5}", answer.listing.message)
-            }
-            if stated := [
-                n
-                for n in said
-                if max(usual, best or 0) < n < size and n % 5 == 0 and n != answer.response.status
-            ]:
-                sizes = [*(smaller for smaller in sizes if smaller < max(stated)), max(stated)]
-                size = sizes[-1]
-                continue
-            if count and len(listed) <= 1 and size <= 100:
-                return best  # it is not refused but ignored
-        if not sizes or best == LARGEST:
+            untried = [smaller for smaller in untried if smaller < size]
+        if limit := _named_limit(answer, max(usual, best or 0), size):
+            size, untried = limit, [smaller for smaller in untried if smaller < limit]
+        elif untried:
+            size = untried[-1] if listed else untried[len(untried) // 2]
+        else:
             return best
-        size = sizes[-1] if len(listed) > 1 else sizes[len(sizes) // 2]
+
+
+def _clamped(answer: Exchange, size: int) -> int | None:
+    """The size to which the site cut the page, where it has more and gave much less than asked."""
+    listing, count = answer.listing, len(answer.listing.entries)
+    has_more = listing.next or (listing.total and 0.8 * listing.total.count > count)
+    if not has_more or count >= 0.8 * size:
+        return None
+    # A page that falls a little short of a round size has had documents withheld.
+    return next(
+        (round_size for round_size in _LADDER if 0.8 * round_size < count <= round_size), count
+    )
+
+
+def _named_limit(answer: Exchange, above: int, below: int) -> int | None:
+    numbers = (
+        int(text.replace(",", "")) for text in re.findall(r"\d[\d,]{0,6}", answer.listing.message)
+    )
+    limits = [
+        n for n in numbers if above < n < below and n % 5 == 0 and n != answer.response.status
+    ]
+    return max(limits, default=None)
 
 
 async def _ask(trials: Trials, first: Exchange, values: dict[str, int]) -> Exchange:

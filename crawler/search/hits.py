@@ -20,7 +20,7 @@ def hits_of(entries: tuple[Entry, ...], identity: Identity) -> tuple[Hit, ...]:
 
 
 def _digest(entry: Entry) -> str:
-    """A record with no id and no link is known by what it says; a snippet changes with the query."""
+    """With no id and no link, a record is known by its words. A snippet's change with the query."""
     said = [entry.title, entry.text if entry.whole or not entry.title else ""]
     if not any(said):
         said = [json.dumps({k: v for k, v in entry.fields.items() if "score" not in k.lower()})]

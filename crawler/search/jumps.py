@@ -57,11 +57,21 @@ def guess_jump(
     template = Template.of(later, charset)
     if not template.holds(QUERY):
         return Guess(jump, sure=False) if jump.parameter else None
-    return Guess(replace(jump, template=template), sure=named and not others)
+    # A number in the path that the first request lacks may be the id of this one search.
+    numbers = [set(re.findall(r"\d+", url.partition("?")[0])) for url in (template.url, first.url)]
+    sure = named and not others and numbers[0] <= numbers[1]
+    return Guess(replace(jump, template=template), sure)
 
 
 def is_size_name(name: str) -> bool:
     return bool(SIZE_NAME.fullmatch(bare(name)))
+
+
+def is_position_name(name: str) -> bool:
+    short = bare(name)
+    return bool(PAGE_NAME.fullmatch(short) or OFFSET_NAME.fullmatch(short)) and not is_size_name(
+        name
+    )
 
 
 def bare(name: str) -> str:
@@ -94,9 +104,7 @@ def _in_path(second: Request, first: Request, room: int) -> tuple[Jump, bool, st
     for digits in reversed(list(re.compile(r"(?<![%\d])[0-9]{1,6}(?!\d)").finditer(masked, start))):
         if digits[0] != "1" and (jump := _jump_to(None, int(digits[0]), room, False)):
             url = f"{path[: digits.start()]}{{{jump.kind}}}{path[digits.end() :]}{mark}{search}"
-            fixed = set(re.findall(r"\d+", first.url))
-            lone = set(re.findall(r"\d+", masked[start:])) <= fixed | {digits[0]}
-            return jump, lone and jump.kind == "page", url
+            return jump, jump.kind == "page", url
     return None
 
 

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from hashlib import blake2b
 from typing import Any
+from urllib.parse import urlsplit
 
 from crawler.errors import CursorExpired
 from crawler.messages import Request
@@ -15,6 +16,7 @@ from crawler.search.jumps import Guess, guess_jump
 from crawler.search.parameters import parameters, with_parameters
 from crawler.search.ranges import spell
 from crawler.search.recipe import Jump, Recipe
+from crawler.secrets import MARKER
 from crawler.settings.site import SiteSettings
 
 REMEMBERED_PAGES = 5000
@@ -76,21 +78,24 @@ class Pager:
             return with_parameters(exchange.request, values, charset)
         if offer is None:
             return None
-        if exchange.request.body and offer.body is None and self._recipe.record_layout:
-            offer = replace(exchange.request, url=offer.url)  # the query is in the body
+        if self._recipe.record_layout:
+            offer = _as_sent(offer, exchange.request)
         named = parameters(offer, charset)
-        signed = len(named) == 1 and not named.keys() & set(self._recipe.template.query_fields)
-        missing = {} if signed else {n: v for n, v in self._size().items() if n not in named}
-        return with_parameters(offer, missing, charset)
+        # A link that is nothing but a token holds the page size already.
+        sealed = len(named) == 1 and not named.keys() & set(self._recipe.template.query_fields)
+        sizes = {} if sealed else {n: size for n, size in self._size().items() if n not in named}
+        return with_parameters(offer, sizes, charset)
 
     def learn(self, exchange: Exchange) -> None:
         paging, hits = self._paging, len(exchange.listing.entries)
         paging.fullest = max(paging.fullest, hits)
         second, query = self.following(exchange), exchange.query
         paging.offered = paging.offered or second is not None
-        if paging.jump and exchange.number == 1:
-            self._notice_smaller_pages(paging.jump, exchange, second)
-        elif second and exchange.number == 1 and query.text and query == Query(query.text):
+        if exchange.number > 1:
+            return
+        if paging.jump and paging.jump.kind == "offset":
+            self._measure_step(paging.jump, exchange, second)
+        elif not paging.jump and second and query.text and query == Query(query.text):
             self._learn_jump(query.text, exchange, second)
 
     def ending(
@@ -109,28 +114,33 @@ class Pager:
         return {name: size} if name and size else {}
 
     def _learn_jump(self, text: str, exchange: Exchange, second: Request) -> None:
-        earlier, self._latest_link = self._latest_link, (text, second)
-        other_query = earlier is not None and earlier[0].casefold() != text.casefold()
+        offer = exchange.listing.next
+        unproven = (
+            isinstance(offer, Mapping) and len(offer) == 1 and not self._paging.cursor_parameter
+        )
+        if unproven or self._settings.paging.cursor_parameter:
+            return
+        earlier, self._latest_link = self._latest_link, (text.casefold(), second)
+        other_query = earlier is not None and earlier[0] != text.casefold()
         if other_query and earlier and earlier[1] == second:
             self._paging.remembers_query = True
-        hits = len(exchange.listing.entries)
-        guess = guess_jump(self._recipe, text, exchange.request, second, hits)
+        guess = guess_jump(
+            self._recipe, text, exchange.request, second, len(exchange.listing.entries)
+        )
         agreed = other_query and guess and guess.jump.template and guess == self.guess
         self.guess = guess
-        if guess and (guess.sure or agreed) and not self._settings.paging.cursor_parameter:
+        if guess and (guess.sure or agreed):
             self._paging.jump = guess.jump
 
-    def _notice_smaller_pages(self, jump: Jump, exchange: Exchange, second: Request | None) -> None:
+    def _measure_step(self, jump: Jump, exchange: Exchange, second: Request | None) -> None:
         """A site may give fewer than it was asked for, and offsets must not leap over the rest."""
-        if jump.kind != "offset":
+        fullest, position = self._paging.fullest, self._position_in(second, jump)
+        step = min(self._paging.size or fullest, fullest)
+        if position is None and self._paging.offered:
             return
-        total, fullest = exchange.listing.total, self._paging.fullest
-        step = jump.step
-        if (position := self._position_in(second, jump)) is not None:
+        if position is not None and position - jump.first != len(exchange.listing.entries):
             step = position - jump.first
-        elif total and total.count > fullest == len(exchange.listing.entries):
-            step = min(self._paging.size or fullest, fullest)
-        if step > 0 and step != jump.step:
+        if step > 0:
             self._paging.jump = replace(jump, step=step)
 
     def _position_in(self, request: Request | None, jump: Jump) -> int | None:
@@ -146,40 +156,43 @@ class Pager:
         return digest in cursor.seen or earliest < exchange.number
 
     def _onward(self, exchange: Exchange, cursor: Cursor) -> Cursor | None:
-        listing, jump, number = exchange.listing, self._paging.jump, exchange.number
-        following, hits = self.following(exchange), len(listing.entries)
-        if listing.ended or following == exchange.request:
+        jump, following = self._paging.jump, self.following(exchange)
+        position = cursor.position or (jump.position(exchange.number) if jump else 0)
+        if exchange.listing.ended or following == exchange.request:
             return None
-        position = cursor.position or (jump.position(number) if jump else 0)
-        room = self._room()
-        before = position - jump.first if jump and jump.kind == "offset" else (number - 1) * room
-        left = listing.total.count - before - hits if listing.total else None
-        exact = listing.total is not None and not listing.total.approximate
-        if following:
-            # A next link outranks a total, which may be rounded or stop at some limit.
-            finished = (
-                (left is None or left <= 0) if not hits else exact and left == 0 and hits < room
-            )
-            if finished:
-                return None
-            if jump is None:
-                return Cursor(request=asdict(following))
-            offered = self._position_in(following, jump)
-            return Cursor(
-                position=offered if offered and offered > position else position + jump.step
-            )
-        if jump is None or self._paging.offered or not hits:
+        if not self._has_more(exchange, position, offered=following is not None):
             return None
-        # No page is ever offered here. Only a total, or a page well short of full, shows the end.
-        if (
-            (left is not None and left <= 0)
-            if exact
-            else 2 * hits < min(room, self._paging.fullest)
-        ):
-            return None
-        return Cursor(position=position + (min(jump.step, hits) if jump.kind == "offset" else 1))
+        if jump is None:
+            return Cursor(request=asdict(following)) if following else None
+        if (offered := self._position_in(following, jump)) and offered > position:
+            return Cursor(position=offered)
+        hits = len(exchange.listing.entries)
+        # A short page may have been cut by the site, so an offset of ours moves only past its hits.
+        return Cursor(position=position + (jump.step if following else min(jump.step, hits)))
 
-    def _room(self) -> int:
-        """The hits on a full page. A size that was asked for counts only as far as it was seen."""
-        jump, size, fullest = self._paging.jump, self._paging.size, self._paging.fullest
-        return jump.step if jump and jump.kind == "offset" else min(size or fullest, fullest)
+    def _has_more(self, exchange: Exchange, position: int, offered: bool) -> bool:
+        jump, total, hits = self._paging.jump, exchange.listing.total, len(exchange.listing.entries)
+        room = min(self._paging.size or self._paging.fullest, self._paging.fullest)
+        before = (exchange.number - 1) * room
+        if jump and jump.kind == "offset":
+            room, before = jump.step, position - jump.first
+        left = total.count - before - hits if total else 0
+        exact = total is not None and not total.approximate
+        if offered:
+            # A next link outranks a total, which may be rounded or stop at some limit.
+            return not (exact and left == 0 and hits < room) if hits else left > 0
+        if self._paging.offered or not hits:
+            return False
+        # No page is ever offered here. Only a total, or a page well short of full, shows the end.
+        return left > 0 if exact else 2 * hits >= min(room, self._paging.fullest)
+
+
+def _as_sent(link: Request, sent: Request) -> Request:
+    """An API's link often leaves out the key or the body, or names the host behind its proxy."""
+    there, here = urlsplit(link.url), urlsplit(sent.url)
+    if there.path == here.path:
+        there = there._replace(scheme=here.scheme, netloc=here.netloc)
+    link = replace(sent, url=there.geturl())
+    named = parameters(link)
+    keys = {n: v for n, v in parameters(sent).items() if MARKER.search(v) and n not in named}
+    return with_parameters(link, keys)

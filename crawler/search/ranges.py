@@ -22,9 +22,9 @@ def whole_range(declared: RangeSettings) -> Range:
 def spell(query: Query, ranges: Sequence[RangeSettings]) -> tuple[str | None, dict[str, str]]:
     """The text for the search box, and the parameters to send beside it."""
     text, values = query.text, {choice.name: choice.value for choice in query.choices}
-    by_name = {declared.name: declared for declared in ranges}
-    for part in query.ranges:
-        declared = by_name[part.name]
+    parts = {part.name: part for part in query.ranges}
+    for declared in ranges:
+        part = parts.get(declared.name) or whole_range(declared)  # so that the parts add up to it
         places = {"low": _end(declared, part.low), "high": _end(declared, part.high)}
         places["query"] = text or ""
         values |= {name: _filled(value, places) for name, value in declared.parameters.items()}

@@ -8,11 +8,13 @@ from typing import Any
 from crawler.errors import CursorExpired, Trouble, Unavailable
 from crawler.query import Controls, Ending, Query
 from crawler.reading.listing import Verdict
+from crawler.reading.terms import split_words
 from crawler.search.account import Account
 from crawler.search.complaints import complaint
 from crawler.search.discovery import discover
 from crawler.search.documents import Fetcher
 from crawler.search.exchange import Exchange, Messenger
+from crawler.search.find_hits import NONSENSE
 from crawler.search.findings import describe
 from crawler.search.hits import hits_of
 from crawler.search.paging import Cursor, Pager
@@ -24,6 +26,7 @@ from crawler.settings.site import SiteSettings
 from crawler.web.client import WebClient
 
 DICTIONARY_WORDS = 100_000
+_ANSWERS = (Verdict.HITS, Verdict.NOTHING)
 _EXPIRY = re.compile(
     r"expired|no longer valid|abgelaufen|expiré|no search context"
     r"|(invalid|unknown|bad|stale)\W{0,2}(cursor|scroll|session|(page|resumption)\W?token)",
@@ -84,23 +87,18 @@ class Search:
         try:
             exchange = await self._messenger.send(query, number, request, place.request is not None)
         except Unavailable as fault:
-            # Some engines answer syntax that they cannot parse with a server error.
-            if fault.response and fault.response.status == 500 and not _is_one_word(query):
+            if fault.response and fault.response.status == 500 and _is_odd(query, number):
                 return ResultPage((), None, Ending.REJECTED, None, fault.response)
             raise
+        listing, response = exchange.listing, exchange.response
         if place.request and _has_expired(exchange):
-            raise CursorExpired(
-                "the site no longer knows this place in the results", exchange.response
-            )
-        if exchange.listing.verdict not in (Verdict.HITS, Verdict.NOTHING) and not _is_rejected(
-            exchange
-        ):
-            raise Trouble(
-                complaint(exchange.listing, exchange.response, self._account), exchange.response
-            )
-        page = self._page_of(exchange, place)
-        self._note_changes()
-        return page
+            raise CursorExpired("the site no longer knows this place in the results", response)
+        if listing.verdict in _ANSWERS:
+            return self._page_of(exchange, place)
+        unread = listing.verdict is Verdict.UNKNOWN
+        if listing.verdict is Verdict.REJECTED or (unread and _is_odd(query, number)):
+            return ResultPage((), None, Ending.REJECTED, None, response)
+        raise Trouble(complaint(listing, response, self._account), response)
 
     async def document(
         self, url: str, etag: str | None = None, modified: str | None = None
@@ -110,42 +108,29 @@ class Search:
         return document
 
     def _page_of(self, exchange: Exchange, place: Cursor) -> ResultPage:
-        listing, response = exchange.listing, exchange.response
-        if listing.verdict not in (Verdict.HITS, Verdict.NOTHING):
-            return ResultPage((), None, Ending.REJECTED, None, response)
-        hits = hits_of(listing.entries, self.recipe.identity)
-        if hits:
+        if hits := hits_of(exchange.listing.entries, self.recipe.identity):
             self._pager.learn(exchange)
         ending, cursor = self._pager.ending(exchange, [hit.key for hit in hits], place)
-        return ResultPage(
-            () if ending is Ending.REPEATED else hits, listing.total, ending, cursor, response
-        )
+        self._note_changes()
+        hits = () if ending is Ending.REPEATED else hits
+        return ResultPage(hits, exchange.listing.total, ending, cursor, exchange.response)
 
     def _keep_probes(self, abandoned: list[Exchange], sent: list[Exchange]) -> None:
-        """The last answer to each first page, if it was asked as all will be, is that query's own."""
-        final = {
-            exchange.query: exchange
-            for exchange in sent
-            if exchange.number == 1
-            and exchange.listing.verdict in (Verdict.HITS, Verdict.NOTHING)
-            and (
-                exchange.request == self._pager.written(exchange.query, None, 1)
-                or not exchange.listing.entries
-                and exchange is next(e for e in sent if e.query == exchange.query)
-            )
-        }
-        for exchange in abandoned:
-            page = ResultPage((), None, Ending.REJECTED, None, exchange.response, trial=True)
-            self.probes.append((exchange.query, exchange.number, page))
+        """A query's own first page is the last that was asked for as all will be from now on."""
+        own: dict[Query, Exchange] = {}
         for exchange in sent:
-            if final.get(exchange.query) is exchange:
+            query, verdict = exchange.query, exchange.listing.verdict
+            is_final = exchange.request == self._pager.written(query, None, 1)
+            if (is_final and verdict in _ANSWERS) or (query not in own and query.text == NONSENSE):
+                own[query] = exchange
+        for exchange in (*abandoned, *sent):
+            listing = exchange.listing
+            if own.get(exchange.query) is exchange and listing.verdict in _ANSWERS:
                 page = self._page_of(exchange, Cursor())
             else:
-                hits = hits_of(exchange.listing.entries, self.recipe.identity)
-                ending = Ending.LAST if hits else Ending.REJECTED
-                page = ResultPage(
-                    hits, exchange.listing.total, ending, None, exchange.response, True
-                )
+                hits = hits_of(listing.entries, self.recipe.identity)
+                ending = Ending.LAST if listing.verdict in _ANSWERS else Ending.REJECTED
+                page = ResultPage(hits, listing.total, ending, None, exchange.response, trial=True)
             self.probes.append((exchange.query, exchange.number, page))
 
     def _note_changes(self) -> None:
@@ -161,17 +146,10 @@ class Search:
             self._learned, self.revision = learned, self.revision + 1
 
 
-def _is_one_word(query: Query) -> bool:
-    return bool(query.text and query.text.isalnum())
-
-
-def _is_rejected(exchange: Exchange) -> bool:
-    """A query with no word in it is often answered with just the form."""
-    verdict, status = exchange.listing.verdict, exchange.response.status
-    lettered = any(map(str.isalnum, exchange.query.text or ""))
-    return verdict is Verdict.REJECTED or (
-        verdict is Verdict.UNKNOWN and status < 405 and status != 403 and not lettered
-    )
+def _is_odd(query: Query, number: int) -> bool:
+    """Sites answer an empty query, or syntax that they cannot parse, with errors of every kind."""
+    text = (query.text or "").lower()
+    return number == 1 and split_words(text) != [text]
 
 
 def _has_expired(exchange: Exchange) -> bool:

@@ -15,7 +15,9 @@ from crawler.web.client import WebClient
 _STATE = re.compile(r"viewstate|eventvalidation", re.IGNORECASE)
 _TOKEN_NAME = re.compile(r"token|csrf|xsrf|nonce|sess|^sid$|form_?(key|build)|verif", re.IGNORECASE)
 _TOKEN_VALUE = re.compile(r"(?=.*\d)[\w+/=:.-]{16,}|[0-9a-f]{8,}")
-_STALE_WORDS = re.compile(rb"csrf|xsrf|token|expired|viewstate|cookie", re.IGNORECASE)
+_STALE_WORDS = re.compile(
+    r"csrf|xsrf|(invalid|missing|bad) token|expired|viewstate|cookie", re.IGNORECASE
+)
 
 
 def form_page_for(form: Form, page: Response, has_cookies: bool) -> FormPage | None:
@@ -63,14 +65,17 @@ class Tokens:
             self._uses = 0
 
     def may_be_stale(self, response: Response, listing: Listing) -> bool:
-        if self._page is None or listing.verdict is Verdict.CHALLENGE:
+        if self._page is None or listing.verdict in (Verdict.CHALLENGE, Verdict.SIGN_IN):
             return False
         if response.status in (403, 419, 440):
             return True
-        failed = listing.verdict is Verdict.UNKNOWN or response.status in (400, 422)
-        sent_back = response.redirected and response.url == self._page.url
-        return failed and (
-            sent_back or bool(_STALE_WORDS.search(listing.message.encode(errors="replace")))
+        if listing.verdict is Verdict.REJECTED:
+            return bool(_STALE_WORDS.search(listing.message))
+        # A page that we cannot read may say "expired" in any language, or be the bare form again.
+        has_tokens = self._page.tokens or self._page.state
+        suspect = self._recipe.layout and (has_tokens or response.redirected)
+        return listing.verdict is Verdict.UNKNOWN and bool(
+            suspect or _STALE_WORDS.search(listing.message)
         )
 
     def discard(self, refused: bool = False) -> None:

@@ -9,7 +9,6 @@ from crawler.reading.listing import Listing, Verdict
 from crawler.search.account import Account
 from crawler.search.complaints import wall_message
 from crawler.search.exchange import Exchange, Messenger
-from crawler.search.hits import hits_of
 from crawler.search.paging import Pager
 from crawler.search.recipe import Recipe
 from crawler.settings.site import SiteSettings
@@ -56,8 +55,8 @@ class Trials:
     def keep(self, exchange: Exchange) -> Exchange:
         self.sent.append(exchange)
         verdict, response = exchange.listing.verdict, exchange.response
-        # Before a layout is known, a page of hits beside a login box can look like a wall.
-        if verdict is Verdict.CHALLENGE and self.recipe.layout or response.status == 401:
+        # Before a layout is known, a short page of hits can look like a wall.
+        if (verdict is Verdict.CHALLENGE and self.recipe.layout) or response.status == 401:
             raise Blocked(wall_message(verdict, response, self.account), response)
         return exchange
 
@@ -69,6 +68,3 @@ class Trials:
 
     def with_hits(self) -> list[Exchange]:
         return [exchange for exchange in self.sent if exchange.listing.entries]
-
-    def keys(self, exchange: Exchange) -> list[str]:
-        return [hit.key for hit in hits_of(exchange.listing.entries, self.recipe.identity)]

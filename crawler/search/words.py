@@ -1,16 +1,31 @@
-"""First words to search for. The lists are large, so these functions run in the sandbox."""
+"""A language's words. Its list is large, so the functions that read one run in the sandbox."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 from crawler.reading.terms import split_words
 
 FUNCTION_WORDS = 60  # the commonest, which many engines refuse to search for
 SEED_WORDS = 400
-OTHER_LANGUAGES = ("de", "es", "fr", "ru", "zh", "ja", "pt", "it", "ar", "ko", "nl", "pl", "tr")
+# A common word of each of the larger languages, for documents in another than their site's.
+FOREIGN_WORDS = (
+    "zeit",
+    "tiempo",
+    "temps",
+    "время",
+    "中国",
+    "日本",
+    "tempo",
+    "nieuwe",
+    "جديد",
+    "한국",
+)
+_FEWEST_WORDS = 20  # from which to guess a language
 _ALIASES = {"no": "nb", "nn": "nb", "hr": "sh", "sr": "sh", "bs": "sh", "tl": "fil"}
 
 
+@lru_cache(maxsize=64)
 def word_list(language: str | None, most: int) -> tuple[str, ...]:
     """Commonest first. Empty for a language that has no list."""
     import wordfreq
@@ -27,29 +42,22 @@ def word_list(language: str | None, most: int) -> tuple[str, ...]:
 
 
 def guess_language(words: Sequence[str], expected: str | None) -> str | None:
-    """The language whose function words make up most of these, if any plainly does."""
+    """The language whose function words make up most of a text, if any plainly does."""
     import wordfreq
 
     counts = Counter(words)
 
     def share(language: str) -> float:
-        return sum(counts[word] for word in word_list(language, 100)) / max(1, len(words))
+        return sum(counts[word] for word in word_list(language, 100)) / len(words)
 
-    if share(expected or "en") >= 0.15:
+    if len(words) < _FEWEST_WORDS and all(map(str.isascii, words)):
+        return expected
+    if (usual := share(expected or "en")) >= 0.2:
         return expected or "en"
-    shares = {
-        language: share(language) for language in sorted(wordfreq.available_languages("small"))
-    }
-    best = max(shares, key=shares.__getitem__)
-    plain = shares[best] >= max(0.1, 1.5 * shares.get(expected or "en", 0))
-    return best if plain else expected
-
-
-def foreign_words() -> list[str]:
-    """A common word of each of the larger languages, for a source that names none."""
-    return [searchable(word_list(code, 200)[FUNCTION_WORDS:])[0] for code in OTHER_LANGUAGES]
+    best = max(sorted(wordfreq.available_languages("small")), key=share)
+    return best if share(best) >= max(0.1, 1.5 * usual) else expected
 
 
 def searchable(words: Iterable[str]) -> list[str]:
-    """Long enough for the engines that have a shortest word; Chinese and Japanese ones are short."""
+    """Those that are long enough for engines with a shortest word, in their own script."""
     return [w for w in words if len(w) >= (2 if w[0] >= "\u2e80" else 4) and not w[0].isdigit()]

@@ -1,6 +1,5 @@
 """The tables of a source file that say how to speak to the site. Each key overrides detection."""
 
-import codecs
 from datetime import date
 from typing import Annotated, Literal, Self
 
@@ -50,9 +49,10 @@ class RequestSettings(Table):
     @classmethod
     def _is_charset(cls, charset: str | None) -> str | None:
         try:
-            return charset and "a".encode(charset) and codecs.lookup(charset).name or None
+            "a".encode(charset or "utf-8")
         except (LookupError, ValueError):
             raise ValueError('must name a character set, such as "windows-1252"') from None
+        return charset
 
     @model_validator(mode="after")
     def _is_coherent(self) -> Self:

@@ -1,0 +1,140 @@
+"""`probe` and `inspect`: what the crawler makes of a source, or of one saved page."""
+
+import textwrap
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import click
+
+from crawler.cli.options import json_option, source_options
+from crawler.cli.output import one_line, print_json
+from crawler.errors import SettingsError
+
+PAGE_BYTES = 32 << 20
+SHOWN_HITS = 5
+_OBSTACLES = {
+    "challenge": "This is a challenge for people, which the crawler never answers.",
+    "sign in": "This page asks its visitor to sign in. Give your account under [sign_in].",
+    "scripted": "JavaScript builds this page. Give the API behind it instead: find its URL under "
+    "Network in your browser's developer tools, and put {query} in place of your word.",
+}
+
+
+@click.command()
+@click.argument("where", metavar="TARGET")
+@source_options
+@json_option
+def probe(where: str, as_json: bool, **flags: Any) -> None:
+    """Try a source, and print what was found as a source file.
+
+    It sends a few searches and stores nothing. `harvest` accepts what it prints.
+
+    \b
+    Example:
+      crawler probe https://example.org/search > example.toml
+    """
+    import trio
+
+    from crawler.harvest.probing import probe_source
+    from crawler.settings.load import load_source
+
+    source = load_source(where, flags)
+    report = trio.run(probe_source, source)
+    if as_json:
+        print_json(report)
+        return
+    lines = [*_account(report), *_secrets(source.typed_secrets)]
+    print("\n".join(f"# {line}".rstrip() for line in lines), report["source_file"], sep="\n\n")
+
+
+@click.command()
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option(
+    "--url", default="https://example.org/", help="Where the page came from, for its links."
+)
+@json_option
+def inspect(file: Path, url: str, as_json: bool) -> None:
+    """Show the forms, hits, total and next link of a saved page.
+
+    FILE is HTML, JSON or XML. Nothing is sent. `probe` is surer, since it compares several pages.
+
+    \b
+    Example:
+      crawler inspect saved.html --url 'https://example.org/search?q=otter'
+    """
+    import trio
+
+    from crawler.messages import Response
+    from crawler.reading.html import web_url
+    from crawler.reading.inspection import inspect_page
+    from crawler.sandbox import sandboxed
+
+    if web_url(url, "") is None:
+        raise SettingsError(f"--url is {url[:200]!r}. Give the page's whole address, from http on")
+    with file.open("rb") as saved:
+        body = saved.read(PAGE_BYTES + 1)
+    if len(body) > PAGE_BYTES:
+        raise SettingsError(f"{file} is over the limit of {PAGE_BYTES >> 20} MB. Check the path")
+    report = trio.run(sandboxed, inspect_page, Response(url, 200, {}, body))
+    if as_json:
+        print_json(report)
+    else:
+        print("\n".join(_page_account(report)))
+
+
+def _row(label: str, text: object) -> str:
+    return f"{label:11}{one_line(str(text))}"
+
+
+def _hit_rows(hits: list[Mapping[str, Any]]) -> Iterator[str]:
+    for hit in hits[:SHOWN_HITS]:
+        yield f"  {one_line(hit['title'] or hit['text'])[:90]}"
+        yield f"    {one_line(hit['url'] or hit.get('key') or hit['id'] or '')}"
+
+
+def _account(report: Mapping[str, Any]) -> Iterator[str]:
+    sized = f", asked for with `{name}`" if (name := report["page_size_parameter"]) else ""
+    yield _row("Search", report["search"])
+    yield _row("Found by", report["found_by"])
+    yield _row("Hits", f"{report['hits']} in {report['format'].upper()}, known by {report['key']}")
+    yield _row("Text", report["text"])
+    yield _row("Paging", f"{report['paging']}; {report['page_size']:,} hits a page{sized}")
+    if report["filters"]:
+        yield _row("Filters", ", ".join(f"{n} ({count})" for n, count in report["filters"].items()))
+    yield _row("Language", report["language"] or "not known")
+    sure = "Less than sure." if report["doubts"] else "Sure: the hits changed with the query."
+    yield _row("Verdict", f"{sure} It took {report['query_sessions']} query sessions.")
+    yield from (_row("", doubt) for doubt in report["doubts"])
+    total = "states no total" if report["total"] is None else f"finds {report['total']:,}"
+    yield from ("", one_line(f"A search for {report['query']!r} {total}. The first hits:"))
+    yield from _hit_rows(report["sample"])
+    if document := report["document"]:
+        yield from ("", "The first one's text begins:")
+        yield from textwrap.wrap(
+            one_line(document["text"]), 96, initial_indent="  ", subsequent_indent="  "
+        )
+
+
+def _secrets(keys: tuple[str, ...]) -> Iterator[str]:
+    for number, key in enumerate(keys, 1):
+        yield from ("", one_line(f"The secret in {key} is not printed: export typed_{number}=..."))
+
+
+def _page_account(report: Mapping[str, Any]) -> Iterator[str]:
+    for form in report["forms"]:
+        yield _row(
+            "Form", f"{form['method']} {form['action']}, with the query in `{form['query_field']}`"
+        )
+    if not report["forms"]:
+        yield _row("Form", "none")
+    about = "about " * report["total_is_approximate"]
+    yield _row("Total", "none" if report["total"] is None else f"{about}{report['total']:,}")
+    yield _row(
+        "Next", report["next"] or ("by a form or a cursor" if report["has_next"] else "none")
+    )
+    hits = report["hits"]
+    yield _row("Hits", f"{len(hits):,} at {report['hits_selector']}" if hits else "none")
+    yield from _hit_rows(hits)
+    if report["obstacle"]:
+        yield from ("", *textwrap.wrap(_OBSTACLES[report["obstacle"]], 98))

@@ -1,0 +1,88 @@
+"""What was learned about a source, written as the TOML that a user would edit."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict
+from typing import Any
+
+from crawler.search.recipe import Recipe
+from crawler.secrets import MARKER
+
+_ABOUT = {
+    "results": "Where the hits are, and their parts. Remove a key to have it found again.",
+    "paging": "How to reach later pages. A key behind # is what would be found without it.",
+    "document": "Links that differ only in the ignored parameters lead to one document.",
+}
+_RESULT_KEYS = ("hits", "id", "link", "title", "text", "total", "inline", "fields")
+
+
+def source_file(given: Mapping[str, Any], recipe: Recipe) -> str:
+    """`given` is the user's own settings, which stay as they are."""
+    found, notes = _found(recipe), {"paging": _paging_notes(recipe)}
+    lines = list(_pairs({key: value for key, value in given.items() if not _is_table(value)}))
+    for name in dict.fromkeys([*(key for key in given if _is_table(given[key])), *found]):
+        own = given.get(name, {})
+        if isinstance(own, list):
+            lines += (line for table in own for line in ("", f"[[{name}]]", *_pairs(table)))
+            continue
+        pairs = list(_pairs(_harmless(found.get(name, {})) | own))
+        noted = {
+            key: value for key, value in _harmless(notes.get(name, {})).items() if key not in own
+        }
+        if pairs or noted:
+            lines += ["", *([f"# {_ABOUT[name]}"] if name in _ABOUT else []), f"[{name}]", *pairs]
+            lines += (f"# {pair}" for pair in _pairs(noted))
+    return "\n".join(lines)
+
+
+def _found(recipe: Recipe) -> dict[str, dict[str, Any]]:
+    assert recipe.layout is not None
+    layout, paging = asdict(recipe.layout), recipe.paging
+    return {
+        "results": {key: layout[key] for key in _RESULT_KEYS},
+        "paging": {"size_parameter": paging.size_parameter, "size": paging.size},
+        "document": {"ignore_parameters": list(recipe.identity.ignored)},
+    }
+
+
+def _paging_notes(recipe: Recipe) -> dict[str, Any]:
+    if (jump := recipe.paging.jump) is None or jump.parameter is None:
+        return {"cursor_parameter": recipe.paging.cursor_parameter}
+    return {f"{jump.kind}_parameter": jump.parameter, "first": jump.first}
+
+
+def _harmless(table: Mapping[str, Any]) -> dict[str, Any]:
+    """A name that came from the site must not be read back as one of the user's variables."""
+    return {
+        key: value
+        for key, value in table.items()
+        if value not in (None, [], {})
+        if "${" not in json.dumps(value) and not MARKER.search(json.dumps(value))
+    }
+
+
+def _is_table(value: Any) -> bool:
+    return isinstance(value, dict) or (isinstance(value, list) and any(map(_is_table, value)))
+
+
+def _pairs(table: Mapping[str, Any]) -> Iterator[str]:
+    for key, value in table.items():
+        if value is not None:
+            name = key if re.fullmatch(r"[A-Za-z0-9_-]+", key) else _value(key)
+            yield f"{name} = {_value(value)}"
+
+
+def _value(value: Any) -> str:
+    if isinstance(value, dict):
+        return f"{{ {', '.join(_pairs(value))} }}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(_value, value))}]"
+    if not isinstance(value, str):
+        return json.dumps(value)
+    text = json.dumps(MARKER.sub(r"${\1}", value), ensure_ascii=False)
+    return "".join(letter if letter.isprintable() else _escape(letter) for letter in text)
+
+
+def _escape(letter: str) -> str:
+    return "\ufffd" if "\ud800" <= letter <= "\udfff" else f"\\U{ord(letter):08X}"
