@@ -13,15 +13,16 @@ CONTENT = """CASE d.state WHEN 'snippet' THEN 'snippet' WHEN 'no_text' THEN 'non
     ELSE 'whole' END"""
 ESTIMATE = "mean_degree, coverage_eq7, coverage_eq8, coverage, coverage_low, coverage_high, method"
 
+# Unlike json, PostgreSQL's jsonb can be compared, grouped and searched. SQLite keeps JSON as text.
 VIEWS = {
     "sources": f"""
         SELECT s.name, s.url, s.schedule, stop_reason, stop_detail, documents, pending_documents,
             failed_documents, gone_documents, failed_queries, requests, query_sessions, hits, round,
-            {ESTIMATE}, estimated_size, model, requests_left, missing, s.return_limit, s.findings,
-            s.added_at, updated_at, stopped_at, s.next_run_at
+            {ESTIMATE}, estimated_size, model, requests_left, missing, s.return_limit,
+            s.findings::jsonb, s.added_at, updated_at, stopped_at, s.next_run_at
         FROM crawler_sources s JOIN crawler_progress p ON p.source_id = s.id""",
     "documents": f"""
-        SELECT d.id, s.name AS source, d.key, d.url, d.title, d.text, d.fields,
+        SELECT d.id, s.name AS source, d.key, d.url, d.title, d.text, d.fields::jsonb,
             {CONTENT} AS content, d.media_type, d.version, d.change_number,
             d.found_at, d.changed_at, d.checked_at
         FROM {DOCUMENTS} WHERE d.state IN {HELD}""",
@@ -29,15 +30,15 @@ VIEWS = {
         SELECT d.change_number,
             CASE WHEN d.state = 'gone' THEN 'gone' WHEN d.version = 1 THEN 'new'
                 ELSE 'changed' END AS change,
-            d.id, s.name AS source, d.key, d.url, d.title, d.text, d.fields,
-            {CONTENT} AS content, d.version, d.changed_at
+            d.id, s.name AS source, d.key, d.url, d.title, d.text, d.fields::jsonb,
+            {CONTENT} AS content, d.media_type, d.version, d.found_at, d.changed_at
         FROM {DOCUMENTS} WHERE d.change_number IS NOT NULL""",
     "earlier_versions": f"""
-        SELECT d.id, s.name AS source, d.key, v.version, v.title, v.text, v.fields,
+        SELECT d.id, s.name AS source, d.key, v.version, v.title, v.text, v.fields::jsonb,
             v.changed_at, v.replaced_at
         FROM {DOCUMENTS} JOIN crawler_versions v ON v.document_id = d.id""",
     "gone_documents": f"""
-        SELECT d.id, s.name AS source, d.key, d.url, d.title, d.text, d.fields,
+        SELECT d.id, s.name AS source, d.key, d.url, d.title, d.text, d.fields::jsonb,
             d.changed_at AS gone_at
         FROM {DOCUMENTS} WHERE d.state = 'gone'
         """,
@@ -87,6 +88,29 @@ INDEX_NEW = f"""INSERT INTO documents_index (rowid, title, text)
     SELECT new.id, new.title, new.text WHERE new.state IN {HELD};"""
 UNINDEX_OLD = f"""INSERT INTO documents_index (documents_index, rowid, title, text)
     SELECT 'delete', old.id, old.title, old.text WHERE old.state IN {HELD};"""
+# Neither index finds a word inside Thai, Lao, Burmese, Khmer, Japanese, Chinese or Korean text.
+# A partial index lists the documents that hold any, so that a search reads through those alone.
+UNSPACED = (
+    "[\u0e01-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u3007\u3041-\u30ff\u3400-\u9fff"
+    "\uac00-\ud7a3\uf900-\ufaff\uff66-\uff9f\U00020000-\U0003ffff]"
+)
+WHOLE = "(title || coalesce(text, ''))"
+IS_NOT_ASCII = f"length({WHOLE}) < length(CAST({WHOLE} AS blob))"  # far quicker than the GLOB
+
+
+def list_unspaced(condition: str, hint: str = "") -> list[str]:
+    return [
+        f"CREATE INDEX crawler_documents_by_script ON crawler_documents (id) WHERE {condition}",
+        f"""CREATE VIEW crawler_unspaced AS
+            SELECT id FROM crawler_documents {hint} WHERE {condition}""",
+    ]
+
+
+def words_in(text: str) -> str:
+    """Without its punctuation, or PostgreSQL would take os.path for one word, and drop <b>."""
+    return f"to_tsvector('simple', regexp_replace({text}, '[!-/:-@[-`{{-~]+', ' ', 'g'))"
+
+
 FULL_TEXT = {
     "sqlite": [
         """CREATE VIRTUAL TABLE documents_index USING fts5 (title, text, content = documents,
@@ -96,15 +120,20 @@ FULL_TEXT = {
         f"CREATE TRIGGER crawler_unindex AFTER DELETE ON crawler_documents BEGIN {UNINDEX_OLD} END",
         f"""CREATE TRIGGER crawler_reindex AFTER UPDATE OF state, title, text ON crawler_documents
             BEGIN {UNINDEX_OLD} {INDEX_NEW} END""",
+        *list_unspaced(
+            f"{IS_NOT_ASCII} AND {WHOLE} GLOB '*{UNSPACED}*'",
+            hint="INDEXED BY crawler_documents_by_script",
+        ),
     ],
     "postgresql": [
         # A tsvector over 1 MB is an error, so only the start of a long text is indexed.
-        """ALTER TABLE crawler_documents ADD COLUMN words tsvector GENERATED ALWAYS AS (
-            setweight(to_tsvector('simple', left(title, 1000)), 'A')
-            || to_tsvector('simple', left(coalesce(text, ''), 100000))) STORED""",
+        f"""ALTER TABLE crawler_documents ADD COLUMN words tsvector GENERATED ALWAYS AS (
+            setweight({words_in("left(title, 1000)")}, 'A')
+            || {words_in("left(coalesce(text, ''), 100000)")}) STORED""",
         "CREATE INDEX crawler_documents_by_words ON crawler_documents USING gin (words)",
         f"""CREATE VIEW documents_index AS
             SELECT id, words FROM crawler_documents WHERE state IN {HELD}""",
+        *list_unspaced(f"{WHOLE} ~ '{UNSPACED}'"),
     ],
 }
 
@@ -112,9 +141,11 @@ FULL_TEXT = {
 def upgrade() -> None:
     create_tables()
     op.execute("INSERT INTO crawler_shared (id) VALUES (1)")
+    dialect = op.get_bind().dialect.name
     for name, select in VIEWS.items():
-        op.execute(f"CREATE VIEW {name} AS {select}")
-    for statement in FULL_TEXT[op.get_bind().dialect.name]:
+        statement = f"CREATE VIEW {name} AS {select}"
+        op.execute(statement.replace("::jsonb", "") if dialect == "sqlite" else statement)
+    for statement in FULL_TEXT[dialect]:
         op.execute(statement)
 
 

@@ -1,0 +1,105 @@
+"""Searching the harvest.
+
+The database finds the candidates. They are checked, ranked and cut to snippets here, so that
+SQLite and PostgreSQL give the same answer.
+"""
+
+import heapq
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import sqlalchemy as sa
+
+from crawler.store.sources import source_id_of
+from crawler.store.wanted import Span, Wanted, Word, composed
+
+Select = sa.Select[*tuple[Any, ...]]
+
+CANDIDATES = 500  # the index's best, unless more matches are asked for
+ASKED_WORDS = 32  # of a long search, the longest go to the database; all are checked here
+ASKED_LETTERS = 100  # of a word in a LIKE pattern, whose length SQLite limits
+TITLE_WEIGHT = 5
+
+_documents = sa.table(
+    "documents", *map(sa.column, ("id", "source", "key", "url", "title", "text"))
+).alias("d")
+_index = sa.table("documents_index", *map(sa.column, ("rowid", "id", "words", "documents_index")))
+_unspaced = sa.table("crawler_unspaced", sa.column("id"))
+
+
+@dataclass(frozen=True)
+class Match:
+    id: int
+    source: str
+    key: str
+    url: str | None
+    title: str
+    score: float
+    snippet: str
+    highlights: list[Span]
+
+
+def search(
+    connection: sa.Connection, wanted: Wanted, source: str | None, limit: int
+) -> list[Match]:
+    """The best documents that hold every word."""
+    ids = sa.select(_documents.c.id)
+    if source is not None:
+        source_id_of(connection, source)
+        ids = ids.where(_documents.c.source == source)
+    if not wanted.words:
+        return []
+    words = sorted(wanted.words, key=lambda word: -len(word.text))[:ASKED_WORDS]
+    candidates = _in_unspaced_text(ids, words)
+    if not any(word.is_unspaced for word in wanted.words):
+        indexed = _by_fts5 if connection.dialect.name == "sqlite" else _by_tsvector
+        best = indexed(ids, words).limit(max(limit, CANDIDATES)).subquery()
+        candidates = sa.select(sa.union(sa.select(best), candidates).subquery())
+    ranked = heapq.nsmallest(limit, _scored(connection, candidates, wanted))
+    return [_match(connection, id_, -penalty, wanted) for penalty, id_ in ranked]
+
+
+def _by_fts5(ids: Select, words: list[Word]) -> Select:
+    either = (" OR ".join(f'"{spelling}"' for spelling in word.spellings) for word in words)
+    matches = _index.c.documents_index.match(" AND ".join(f"({each})" for each in either))
+    ids = ids.join(_index, _index.c.rowid == _documents.c.id).where(matches)
+    return ids.order_by(sa.func.bm25(_index.c.documents_index, TITLE_WEIGHT, 1), _documents.c.id)
+
+
+def _by_tsvector(ids: Select, words: list[Word]) -> Select:
+    either = (" | ".join(f"'{spelling}'" for spelling in word.spellings) for word in words)
+    query = sa.func.to_tsquery("simple", " & ".join(f"({each})" for each in either))
+    ids = ids.join(_index, _index.c.id == _documents.c.id).where(_index.c.words.op("@@")(query))
+    return ids.order_by(sa.func.ts_rank(_index.c.words, query, 1).desc(), _documents.c.id)
+
+
+def _in_unspaced_text(ids: Select, words: list[Word]) -> Select:
+    """To the indexes 用Python写 is one word, so such texts are read through, for any word."""
+    ids = ids.where(_documents.c.id.in_(sa.select(_unspaced.c.id)))
+    columns = _documents.c.title, _documents.c.text
+    for word in words:
+        if word.is_unspaced:
+            parts = [f"%{spelling[:ASKED_LETTERS]}%" for spelling in word.spellings]
+            ids = ids.where(sa.or_(*(column.like(part) for column in columns for part in parts)))
+        elif word.text.isascii():  # SQLite knows the case of no other letters
+            part = f"%{word.text[:ASKED_LETTERS]}%"
+            ids = ids.where(sa.or_(*(column.ilike(part) for column in columns)))
+    return ids
+
+
+def _scored(
+    connection: sa.Connection, candidates: Select, wanted: Wanted
+) -> Iterator[tuple[float, int]]:
+    """Scores are negated, so that the least pair is the best and, among equals, the oldest."""
+    found = _documents.element.alias("found")
+    texts = sa.select(*found.c["id", "title", "text"]).where(found.c.id.in_(candidates))
+    for row in connection.execute(texts, execution_options={"yield_per": 50}):
+        if (score := wanted.score(composed(row.title), composed(row.text or ""))) is not None:
+            yield -score, row.id
+
+
+def _match(connection: sa.Connection, id_: int, score: float, wanted: Wanted) -> Match:
+    row = connection.execute(sa.select(_documents).where(_documents.c.id == id_)).one()
+    snippet = wanted.snippet(composed(row.text or ""))
+    return Match(id_, row.source, row.key, row.url, row.title, round(score, 3), *snippet)
