@@ -16,11 +16,12 @@ from crawler.reading.lists import (
     frame_of,
     is_statement,
     judge_hitless,
+    run_on,
     searches_again,
     take_entries,
 )
 from crawler.reading.node_paths import link_selector, path_of, shortest_selector
-from crawler.reading.totals import find_total, says_nothing_found
+from crawler.reading.totals import find_total, parse_total, says_nothing_found
 
 MOST_LINKS = 3000  # that are weighed on one page
 _DEEPEST_LINK = 7  # below its hit
@@ -75,8 +76,10 @@ def learn_list(
         for query, page in ((sample.query, _parse(sample)) for sample in samples)
         if take_entries(page, layout, query) and not says_nothing_found(page)
     ]
-    if nothing and (constant := find_total(nothing)) and constant.count:
-        layout = replace(layout, counts=any(find_total(page) != constant for page in with_hits))
+    totals = set(map(find_total, with_hits)) - {None}
+    worded = (line.text for line in nothing.lines if not line.text.isdigit()) if nothing else ()
+    if totals and totals <= set(map(parse_total, worded)):
+        layout = replace(layout, counts=False)  # such as the size of the whole collection
     if blank and with_hits and layout.nothing is None:
         layout = _with_blank(layout, blank, with_hits)
     return layout
@@ -159,7 +162,7 @@ def _is_furniture(node: LexborNode) -> bool:
 
 def _weight(node: LexborNode, query: str) -> float:
     """Many hits outweigh one long text, and a hit outweighs the few small links within it."""
-    text = squeeze(node.text())
+    text = squeeze(" ".join([node.text(), *run_on(node)]))
     return sqrt(min(len(text), 300)) * (2 if query and query.casefold() in text.casefold() else 1)
 
 
@@ -241,7 +244,9 @@ def _with_columns(layout: ListLayout, row: LexborNode) -> ListLayout:
 def _with_blank(layout: ListLayout, blank: Sample, with_hits: list[Page]) -> ListLayout:
     """Adds the site's own way to say "nothing found", in whatever language."""
     page = _parse(blank)
-    decoys = bool(take_entries(page, layout, blank.query))
+    decoys = take_entries(page, layout, blank.query)
+    if len(decoys) == 1 and not layout.link:
+        page = _parse(blank)
     if judge_hitless(page, None)[0] in (Verdict.CHALLENGE, Verdict.SIGN_IN, Verdict.REJECTED):
         return layout
     elsewhere = "\n".join(line.text for other in with_hits for line in other.lines)
@@ -258,7 +263,7 @@ def _with_blank(layout: ListLayout, blank: Sample, with_hits: list[Page]) -> Lis
         return layout
     if words is None:
         return replace(layout, frame=frame_of(page))
-    return replace(layout, nothing=words, decoys=decoys or not doubtful)
+    return replace(layout, nothing=words, decoys=bool(decoys) or not doubtful)
 
 
 def _says_nothing(text: str) -> bool:

@@ -125,6 +125,8 @@ def take_entries(page: Page, layout: ListLayout, query: str | None) -> tuple[Ent
     proper = [pair for pair in found if not searches_again(page.url, pair[1].url, query)]
     if proper or not any(entry.text for _, entry in found):
         found = proper
+    if len(found) == 1 and not layout.link and (layout.nothing or "\0") in found[0][1].text:
+        return ()  # "nothing found", written in the only row
     for item, _ in found:
         item.decompose(recursive=False)
     return tuple(entry for _, entry in found)
@@ -151,9 +153,9 @@ def _entry(page: Page, item: LexborNode, layout: ListLayout) -> Entry | None:
         href = attribute(anchor, name or "href") if anchor else ""
         if not (anchor and href and not href.startswith("#") and (url := page.absolute(href))):
             return None
-        label = squeeze(anchor.text()) or attribute(anchor, "title")
+        label = _label(anchor)
     text = _value(item, layout.text) if layout.text else _whole_text(item)
-    if not (url or text):
+    if not url and (not text or (item.tag == "tr" and not item.css_first("td"))):  # headings
         return None
     title = squeeze(_value(item, layout.title)) or label or text.partition("\n")[0][:200]
     cut = url is not None and any(map(is_cut_short, text.splitlines()[-1:]))
@@ -166,6 +168,15 @@ def _entry(page: Page, item: LexborNode, layout: ListLayout) -> Entry | None:
     )
 
 
+def _label(anchor: LexborNode) -> str:
+    """Where a whole card is the link, its heading or its first line."""
+    inner = anchor.css_first("h1, h2, h3, h4, h5, p, div")
+    if inner is None:
+        return squeeze(anchor.text()) or attribute(anchor, "title")
+    heading = anchor.css_first("h1, h2, h3, h4, h5")
+    return visible_text(heading or anchor).partition("\n")[0]
+
+
 def _value(item: LexborNode, selector: str | None) -> str:
     if selector is None:
         return ""
@@ -176,14 +187,14 @@ def _value(item: LexborNode, selector: str | None) -> str:
 
 
 def _whole_text(item: LexborNode) -> str:
-    return "\n".join(filter(None, [visible_text(item), *_run_on(item)]))
+    return "\n".join(filter(None, [visible_text(item), *run_on(item)]))
 
 
-def _run_on(item: LexborNode) -> Iterator[str]:
-    """The snippet of a bare link, or of a term in a definition list, comes after it."""
-    node = item.next if item.tag in ("a", "dt") else None
+def run_on(item: LexborNode) -> Iterator[str]:
+    """A snippet may come after its hit: beside a bare link, in a definition or in a second row."""
+    node = item.next if item.tag in ("a", "dt", "tr") and item.css_first("a") else None
     for _ in range(8):
-        if node is None or node.tag == item.tag:
+        if node is None or node.tag == "dt" or (node.is_element_node and node.css_first("a")):
             return
         if node.tag == "-text":
             yield squeeze(node.text_content or "")

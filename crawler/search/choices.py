@@ -11,6 +11,10 @@ _NOT_A_FILTER = re.compile(
     r"sort|order|\b(dir|direction|op|operator|bool\w*|mode|match\w*|logic|fields?|columns?|index"
     r"|in|by|view|display|layout|output|scope|from|to|since|until|min|max|start|end|within)\b"
 )
+_WAY_OF_MATCHING = re.compile(
+    r"\b(words?|phrase|terms|fields|title|author|relevance|wörter|mots|palabras)\b|^(and|or|not)$",
+    re.IGNORECASE,
+)
 _ALL = re.compile(
     r"\W*(all|any|every\w*|alle[sn]?|beliebig|tou(s|t|tes)|tod[oa]s?|tutt[ieo]|wszystkie|alla"
     r"|все|любой|すべて|全て|全部|所有|전체)(\b.*)?",
@@ -26,7 +30,8 @@ def filters_of(form: Form) -> tuple[dict[str, tuple[str, ...]], dict[str, str | 
     choices: dict[str, tuple[str, ...]] = {}
     widest: dict[str, str | None] = {}
     for name, options in form.options.items():
-        if _NOT_A_FILTER.search(name_words(name)) or is_size_name(name):
+        says_how = sum(bool(_WAY_OF_MATCHING.search(option.label)) for option in options) > 1
+        if says_how or _NOT_A_FILTER.search(name_words(name)) or is_size_name(name):
             continue
         chosen = [field.value for field in form.fields if field.name == name]
         everything = next(filter(_means_all, options), None)

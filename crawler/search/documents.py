@@ -29,6 +29,7 @@ class Fetcher:
         self._recipe, self._settings, self._web, self._account = recipe, settings, web, account
         self._selectors = DocumentSelectors(settings.title, settings.text, settings.fields)
         self._claims: OrderedDict[str, tuple[str, int]] = OrderedDict()
+        self._varied: list[str] = []  # the first two URLs that pages named as their own
         self._left_out: Counter[str] = Counter()  # parameters that canonical URLs do without
 
     async def fetch(
@@ -63,14 +64,16 @@ class Fetcher:
     def _own_url(self, url: str, response: Response, read: DocumentText) -> str:
         identity = self._recipe.identity
         canonical = read.canonical if self._settings.canonical else None
-        for claimed in (canonical, response.url if response.redirected else None):
-            if claimed and self._is_believable(claimed, url, read):
+        landed = response.url if response.redirected else None
+        self._varied = [*dict.fromkeys([*self._varied, *filter(None, [canonical or landed])])][:2]
+        for claimed in (canonical, landed):
+            if claimed and self._is_believable(claimed, url, read, claimed is landed):
                 self._learn_noise(url, claimed)
                 return identity.cleaned(claimed)
         self._contests(identity.key(url), identity.key(url), read)
         return identity.cleaned(url)
 
-    def _is_believable(self, claimed: str, url: str, read: DocumentText) -> bool:
+    def _is_believable(self, claimed: str, url: str, read: DocumentText, landed: bool) -> bool:
         identity, false = self._recipe.identity, self._recipe.false_canonicals
         key, own = identity.key(claimed), identity.key(url)
         if key == own:
@@ -85,6 +88,10 @@ class Fetcher:
             return False
         lost = parameters_of(own).keys() - parameters_of(key).keys()
         if there.path == here.path and lost & set(identity.kept):
+            return False
+        # Until two pages have named different URLs, all may be naming this one.
+        related = there.path == here.path or (landed and identity.could_be_document(key))
+        if not (related or len(self._varied) > 1):
             return False
         if self._contests(key, own, read):
             false.append(key)

@@ -1,11 +1,14 @@
 """Gives a page's entries their keys."""
 
 import json
+import re
 from hashlib import blake2b
 
 from crawler.reading.listing import Entry
 from crawler.reading.urls import Identity
 from crawler.search.results import Content, Hit
+
+_RANK = re.compile(r"^\d{1,5}([.)](\s|$)|\n)")
 
 
 def hits_of(entries: tuple[Entry, ...], identity: Identity) -> tuple[Hit, ...]:
@@ -21,7 +24,8 @@ def hits_of(entries: tuple[Entry, ...], identity: Identity) -> tuple[Hit, ...]:
 
 def _digest(entry: Entry) -> str:
     """With no id and no link, a record is known by its words. A snippet's change with the query."""
-    said = [entry.title, entry.text if entry.whole or not entry.title else ""]
+    text = entry.text if entry.whole or not entry.title else ""
+    said = [_RANK.sub("", entry.title), _RANK.sub("", text)]
     if not any(said):
         said = [json.dumps({k: v for k, v in entry.fields.items() if "score" not in k.lower()})]
     return blake2b(ascii(said).encode(), digest_size=12).hexdigest()

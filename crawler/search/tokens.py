@@ -50,7 +50,9 @@ class Tokens:
         """`own_state`: the request came from a page of results, whose ViewState it must keep."""
         if self._page is None:
             return request
-        if not self._loaded or (self._page.single_use and self._uses):
+        # Until there is a layout, a refused token could not be told from a page of hits.
+        careful = self._page.single_use or (self._page.tokens and not self._recipe.layout)
+        if not self._loaded or (careful and self._uses):
             await self._load(self._page)
         self._uses += 1
         charset = self._recipe.template.charset
