@@ -6,13 +6,13 @@ import sys
 
 import click
 
-from crawler.cli import daemon, database, harvest, probe, reading, status
+from crawler.cli import daemon, database, harvest, probe, reading, report, status
 from crawler.cli.output import clean
 from crawler.errors import CrawlerError
 
 GROUPS = {
     "Harvest one source": [harvest.demo, harvest.harvest, probe.probe, probe.inspect],
-    "See how it is going": [status.status, status.queries, status.troubles],
+    "See how it is going": [status.status, status.queries, status.troubles, report.report],
     "Use the documents": [reading.sql, reading.search, reading.export],
     "Run as a service": [
         daemon.add,

@@ -21,9 +21,7 @@ ASKED_WORDS = 32  # of a long search, the longest go to the database; all are ch
 ASKED_LETTERS = 100  # of a word in a LIKE pattern, whose length SQLite limits
 TITLE_WEIGHT = 5
 
-_documents = sa.table(
-    "documents", *map(sa.column, ("id", "source", "key", "url", "title", "text"))
-).alias("d")
+_documents = sa.table("documents", *map(sa.column, ("id", "source", "key", "url", "title", "text")))
 _index = sa.table("documents_index", *map(sa.column, ("rowid", "id", "words", "documents_index")))
 _unspaced = sa.table("crawler_unspaced", sa.column("id"))
 
@@ -92,7 +90,7 @@ def _scored(
     connection: sa.Connection, candidates: Select, wanted: Wanted
 ) -> Iterator[tuple[float, int]]:
     """Scores are negated, so that the least pair is the best and, among equals, the oldest."""
-    found = _documents.element.alias("found")
+    found = _documents.alias("found")
     texts = sa.select(*found.c["id", "title", "text"]).where(found.c.id.in_(candidates))
     for row in connection.execute(texts, execution_options={"yield_per": 50}):
         if (score := wanted.score(composed(row.title), composed(row.text or ""))) is not None:

@@ -49,7 +49,9 @@ VIEWS = {
         SELECT d.id, s.name AS source, d.key, q.round, q.query_number, q.query, q.filters, q.page,
             d.found_at
         FROM {DOCUMENTS}
-        JOIN crawler_sessions q ON q.source_id = d.source_id AND q.number = d.session_number""",
+        JOIN crawler_sessions q ON q.source_id = d.source_id AND q.number = d.session_number
+        WHERE d.state <> 'duplicate'
+        """,
     "terms": """
         SELECT s.name AS source, t.term, t.document_frequency
         FROM crawler_terms t JOIN crawler_sources s ON s.id = t.source_id

@@ -1,0 +1,125 @@
+"""The page: a list of the sources, and for each its verdict, its figures and its cards."""
+
+from base64 import b64encode
+from collections.abc import Sequence
+from hashlib import sha256
+from importlib.resources import files
+
+from crawler.cli import wording
+from crawler.cli.output import one_line
+from crawler.report import cards, charts
+from crawler.report.markup import Markup, counted, quoted, table, tag
+from crawler.store.overview import Status
+from crawler.store.report_data import SourceReport
+from crawler.store.schema import now
+
+# By the reason for stopping or, where there is none, the state: the words and their colour.
+VERDICTS = {
+    "complete": ("Complete", "good"),
+    "diminished": ("Returns have diminished", "good"),
+    "budget": ("Stopped at its budget", "plain"),
+    "stalled": ("Stalled below its target", "warning"),
+    "blocked": ("Blocked", "bad"),
+    "interrupted": ("Interrupted", "warning"),
+}
+
+
+def render(reports: Sequence[SourceReport]) -> str:
+    style = files("crawler.report").joinpath("style.css").read_text("utf-8")
+    digest = b64encode(sha256(style.encode()).digest()).decode()
+    policy = f"default-src 'none'; style-src 'sha256-{digest}'; base-uri 'none'; form-action 'none'"
+    is_single = len(reports) == 1
+    about = one_line(reports[0].status["name"]) if is_single else counted(len(reports), "source")
+    body = tag(
+        "body",
+        tag("header", tag("h1", "Harvest report"), tag("span", cards.when(now()))),
+        None if is_single else _index(reports),
+        tag("main", *(_source(report, f"source-{at}") for at, report in enumerate(reports))),
+    )
+    return (
+        '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">\n'
+        f'<meta http-equiv="Content-Security-Policy" content="{policy}">\n'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
+        f"{tag('title', f'Harvest report: {about}')}\n"
+        f"<style>{style}</style></head>\n{body}</html>\n"
+    )
+
+
+def _index(reports: Sequence[SourceReport]) -> Markup:
+    rows = [
+        (
+            tag("a", quoted(status["name"], 80), href=f"#source-{at}"),
+            _verdict(status),
+            f"{status['documents']:,}",
+            wording.coverage(status),
+            f"{status['query_sessions']:,}",
+        )
+        for at, status in enumerate(report.status for report in reports)
+    ]
+    headings = ("Source", "State", "Documents", "Coverage", "Query sessions")
+    listing = table(headings, rows, numbers=(2, 3, 4))
+    return tag("nav.card", listing if rows else tag("p", "This database holds no source yet."))
+
+
+def _verdict(status: Status) -> Markup:
+    unnamed = (status["state"].capitalize(), "plain")
+    words, colour = VERDICTS.get(status["stop_reason"] or status["state"], unnamed)
+    return tag(f"span.verdict.{colour}", words)
+
+
+def _source(report: SourceReport, anchor: str) -> Markup:
+    status = report.status
+    drawn = (charts.coverage_chart, charts.equations_chart, charts.yield_chart)
+    written = (
+        cards.missing_card,
+        cards.findings_card,
+        cards.best_queries_card,
+        cards.troubles_card,
+        cards.rounds_card,
+    )
+    shown = (*drawn, *written) if report.yields else written
+    return tag(
+        "article",
+        tag("h2", quoted(status["name"], 120)),
+        tag("p.address", quoted(status["url"])),
+        tag("p.outcome", _verdict(status), " ", quoted(_outcome(status), 1000)),
+        _figures(report),
+        tag("div.cards", *(make(report) for make in shown)),
+        id=anchor,
+    )
+
+
+def _outcome(status: Status) -> str:
+    if detail := status["stop_detail"]:
+        return cards.as_sentence(detail)
+    waiting = f" It is waiting for {status['waiting_for']}." if status["waiting_for"] else ""
+    return f"The harvest has not finished.{waiting}"
+
+
+def _figures(report: SourceReport) -> Markup:
+    status = report.status
+    gone, queries = status["gone_documents"], counted(report.queries, "query", "queries")
+    active = f"last active {cards.when(status['updated_at'])}" if status["updated_at"] else ""
+    figures = (
+        ("Coverage", wording.share(status["coverage"]), _range(status)),
+        ("Documents", f"{status['documents']:,}", f"and {gone:,} gone" if gone else _of(status)),
+        ("Query sessions", f"{status['query_sessions']:,}", f"for {queries}"),
+        ("Requests in all", f"{status['requests']:,}", active),
+    )
+    tiles = (
+        tag("div.card", tag("dt", name), tag("dd.value", value), tag("dd", quoted(note)))
+        for name, value, note in figures
+    )
+    return tag("dl.figures", *tiles)
+
+
+def _range(status: Status) -> str:
+    low, high = wording.share(status["coverage_low"]), wording.share(status["coverage_high"])
+    if status["coverage"] is None:
+        return "no estimate yet"
+    return "" if low == high else f"between {low} and {high}"
+
+
+def _of(status: Status) -> str:
+    is_short = status["documents_left"] and status["coverage"] is not None
+    return f"of about {wording.roughly(status['estimated_size'])}" if is_short else ""
