@@ -18,24 +18,39 @@ class Reading:
     query: Query
     total: Total | None = None
     pages: dict[int, tuple[int, ...]] = field(default_factory=dict)  # the hits on each page read
+    finds: dict[int, int] = field(default_factory=dict)  # how many of them were new
     last_page: int | None = None  # no page after this one has hits; None while that is unknown
+    failed: int | None = None  # a page that could not be had, and so holds the query up
     hits: int = 0
     new: int = 0
 
     @property
     def next_page(self) -> int | None:
-        """The first page that is still unread, or None when the query is read to its end."""
+        """The first unread page; None when the query is read to its end, or held up."""
+        if self.failed:
+            return None
         page = 1 if 1 not in self.pages else len(self.pages) + 1
         if page > 1 and max(self.pages) >= page:
             page = next(number for number in range(2, page) if number not in self.pages)
         return page if self.last_page is None or page <= self.last_page else None
 
+    @property
+    def finished(self) -> bool:
+        """Whether every page that the source gives was read."""
+        return not self.failed and self.next_page is None
+
     def documents(self) -> set[int]:
         return set().union(*self.pages.values())
 
     def add(self, page: int, answer: Answer, new: int) -> None:
+        if answer.ending is Ending.FAILED:
+            self.failed = page
+            return
+        if self.failed == page:
+            self.failed = None
         self.hits += len(answer.documents) - len(self.pages.get(page, ()))
         self.pages[page] = answer.documents
+        self.finds[page] = new
         self.new += new
         if answer.ending is not Ending.MORE:
             end = page if answer.documents else page - 1
@@ -65,7 +80,7 @@ class History:
             reading = self.readings[ask.query] = Reading(ask.query)
         new = max(0, max(answer.documents, default=-1) + 1 - known)
         # A page past the end often says "0 results", whatever the query matches.
-        if answer.total and (answer.documents or (ask.page == 1 and not reading.hits)):
+        if answer.total and (answer.total.count or (ask.page == 1 and not reading.hits)):
             reading.total = answer.total
         if ask.purpose not in ASIDES:
             reading.add(ask.page, answer, new)
@@ -76,4 +91,4 @@ class History:
 
     def was_sent(self, query: Query) -> bool:
         reading = self.readings.get(query)
-        return reading is not None and bool(reading.pages)
+        return reading is not None and bool(reading.pages or reading.failed)

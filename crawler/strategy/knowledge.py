@@ -1,5 +1,7 @@
 """Everything that is known of a source, shared by whatever chooses, estimates or stops."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from crawler.query import Controls, Query
@@ -64,6 +66,12 @@ class Knowledge:
         """The known term that a query consists of, if it is one."""
         word = word_of(query)
         return None if word is None else self.vocabulary.ids.get(word)
+
+    def term_readings(self) -> Iterator[tuple[int, Reading]]:
+        """The known terms that were sent alone and had hits, the latest first."""
+        for reading in reversed(self.history.readings.values()):
+            if reading.hits and (term := self.term(reading.query)) is not None:
+                yield term, reading
 
     def reading(self, term: int) -> Reading | None:
         return self.history.readings.get(self.query(term))

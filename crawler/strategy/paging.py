@@ -18,6 +18,7 @@ class Paging:
         self._sizes: Counter[int] = Counter()  # of the pages that offered another
         self._longest = 0
         self._ends = 0  # evidence that no query goes past the deepest page
+        self._says_last = False  # whether that page itself says so
 
     @property
     def last_page(self) -> int | None:
@@ -32,16 +33,20 @@ class Paging:
         return self._pinned_limit or (last and last * self.size)
 
     def observe(self, session: Session) -> None:
-        if session.ask.purpose in ASIDES:
+        if session.ask.purpose in ASIDES or session.answer.ending is Ending.FAILED:
             return
         page, reading, hits = session.ask.page, session.reading, len(session.answer.documents)
         more = session.answer.ending is Ending.MORE
         if hits:
             self._measure(hits, more)
         # Past the end some sources show their last page again, which only the page before reveals.
-        if hits and page > self.deepest and page - 1 in reading.pages:
+        before = reading.pages.get(page - 1)
+        if hits and page > self.deepest and before and before != session.answer.documents:
             self.deepest, self._ends = page, 0
+        if more and page == self.deepest and self._says_last:
+            self._ends = 0
         if not more and reading.last_page == self.deepest and self.deepest in reading.pages:
+            self._says_last = bool(hits)
             self._ends += self._evidence(session)
 
     def _measure(self, hits: int, more: bool) -> None:
@@ -58,7 +63,8 @@ class Paging:
         """How strongly a query that ended on the deepest page speaks for a limit there."""
         reading, room = session.reading, self.deepest * self.size
         if reading.total and reading.total.count > 1.5 * room:
-            return ENDS_THAT_SHOW_A_LIMIT - (self.deepest == 1)
+            # An error or an empty page may be a passing fault, so it takes two of those.
+            return ENDS_THAT_SHOW_A_LIMIT - (self.deepest == 1 or not self._says_last)
         if reading.total and reading.total.count > room:
             return 1
         full = len(reading.pages[self.deepest]) >= 0.8 * self.size

@@ -85,10 +85,15 @@ class Sample:
     def terms_in(self, documents: Ints) -> NDArray[np.uint32]:
         """The documents' terms, one document after another; `lengths` says how many each has."""
         self._count()
-        terms: NDArray[np.uint32] = self._terms[
-            spans(self._starts[documents], self._lengths[documents])
-        ]
-        return terms
+        return self._terms[spans(self._starts[documents], self._lengths[documents])]
+
+    def sums(self, values: NDArray[np.float32]) -> NDArray[np.float32]:
+        """For each document, the sum of its terms' values."""
+        filled = np.flatnonzero(self.lengths)
+        filled = filled[np.argsort(self._starts[filled], kind="stable")]
+        sums = np.zeros(self.seen, np.float32)
+        sums[filled] = np.add.reduceat(values[self._terms[: self._size]], self._starts[filled])
+        return sums
 
     def holders(self, term: int) -> NDArray[np.uint32]:
         """The known documents that hold a term."""
@@ -96,7 +101,7 @@ class Sample:
         if self._size - len(self._index) > max(UNINDEXED_ENTRIES, self._size // 16):
             self._build_index()
         later = slice(len(self._index), self._size)
-        recent = self._owners[later][self._terms[later] == term]
+        recent: NDArray[np.uint32] = self._owners[later][self._terms[later] == term]
         if term + 1 >= len(self._index_starts):
             return recent
         start, end = self._index_starts[term : term + 2]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from crawler.strategy.adaptive import Adaptive
+from crawler.strategy.adaptive.selector import Adaptive
 from crawler.strategy.baselines.barbosa import Barbosa
 from crawler.strategy.baselines.estimating import Ntoulas, SmallQueries
 from crawler.strategy.baselines.madhavan import Madhavan

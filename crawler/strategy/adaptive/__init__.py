@@ -1,0 +1,1 @@
+"""The default selector, which learns what a page is likely to yield on the source at hand."""

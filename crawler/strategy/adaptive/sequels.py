@@ -1,0 +1,181 @@
+"""Which further page of a query that was already sent is worth reading."""
+
+import heapq
+import itertools
+import math
+from math import log
+
+import numpy as np
+
+from crawler.strategy.adaptive.model import FULL_PAGE, Row, YieldModel, noted
+from crawler.strategy.adaptive.signals import SIGNALS, Signals
+from crawler.strategy.history import Reading, Session
+from crawler.strategy.knowledge import Knowledge
+from crawler.strategy.matches import Matches
+from crawler.strategy.moves import Ask
+
+SEQUEL = "sequel"
+PRIORS = {
+    "constant": (0.5, 1),
+    "recent yield": (0.2, 0.3),
+    "fall in yield since it was left": (0, 0.5),
+    "unseen per unread hit": (0.4, 0.4),
+    "the same, were its hits typical": (0, 0.4),
+    "no total": (0, 0.5),
+    "literal share": (0, 0.5),
+    "yield so far": (0.2, 0.3),
+    "pages": (0, 0.5),
+    "share within the limit": (0, 0.5),
+    **dict.fromkeys(SIGNALS, (0, 0.5)),
+    "yield of the nearest page": (0.3, 0.3),
+    "far from that page": (0, 0.5),
+    "step from that page": (0, 0.5),
+    "fullness": (1, 0.3),
+    "depth": (0, 0.5),
+    "depth in the last quarter": (0, 0.5),
+    "nearness to the front": (0, 0.5),
+}
+FAR_SIGHT = 30  # pages
+REVIEWS = 40  # the most queries that are weighed again in one turn
+
+
+class Sequels:
+    """Queries wait in a heap under their last known promise, which seldom rises."""
+
+    def __init__(self, knowledge: Knowledge, signals: Signals) -> None:
+        self._knowledge, self._signals = knowledge, signals
+        self.model = YieldModel(PRIORS)
+        self._heap: list[tuple[float, int, Reading]] = []
+        self._places: dict[Reading, int] = {}  # the one entry of each query that counts
+        self._order = itertools.count()
+        self._left_at: dict[Reading, float] = {}  # the recent yield when it was last read
+        self._latest: Reading | None = None
+
+    def observe(self, session: Session, found: float, recent_yield: float, now: int) -> None:
+        if SEQUEL in session.ask.note:
+            self.model.add(Row(session.ask.note[SEQUEL], found, now))
+        self._left_at[session.reading], self._latest = recent_yield, session.reading
+        self._wait(session.reading, found + 1)
+
+    def best(self, bar: float, recent_yield: float) -> Ask | None:
+        """The most promising page, if it promises more than `bar`."""
+        if self._latest:
+            self._wait(self._latest, math.inf)
+            self._latest = None
+        reviews = 0
+        while self._heap and -self._heap[0][0] > bar and (reviews < REVIEWS or not bar):
+            _, place, reading = heapq.heappop(self._heap)
+            if self._places[reading] != place or not (pages := self._weigh(reading, recent_yield)):
+                continue
+            reviews += 1
+            promise, page, features = max(pages)
+            rival = -self._heap[0][0] if self._heap and reviews < REVIEWS else 0
+            self._wait(reading, promise)
+            if promise > bar and promise >= 0.8 * rival:
+                return Ask(
+                    reading.query, page, note={SEQUEL: noted(features), "bar": round(bar, 2)}
+                )
+        return None
+
+    def _wait(self, reading: Reading, promise: float) -> None:
+        self._places[reading] = place = next(self._order)
+        heapq.heappush(self._heap, (-promise, place, reading))
+
+    def _weigh(self, reading: Reading, recent_yield: float) -> list[tuple[float, int, list[float]]]:
+        knowledge, paging = self._knowledge, self._knowledge.paging
+        if reading.next_page is None or not knowledge.sample.learned:
+            return []
+        term = knowledge.term(reading.query)
+        if term is None:  # a seed word that no known text holds
+            matches, lifts = Matches(None, 0, 0, 0, reading.hits), [0.0] * len(SIGNALS)
+        else:
+            matches = Matches.of(knowledge, term, reading)
+            lifts = self._signals.lifts(np.array([term]))[:, 0].tolist()
+        count = self._likely_count(reading, matches)
+        shared = [
+            1,
+            log(recent_yield),
+            log(recent_yield / self._left_at[reading]),
+            *_unseen_features(reading, matches, count),
+            log(matches.literal_share),
+            _log_yield(reading.new, reading.hits, paging.size),
+            log(count / paging.size) / 2,
+            log(min(1, (paging.limit or count) / count)),
+            *lifts,
+        ]
+        weighed = []
+        for page in self._candidates(reading, matches.total or matches.known):
+            features = shared + _page_features(reading, page, count, paging.size, matches.total)
+            promise = self.model.predict(features)
+            if not knowledge.controls.can_jump:
+                promise = max(promise, self._rest(features, page, count))
+            weighed.append((promise, page, features))
+        return weighed
+
+    def _rest(self, features: list[float], page: int, count: float) -> float:
+        """The mean promise of the pages from this one on: poor ones may lead to good ones."""
+        paging = self._knowledge.paging
+        last = min(math.ceil(count / paging.size), paging.last_page or math.inf)
+        if not page < last <= page + FAR_SIGHT:
+            return 0
+        later = np.arange(page, last + 1)
+        rows = np.tile(features, (len(later), 1))
+        rows[:, -3:] = [_depth_features(p, count, paging.size) for p in later.tolist()]
+        return float(np.exp(rows @ self.model.weights).mean())
+
+    def _likely_count(self, reading: Reading, matches: Matches) -> float:
+        paging, known = self._knowledge.paging, max(1, matches.known, reading.hits)
+        count = known * (1 + (reading.new + 0.5) / (reading.hits + 1))
+        if matches.total is not None:
+            count = max(known, matches.total)
+        if reading.last_page and reading.last_page < paging.deepest:
+            return min(count, reading.last_page * paging.size)
+        return count
+
+    def _candidates(self, reading: Reading, matches: int) -> set[int]:
+        """The unread pages at both ends of the list, and on both sides of the latest one."""
+        paging, pages = self._knowledge.paging, {reading.next_page or 1}
+        last = min(reading.last_page or math.inf, paging.last_page or math.inf)
+        if self._knowledge.controls.can_jump:
+            latest = next(reversed(reading.pages))
+            back = int(min(last, paging.deepest, math.ceil(matches / paging.size - 0.3)))
+            for page, step in (latest, 1), (latest, -1), (back, -1), (max(reading.pages), 1):
+                while page in reading.pages:
+                    page += step
+                if page <= math.ceil(matches / paging.size) or reading.pages.get(page - 1):
+                    pages.add(page)
+        return {page for page in pages if 1 <= page <= last}
+
+
+def _unseen_features(reading: Reading, matches: Matches, count: float) -> list[float]:
+    if matches.total is None:
+        return [0, 0, 1]
+    typical = max(matches.known, (matches.holders + matches.pending) / matches.literal_share)
+    unread = max(1, count - reading.hits)
+    shares = ((max(0, count - known) + 0.2) / unread for known in (matches.known, typical))
+    return [*(log(FULL_PAGE * share + 0.02) for share in shares), 0]
+
+
+def _page_features(
+    reading: Reading, page: int, count: float, size: int, total: int | None
+) -> list[float]:
+    near = next((p for p in (page - 1, page + 1) if reading.pages.get(p)), None)
+    near = near or min(reading.pages, key=lambda p: (not reading.pages[p], abs(p - page)))
+    depth, near_depth = (min(1, (p - 0.5) * size / count) for p in (page, near))
+    fullness = min(1, max(0.5 if total is None else 0.1, count / size - page + 1))
+    return [
+        _log_yield(reading.finds[near], len(reading.pages[near]), size),
+        abs(near - page) > 1,
+        depth - near_depth,
+        log(fullness),
+        *_depth_features(page, count, size),
+    ]
+
+
+def _depth_features(page: int, count: float, size: int) -> list[float]:
+    depth = min(1, (page - 0.5) * size / count)
+    return [depth, 3 * max(0, depth - 0.75), 1 / page]
+
+
+def _log_yield(new: int, hits: int, size: int) -> float:
+    return log((FULL_PAGE * new / size + 0.7) / (hits / size + 0.1))
