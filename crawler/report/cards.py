@@ -119,17 +119,20 @@ def _shown(value: object) -> str:
 
 
 def troubles_card(report: SourceReport) -> Markup:
-    rows = [
-        (_trouble(row), str(row["status"] or ""), f"{row['times']:,}") for row in report.troubles
-    ]
-    listing = table(("What, and its latest message", "HTTP", "Times"), rows, numbers=(1, 2))
+    rows = [(_trouble(row), f"{row['times']:,}") for row in report.troubles]
+    listing = table(("What, and its latest message", "Times"), rows, numbers=(1,))
     return card("Trouble met", listing if rows else tag("p", "None."))
 
 
 def _trouble(row: Row) -> Markup:
+    answer = f"HTTP {row['status']}, " if row["status"] else ""
     kind = tag("b", TROUBLE_KINDS.get(row["kind"], row["kind"]))
     return tag(
-        "div", kind, " ", tag("small", when(row["met_at"])), tag("p", quoted(row["message"]))
+        "div",
+        kind,
+        " ",
+        tag("small", answer, when(row["met_at"])),
+        tag("p", quoted(row["message"])),
     )
 
 

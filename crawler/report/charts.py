@@ -9,7 +9,7 @@ from crawler.store.report_data import Row, SourceReport
 from crawler.strategy.equations import equation_7, equation_8
 
 CURVE_STEPS = 80
-LEAST_DEGREE_SHOWN = 10
+LEAST_DEGREE_SHOWN = LEAST_QUERIES_SHOWN = 10
 EQUATIONS = (
     "Both are for random queries: 7 if all documents are equally likely to be hit, "
     "8 if some are far likelier."
@@ -64,6 +64,8 @@ def _series(points: list[Row], name: str) -> list[Point]:
 def equations_chart(report: SourceReport) -> Markup:
     # Each round has its own ⟨d⟩, and a short one that only refreshes says little.
     end = max(report.rounds, key=lambda point: point["round_sessions"], default=report.status)
+    if end["round"] == report.status["round"]:
+        end = report.status
     earlier = [point for point in report.history if point["round"] == end["round"]]
     points = [point for point in (*earlier, end) if point["mean_degree"]]
     most = max([LEAST_DEGREE_SHOWN, *(point["mean_degree"] for point in points)])
@@ -93,7 +95,8 @@ def equations_chart(report: SourceReport) -> Markup:
 def yield_chart(report: SourceReport) -> Markup:
     most = max(bar["hits"] / _queries(bar) for bar in report.yields)
     plot = Plot(
-        counts("Queries, in the order sent", report.queries), counts("Hits per query", most)
+        counts("Queries, in the order sent", max(LEAST_QUERIES_SHOWN, report.queries)),
+        counts("Hits per query", most),
     )
     for bar in report.yields:
         start, end, queries = bar["first"] - 1, bar["last"], _queries(bar)

@@ -69,24 +69,25 @@ def _verdict(status: Status) -> Markup:
 
 def _source(report: SourceReport, anchor: str) -> Markup:
     status = report.status
-    drawn = (charts.coverage_chart, charts.equations_chart, charts.yield_chart)
-    written = (
-        cards.missing_card,
-        cards.findings_card,
-        cards.best_queries_card,
-        cards.troubles_card,
-        cards.rounds_card,
-    )
-    shown = (*drawn, *written) if report.yields else written
     return tag(
         "article",
         tag("h2", quoted(status["name"], 120)),
         tag("p.address", quoted(status["url"])),
         tag("p.outcome", _verdict(status), " ", quoted(_outcome(status), 1000)),
         _figures(report),
-        tag("div.cards", *(make(report) for make in shown)),
+        tag("div.cards", *_cards(report)),
         id=anchor,
     )
+
+
+def _cards(report: SourceReport) -> list[Markup | None]:
+    drawn = (charts.coverage_chart, charts.equations_chart, charts.yield_chart)
+    shown: list[Markup | None] = [draw(report) for draw in drawn] if report.best_queries else []
+    shown += [cards.missing_card(report), cards.findings_card(report)]
+    shown += [cards.best_queries_card(report), cards.rounds_card(report)]
+    is_blocked = report.status["stop_reason"] == "blocked"
+    shown.insert(0 if is_blocked else len(shown), cards.troubles_card(report))
+    return shown
 
 
 def _outcome(status: Status) -> str:

@@ -85,8 +85,8 @@ class _Reader:
 
     def _best_queries(self) -> list[Row]:
         text, total = sa.func.min(sessions.c.query), sa.func.max(sessions.c.total)
-        best = sa.select(text.label("query"), total.label("total"), *_sums())
-        best = best.add_columns(sa.func.count(sessions.c.filters).label("filtered_sessions"))
+        filtered = sa.func.count(sessions.c.filters).label("filtered_sessions")
+        best = sa.select(text.label("query"), total.label("total"), filtered, *_sums())
         found = sa.func.sum(sessions.c.new_documents)
         best = best.group_by(sessions.c.query_number).having(found > 0)
         return self._rows(
