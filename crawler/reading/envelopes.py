@@ -44,6 +44,7 @@ _CURSOR_PARAMETERS = {
     "endcursor": "after",
     "next": "cursor",
 }
+_PARTIAL = ("incomplete_results", "timed_out", "_shards.failed", "responseHeader.partialResults")
 _MORE = re.compile(r"(has)?more(results|items|pages)?|hasnext(page)?")
 _ERROR = re.compile(r"errors?|error(message|msg|code)|exception|diagnostics?|fault")
 _LINK_HEADER = re.compile(r"<([^<>]*)>([^<]*)")
@@ -79,7 +80,8 @@ def read_total(data: Any, path: str | None, headers: Mapping[str, str]) -> Total
     beside = value_at(path.rpartition(".")[0] or "@", data)
     beside = beside if isinstance(beside, dict) else {}
     inexact = beside.get("relation") == "gte" or beside.get("numFoundExact") is False
-    return Total(count, inexact or "estimated" in path.lower())
+    partial = isinstance(data, dict) and any(value_at(flag, data) for flag in _PARTIAL)
+    return Total(count, inexact or partial or "estimated" in path.lower())
 
 
 def next_in_headers(response: Response) -> Request | None:

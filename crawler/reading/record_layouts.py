@@ -5,10 +5,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
-from urllib.parse import urlsplit
 
 from crawler.reading.data import Keys, leaves, parse_data, squeezed, strings
 from crawler.reading.envelopes import find_total_path
+from crawler.reading.html import web_url
 from crawler.reading.listing import Sample, is_cut_short
 from crawler.reading.records import RecordLayout, outline, records_in, text_of
 from crawler.reading.selectors import path_to, value_at
@@ -54,7 +54,11 @@ def learn_records(
         layout = replace(layout, nothing=outline(nothing, blank.query))
     total = find_total_path(list(zip(datas, map(len, pages), strict=True)), hits)
     layout = _with_fields(replace(layout, total=total), pages, samples[0].response.url, pins)
-    return replace(layout, **pins)
+    layout = replace(layout, **pins)
+    records = [record for page in pages for record in page]
+    paths = filter(None, [layout.id or layout.link, layout.text])
+    required = (path for path in paths if all(value_at(path, r) is not None for r in records))
+    return replace(layout, required=tuple(required))
 
 
 def _find_hits(datas: list[Any], nothing: Any) -> str | None:
@@ -194,7 +198,10 @@ def _is_inline(path: str | None, texts: list[str], wordy: Columns, link: Any, ba
     if not link:
         return True
     # A catalogue's record is the document, whatever it cites. A site's own pages are worth a fetch.
-    host = urlsplit(next(strings(link), "")).hostname or urlsplit(base).hostname or ""
-    own = host.split(".")[-2:] == (urlsplit(base).hostname or "").split(".")[-2:]
+    own = _domain(web_url(base, next(strings(link), "")) or base) == _domain(base)
     described = any(_SUMMARIES.search(_name(keys)) for keys in wordy)
     return len(wordy) >= 10 or (described and not own)
+
+
+def _domain(url: str) -> list[str]:
+    return url.split("/")[2].split(".")[-2:]

@@ -43,6 +43,7 @@ class RecordLayout:
     total: str | None = None
     next: str | None = None
     cursor_parameter: str | None = None
+    required: tuple[str, ...] = ()  # the paths that every record had when they were learned
     inline: bool = True
     markup: bool = False  # the text is HTML
     nothing: str | None = None  # the outline of "nothing found", where that has no list of hits
@@ -115,8 +116,7 @@ def _named(record: Any, names: Any) -> dict[str, Any]:
 
 def _lost_path(records: list[Any], layout: RecordLayout) -> str | None:
     """A renamed key would otherwise turn every hit into a new or an empty document."""
-    needed = [layout.id or layout.link, layout.text if len(records) >= 5 else None]
-    for path in filter(None, needed):
+    for path in layout.required if len(records) >= 5 else layout.required[:1]:
         if all(value_at(path, record) is None and path not in record for record in records):
             return path
     return None

@@ -9,6 +9,7 @@ from crawler.reading.terms import split_words
 from crawler.sandbox import sandboxed
 from crawler.search.trials import Trials
 from crawler.search.words import (
+    ENGLISH_NOUNS,
     FOREIGN_WORDS,
     FUNCTION_WORDS,
     SEED_WORDS,
@@ -30,8 +31,10 @@ async def front_language(settings: SiteSettings, front: FrontPage) -> str | None
 async def first_words(settings: SiteSettings, front: FrontPage, language: str | None) -> list[str]:
     common = await sandboxed(word_list, language, SEED_WORDS)
     own = [w for w, _ in Counter(searchable(front.words)).most_common() if w not in common[:200]]
-    # A spread of ranks, since a run of neighbours may all be stop words.
-    mixed = chain.from_iterable(zip_longest(searchable(common[FUNCTION_WORDS:])[::3], own))
+    # A spread of ranks, since the commonest may all be stop words, and are rare in titles.
+    spread = searchable(common[FUNCTION_WORDS:])[::25]
+    nouns = ENGLISH_NOUNS if (language or "en").lower().startswith("en") else ()
+    mixed = chain.from_iterable(zip_longest(nouns, spread, own))
     words = [word for word in mixed if word][:FIRST_WORDS]
     foreign = () if settings.language else FOREIGN_WORDS
     return [*settings.seed_words[:FIRST_WORDS], *words[:5], *foreign, *words[5:]]

@@ -158,7 +158,9 @@ class Pager:
     def _onward(self, exchange: Exchange, cursor: Cursor) -> Cursor | None:
         jump, following = self._paging.jump, self.following(exchange)
         position = cursor.position or (jump.position(exchange.number) if jump else 0)
-        if exchange.listing.ended or following == exchange.request:
+        # A link to this same page is the end, but a scroll's token stays the same throughout.
+        circular = following == exchange.request and isinstance(exchange.listing.next, Request)
+        if exchange.listing.ended or circular:
             return None
         if not self._has_more(exchange, position, offered=following is not None):
             return None

@@ -10,7 +10,7 @@ from crawler.query import Ending, Query
 from crawler.search.search import Search
 from tests.support.server import Reply
 
-COMMON = "been some other only over after work years water river harbour ledger otter"
+COMMON = "time some other only over after work years water river harbour ledger otter"
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ def framed(main, form=FORM, head="", language="en"):
     menu = "".join(f'<li><a href="/info/{n}">Menu entry {n}</a></li>' for n in range(12))
     return (
         f'<!doctype html><html lang="{language}"><head><title>Port archive</title>{head}</head>'
-        f'<body><div id="top"><ul>{menu}</ul>{form}</div><div id="middle">{main}</div></body></html>'
+        f'<body><div id="top"><ul>{menu}</ul>{form}</div><div id="middle">{main}</div>'
     )
 
 

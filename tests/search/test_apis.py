@@ -311,6 +311,27 @@ def test_an_expired_cursor_and_deep_json(serve, visit):
             source.page("otter")
 
 
+def test_a_scroll_goes_on_under_one_token(serve, visit):
+    left = []
+
+    def scrolling(asked):
+        if "cursor" not in sent(asked):
+            left[:] = matching(sent(asked)["q"])
+        shown, left[:] = left[:10], left[10:]
+        return as_json({"items": records(shown), "next-cursor": "same"})
+
+    assert visit(f"{api(serve, scrolling).origin}/api?q={{query}}").ids("otter") == ids("otter")
+
+
+def test_the_total_of_a_search_that_was_cut_short_is_approximate(serve, visit):
+    def hurried(asked):
+        found = records(matching(sent(asked)["q"]))
+        return as_json({"total_count": len(found), "incomplete_results": True, "items": found})
+
+    source = visit(f"{api(serve, hurried).origin}/api?q={{query}}")
+    assert source.page("narwhal").total == Total(1, approximate=True)
+
+
 def test_a_source_file_names_the_paths(serve, visit):
     def obscure(asked):
         found, shown, end = window(asked, "mark")
