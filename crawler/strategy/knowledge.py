@@ -19,40 +19,36 @@ class Knowledge:
         self.random = np.random.default_rng(brief.random_seed)
         self.sample = Sample(vocabulary)
         self.paging = Paging(brief.pins.return_limit)
+        self._finders: list[Query] = []
         self.new_round()
 
     def new_round(self) -> None:
         """Forgets what was asked, and keeps the documents."""
         self.history = History()
         self.known_at_start = self.sample.seen
-        self._sent = np.zeros(0, np.bool_)
-        self._checked = 0  # terms below this number are up to date in `_sent`
-        self._strangers: set[str] = set()  # words sent that `_sent` has no place for yet
+        self._marks = np.zeros((2, 0), np.bool_)  # for each term: sent, and read to its end
+        self._marked = 0  # the terms that `_marks` has a place for
+        self._strangers: dict[str, Reading] = {}  # words sent that it has none for yet
 
     def record(self, ask: Ask, answer: Answer) -> Session:
         session = self.history.record(ask, answer, self.sample.seen)
         self.sample.seen += session.new
+        self._finders += [ask.query] * session.new
         self.paging.observe(session)
         word = word_of(ask.query)
         if word is not None and ask.purpose not in ASIDES:
-            term = self.vocabulary.ids.get(word, self._checked)
-            if term < self._checked:
-                self._sent[term] = True
-            else:
-                self._strangers.add(word)
+            self._mark(word, session.reading)
         return session
 
     @property
     def sent(self) -> Flags:
         """For each term, whether it was sent alone in this round."""
-        words = self.vocabulary.words
-        if self._checked < len(words):
-            self._sent = grown(self._sent, len(words))
-            for word in self._strangers.intersection(words[self._checked :]):
-                self._sent[self.vocabulary.ids[word]] = True
-                self._strangers.remove(word)
-            self._checked = len(words)
-        return self._sent[: len(words)]
+        return self._current_marks()[0]
+
+    @property
+    def finished(self) -> Flags:
+        """For each term, whether no page is left to ask for."""
+        return self._current_marks()[1]
 
     @property
     def unsent(self) -> Flags:
@@ -67,6 +63,11 @@ class Knowledge:
         word = word_of(query)
         return None if word is None else self.vocabulary.ids.get(word)
 
+    def finder(self, document: int) -> int:
+        """The term that first found a document, or -1 if that was no single known term."""
+        term = self.term(self._finders[document])
+        return -1 if term is None else term
+
     def term_readings(self) -> Iterator[tuple[int, Reading]]:
         """The known terms that were sent alone and had hits, the latest first."""
         for reading in reversed(self.history.readings.values()):
@@ -75,6 +76,24 @@ class Knowledge:
 
     def reading(self, term: int) -> Reading | None:
         return self.history.readings.get(self.query(term))
+
+    def _mark(self, word: str, reading: Reading) -> None:
+        term = self.vocabulary.ids.get(word, self._marked)
+        if term < self._marked:
+            page = reading.next_page
+            self._marks[0, term] = True
+            self._marks[1, term] = page is None or page > (self.paging.last_page or page)
+        else:
+            self._strangers[word] = reading
+
+    def _current_marks(self) -> tuple[Flags, Flags]:
+        words = self.vocabulary.words
+        if self._marked < len(words):
+            self._marks = grown(self._marks, len(words))
+            met, self._marked = self._strangers.keys() & words[self._marked :], len(words)
+            for word in met:
+                self._mark(word, self._strangers.pop(word))
+        return self._marks[0, : len(words)], self._marks[1, : len(words)]
 
 
 def word_of(query: Query) -> str | None:

@@ -68,4 +68,5 @@ class Paging:
         if reading.total and reading.total.count > room:
             return 1
         full = len(reading.pages[self.deepest]) >= 0.8 * self.size
-        return int(full and (reading.total is None or reading.total.count == room))
+        crowded = session.known > 2 * room  # or else the query may simply match nearly everything
+        return int(full and crowded and (reading.total is None or reading.total.count == room))

@@ -2,15 +2,21 @@
 
 from typing import Any
 
-from crawler.query import Controls, Query
-from crawler.strategy.equations import equation_8
-from crawler.strategy.history import HARVEST, PLAIN_PURPOSES
+from crawler.query import Controls
+from crawler.strategy.coverage.account import account
+from crawler.strategy.coverage.estimator import Estimator
+from crawler.strategy.coverage.stopping import StopRule, last_word
+from crawler.strategy.coverage.unseen import Unseen
 from crawler.strategy.knowledge import Knowledge
 from crawler.strategy.moves import Answer, Ask, Brief, Estimate, Stop, StopReason
-from crawler.strategy.sample import is_plain
 from crawler.strategy.seams import Planner
+from crawler.strategy.seeds import Seeds
 from crawler.strategy.selectors import SELECTORS
 from crawler.strategy.vocabulary import DocumentTerms, Vocabulary
+
+FIRST_SESSIONS = 20  # before these, too few terms are known to check anything with
+REVIEW_EVERY = 20  # query sessions
+NOTHING_FOUND = "no seed word found a document; give words that the source holds with --seed-word"
 
 
 class Strategy:
@@ -26,9 +32,8 @@ class Strategy:
         self.target = brief.target
         self.knowledge = Knowledge(brief, vocabulary, controls)
         self._checked = checked
-        self._selector = SELECTORS[brief.selector](self.knowledge)
         self._planners: list[Planner] = []
-        self._yield = 0.0
+        self._begin_round()
 
     @property
     def controls(self) -> Controls:
@@ -40,49 +45,85 @@ class Strategy:
 
     def observe(self, ask: Ask, answer: Answer) -> None:
         session = self.knowledge.record(ask, answer)
-        if ask.purpose == HARVEST:
-            self._yield += 0.05 * (session.new - self._yield)
         self._selector.observe(session)
+        self._seeds.observe(session)
+        self._estimator.observe(session)
+        self._stop_rule.observe(session)
         for planner in self._planners:
             planner.observe(session)
 
     def learn(self, document: int, terms: DocumentTerms, partial: bool) -> None:
         self.knowledge.sample.learn(document, terms, partial)
+        self._estimator.audit.learn(document, terms)
 
     def next_move(self) -> Ask | Stop:
+        if ask := self._plan(self._stop_rule.recent_yield()):
+            return ask
         for planner in self._planners:
             if (proof := planner.proof()) and not proof.most:
                 return Stop(StopReason.COMPLETE, proof.detail)
-        if self._checked and (self.estimate().low or 0) >= self.target:
-            return Stop(StopReason.DIMINISHED, "recent queries bring few new documents")
-        ask = self._plan(self._yield) or self._selector.propose() or self._seed() or self._plan(0)
-        return ask or Stop(StopReason.STALLED, "no query is left to send; add some: --seed-word")
+        move = self._check() if self._checked else None
+        move = move or self._selector.propose() or self._seeds.next() or self._last_resort()
+        if isinstance(move, Stop) and move.reason is StopReason.STALLED:
+            return self._plan(0) or move
+        return move
 
     def estimate(self) -> Estimate:
-        sessions = self.knowledge.history.sessions[-150:]
-        recent = [session for session in sessions if session.ask.purpose in PLAIN_PURPOSES]
-        if len(recent) < 50:
+        judged = [self._estimator.unseen()]
+        for proof in filter(None, (planner.proof() for planner in self._planners)):
+            judged.append((Unseen(proof.fewest, proof.left, proof.most), "the source's own totals"))
+        if not any(judged) or not self.knowledge.sample.seen:
             return Estimate()
-        hits = sum(len(session.answer.documents) for session in recent)
-        coverage = equation_8(hits / (1 + sum(session.new for session in recent)))
-        return Estimate(coverage, coverage**1.5, coverage**0.5, "Equation 8 on recent queries")
+        unseen, method = min(filter(None, judged), key=lambda each: each[0].most - each[0].fewest)
+        return account(self.knowledge, unseen, method, self.target, self._stop_rule.recent_yield())
 
     def findings(self) -> dict[str, Any]:
-        paging = self.knowledge.paging
-        found: dict[str, Any] = {"page size": paging.size, "return limit": paging.limit}
+        paging, trust = self.knowledge.paging, self._estimator.trust()
+        counted = any(reading.total for reading in self.knowledge.history.readings.values())
+        found: dict[str, Any] = {
+            "page size": paging.size,
+            "return limit": paging.limit,
+            "totals": trust.describe() if trust else "not tested yet" if counted else "none",
+        }
         for planner in self._planners:
             found |= planner.findings()
         return found
 
     def new_round(self) -> None:
         self.knowledge.new_round()
-        self._selector = SELECTORS[self.knowledge.brief.selector](self.knowledge)
+        self._begin_round()
         for planner in self._planners:
             planner.new_round()
+
+    def _begin_round(self) -> None:
+        self._selector = SELECTORS[self.knowledge.brief.selector](self.knowledge)
+        self._seeds = Seeds(self.knowledge)
+        self._estimator = Estimator(self.knowledge)
+        self._stop_rule = StopRule()
+        self._review_due = 0
 
     def _plan(self, rival_yield: float) -> Ask | None:
         return next(filter(None, (each.propose(rival_yield) for each in self._planners)), None)
 
-    def _seed(self) -> Ask | None:
-        queries = (Query(word) for word in self.knowledge.brief.seed_words if is_plain(word))
-        return next((Ask(q) for q in queries if not self.knowledge.history.was_sent(q)), None)
+    def _check(self) -> Ask | Stop | None:
+        """A stop, or a query that keeps the estimate true."""
+        sessions = len(self.knowledge.history.sessions)
+        if sessions < FIRST_SESSIONS:
+            return None
+        if ask := self._estimator.audit.rest_of_draw() or self._seeds.stranger():
+            return ask
+        if sessions >= self._review_due:
+            estimate = self.estimate()
+            if stop := self._stop_rule.verdict(estimate, self.target):
+                return stop
+            self._estimator.audit_share = self._stop_rule.audit_share(estimate, self.target)
+            self._review_due = sessions + REVIEW_EVERY
+        return self._estimator.propose()
+
+    def _last_resort(self) -> Ask | Stop:
+        if not self.knowledge.sample.seen:
+            return Stop(StopReason.STALLED, NOTHING_FOUND)
+        cause = "no query is left to send"
+        if not self._checked:
+            return Stop(StopReason.STALLED, cause)
+        return self._estimator.draw() or last_word(self.estimate(), self.target, cause)

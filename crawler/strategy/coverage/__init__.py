@@ -1,0 +1,1 @@
+"""Estimates how many documents are unseen, and decides when to stop."""

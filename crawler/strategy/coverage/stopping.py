@@ -1,0 +1,95 @@
+"""When to stop, and how much checking that takes."""
+
+from collections import deque
+
+from crawler.query import Ending
+from crawler.strategy.equations import equation_8
+from crawler.strategy.history import AUDIT, HARVEST, PLAIN_PURPOSES, Session
+from crawler.strategy.moves import Estimate, Stop, StopReason
+
+RECENT_HITS, FEWEST_SESSIONS, RECENT_SESSIONS = 1000, 30, 150  # for the recent mean degree
+PAYING_YIELD = 0.03  # new documents a session
+PATIENCE, LEAST_PATIENCE = 600, 100  # sessions over which that is judged
+
+# The audit's share of the query sessions.
+WATCHING = 0.02  # enough for a rough figure
+NEARING = 0.12  # while the range is vague or reaches the target
+CHECKING = 0.5  # once returns have diminished
+SETTLING = 0.9  # once no other query pays
+VAGUE = 0.35
+# How many audit sessions that last stage takes, if the range is short of the target or spans it.
+LAST_AUDIT, LAST_AUDIT_IN_DOUBT = 150, 800
+
+
+class StopRule:
+    def __init__(self) -> None:
+        self._recent: deque[tuple[int, int]] = deque(maxlen=RECENT_SESSIONS)  # hits, and new ones
+        self._found = deque([0], maxlen=PATIENCE + 1)  # a running sum over the selector's sessions
+        self._patience = LEAST_PATIENCE
+        self._dry_audits: int | None = None  # audit sessions since the selector ceased to pay
+
+    def observe(self, session: Session) -> None:
+        purpose = session.ask.purpose
+        if purpose not in PLAIN_PURPOSES or session.answer.ending is Ending.FAILED:
+            return
+        self._recent.append((len(session.answer.documents), session.new))
+        if purpose == AUDIT and self._dry_audits is not None:
+            self._dry_audits += 1
+        if purpose == HARVEST:
+            self._found.append(self._found[-1] + session.new)
+            self._patience = min(PATIENCE, max(LEAST_PATIENCE, session.known // 5))
+            found = self.recent_yield(self._patience)
+            if len(self._found) > self._patience and found < PAYING_YIELD:
+                self._dry_audits = self._dry_audits or 0
+            elif found > 1.5 * PAYING_YIELD:
+                self._dry_audits = None
+
+    def recent_yield(self, sessions: int = 50) -> float:
+        """New documents for each of the selector's latest sessions."""
+        sessions = min(sessions, len(self._found) - 1)
+        return (self._found[-1] - self._found[-1 - sessions]) / max(1, sessions)
+
+    @property
+    def recent_degree(self) -> float:
+        """Hits for each new document, over the latest queries that excluded nothing."""
+        all_hits = all_new = 0
+        for sessions, (hits, new) in enumerate(reversed(self._recent), 1):
+            all_hits, all_new = all_hits + hits, all_new + new
+            if sessions >= FEWEST_SESSIONS and all_hits >= RECENT_HITS:
+                break
+        return all_hits / max(1, all_new)
+
+    def audit_share(self, estimate: Estimate, target: float) -> float:
+        low, high = estimate.low or 0, estimate.high or 1
+        if self._dry_audits is not None:
+            return SETTLING
+        if high >= target and self._has_diminished(target):
+            return CHECKING if (estimate.coverage or 1) >= target else 2 * NEARING
+        return NEARING if high >= target or high - low > VAGUE else WATCHING
+
+    def verdict(self, estimate: Estimate, target: float) -> Stop | None:
+        if self._has_diminished(target) and (estimate.low or 0) >= target:
+            cause = f"recent queries took {self.recent_degree:,.0f} hits for each new document"
+            return _diminished(estimate, cause)
+        in_doubt = (estimate.high or 1) >= target
+        if (self._dry_audits or 0) >= (LAST_AUDIT_IN_DOUBT if in_doubt else LAST_AUDIT):
+            found = round(self.recent_yield(self._patience) * self._patience)
+            cause = f"the {self._patience} query sessions last chosen found {found} new documents"
+            return last_word(estimate, target, cause)
+        return None
+
+    def _has_diminished(self, target: float) -> bool:
+        return len(self._recent) >= FEWEST_SESSIONS and equation_8(self.recent_degree) >= target
+
+
+def last_word(estimate: Estimate, target: float, cause: str) -> Stop:
+    """The verdict once no query pays. More work would hardly narrow the range, so less is asked."""
+    if (estimate.coverage or 0) >= target and 1 - (estimate.low or 0) <= 1.5 * (1 - target):
+        return _diminished(estimate, cause)
+    if estimate.missing:
+        cause += f"; what is left is probably {estimate.missing}"
+    return Stop(StopReason.STALLED, f"{cause}. Words from them, given with --seed-word, may help")
+
+
+def _diminished(estimate: Estimate, cause: str) -> Stop:
+    return Stop(StopReason.DIMINISHED, f"{cause}; checked against {estimate.method}")
