@@ -36,6 +36,7 @@ class ListLayout:
 
     hits: str
     link: str | None = None
+    link_prefix: str | None = None  # finds the link in a hit that is marked up unlike the rest
     id: str | None = None
     title: str | None = None
     text: str | None = None
@@ -44,6 +45,7 @@ class ListLayout:
     next: str | None = None
     inline: bool = False
     nothing: str | None = None  # words that stand only on a page with no matches
+    menu: tuple[str, ...] = ()  # the titles of links that stand among the hits on every page
     counts: bool = True  # False where what looks like a total is some other number
     decoys: bool = True  # such a page may list other documents just as it would list hits
     frame: str | None = None  # the digest of such a page, for sites that say nothing at all
@@ -121,8 +123,13 @@ def take_entries(page: Page, layout: ListLayout, query: str | None) -> tuple[Ent
     items = page.select(layout.hits)
     check_hit_count(len(items))
     found = [(item, entry) for item in items if (entry := _entry(page, item, layout))]
+    for title in layout.menu:
+        # Only one goes, since a hit may have the same title. The menu's is the less like a hit.
+        if twins := [pair for pair in found if pair[1].title == title]:
+            menu = min(twins, key=lambda pair: _is_in(layout.link_prefix, pair[1].url))
+            found = [pair for pair in found if pair is not menu]
     # A pager or a row of sorting links is often marked up as one more hit.
-    proper = [pair for pair in found if not searches_again(page.url, pair[1].url, query)]
+    proper = [pair for pair in found if not _leads_back(page, pair[1].url, layout, query)]
     if proper or not any(entry.text for _, entry in found):
         found = proper
     if len(found) == 1 and not layout.link and (layout.nothing or "\0") in found[0][1].text:
@@ -130,6 +137,15 @@ def take_entries(page: Page, layout: ListLayout, query: str | None) -> tuple[Ent
     for item, _ in found:
         item.decompose(recursive=False)
     return tuple(entry for _, entry in found)
+
+
+def _is_in(folder: str | None, url: str | None) -> bool:
+    return bool(folder and url and url.startswith(folder))
+
+
+def _leads_back(page: Page, url: str | None, layout: ListLayout, query: str | None) -> bool:
+    same_path = url is not None and url.partition("?")[0] == page.url.partition("?")[0]
+    return (same_path and layout.link_prefix is not None) or searches_again(page.url, url, query)
 
 
 def searches_again(page_url: str, link: str | None, query: str | None) -> bool:
@@ -149,7 +165,7 @@ def _entry(page: Page, item: LexborNode, layout: ListLayout) -> Entry | None:
     url, label = None, ""
     if layout.link:
         css, name = split_attribute(layout.link)
-        anchor = item.css_first(css)
+        anchor = item.css_first(css) or _like_the_others(page, item, layout.link_prefix)
         href = attribute(anchor, name or "href") if anchor else ""
         if not (anchor and href and not href.startswith("#") and (url := page.absolute(href))):
             return None
@@ -157,7 +173,7 @@ def _entry(page: Page, item: LexborNode, layout: ListLayout) -> Entry | None:
     text = _value(item, layout.text) if layout.text else _whole_text(item)
     if not url and (not text or (item.tag == "tr" and not item.css_first("td"))):  # headings
         return None
-    title = squeeze(_value(item, layout.title)) or label or text.partition("\n")[0][:200]
+    title = _value(item, layout.title).partition("\n")[0] or label or text.partition("\n")[0][:200]
     cut = url is not None and any(map(is_cut_short, text.splitlines()[-1:]))
     fields = {name: _value(item, css) for name, css in layout.fields.items()}
     cut = cut or (url is not None and any(map(is_cut_short, fields.values())))
@@ -166,6 +182,12 @@ def _entry(page: Page, item: LexborNode, layout: ListLayout) -> Entry | None:
     return Entry(
         _value(item, layout.id) or None, url, title, text, layout.inline and not cut, fields
     )
+
+
+def _like_the_others(page: Page, item: LexborNode, prefix: str | None) -> LexborNode | None:
+    anchors = item.css("a[href]") if prefix else []
+    links = ((anchor, page.absolute(attribute(anchor, "href")) or "") for anchor in anchors)
+    return next((anchor for anchor, url in links if _is_in(prefix, url)), None)
 
 
 def _label(anchor: LexborNode) -> str:

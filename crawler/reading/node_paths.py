@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Sequence
+from itertools import product
 
 from selectolax.lexbor import LexborNode
 
 from crawler.reading.html import Page, ancestors, attribute
+from crawler.reading.lists import run_on
 
 _NAME = re.compile(r"[A-Za-z_][A-Za-z_-]*")  # a name with digits is seldom the same twice
+_WIDTH = re.compile(r"(col|span|grid|w|width|large|medium|small|pure-u)[a-z_-]*\d\d?([/-]\d\d?)?")
 _TAG = re.compile(r"[a-z][a-z0-9-]*")
 _STATE = re.compile(
     r"(^|[-_])(odd|even|alt|first|last|active|current|selected|has|is|no|single|one|many|paged)"
@@ -24,19 +27,57 @@ def path_of(node: LexborNode | None) -> tuple[str, ...]:
     return tuple(_step(element) for element in reversed([node, *ancestors(node)]))
 
 
-def shortest_selector(items: list[LexborNode], pages: Sequence[Page], nothing: Page | None) -> str:
-    """Selects what the items' whole path does, by as little of it as has a name."""
-    steps = ["body", *path_of(items[0].parent), _item_step(items)]
-    # A path is cut off at a depth that few pages reach.
-    whole = " > ".join(steps[1:] if len(steps) > 40 else steps)
-    everywhere = [*pages, *filter(None, [nothing])]
-    wanted = [len(page.select(whole)) for page in everywhere]
-    for start in range(len(steps) - 1, 0, -1):
-        selector = " > ".join(steps[start:])
-        named = re.search(r"[.#]", steps[start])
-        if named and [len(page.select(selector)) for page in everywhere] == wanted:
-            return selector
-    return whole
+def hits_selector(
+    items: list[LexborNode], pages: Sequence[tuple[str, Page]], nothing: Page | None
+) -> str:
+    """Selects what the items' whole path does, by as little of it as will do."""
+    steps = [*path_of(items[0].parent), _item_step(items)]
+    steps = steps if len(steps) > 40 else ["body", *steps]  # a longer path has lost its start
+    everywhere = [*(page for _, page in pages), *filter(None, [nothing])]
+
+    def counts(steps: list[str]) -> list[int]:
+        return [len(page.select(" > ".join(steps))) for page in everywhere]
+
+    if nothing:
+        steps = _less_a_twin_box(steps, pages, nothing)
+    wanted = counts(steps)
+    named = (at for at in range(len(steps) - 1, 0, -1) if re.search(r"[.#\[]", steps[at]))
+    steps = next((steps[at:] for at in named if counts(steps[at:]) == wanted), steps)
+    for at, step in enumerate(steps):
+        plainer = [*steps[:at], re.sub(r"^([^.\[]+\.[\w-]+)[^:]*", r"\1", step), *steps[at + 1 :]]
+        steps = plainer if plainer != steps and counts(plainer) == wanted else steps
+    return " > ".join(steps)
+
+
+def _less_a_twin_box(
+    steps: list[str], pages: Sequence[tuple[str, Page]], nothing: Page
+) -> list[str]:
+    """Tells by its place a box of other documents that has just the markup of the hits' own."""
+
+    def linked(page: Page, steps: list[str]) -> list[LexborNode]:
+        return [node for node in page.select(" > ".join(steps)) if node.css_first("a[href]")]
+
+    size = len(linked(nothing, steps))
+    every = [(query, linked(page, steps)) for query, page in pages]
+    for at, place in product(range(1, len(steps) - 1), ("last", "first") if size else ()):
+        narrower = [*steps[:at], f"{steps[at]}:not(:{place}-of-type)", *steps[at + 1 :]]
+        if linked(nothing, narrower):
+            continue
+        kept = [(query, linked(page, narrower)) for query, page in pages]
+        sizes = {len(a) - len(k) for (_, a), (_, k) in zip(every, kept, strict=True)}
+        if sizes == {size} and _matching(kept) > _matching(every):
+            return narrower
+    return steps
+
+
+def _matching(pages: list[tuple[str, list[LexborNode]]]) -> float:
+    """The share of the elements that show their page's query."""
+    found = [
+        query.casefold() in " ".join([node.text(), *run_on(node)]).casefold()
+        for query, nodes in pages
+        for node in nodes
+    ]
+    return sum(found) / max(1, len(found))
 
 
 def link_selector(pairs: list[tuple[LexborNode, LexborNode]]) -> str:
@@ -67,10 +108,14 @@ def _lasting(names: str) -> list[str]:
 
 
 def _step(node: LexborNode) -> str:
-    if classes := _lasting(attribute(node, "class")):
-        return f"{_tag(node)}.{classes[0]}"
+    names = attribute(node, "class")
+    classes = [f".{name}" for name in _lasting(names)[:3]]
+    classes += [f'[class~="{name}"]' for name in names.split() if _WIDTH.fullmatch(name)][:1]
     ids = _lasting(attribute(node, "id"))
-    return f"{_tag(node)}#{ids[0]}" if ids == [attribute(node, "id")] else _tag(node)
+    return _tag(node) + (
+        "".join(classes)
+        or "".join(f"#{name}" for name in ids[:1] if [attribute(node, "id")] == ids)
+    )
 
 
 def _item_step(items: list[LexborNode]) -> str:

@@ -110,7 +110,7 @@ def learn_identity(
         ignored=(*given.ignored, *sorted(n for n in noise if isinstance(n, str))),
         kept=(*given.kept, *(n for n in needed if isinstance(n, str))),
         segments=segments,
-        prefix=_prefix(urls, min([4, *segments])),
+        prefix=shared_prefix(urls, min([4, *segments])),
     )
 
 
@@ -128,7 +128,7 @@ def _parts(url: str) -> Parts:
     return parts | dict(parameters_of(url).items())
 
 
-def _prefix(urls: Iterable[str], most_segments: int) -> str:
+def shared_prefix(urls: Iterable[str], most_segments: int = 4) -> str:
     links = [_split(url) for url in urls]
     paths = [path for path, _ in links]
     if len(set(paths)) == 1 and most_segments > 3 and all(query for _, query in links):

@@ -52,7 +52,9 @@ class Fetcher:
             raise Trouble(f"{url[:200]} answers with status {response.status}", response)
         own = self._own_url(url, response, read)
         key = self._recipe.identity.key(own)
-        return Document(own, key, read.title, read.text, read.media_type, read.fields, response)
+        return Document(
+            own, key, self._own_title(read), read.text, read.media_type, read.fields, response
+        )
 
     async def _get(self, request: Request) -> tuple[Response, DocumentText | None]:
         response = await self._web.send(request)
@@ -60,6 +62,12 @@ class Fetcher:
             return response, None
         parts = (response.body, response.content_type, response.url)
         return response, await sandboxed(read_document, *parts, self._selectors)
+
+    def _own_title(self, read: DocumentText) -> str:
+        """Empty where the hit's is better: that of a row whose page only adds more text."""
+        layout = self._recipe.list_layout
+        in_row = layout is not None and layout.inline and layout.title is not None
+        return "" if in_row and not self._settings.title else read.title
 
     def _own_url(self, url: str, response: Response, read: DocumentText) -> str:
         identity = self._recipe.identity

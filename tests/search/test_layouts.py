@@ -22,6 +22,13 @@ from tests.search.kit import (
 )
 from tests.support.server import Reply
 
+chance = random.Random()
+
+
+@pytest.fixture(autouse=True)
+def seeded():
+    chance.seed(1)
+
 
 def anchor(item):
     return f'<a href="/folio/{item.id}">{item.title}</a>'
@@ -67,6 +74,13 @@ SHAPES = {
     "whole card is the link": lambda items: each(
         '<a class="tile" href="/folio/{i.id}"><h3>{i.title}</h3><p>{i.text}</p></a>', items
     ),
+    "details links": lambda items: each(
+        '<div><b>{i.title}</b> {i.text} <a href="/folio/{i.id}">Details</a></div>', items
+    ),
+    "a hit unlike the rest": lambda items: "".join(
+        f"<p><i>{anchor(i)}</i> {i.text}" if i.id % 7 == 0 else f"<p><b>{anchor(i)}</b> {i.text}"
+        for i in items
+    ),
     "two lists": lambda items: "".join(
         each("<li>{a} {i.text}", part, "<h2>Part</h2><ol>{}</ol>")
         for part in (items[:2], items[2:])
@@ -79,7 +93,7 @@ def test_hits_are_told_from_menus_facets_and_a_popular_box(serve, visit, shape):
     class Site(Archive):
         def page(self, main, status=200):
             popular = each(
-                "<li>{a}", random.sample(ITEMS, 12), "<div><h3>Popular</h3><ul>{}</ul></div>"
+                "<li>{a}", chance.sample(ITEMS, 12), "<div><h3>Popular</h3><ul>{}</ul></div>"
             )
             return super().page(f"<div>{main}</div>{popular}", status)
 
@@ -100,6 +114,35 @@ def test_hits_are_told_from_menus_facets_and_a_popular_box(serve, visit, shape):
     assert source.hits("walrus") == []
 
 
+FRAMES = {
+    "menu in the same run": lambda main, others: (
+        f'<a href="/">Home</a> <a href="/help">Help</a> {main} <a href="/terms">Terms</a>'
+    ),
+    "grid columns": lambda main, others: (
+        f'<div class="col-md-8">{main}</div><div class="col-md-4">{others}</div>'
+    ),
+    "second class": lambda main, others: (
+        f'<div class="box extra">{others}</div><div class="box found">{main}</div>'
+    ),
+    "cells alone": lambda main, others: f"<table><tr><td>{main}<td>{others}</table>",
+}
+
+
+@pytest.mark.parametrize("frame", FRAMES)
+@pytest.mark.parametrize("row", ["{a} {i.text}<br>", "<p>{a} {i.text}</p>"])
+def test_other_links_with_just_the_markup_of_hits(serve, visit, frame, row):
+    class Site(Archive):
+        def page(self, main, status=200):
+            others = [Item(i.id, i.title, "On show") for i in chance.sample(ITEMS, 8)]
+            return super().page(FRAMES[frame](main, each(row, others)), status)
+
+        def hits(self, items, word):
+            return each(row, items)
+
+    source = visit(serve(Site()).origin)
+    assert [source.ids(word) for word in ("otter", "narwhal", "walrus")] == [ids("otter"), [7], []]
+
+
 @pytest.mark.parametrize("words", ["No results.", "Ekkert fannst hérna."])
 @pytest.mark.parametrize("first_word", ["otter", "walrus"])
 def test_suggestions_marked_up_as_hits_are_not_hits(serve, visit, words, first_word):
@@ -108,7 +151,7 @@ def test_suggestions_marked_up_as_hits_are_not_hits(serve, visit, words, first_w
             return ""
 
         def nothing(self, word):
-            return self.page(f"<p>{words}</p>{cards(random.sample(ITEMS, 10))}")
+            return self.page(f"<p>{words}</p>{cards(chance.sample(ITEMS, 10))}")
 
     source = visit(serve(Site()).origin, seed_words=[first_word])
     assert source.ids("river") == ids("river")

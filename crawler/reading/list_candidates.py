@@ -1,0 +1,173 @@
+"""Weighs the runs of like elements on pages of results, to find the one that is the hits."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from math import sqrt
+from typing import Any
+
+from selectolax.lexbor import LexborNode
+
+from crawler.reading.html import Page, ancestors, attribute, markup_names, squeeze
+from crawler.reading.lists import run_on, searches_again
+from crawler.reading.node_paths import path_of
+
+MOST_LINKS = 3000  # that are weighed on one page
+_DEEPEST_LINK = 7  # below its hit
+_FURNITURE = re.compile(
+    r"\b(nav|navbar|navigation|menu|aside|sidebar|breadcrumbs?|pagination|pager|facets?|popular"
+    r"|related|trending|sponsored|suggestions?|contentinfo|banner)\b"
+)
+_RESULTS = re.compile(r"result|hits?\b|treffer|serp")
+_HEADINGS = ("h1", "h2", "h3", "h4", "h5", "dt")
+_USUAL_ITEMS = ("li", "tr", "article", "dt")
+_LEAST_SCORE = 2
+
+
+@dataclass(frozen=True)
+class Item:
+    page: int
+    node: LexborNode
+    anchor: LexborNode | None
+    weight: float
+    url: str | None = None
+
+
+@dataclass
+class _Candidate:
+    """Elements at one path, each with a link at the same place within it."""
+
+    items: dict[tuple[int, str], Item] = field(default_factory=dict)  # by page and link
+    taken: set[tuple[int, int]] = field(default_factory=set)
+
+    def add(self, item: Item, link: str) -> None:
+        if (item.page, item.node.mem_id) not in self.taken:
+            self.taken.add((item.page, item.node.mem_id))
+            self.items.setdefault((item.page, link), item)
+
+
+def likeliest_hits(pages: list[tuple[str, Page]], nothing: Page | None) -> list[Item]:
+    """`pages` are paired with their queries, and `nothing` answers a nonsense word."""
+    linked, bare = _best(_linked(pages, nothing)), _best(_unlinked(pages, nothing))
+    best = linked if _score(linked) * 3 >= _score(bare) else bare
+    return best if _score(best) >= _LEAST_SCORE else []
+
+
+def _best(candidates: Mapping[Any, _Candidate]) -> list[Item]:
+    return max((list(c.items.values()) for c in candidates.values()), key=_score, default=[])
+
+
+def _score(items: list[Item]) -> float:
+    if not items:
+        return 0
+    node, anchor = items[0].node, items[0].anchor
+    score = sum(item.weight for item in items) * (1.2 if node.tag in _USUAL_ITEMS else 1)
+    around = [node, *ancestors(node)]
+    if any(_RESULTS.search(markup_names(element)) for element in around[:3]):
+        score *= 2
+    elif any(_is_furniture(element) for element in around):
+        score *= 0.1
+    if len({item.page for item in items}) == len(items) and node.tag not in _USUAL_ITEMS:
+        score *= 0.5  # never repeated: more likely the box round the hits
+    if _are_parts_of_hits(items):
+        score *= 0.3
+    if anchor is not None:  # of several links in a hit, the title
+        headed = any(element.tag in _HEADINGS for element in ancestors(anchor, 2))
+        labels = sum(min(len(text), 20) for text in {i.anchor.text() for i in items if i.anchor})
+        is_address = bool(re.match(r"\s*(https?:/)?/|\s*www\.", anchor.text()))
+        score *= 1 + 0.2 * (headed or bool(anchor.css_first("h2, h3, h4"))) - 0.1 * is_address
+        score *= 1 + 0.005 * labels / len(items)
+    return score
+
+
+def _is_furniture(node: LexborNode) -> bool:
+    if node.tag in ("nav", "aside", "header", "footer"):
+        return True
+    names = markup_names(node)
+    return bool(_FURNITURE.search(names)) and not re.search(r"\b(has|with|no)\b", names)
+
+
+def _weight(node: LexborNode, query: str) -> float:
+    """Many hits outweigh one long text, and a hit outweighs the few small links within it."""
+    text = squeeze(" ".join([node.text(), *run_on(node)]))
+    return sqrt(min(len(text), 300)) * (2 if query and query.casefold() in text.casefold() else 1)
+
+
+def _links(page: Page) -> Iterator[tuple[LexborNode, str]]:
+    for anchor in page.tree.css("body a[href]")[:MOST_LINKS]:
+        href = attribute(anchor, "href").strip()
+        if href and not href.startswith("#") and (url := page.absolute(href)):
+            yield anchor, url.partition("#")[0]
+
+
+def _linked(pages: list[tuple[str, Page]], nothing: Page | None) -> dict[Any, _Candidate]:
+    on_blank = [anchor for anchor, _ in _links(nothing)] if nothing else []
+    fixed, always_there = set(map(_fixed_as, on_blank)), set(map(path_of, on_blank))
+    candidates: dict[Any, _Candidate] = defaultdict(_Candidate)
+    for number, (query, page) in enumerate(pages):
+        weights: dict[int, float] = {}
+        for anchor, url in _links(page):
+            if _fixed_as(anchor) in fixed:
+                continue
+            doubt = 0.03 if searches_again(page.url, url, query) else 1
+            doubt *= 0.5 if path_of(anchor) in always_there else 1
+            within: tuple[str, ...] = ()
+            for node in [anchor, *ancestors(anchor, _DEEPEST_LINK)]:
+                if node.mem_id not in weights:
+                    weights[node.mem_id] = _weight(node, query)
+                # Of elements with the same text the outermost wins: a snippet may join it later.
+                weight = weights[node.mem_id] * doubt * (1 + 0.001 * len(within))
+                place = (path_of(node.parent), node.tag, within)
+                candidates[place].add(Item(number, node, anchor, weight, url), url)
+                within = (_step(node), *within)
+    return candidates
+
+
+def _step(node: LexborNode) -> str:
+    """A cell counts by its column, and a link by how many links stand before it."""
+    before, sibling = 0, node.prev if node.tag in ("td", "th", "a") else None
+    while sibling is not None and before < 20:
+        before += sibling.tag == node.tag
+        sibling = sibling.prev
+    return f"{node.tag}{before}"
+
+
+def _unlinked(pages: list[tuple[str, Page]], nothing: Page | None) -> dict[Any, _Candidate]:
+    """Rows that are documents in themselves."""
+    css = "tr:has(> td), li, article, div[class], p[class], blockquote"
+    fixed = {squeeze(node.text()) for node in nothing.select(css)} if nothing else set()
+    candidates: dict[Any, _Candidate] = defaultdict(_Candidate)
+    for number, (query, page) in enumerate(pages):
+        for node in page.select(css)[:MOST_LINKS]:
+            text = squeeze(node.text())
+            if text not in fixed and not node.css_first("a[href], input, select"):
+                item = Item(number, node, None, _weight(node, query))
+                candidates[path_of(node.parent), node.tag].add(item, text)
+    return {
+        place: candidate
+        for place, candidate in candidates.items()
+        if len(candidate.items) > len(pages) and _mostly_match(candidate, pages)
+    }
+
+
+def _mostly_match(candidate: _Candidate, pages: list[tuple[str, Page]]) -> bool:
+    matching = sum(pages[page][0].casefold() in text.casefold() for page, text in candidate.items)
+    return 2 * matching >= len(candidate.items)
+
+
+def _are_parts_of_hits(items: list[Item]) -> bool:
+    """Bare links of several kinds, a few to each box, are the titles and tags of hits."""
+    if items[0].node.tag != "a":
+        return False
+    boxes = {(item.page, item.node.parent.mem_id) for item in items if item.node.parent}
+    folders = Counter(
+        re.sub(r"[^/]*/?$|\d", "", (item.url or "").partition("?")[0]) for item in items
+    )
+    several = len(boxes) >= 3 * len({item.page for item in items})
+    return several and max(folders.values()) < 0.8 * len(items)
+
+
+def _fixed_as(anchor: LexborNode) -> tuple[str | None, ...]:
+    """By place and label, since a menu's links may carry a visitor id."""
+    return (squeeze(anchor.text()), *(node.tag for node in ancestors(anchor)))
