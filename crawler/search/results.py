@@ -34,9 +34,6 @@ class ResultPage:
     ending: Ending
     cursor: str | None  # where `ending` is MORE: all that a later process needs for the next page
     response: Response
-    # Discovery asked in a way that it did not keep, such as at another page size. The hits are
-    # real, but this is not that query's page of that number.
-    trial: bool = False
 
 
 @dataclass(frozen=True)

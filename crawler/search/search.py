@@ -14,7 +14,6 @@ from crawler.search.complaints import complaint
 from crawler.search.discovery import discover
 from crawler.search.documents import Fetcher
 from crawler.search.exchange import Exchange, Messenger
-from crawler.search.find_hits import NONSENSE
 from crawler.search.findings import describe
 from crawler.search.hits import hits_of
 from crawler.search.paging import Cursor, Pager
@@ -53,7 +52,7 @@ class Search:
             trials, abandoned = await discover(self._settings, self._web, self._account)
             self.recipe, self._messenger = trials.recipe, trials.messenger
             self._pager = Pager(self.recipe, self._settings)
-            self._keep_probes(abandoned, trials.sent)
+            self.probes = list(map(self._probe, [*abandoned, *trials.sent]))
         else:
             self.recipe = Recipe.from_json(self._saved)
             self._messenger = Messenger(self.recipe, self._web, self._account, loaded=False)
@@ -115,23 +114,15 @@ class Search:
         hits = () if ending is Ending.REPEATED else hits
         return ResultPage(hits, exchange.listing.total, ending, cursor, exchange.response)
 
-    def _keep_probes(self, abandoned: list[Exchange], sent: list[Exchange]) -> None:
-        """A query's own first page is the last that was asked for as all will be from now on."""
-        own: dict[Query, Exchange] = {}
-        for exchange in sent:
-            query, verdict = exchange.query, exchange.listing.verdict
-            is_final = exchange.request == self._pager.written(query, None, 1)
-            if (is_final and verdict in _ANSWERS) or (query not in own and query.text == NONSENSE):
-                own[query] = exchange
-        for exchange in (*abandoned, *sent):
-            listing = exchange.listing
-            if own.get(exchange.query) is exchange and listing.verdict in _ANSWERS:
-                page = self._page_of(exchange, Cursor())
-            else:
-                hits = hits_of(listing.entries, self.recipe.identity)
-                ending = Ending.LAST if listing.verdict in _ANSWERS else Ending.REJECTED
-                page = ResultPage(hits, listing.total, ending, None, exchange.response, trial=True)
-            self.probes.append((exchange.query, exchange.number, page))
+    def _probe(self, exchange: Exchange) -> tuple[Query, int, ResultPage]:
+        """Its hits are real, but it may have had another page size, so it leads to no next page."""
+        listing = exchange.listing
+        hits = hits_of(listing.entries, self.recipe.identity)
+        if hits and exchange.request == self._pager.written(exchange.query, None, 1):
+            self._pager.learn(exchange)
+        ending = Ending.LAST if listing.verdict in _ANSWERS else Ending.REJECTED
+        page = ResultPage(hits, listing.total, ending, None, exchange.response)
+        return exchange.query, exchange.number, page
 
     def _note_changes(self) -> None:
         recipe = self.recipe

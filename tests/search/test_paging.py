@@ -216,6 +216,3 @@ def test_the_largest_listed_size_is_used_unless_the_source_file_says(serve, visi
     assert len(source.page("otter").hits) == size
     assert source.ids("otter") == ids("otter")
     assert list(map(number_of, source.page("river", 2).hits)) == ids("river")[size : 2 * size]
-    own = [(query, number, page) for query, number, page in source.search.probes if not page.trial]
-    assert len({(query, number) for query, number, _ in own}) == len(own)
-    assert {len(page.hits) for _, _, page in own} <= {0, size}
