@@ -15,7 +15,7 @@ _FLAGS = {"TRUE": True, "FALSE": False}
 
 
 def read_cookies(text: str, origin: str, host: str) -> list[Cookie]:
-    """Reads cookies.txt, a JSON export, or a Cookie header copied for `host`."""
+    """The cookies for `host` in cookies.txt, a JSON export or a copied Cookie header."""
     text = text.strip()
     cookies = (
         _from_json(text, origin, host)
@@ -27,6 +27,12 @@ def read_cookies(text: str, origin: str, host: str) -> list[Cookie]:
             f"{origin} holds no cookies. Export them from a signed-in browser as cookies.txt "
             "(the Netscape format) or JSON"
         )
+    # A browser's export holds every site's cookies, and a hit may link to any of those sites.
+    cookies = [cookie for cookie in cookies if cookie.name and _belongs(cookie, host)]
+    if not cookies:
+        raise SettingsError(
+            f"{origin} has no cookie for {host}. Sign in there, and export it again"
+        )
     for cookie in cookies:
         if not _PAIR.fullmatch(f"{cookie.name}={cookie.value}"):
             raise SettingsError(
@@ -34,6 +40,10 @@ def read_cookies(text: str, origin: str, host: str) -> list[Cookie]:
                 "Export the file again"
             )
     return cookies
+
+
+def _belongs(cookie: Cookie, host: str) -> bool:
+    return cookie.domain == f"{host}.local" or f".{host}".endswith(f".{cookie.domain.lstrip('.')}")
 
 
 def _from_lines(text: str, origin: str, host: str) -> list[Cookie]:
@@ -61,7 +71,7 @@ def _from_row(line: str) -> list[Cookie]:
     else:
         cells = next(csv.reader([line], delimiter=gap, skipinitialspace=True))
     domain, wide, path, secure, _, name, value, *rest = (c.strip() for c in [*cells, *[""] * 6])
-    if secure.upper() not in _FLAGS or wide.upper() not in _FLAGS or not name or any(rest):
+    if secure.upper() not in _FLAGS or wide.upper() not in _FLAGS or len(cells) < 6 or any(rest):
         return []
     return [_cookie(name, value, domain, path, _FLAGS[wide.upper()], _FLAGS[secure.upper()])]
 
@@ -78,8 +88,8 @@ def _from_json(text: str, origin: str, host: str) -> list[Cookie]:
         data: Any = json.loads(text)
         return [
             _cookie(
-                str(item["name"]),
-                str(item["value"]),
+                str(item["name"] or ""),
+                str(item["value"] or ""),
                 domain := str(item.get("domain") or host),
                 str(item.get("path") or "/"),
                 domain.startswith("."),

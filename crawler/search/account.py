@@ -53,18 +53,7 @@ class Account:
         text = read_text(Path(path), COOKIE_FILE_BYTES)
         if text == self._cookie_text:
             return False
-        # A browser's export holds every site's cookies, and a hit may link to any of those sites.
-        own = [
-            cookie
-            for cookie in read_cookies(text, path, self._host)
-            if cookie.domain == f"{self._host}.local"
-            or f".{self._host}".endswith(f".{cookie.domain.lstrip('.')}")
-        ]
-        if not own:
-            raise SettingsError(
-                f"{path} has no cookie for {self._host}. Sign in there, and export the file again"
-            )
-        for cookie in own:
+        for cookie in read_cookies(text, path, self._host):
             self._web.cookies.set_cookie(cookie)
         self._cookie_text = text
         return True

@@ -85,7 +85,9 @@ def test_basic_and_bearer_credentials(serve, visit, sign_in, header):
 
 
 ROW = "127.0.0.1\tFALSE\t/\tFALSE\t1999999999\ts\tabc123"
-CLEAN = f"# Netscape HTTP Cookie File\n\n.other.example\tTRUE\t/\tTRUE\t0\tid\t\n#HttpOnly_{ROW}\n"
+CLEAN = (
+    f"# Netscape HTTP Cookie File\n\n.other.example\tTRUE\t/\tTRUE\t0\tid\tcafé\n#HttpOnly_{ROW}\n"
+)
 
 
 @pytest.mark.parametrize(
