@@ -23,7 +23,7 @@ TITLE_WEIGHT = 5
 
 _documents = sa.table("documents", *map(sa.column, ("id", "source", "key", "url", "title", "text")))
 _index = sa.table("documents_index", *map(sa.column, ("rowid", "id", "words", "documents_index")))
-_unspaced = sa.table("crawler_unspaced", sa.column("id"))
+_unspaced = sa.table("crawler_unspaced", *map(sa.column, ("id", "title", "text")))
 
 
 @dataclass(frozen=True)
@@ -74,8 +74,8 @@ def _by_tsvector(ids: Select, words: list[Word]) -> Select:
 
 def _in_unspaced_text(ids: Select, words: list[Word]) -> Select:
     """To the indexes 用Python写 is one word, so such texts are read through, for any word."""
-    ids = ids.where(_documents.c.id.in_(sa.select(_unspaced.c.id)))
-    columns = _documents.c.title, _documents.c.text
+    ids = ids.join(_unspaced, _unspaced.c.id == _documents.c.id)
+    columns = _unspaced.c.title, _unspaced.c.text
     for word in words:
         if word.is_unspaced:
             parts = [f"%{spelling[:ASKED_LETTERS]}%" for spelling in word.spellings]

@@ -104,7 +104,7 @@ def list_unspaced(condition: str, hint: str = "") -> list[str]:
     return [
         f"CREATE INDEX crawler_documents_by_script ON crawler_documents (id) WHERE {condition}",
         f"""CREATE VIEW crawler_unspaced AS
-            SELECT id FROM crawler_documents {hint} WHERE {condition}""",
+            SELECT id, title, text FROM crawler_documents {hint} WHERE {condition}""",
     ]
 
 
@@ -135,7 +135,10 @@ FULL_TEXT = {
         "CREATE INDEX crawler_documents_by_words ON crawler_documents USING gin (words)",
         f"""CREATE VIEW documents_index AS
             SELECT id, words FROM crawler_documents WHERE state IN {HELD}""",
-        *list_unspaced(f"{WHOLE} ~ '{UNSPACED}'"),
+        # Of a column the planner knows how seldom it is true; of an expression it does not.
+        f"""ALTER TABLE crawler_documents ADD COLUMN has_unspaced_words boolean
+            GENERATED ALWAYS AS ({WHOLE} ~ '{UNSPACED}') STORED""",
+        *list_unspaced("has_unspaced_words"),
     ],
 }
 
@@ -251,7 +254,7 @@ def create_tables() -> None:
         sa.Column("state", sa.Text, nullable=False),
         sa.Column("key_hash", sa.LargeBinary, nullable=False),
         sa.Column("hit_hash", sa.LargeBinary, nullable=False),
-        sa.Column("text_hash", sa.LargeBinary),
+        sa.Column("content_hash", sa.LargeBinary),
         sa.Column("session_number", sa.Integer, nullable=False),
         sa.Column("change_number", sa.BigInteger),
         count("version"),
