@@ -1,6 +1,7 @@
 """Writing a file so that it is either whole or not there."""
 
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,6 +19,8 @@ def written_whole(path: Path) -> Iterator[Path]:
     draft = final.with_name(f".{final.name}.{os.getpid()}.part")
     try:
         draft.touch()
+        if final.exists():
+            shutil.copymode(final, draft)  # a private file stays private
         yield draft
         draft.replace(final)
     except OSError as error:

@@ -12,7 +12,13 @@ from crawler.errors import CrawlerError
 
 GROUPS = {
     "Harvest one source": [harvest.demo, harvest.harvest, probe.probe, probe.inspect],
-    "See how it is going": [status.status, status.queries, status.troubles, report.report],
+    "See how it is going": [
+        status.status,
+        status.queries,
+        status.troubles,
+        audit.audit,
+        report.report,
+    ],
     "Use the documents": [reading.sql, reading.search, reading.export],
     "Run as a service": [
         daemon.add,

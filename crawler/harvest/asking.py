@@ -21,6 +21,7 @@ FAILURES_IN_A_ROW = 12  # even while a known query works, as it may from a cache
 FAILURES_UNWITNESSED = 3
 FAILURES_THAT_SHOW_A_LIMIT = 3
 SHORT_PAUSE = 0.3
+WITNESS_PAUSE = 1.5
 LONG_CURSOR = 500
 
 
@@ -48,7 +49,7 @@ class Asker:
         """Repeats queries that are known to have hits, and raises Blocked if none has any."""
         crawl, witnesses = self._crawl, self._crawl.doubts.witnesses()
         for attempt, witness in enumerate(witnesses):
-            await self._gate.sleep(attempt * random.uniform(1, 2))
+            await self._gate.sleep(attempt * WITNESS_PAUSE * random.uniform(0.5, 1.5))
             ask = Ask(witness.query, purpose="canary")
             try:
                 page = await self._search.page(ask.query, 1, None)

@@ -1,7 +1,11 @@
 """A source's documents: their numbers, keys and states, and the rows that record each change."""
 
+import json
+import re
 from collections import Counter
+from collections.abc import Mapping
 from hashlib import blake2b
+from typing import Any
 
 from crawler.harvest.journal import Journal
 from crawler.harvest.lexicon import Lexicon
@@ -17,6 +21,10 @@ STATE_OF_HIT = {
     Content.SNIPPET: State.SNIPPET,
     Content.LINKED: State.PENDING,
 }
+OF_THE_QUERY = re.compile(
+    r"score|rank|relevan|highlight|snippet|excerpt|explanation|matche[sd]|^_?(sort|pos|position)$",
+    re.IGNORECASE,
+)
 HASH_BYTES = 8
 NO_HASH = bytes(HASH_BYTES)
 
@@ -25,16 +33,26 @@ def key_hash(key: str) -> bytes:
     return blake2b(key.encode(errors="replace"), digest_size=16).digest()
 
 
-def text_hash(title: str, text: str | None) -> bytes:
-    words = " ".join(f"{title} {text or ''}".split())
+def content_hash(title: str, text: str | None, fields: Mapping[str, Any] | None) -> bytes:
+    """The same for as long as a document says the same, whichever query found it."""
+    lasting = json.dumps(_lasting(fields, {title, text}), sort_keys=True) if fields else ""
+    words = " ".join(f"{title} {text or ''} {lasting}".split())
     return blake2b(words.encode(errors="replace"), digest_size=HASH_BYTES).digest()
+
+
+def _lasting(value: object, counted: set[str | None]) -> object:
+    if isinstance(value, Mapping):
+        return {k: _lasting(v, counted) for k, v in value.items() if not OF_THE_QUERY.search(k)}
+    if isinstance(value, list):
+        return [_lasting(item, counted) for item in value]
+    return None if isinstance(value, str) and value in counted else value
 
 
 class Catalog:
     def __init__(self, journal: Journal, lexicon: Lexicon) -> None:
         self._journal, self.lexicon = journal, lexicon
         self._numbers: dict[bytes, int] = {}
-        self._text_hashes = bytearray()
+        self._content_hashes = bytearray()
         self.states: list[State] = []
         self.counts: Counter[State] = Counter()
 
@@ -45,8 +63,10 @@ class Catalog:
     def number_of(self, key: str) -> int | None:
         return self._numbers.get(key_hash(key))
 
-    def has_text(self, number: int, title: str, text: str | None) -> bool:
-        return self._text_hashes[_place(number)] == text_hash(title, text)
+    def says(
+        self, number: int, title: str, text: str | None, fields: Mapping[str, Any] | None
+    ) -> bool:
+        return self._content_hashes[_place(number)] == content_hash(title, text, fields)
 
     def recall(self, row: AnyRow) -> DocumentTerms | None:
         """Takes back the next stored document, and returns its terms."""
@@ -97,7 +117,7 @@ class Catalog:
         else:
             state, row = _state_of(found), _fetched(found, stored.title, stored.fields or {})
         number, change = stored.number, self._change(stored.number)
-        if stored.state in HELD and self.has_text(number, row["title"], row["text"]):
+        if stored.state in HELD and self.says(number, row["title"], row["text"], row["fields"]):
             change.update(etag=row.get("etag"), last_modified=row.get("last_modified"))
             self.check_off(number)
             return
@@ -119,7 +139,9 @@ class Catalog:
     def _write_text(self, number: int, row: Row, version: int) -> DocumentTerms:
         terms = self.lexicon.terms_of(row["title"], row["text"])
         self.lexicon.count(terms)
-        self._text_hashes[_place(number)] = row["text_hash"] = text_hash(row["title"], row["text"])
+        self._content_hashes[_place(number)] = row["content_hash"] = content_hash(
+            row["title"], row["text"], row["fields"]
+        )
         row.update(terms=terms.pack(), version=version, changed_at=now(), checked_at=now())
         row[CHANGE] = None
         return terms
@@ -127,7 +149,7 @@ class Catalog:
     def _append(self, state: State, stored_hash: bytes | None) -> None:
         self.states.append(state)
         self.counts[state] += 1
-        self._text_hashes += stored_hash or NO_HASH
+        self._content_hashes += stored_hash or NO_HASH
 
     def _move(self, number: int, state: State) -> Row:
         self.counts[self.states[number]] -= 1

@@ -47,7 +47,7 @@ class Crawl:
                 new.append((hit, catalog.admit(hit, self.logbook.sessions + 1)))
             numbers.append(number)
         answer = Answer(tuple(dict.fromkeys(numbers)), page.total, page.ending)
-        self._observe(self.logbook.write(ask, answer, len(new), page.cursor), ask, answer)
+        self._observe(self.logbook.write(ask, answer, len(new), page.cursor), ask, answer, len(new))
         for number, (hit, terms) in enumerate(new, known):
             if terms is None:
                 self.on_link(number, hit)
@@ -55,9 +55,9 @@ class Crawl:
                 self.strategy.learn(number, terms, hit.content is Content.SNIPPET)
         return answer
 
-    def _observe(self, number: int, ask: Ask, answer: Answer) -> None:
+    def _observe(self, number: int, ask: Ask, answer: Answer, new: int) -> None:
         self.strategy.observe(ask, answer)
-        self.doubts.observe(number, ask, answer)
+        self.doubts.observe(number, ask, answer, new)
 
     async def _notice_changes(self, hits: tuple[Hit, ...]) -> None:
         for hit in hits:
@@ -68,7 +68,7 @@ class Crawl:
             if state is State.GONE and hit.content is Content.LINKED:
                 self.on_link(number, hit)
             elif state is State.INLINE and hit.content is Content.INLINE:
-                if self.catalog.has_text(number, hit.title, hit.text):
+                if self.catalog.says(number, hit.title, hit.text, hit.fields):
                     self.catalog.check_off(number)
                 else:
                     self.catalog.revise(await self.stored(number), hit)
@@ -85,7 +85,7 @@ class Crawl:
                 self.next_round()
             ask, answer = self.logbook.recall(row)
             if answer:
-                self._observe(row.number, ask, answer)
+                self._observe(row.number, ask, answer, row.new_documents)
             for _ in range(row.new_documents):
                 if (terms := self.catalog.recall(next(documents))) is not None:
                     self.strategy.learn(len(states) - 1, terms, states[-1] in PARTIAL)

@@ -31,14 +31,16 @@ class Doubts:
     def need_checking(self) -> bool:
         return len(self.sessions) >= self._patience
 
-    def observe(self, number: int, ask: Ask, answer: Answer) -> None:
+    def observe(self, number: int, ask: Ask, answer: Answer, new: int) -> None:
         documents = answer.documents
         if answer.ending is Ending.FAILED:
             return
         if ask.purpose == "canary" and self.is_vouched_for(ask.query, documents):
             self._patience = min(MOST_PATIENCE, self._patience + 2 * self.need_checking)
             self.sessions.clear()
-        elif not documents or (ask.page == 1 and documents == self.echo):
+        elif (
+            not documents or documents == self.echo or (ask.page > 1 and self.sessions and not new)
+        ):
             self.sessions.append((number, len(documents)))
         else:
             self.sessions.clear()

@@ -78,8 +78,8 @@ class Filer:
         """Sites name wrong canonical URLs too, and believing one would lose a document."""
         if self._catalog.states[other] not in HELD:
             return False
-        if self._catalog.has_text(other, document.title, document.text):
+        stored = await self._crawl.stored(other)
+        if (stored.title, stored.text) == (document.title, document.text):
             return True
-        mine = words_of(document.text or "")
-        theirs = words_of((await self._crawl.stored(other)).text or "")
+        mine, theirs = words_of(document.text or ""), words_of(stored.text or "")
         return resembles(mine, theirs, SAME_TEXT) and resembles(theirs, mine, SAME_TEXT)

@@ -15,6 +15,7 @@ SECRET_NAME = (
 )
 SECRET_PARAMETER = re.compile(rf"((?:^|[?&]){SECRET_NAME}=)([^&#]+)", re.IGNORECASE)
 SECRET_MEMBER = re.compile(rf'("{SECRET_NAME}"\s*:\s*")([^"\\]+)', re.IGNORECASE)
+MAY_BE_A_BOX = re.compile(r"\W*(key|auth|signature)\W*", re.IGNORECASE)  # for a word, or an author
 ORIGIN = re.compile(r"((?:[a-zA-Z][\w+.-]*://)?)(?:([^/?#]*)@)?([^/?#]*)(.*)", re.DOTALL)
 TYPED = "typed_"  # begins the name of a secret that was written out instead of named
 
@@ -77,8 +78,7 @@ class Sealer:
 
     def _parameters(self, key: str, text: str) -> str:
         def seal(match: re.Match[str]) -> str:
-            # A short value is a search word or an option: some sites call their search box `key`.
-            if len(match[2]) < 12 or "{" in match[2]:
+            if "{" in match[2] or (len(match[2]) < 12 and MAY_BE_A_BOX.fullmatch(match[1])):
                 return match[0]
             value = unquote(match[2]) if match.re is SECRET_PARAMETER else match[2]
             return match[1] + self._written_out(key, value)

@@ -6,7 +6,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from crawler.store.schema import DocumentState, documents, progress, sessions, terms
+from crawler.store.schema import HELD, DocumentState, documents, progress, sessions, terms
 
 AnyRow = sa.Row[*tuple[Any, ...]]
 STREAM: dict[str, Any] = {"yield_per": 2000}
@@ -31,7 +31,7 @@ def sessions_of(connection: sa.Connection, source_id: int) -> Iterable[AnyRow]:
 
 
 def documents_of(connection: sa.Connection, source_id: int) -> Iterable[AnyRow]:
-    columns = documents.c["state", "key_hash", "hit_hash", "text_hash", "terms"]
+    columns = documents.c["state", "key_hash", "hit_hash", "content_hash", "terms"]
     rows = sa.select(*columns).where(documents.c.source_id == source_id)
     return connection.execute(rows.order_by(documents.c.number), execution_options=STREAM)
 
@@ -57,6 +57,13 @@ def longest_unchecked(
 def last_fetched(connection: sa.Connection, source_id: int, most: int) -> Sequence[AnyRow]:
     fetched = _fetches(source_id).where(documents.c.state == DocumentState.FETCHED)
     return connection.execute(fetched.order_by(documents.c.number.desc()).limit(most)).all()
+
+
+def names_of_held(connection: sa.Connection, source_id: int) -> Sequence[AnyRow]:
+    """Every name by which a held document is known, those of its duplicates included."""
+    names = sa.select(*documents.c["key", "url", "key_hash", "hit_hash"])
+    held = documents.c.state.in_((*HELD, DocumentState.DUPLICATE))
+    return connection.execute(names.where(documents.c.source_id == source_id, held)).all()
 
 
 def cursor_after(connection: sa.Connection, source_id: int, query: int, page: int) -> str | None:

@@ -35,7 +35,7 @@ def take_turn(
     wait, cause = max(
         (0.0, ""),
         (row.paused_until - now, "the pause that the host asked for"),
-        ((today + 1) * DAY - now if spent else 0.0, "the next day's quota"),
+        ((today + 1) * DAY - now if spent else -1.0, "the next day's quota"),
         (min(row.last_sent + interval - now, interval), "the host's rate"),
     )
     if not wait:

@@ -1,5 +1,6 @@
 """Runs one statement that a user typed, with no way to write."""
 
+import re
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
@@ -40,8 +41,12 @@ def _on_postgres(database: Database, statement: str) -> Iterator[Any]:
         driver = connection.connection.driver_connection
         assert driver is not None
         try:
-            # A prepared statement is one statement, so "COMMIT; DROP ..." cannot get through.
-            yield driver.execute(statement, prepare=True)
+            # Either way it is sent as one statement, so "COMMIT; DROP ..." cannot get through.
+            if re.match(r"(?i)\s*(select|with|table)\b", statement):
+                with driver.cursor("streamed") as cursor:
+                    yield cursor.execute(statement)
+            else:
+                yield driver.execute(statement, prepare=True)
         except psycopg.Error as error:
             cause = str(error).partition("\n")[0]
             raise CrawlerError(f"{database.name}: {cause}. {ADVICE}") from None

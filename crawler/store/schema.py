@@ -168,7 +168,7 @@ documents = sa.Table(
     # Hashes, because PostgreSQL cannot index a long URL. The hit's stays when the key changes.
     Column("key_hash", LargeBinary, nullable=False),
     Column("hit_hash", LargeBinary, nullable=False),
-    Column("text_hash", LargeBinary),
+    Column("content_hash", LargeBinary),
     Column("session_number", Integer, nullable=False),
     Column("change_number", BigInteger),
     *_counts("version"),

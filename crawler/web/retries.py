@@ -61,15 +61,11 @@ def _enough(state: tenacity.RetryCallState) -> bool:
     return state.attempt_number >= (SLOW_ATTEMPTS if slow else ATTEMPTS)
 
 
-def _backoff(state: tenacity.RetryCallState) -> float:
-    return tenacity.wait_exponential_jitter(FIRST_BACKOFF, jitter=FIRST_BACKOFF)(state)
-
-
 def retrying(gate: Gate) -> tenacity.AsyncRetrying:
     return tenacity.AsyncRetrying(
         retry=tenacity.retry_if_exception_type(Unavailable),
         stop=_enough,
-        wait=_backoff,
+        wait=tenacity.wait_exponential(FIRST_BACKOFF) + tenacity.wait_random(0, FIRST_BACKOFF),
         sleep=gate.sleep,
         reraise=True,
     )

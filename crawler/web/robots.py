@@ -1,5 +1,6 @@
 """robots.txt, as RFC 9309 has it."""
 
+import re
 from collections import defaultdict
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
@@ -12,6 +13,7 @@ from crawler.messages import Response
 from crawler.web.addresses import Origin
 
 PRODUCT = "deepweb-crawler"
+AGENT_LINE = re.compile(r"(?im)^[ \t]*user-agent[ \t]*:[ \t]*(\*|[a-z_-]*)[^\r\n]*")
 READ_BYTES = 512 * 1024
 KEEP_SECONDS = 24 * 3600
 KEEP_STALE_SECONDS = 600  # how soon a failed refresh is tried again
@@ -68,4 +70,10 @@ class Robots:
 def parse_rules(body: bytes) -> Protego:
     if len(body) > READ_BYTES:  # half a rule would say something else
         body = body[:READ_BYTES].rpartition(b"\n")[0]
-    return Protego.parse(body.decode("utf-8-sig", "replace"))
+    return Protego.parse(AGENT_LINE.sub(_exact_agent, body.decode("utf-8-sig", "replace")))
+
+
+def _exact_agent(line: re.Match[str]) -> str:
+    """The RFC compares whole product tokens, where Protego takes any prefix of ours."""
+    token = line[1].lower()
+    return f"User-agent: {token if token in ('*', PRODUCT) else 'another'}"

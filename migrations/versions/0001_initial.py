@@ -254,7 +254,7 @@ def create_tables() -> None:
         sa.Column("state", sa.Text, nullable=False),
         sa.Column("key_hash", sa.LargeBinary, nullable=False),
         sa.Column("hit_hash", sa.LargeBinary, nullable=False),
-        sa.Column("text_hash", sa.LargeBinary),
+        sa.Column("content_hash", sa.LargeBinary),
         sa.Column("session_number", sa.Integer, nullable=False),
         sa.Column("change_number", sa.BigInteger),
         count("version"),

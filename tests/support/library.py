@@ -11,7 +11,7 @@ from urllib.parse import urlencode
 
 from tests.support.server import Reply, Server
 
-COMMON = "time people world water house music river garden history light paper stone".split()  # noqa: SIM905
+COMMON = "time other people some water only music river garden history light paper stone".split()  # noqa: SIM905
 SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
 
 

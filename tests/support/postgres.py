@@ -54,6 +54,9 @@ class Postgres:
             connection.execute(f"CREATE DATABASE {name}")
         return f"{server}/{name}"
 
+    def restore(self, archive, url):
+        subprocess.run([programs_folder() / "pg_restore", "--dbname", url, archive], check=True)
+
     def _run(self, program, *arguments):
         command = [programs_folder() / program, "-D", self._folder / "data", *arguments]
         subprocess.run(

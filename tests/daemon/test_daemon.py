@@ -1,0 +1,132 @@
+import json
+import signal
+import time
+import urllib.request
+from datetime import timedelta
+
+import pytest
+
+from crawler.daemon.budget import allot
+from crawler.daemon.tending import recheck_after
+from crawler.store.sources import Due
+from tests.support.command import wait_until
+from tests.support.library import Library, generate_books
+from tests.support.postgres import free_port
+from tests.support.server import Reply
+
+
+def column(crawler, name, what):
+    return crawler.value(f"SELECT {what} FROM sources WHERE name = '{name}'")
+
+
+def test_sources_are_added_paused_resumed_and_removed_while_it_runs(crawler_on_both):
+    crawler = crawler_on_both
+    daemon = crawler.start("run")
+    with Library(2000) as site:
+        crawler.run("add", site.url, "--name", "books", "--rate", 30)
+        wait_until(lambda: column(crawler, "books", "documents"))
+        crawler.run("pause", "books")
+        sent = len(site.asked)
+        time.sleep(1.5)
+        assert (crawler.status()["state"], crawler.status()["requests"]) == ("paused", sent)
+        assert len(site.asked) == sent
+        crawler.run("resume", "books")
+        wait_until(lambda: len(site.asked) > sent + 5)
+        crawler.run("remove", "books")
+        assert crawler.status()["state"] == "removed"
+        assert crawler.value("SELECT count(*) FROM documents") > 0
+        crawler.run("remove", "books", "--delete-documents")
+        assert crawler.value("SELECT count(*) FROM crawler_documents") == 0
+    daemon.send_signal(signal.SIGTERM)
+    assert daemon.wait() == 0 and "Traceback" not in daemon.log.read_text()
+
+
+def test_a_broken_source_stalls_no_other_and_goes_on_by_itself(crawler, library):
+    with Library() as broken:
+        broken.intercept = lambda asked: Reply("<h1>Forbidden</h1>", 403)
+        (crawler.folder / "all").mkdir()
+        crawler.source_file(f'url = "{library.api}"', "all/good.toml")
+        crawler.source_file(f'url = "{broken.api}"', "all/broken.toml")
+        crawler.source_file(f'url = "{library.api}&k=${{KEY}}"', "all/keyless.toml")
+        crawler.env["KEY"] = "set here, but not for the daemon"
+        crawler.run("add", "all", "--rate", 0)
+        del crawler.env["KEY"]
+        assert "The daemon is down" in crawler.run("status", "--check", expect=1).stdout
+        crawler.start("run")
+        wait_until(lambda: crawler.value("SELECT count(stop_reason) FROM sources") == 3)
+        assert column(crawler, "good", "documents") > 110
+        assert "variable KEY" in crawler.run("status", "--check", expect=4).stdout
+        broken.intercept = lambda asked: None
+        wait_until(lambda: column(crawler, "broken", "documents") > 110)
+
+
+def test_a_blocked_source_is_checked_at_growing_intervals():
+    waits = [recheck_after(times) for times in (1, 2, 3, 10_000)]
+    assert waits == [timedelta(seconds=s) for s in (15, 30, 60, 6 * 3600)]
+
+
+def test_rounds_follow_the_schedule(crawler, library):
+    crawler.run(
+        "add", crawler.source_file(f'url = "{library.api}"\nrate = 0\nrefresh.every = "2s"')
+    )
+    crawler.start("run")
+    wait_until(lambda: column(crawler, "source", "stop_reason"))
+    library.stock(library.books | generate_books(20, seed=5, first=500))
+    wait_until(lambda: column(crawler, "source", "documents") > 130)
+    assert column(crawler, "source", "round") > 1
+
+
+def test_a_daily_quota_survives_a_restart(crawler, library):
+    crawler.run("add", crawler.source_file(f'url = "{library.url}"\nrate = 0\ndaily_quota = 25'))
+    day = time.time() // 86400
+    for _ in range(2):
+        daemon = crawler.start("run")
+        wait_until(lambda log=daemon.log: "quota" in log.read_text())
+        daemon.terminate()
+        assert daemon.wait() == 0
+    assert len(library.asked) == 25 or time.time() // 86400 != day
+
+
+def test_logs_health_metrics_and_a_second_daemon(crawler, library):
+    port = free_port()
+    crawler.run("add", library.api, "--name", 'a "b"', "--rate", 0)
+    daemon = crawler.start("run", "--json-logs", "--metrics-port", port)
+    wait_until(lambda: "stop_reason" in daemon.log.read_text())
+    assert "SQLite serves only one" in crawler.run("run", expect=1).stderr
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    health, metrics = (
+        direct.open(f"http://127.0.0.1:{port}/{page}").read().decode()
+        for page in ("healthz", "metrics")
+    )
+    assert health == "ok\n"
+    assert f'crawler_requests_total{{source="a \\"b\\""}} {len(library.asked)}.0' in metrics
+    entries = [json.loads(line) for line in daemon.log.read_text().splitlines()]
+    assert entries[-1]["source"] == 'a "b"' and entries[-1]["requests"] == len(library.asked)
+    crawler.run("status", "--check")
+
+
+def test_add_takes_all_or_nothing_and_keeps_no_secret(crawler):
+    good = crawler.source_file('url = "https://example.org/"', "good.toml")
+    bad = crawler.source_file('url = "https://example.com/"\nsign_in.token = "hunter2"', "bad.toml")
+    refusal = crawler.run("add", good, bad, expect=2).stderr
+    assert "${VARIABLE}" in refusal and "hunter2" not in refusal
+    assert crawler.sql("SELECT name FROM sources") is None
+
+
+def test_a_budget_goes_where_requests_bring_most_and_starves_none():
+    def due(source_id, gain, rate=1.0, waiting=None):
+        return Due(source_id, "", 0, gain, waiting, rate)
+
+    sources = [due(1, 0.1), due(2, 5.0), due(3, 1.0), due(4, 9.0, waiting="the allowed hours")]
+    rates = allot(2 * 86400, sources)
+    assert rates == pytest.approx({1: 0.1, 2: 1.0, 3: 0.8, 4: 0.1})
+
+
+def test_a_running_daemon_keeps_to_the_budget(crawler):
+    with Library(3000) as one, Library(3000) as other:
+        crawler.run("add", one.url, other.url, "--rate", 0)
+        crawler.run("budget", 20 * 86400)
+        crawler.start("run")
+        wait_until(lambda: min(len(one.asked), len(other.asked)) > 12)
+        times = sorted(asked.at for asked in one.asked + other.asked)
+    assert len(times) <= 20 * (times[-1] - times[0]) + 10

@@ -1,0 +1,99 @@
+import re
+import sqlite3
+from contextlib import closing
+
+import pytest
+import sqlalchemy as sa
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
+
+from crawler.errors import CrawlerError
+from crawler.store import schema
+from crawler.store.database import Database
+from crawler.store.migrate import ensure_ready, migrations_folder, upgrade
+
+
+def is_declared(name, kind, _):
+    """The full-text index has no form that both databases share, so only the migration has it."""
+    return not re.fullmatch(r"documents_index.*|.*words|.*_by_script", name or "")
+
+
+def test_the_migrations_build_the_declared_schema(db):
+    with closing(ensure_ready(Database(db))) as database, database.reading() as connection:
+        options = {"version_table": schema.VERSION_TABLE, "include_name": is_declared}
+        context = MigrationContext.configure(connection, opts=options)
+        assert compare_metadata(context, schema.metadata) == []
+
+
+def test_the_code_knows_the_newest_migration():
+    assert int(ScriptDirectory(str(migrations_folder())).get_current_head()) == schema.REVISION
+
+
+def test_a_newer_schema_is_refused_untouched(crawler_on_both, library):
+    crawler = crawler_on_both
+    crawler.run("db", "upgrade")
+    with closing(Database(crawler.db)) as database:
+        with database.writing() as connection:
+            connection.execute(sa.text(f"UPDATE {schema.VERSION_TABLE} SET version_num = '9999'"))
+        for command in (["db", "upgrade"], ["status"], ["run"], ["harvest", library.url]):
+            assert "newer crawler" in crawler.run(*command, expect=1).stderr
+        with database.reading() as connection:
+            assert connection.scalar(sa.text("SELECT count(*) FROM sources")) == 0
+    assert not library.asked
+
+
+def test_a_database_that_is_not_ours_is_refused_untouched(db):
+    with closing(Database(db)) as database:
+        with database.writing() as connection:
+            connection.execute(sa.text("CREATE TABLE invoices (id integer)"))
+        before = database.path and database.path.read_bytes()
+        with pytest.raises(CrawlerError, match="not the crawler's, such as invoices"):
+            upgrade(database)
+        with database.reading() as connection:
+            assert sa.inspect(connection).get_table_names() == ["invoices"]
+        assert before == (database.path and database.path.read_bytes())
+
+
+def test_a_file_that_is_no_database_is_refused_untouched(crawler, library):
+    notes = crawler.folder / "notes.txt"
+    notes.write_text("my notes\n" * 50)
+    assert "not a database" in crawler.harvest(library.url, "--db", notes, expect=2).stderr
+    assert notes.read_text() == "my notes\n" * 50
+    assert list(crawler.folder.iterdir()) == [notes]
+
+
+@pytest.mark.parametrize(
+    "place",
+    [
+        "me:hunter2@127.0.0.1:{port}/none",
+        "me@127.0.0.1:{port}/none?password=hunter2",
+        "me:a@hunter2@127.0.0.1/x",
+    ],
+)
+def test_no_error_shows_the_password(crawler, postgres, place):
+    url = f"postgresql://{place.format(port=postgres.port)}"
+    done = crawler.run("status", "--db", url, expect=None)
+    assert done.returncode and "hunter2" not in done.stderr
+
+
+def test_a_sqlite_backup_is_a_whole_database(crawler, library):
+    crawler.harvest(library.api, "--max-documents", 30)
+    crawler.run("db", "backup", "copy.db")
+    with closing(sqlite3.connect(crawler.folder / "copy.db")) as copy:
+        assert copy.execute("SELECT key FROM documents ORDER BY id").fetchall() == crawler.sql(
+            "SELECT key FROM documents ORDER BY id"
+        )
+    assert "replaces nothing" in crawler.run("db", "backup", "copy.db", expect=2).stderr
+
+
+def test_a_postgresql_backup_restores(crawler, library, postgres):
+    original, restored = postgres.new_database(), postgres.new_database()
+    crawler.harvest(library.api, "--max-documents", 30, "--db", original)
+    crawler.run("db", "backup", "copy.dump", "--db", original)
+    postgres.restore(crawler.folder / "copy.dump", restored)
+    texts = [
+        crawler.run("sql", "SELECT text FROM documents ORDER BY id", "--db", db).stdout
+        for db in (original, restored)
+    ]
+    assert texts[0] == texts[1] and len(texts[0].splitlines()) > 30

@@ -1,0 +1,23 @@
+import sys
+import time
+
+import pytest
+
+from crawler import sandbox
+from crawler.errors import Refused
+from crawler.reading.documents import DocumentSelectors, read_document
+
+
+async def test_a_slow_parse_is_refused_and_the_next_goes_on(monkeypatch):
+    with monkeypatch.context() as patch, pytest.raises(Refused, match="took over"):
+        patch.setattr(sandbox, "PARSE_SECONDS", 0.5)
+        await sandbox.sandboxed(time.sleep, 600)
+    assert await sandbox.sandboxed(abs, -1) == 1
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the memory limit")
+async def test_a_greedy_parse_is_refused_and_the_next_goes_on():
+    with pytest.raises(Refused, match="MB"):
+        await sandbox.sandboxed(bytearray, 2 * sandbox.PARSE_MEGABYTES << 20)
+    page = (b"<h1>Fine</h1>", "text/html", "https://example.org/", DocumentSelectors())
+    assert (await sandbox.sandboxed(read_document, *page)).title == "Fine"
