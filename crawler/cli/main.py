@@ -6,7 +6,7 @@ import sys
 
 import click
 
-from crawler.cli import daemon, database, harvest, probe, reading, report, status
+from crawler.cli import audit, daemon, database, harvest, probe, reading, report, status
 from crawler.cli.output import clean
 from crawler.errors import CrawlerError
 
