@@ -12,6 +12,7 @@ from crawler.reading.list_candidates import likeliest_hits
 from crawler.reading.listing import Entry, Sample, Verdict
 from crawler.reading.lists import ListLayout, frame_of, is_statement, judge_hitless, take_entries
 from crawler.reading.node_paths import hits_selector, link_selector
+from crawler.reading.pagers import next_page
 from crawler.reading.totals import find_total, parse_total, says_nothing_found
 from crawler.reading.urls import shared_prefix
 
@@ -45,6 +46,8 @@ def learn_list(
     worded = (line.text for line in nothing.lines if not line.text.isdigit()) if nothing else ()
     if totals and totals <= set(map(parse_total, worded)):
         layout = replace(layout, counts=False)  # such as the size of the whole collection
+    if nothing and (stray := next_page(nothing)) and stray.method == "GET":
+        layout = replace(layout, not_next=stray.url)
     if blank and with_hits and layout.nothing is None:
         layout = _with_blank(layout, blank, with_hits)
     return layout

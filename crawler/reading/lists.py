@@ -46,6 +46,7 @@ class ListLayout:
     inline: bool = False
     nothing: str | None = None  # words that stand only on a page with no matches
     menu: tuple[str, ...] = ()  # the titles of links that stand among the hits on every page
+    not_next: str | None = None  # looks like a next link, but stands on a page with no hits too
     counts: bool = True  # False where what looks like a total is some other number
     decoys: bool = True  # such a page may list other documents just as it would list hits
     frame: str | None = None  # the digest of such a page, for sites that say nothing at all
@@ -233,6 +234,7 @@ def _total(page: Page, layout: ListLayout) -> Total | None:
 
 def _next(page: Page, layout: ListLayout, number: int) -> Request | None:
     if layout.next is None:
-        return next_page(page, number)
+        following = next_page(page, number)
+        return None if following and following.url == layout.not_next else following
     clicks = Clicks(page)
     return next(filter(None, map(clicks.request, page.select(layout.next))), None)

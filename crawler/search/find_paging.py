@@ -82,7 +82,8 @@ async def _shortcut(trials: Trials, first: Exchange, named: Named) -> Jump | Non
     if not (jump and link) or trials.recipe.paging.remembers_query:
         return None
     second = await trials.attempt(first.query, 2, link, followed=True)
-    jumped = await _second_page(trials, first, jump)
+    is_same = link == trials.pager.written(first.query, jump, jump.position(2))
+    jumped = second if is_same else await _second_page(trials, first, jump)
     return jump if _marks(second) == _marks(jumped) and _is_new_page(first, jumped) else None
 
 
@@ -125,7 +126,11 @@ async def _with_right_start(trials: Trials, first: Exchange, second: Exchange, j
 
 async def _second_page(trials: Trials, first: Exchange, jump: Jump) -> Exchange:
     request = trials.pager.written(first.query, jump, jump.position(2))
-    return await trials.attempt(first.query, 2, request)
+    second = await trials.attempt(first.query, 2, request)
+    # A name that means nothing gives the first page again, so an empty one may be a passing fault.
+    if second.listing.verdict is Verdict.NOTHING:
+        return await trials.attempt(first.query, 2, request)
+    return second
 
 
 def _is_new_page(first: Exchange, second: Exchange) -> bool:

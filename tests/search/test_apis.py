@@ -311,6 +311,15 @@ def test_an_expired_cursor_and_deep_json(serve, visit):
             source.page("otter")
 
 
+def test_one_falsely_empty_page_does_not_hide_the_paging(serve, visit):
+    slips = [as_json({"results": []})]
+
+    def slipping(asked):
+        return slips.pop() if slips and "offset" in sent(asked) else no_total_and_no_link(asked)
+
+    assert visit(f"{api(serve, slipping).origin}/api?q={{query}}").ids("otter") == ids("otter")
+
+
 def test_a_scroll_goes_on_under_one_token(serve, visit):
     left = []
 

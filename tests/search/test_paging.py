@@ -106,9 +106,17 @@ def test_pages_are_read_in_turn_and_by_jumping_after_a_restart(serve, visit, sit
     assert len(server.asked_for("/find")) == len(first.search.probes) + pages
 
 
-def test_everything_on_one_page(serve, visit):
+@pytest.mark.parametrize(
+    "stray",
+    [
+        "",
+        '<form action="/tools"><select name="do"><option>print</select><button>&gt;</form>',
+        '<a rel="next" href="/tour/2">Next</a>',
+    ],
+)
+def test_everything_on_one_page(serve, visit, stray):
     site = Archive()
-    site.size = 1000
+    site.size, site.form = 1000, Archive.form + stray
     source = visit(serve(site).origin)
     assert [len(page.hits) for page in source.pages("otter")] == [len(ids("otter"))]
 

@@ -101,6 +101,10 @@ def _can_lead_on(claim: _Claim, here: Address, request: Request) -> bool:
     there = Address.of(request.url)
     if request.method == "GET" and there == here:
         return False
+    if claim in (_Claim.ARROW, _Claim.DOUBLE_ARROW) and request.method == "GET":
+        # An arrow is also the "go" button of a menu, which leads to no numbered place.
+        onward = request.url.split("/", 3)[-1]
+        return any(map(str.isdigit, onward)) or there.turns_page_of(here)
     if claim is _Claim.COUNTED:  # a hit may have numbered pages of its own, as a forum's do
         return there.is_beside(here) or there.is_search
     if claim is _Claim.NAME and request.method == "GET":  # themes reuse the class for its looks
