@@ -8,7 +8,7 @@ import numpy as np
 from wordfreq import top_n_list
 
 from benchmarks.engine import Engine
-from crawler.query import Controls, Ending, Query
+from crawler.query import Ending, Query
 from crawler.strategy.moves import Answer, Ask, Brief, Stop
 from crawler.strategy.strategy import Strategy
 from crawler.strategy.vocabulary import DocumentTerms, Vocabulary
@@ -27,14 +27,14 @@ class Crawl:
     def __init__(self, engine: Engine, brief: Brief, lag: int = 0, checked: bool = True) -> None:
         self.engine, self.lag = engine, lag
         self.vocabulary = Vocabulary()
-        controls = Controls(can_jump=engine.behaviour.can_jump)
-        self.strategy = Strategy(brief, self.vocabulary, controls, checked=checked)
+        self.strategy = Strategy(brief, self.vocabulary, engine.controls, checked=checked)
         self.numbers: dict[int, int] = {}  # a document's number, by its place in the corpus
         self.log: list[tuple[Ask, Answer]] = []
         self.terms: list[DocumentTerms] = []  # by number
         self.found: list[int] = []  # documents known after each query session
         self.stop: Stop | None = None
         self.choosing_seconds = 0.0
+        self._rounds: set[int] = set()  # the sessions with which later rounds begin
         self._unfetched: deque[int] = deque()
         self._latest: dict[Query, tuple[int, list[int]]] = {}
 
@@ -67,6 +67,24 @@ class Crawl:
             else:
                 self.stop = move
         return self
+
+    def new_round(self) -> None:
+        self._rounds.add(len(self.log))
+        self._latest.clear()
+        self.strategy.new_round()
+
+    def replayed(self) -> Strategy:
+        """A strategy rebuilt from the log, as after a restart."""
+        strategy = Strategy(self.strategy.knowledge.brief, self.vocabulary, self.engine.controls)
+        partial, known = self.engine.behaviour.snippets, 0
+        for session, (ask, answer) in enumerate(self.log):
+            if session in self._rounds:
+                strategy.new_round()
+            strategy.observe(ask, answer)
+            for document in range(known, min(self.found[session], len(self.terms))):
+                strategy.learn(document, self.terms[document], partial)
+            known = self.found[session]
+        return strategy
 
     def send(self, ask: Ask) -> None:
         page = self.engine.search(ask.query, ask.page)

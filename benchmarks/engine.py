@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from benchmarks.corpus import Corpus, site_words, stem
-from crawler.query import Ending, Query, Total
+from crawler.query import Controls, Ending, Query, Range, Total
 from crawler.strategy.arrays import Floats, Ints
 
 RANKINGS = ("length", "id", "newest", "random", "bm25")
@@ -33,6 +33,9 @@ class Behaviour:
     can_jump: bool = True
     withheld: int = 0  # every such document is counted, but left off its page
     endless: bool = False  # always offers a next page, and past the end shows the last again
+    lists_with: str | None = None  # the query that matches every document: "*" or ""
+    days: int = 0  # if any, a range named "day" can be asked for; later days have more documents
+    shelves: int = 0  # if any, a select named "shelf" has so many options
 
 
 @dataclass(frozen=True)
@@ -45,7 +48,7 @@ class Page:
 class Engine:
     def __init__(self, corpus: Corpus, behaviour: Behaviour) -> None:
         self.corpus, self.behaviour = corpus, behaviour
-        self.present = np.ones(len(corpus), np.bool_)  # clear some, to publish them later
+        self.present = np.ones(len(corpus), np.bool_)
         indexed = corpus.stemmed if behaviour.stemming else corpus.indexed
         self.terms = indexed.vocabulary.ids
         self._lengths = np.array([int(terms.counts.sum()) for terms in indexed.documents])
@@ -65,9 +68,30 @@ class Engine:
         """The number of documents that it is willing to show."""
         return len(self.shown(np.flatnonzero(self.present)))
 
+    @property
+    def controls(self) -> Controls:
+        days, shelves = self.behaviour.days, tuple(map(str, range(self.behaviour.shelves)))
+        ranges = (Range("day", 0, days - 1),) if days else ()
+        return Controls(self.behaviour.can_jump, ranges, {"shelf": shelves} if shelves else {})
+
+    def hold_back(self, documents: Ints) -> None:
+        """Hides documents until `publish`. Under a ranking by age they are then the newest."""
+        self.present[documents] = False
+        step = {"id": 1, "newest": -1}.get(self.behaviour.ranking, 0)
+        self._ranks[documents] += step * len(self.corpus)
+        self._ranked.cache_clear()
+
+    def publish(self) -> None:
+        self.present[:] = True
+
     def matches(self, query: Query) -> Ints:
         """Every match in the order of the ranking, however many there are."""
         ranked = self._ranked(query.text or "")
+        for span in query.ranges:
+            days = (np.sqrt(ranked / len(self.corpus)) * self.behaviour.days).astype(np.int64)
+            ranked = ranked[(span.low <= days) & (days <= span.high)]
+        for choice in query.choices:
+            ranked = ranked[ranked % self.behaviour.shelves == int(choice.value)]
         return ranked[self.present[ranked]]
 
     def shown(self, documents: Ints) -> Ints:
@@ -110,10 +134,11 @@ class Engine:
     def _rank(self, text: str) -> Ints:
         clauses = self._parse(text)
         wanted = [self._span(word) for operator, word in clauses if operator != "NOT"]
-        if not wanted:
+        lists = text.partition(" ")[0] == self.behaviour.lists_with
+        if not wanted and not lists:
             return np.zeros(0, np.int64)
-        found = self._owners[wanted[0]]
-        for operator, word in clauses if len(clauses) > 1 else ():
+        found = np.arange(len(self.corpus)) if lists else self._owners[wanted[0]]
+        for operator, word in clauses if lists or len(clauses) > 1 else ():
             holders = self._owners[self._span(word)]
             if operator == "OR":
                 found = np.union1d(found, holders)

@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from crawler.query import Controls
+from crawler.query import Controls, Query
 from crawler.strategy.coverage.account import account
 from crawler.strategy.coverage.estimator import Estimator
-from crawler.strategy.coverage.stopping import StopRule, last_word
+from crawler.strategy.coverage.renewal import Renewal
+from crawler.strategy.coverage.stopping import WATCHING, StopRule, last_word
 from crawler.strategy.coverage.unseen import Unseen
 from crawler.strategy.knowledge import Knowledge
 from crawler.strategy.moves import Answer, Ask, Brief, Estimate, Stop, StopReason
@@ -33,7 +34,8 @@ class Strategy:
         self.knowledge = Knowledge(brief, vocabulary, controls)
         self._checked = checked
         self._planners: list[Planner] = []
-        self._begin_round()
+        self._renewal: Renewal | None = None
+        self._begin_round([])
 
     @property
     def controls(self) -> Controls:
@@ -90,15 +92,20 @@ class Strategy:
         return found
 
     def new_round(self) -> None:
-        self.knowledge.new_round()
-        self._begin_round()
+        """Searches a finished source again, for what it has published since."""
+        knowledge, gauge = self.knowledge, self._estimator.gauge
+        sessions = len(knowledge.history.sessions)
+        first_sessions = max(sessions, self._renewal.first_sessions if self._renewal else 0)
+        self._renewal, gauged_by = Renewal(knowledge, gauge, first_sessions), gauge.queries()
+        knowledge.new_round()
+        self._begin_round(gauged_by)
         for planner in self._planners:
             planner.new_round()
 
-    def _begin_round(self) -> None:
+    def _begin_round(self, gauged_by: list[Query]) -> None:
         self._selector = SELECTORS[self.knowledge.brief.selector](self.knowledge)
         self._seeds = Seeds(self.knowledge)
-        self._estimator = Estimator(self.knowledge)
+        self._estimator = Estimator(self.knowledge, gauged_by)
         self._stop_rule = StopRule()
         self._review_due = 0
 
@@ -113,12 +120,18 @@ class Strategy:
         if ask := self._estimator.audit.rest_of_draw() or self._seeds.stranger():
             return ask
         if sessions >= self._review_due:
-            estimate = self.estimate()
-            if stop := self._stop_rule.verdict(estimate, self.target):
+            if stop := self._review():
                 return stop
-            self._estimator.audit_share = self._stop_rule.audit_share(estimate, self.target)
             self._review_due = sessions + REVIEW_EVERY
         return self._estimator.propose()
+
+    def _review(self) -> Stop | None:
+        if self._renewal and self._renewal.is_outstanding(self._estimator.gauge):
+            self._estimator.audit_share = WATCHING
+            return None
+        estimate = self.estimate()
+        self._estimator.audit_share = self._stop_rule.audit_share(estimate, self.target)
+        return self._stop_rule.verdict(estimate, self.target)
 
     def _last_resort(self) -> Ask | Stop:
         if not self.knowledge.sample.seen:

@@ -1,7 +1,10 @@
 """The best estimate of coverage, and the queries that it takes."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
+from crawler.query import Query
 from crawler.strategy.coverage.audit import Audit
 from crawler.strategy.coverage.gauge import Gauge
 from crawler.strategy.coverage.pool import Reach
@@ -15,9 +18,9 @@ FEWEST_DRAWS = 20
 
 
 class Estimator:
-    def __init__(self, knowledge: Knowledge) -> None:
+    def __init__(self, knowledge: Knowledge, gauged_by: Sequence[Query] = ()) -> None:
         self._knowledge = knowledge
-        self.audit, self.gauge = Audit(knowledge), Gauge(knowledge)
+        self.audit, self.gauge = Audit(knowledge), Gauge(knowledge, gauged_by)
         self.audit_share = 0.0  # of the query sessions; the stop rule sets it
         self._credit = 0.0  # audit sessions that are due
         self._reach: Reach | None = None

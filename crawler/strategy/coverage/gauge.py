@@ -5,10 +5,12 @@ terms in an unseen document, is the number of unseen documents. That is rough, b
 free, and it sees documents that no query can reach, which an audit does not.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from crawler.query import Query
 from crawler.strategy.arrays import largest
 from crawler.strategy.coverage.pool import recent_finds
 from crawler.strategy.coverage.totals import Trust
@@ -29,8 +31,10 @@ class Gauged:
 
 
 class Gauge:
-    def __init__(self, knowledge: Knowledge) -> None:
-        self._knowledge = knowledge
+    """`earlier` are the queries that gauged the round before. They are sent again, to compare."""
+
+    def __init__(self, knowledge: Knowledge, earlier: Sequence[Query] = ()) -> None:
+        self._knowledge, self._earlier = knowledge, earlier
         self.readings: list[Reading] = []
         self._done = False
 
@@ -42,6 +46,9 @@ class Gauge:
         if self._done:
             return None
         knowledge = self._knowledge
+        sent = {reading.query for reading in self.readings}
+        if again := next((query for query in self._earlier if query not in sent), None):
+            return Ask(again, purpose=TOTAL)
         useful = len(self._totals())
         ignored = sum(not reading.hits for reading in self.readings)
         counted = any(reading.total for reading in knowledge.history.readings.values())
@@ -66,10 +73,20 @@ class Gauge:
         each = (np.repeat(shares, lengths) @ held + shares.mean()) / shares.sum()
         known = int(sample.frequencies[list(totals)].sum())
         unseen = (min(1, trust.literal) * sum(totals.values()) - known) / each
-        rounded = np.mean([total % 10 == 0 for total in totals.values()]) > 0.5
-        guessed = any(reading.total and reading.total.approximate for reading in self.readings)
-        doubt = 0.002 + 0.01 * rounded + 0.1 * guessed + abs(1 - trust.literal) + trust.scatter
+        doubt = 0.002 + self._vagueness() + abs(1 - trust.literal) + trust.scatter
         return Gauged(unseen - (sample.seen - len(sample.learned)), doubt * known / each)
+
+    def queries(self) -> list[Query]:
+        return [self._knowledge.query(term) for term in self._totals()]
+
+    def exact_totals(self) -> dict[int, int]:
+        return {} if self._vagueness() else self._totals()
+
+    def _vagueness(self) -> float:
+        """By what share the totals may be off, for being rounded or guessed."""
+        totals = [reading.total for reading in self.readings if reading.hits and reading.total]
+        rounded = sum(total.count % 10 == 0 for total in totals) > len(totals) / 2
+        return 0.01 * rounded + 0.1 * any(total.approximate for total in totals)
 
     def _totals(self) -> dict[int, int]:
         knowledge = self._knowledge
