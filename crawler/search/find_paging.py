@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
+from crawler.reading.listing import Verdict
 from crawler.search.exchange import Exchange
 from crawler.search.jumps import PAGE_NAME, bare, is_position_name
 from crawler.search.parameters import parameters
