@@ -63,7 +63,8 @@ def _series(points: list[Row], name: str) -> list[Point]:
 
 def equations_chart(report: SourceReport) -> Markup:
     # Each round has its own ⟨d⟩, and a short one that only refreshes says little.
-    end = max(report.rounds, key=lambda point: point["round_sessions"], default=report.status)
+    rounds = [point for point in report.rounds if point["coverage"]] or report.rounds
+    end = max(rounds, key=lambda point: point["round_sessions"], default=report.status)
     if end["round"] == report.status["round"]:
         end = report.status
     earlier = [point for point in report.history if point["round"] == end["round"]]

@@ -102,7 +102,7 @@ def _figures(report: SourceReport) -> Markup:
     gone, queries = status["gone_documents"], counted(report.queries, "query", "queries")
     active = f"last active {cards.when(status['updated_at'])}" if status["updated_at"] else ""
     figures = (
-        ("Coverage", wording.share(status["coverage"]), _range(status)),
+        ("Coverage", wording.share(status["coverage"]), _range(report)),
         ("Documents", f"{status['documents']:,}", f"and {gone:,} gone" if gone else _of(status)),
         ("Query sessions", f"{status['query_sessions']:,}", f"for {queries}"),
         ("Requests in all", f"{status['requests']:,}", active),
@@ -114,9 +114,13 @@ def _figures(report: SourceReport) -> Markup:
     return tag("dl.figures", *tiles)
 
 
-def _range(status: Status) -> str:
+def _range(report: SourceReport) -> str:
+    status = report.status
     low, high = wording.share(status["coverage_low"]), wording.share(status["coverage_high"])
     if status["coverage"] is None:
+        for point in reversed(report.rounds):
+            if point["coverage"] is not None:
+                return f"{wording.share(point['coverage'])} after round {point['round']}"
         return "no estimate yet"
     return "" if low == high else f"between {low} and {high}"
 

@@ -95,6 +95,9 @@ def several(tmp_path_factory):
     blocked = {"stop_reason": "blocked", "stop_detail": refusal, "requests": 1}
     store(db, "blocked", progress=blocked, troubles=[trouble("blocked", refusal)] * 2)
     store(db, "early", **crawl(1))
+    store(db, "again", **crawl(30, 40))
+    second = figures(90) | {"round": 2, "coverage": None}
+    store(db, "again", estimates=[second | {"made_at": now()}], progress=second)
     store(db, "empty", sessions=[session(1, None, 0, 0)], progress={"query_sessions": 1})
     store(db, "done", **crawl(8, stop_reason="complete", stop_detail="all is listed", coverage=1))
     store(
@@ -116,6 +119,7 @@ def page_of(crawler):
 SAYS = {
     "blocked": ["Blocked robots.txt forbids /find.", "no estimate yet", "forbids /find 2"],
     "early": ["has not finished", "Coverage is unknown, with 1 document after 1 query session."],
+    "again": ["unknown 75.0% after round 1", "Equation 8 Round 1 ⟨d⟩"],
     "empty": ["for 1 query", "too early to say"],
     "done": ["Complete All is listed.", "100.0%", "nothing is left to find"],
     "large": [
@@ -182,7 +186,7 @@ def test_in_a_browser_hostile_text_stays_text_and_in_its_place(several, tmp_path
     seen = json.loads(html.unescape(re.search("<body>(.*)</body>", shown.stdout, re.DOTALL)[1]))
     wide, narrow, no_policy, tampered = seen
     assert {asked.path for asked in server.asked} - {"/favicon.ico"} == set(pages)
-    assert {each["title"] for each in seen} == {"Harvest report: 6 sources"}
+    assert {each["title"] for each in seen} == {"Harvest report: 7 sources"}
     assert (no_policy["active"], tampered["active"]) == (0, 2)
     for each in (wide, narrow):
         assert (each["layout"], each["spilled"]) == ("grid", [])
