@@ -10,6 +10,7 @@ from crawler.strategy.coverage.stopping import WATCHING, StopRule, last_word
 from crawler.strategy.coverage.unseen import Unseen
 from crawler.strategy.knowledge import Knowledge
 from crawler.strategy.moves import Answer, Ask, Brief, Estimate, Stop, StopReason
+from crawler.strategy.operators import Operators
 from crawler.strategy.seams import Planner
 from crawler.strategy.seeds import Seeds
 from crawler.strategy.selectors import SELECTORS
@@ -33,7 +34,9 @@ class Strategy:
         self.target = brief.target
         self.knowledge = Knowledge(brief, vocabulary, controls)
         self._checked = checked
-        self._planners: list[Planner] = []
+        self._operators = Operators(self.knowledge)
+        planned = checked and brief.selector == "adaptive"  # a baseline is measured on its own
+        self._planners: list[Planner] = [self._operators] if planned else []
         self._renewal: Renewal | None = None
         self._begin_round([])
 
@@ -44,6 +47,11 @@ class Strategy:
     @controls.setter
     def controls(self, controls: Controls) -> None:
         self.knowledge.controls = controls
+
+    @property
+    def probing(self) -> bool:
+        """Whether it is still finding out which operators the source has."""
+        return bool(self._planners) and self._operators.probing
 
     def observe(self, ask: Ask, answer: Answer) -> None:
         session = self.knowledge.record(ask, answer)

@@ -1,0 +1,118 @@
+"""A part of a source: the documents that one query matches."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from enum import StrEnum
+from itertools import chain
+
+from crawler.query import Query
+from crawler.strategy.history import Reading
+from crawler.strategy.operators.dialect import Group
+from crawler.strategy.operators.tuning import T
+from crawler.strategy.paging import Paging
+
+FULL_PAGE = 0.8  # of the page size; sources leave some hits off
+ROUNDING = 1.1  # a total may be this much too high
+
+
+class Kind(StrEnum):
+    ROOT = "root"  # the whole source; it has a query only where one lists everything
+    SLICE = "slice"  # its parent, within a narrower range or one choice
+    PEEL = "peel"  # what is left of its parent and holds one of some words
+    REST = "rest"  # what is left of its parent
+
+
+@dataclass(slots=True)
+class Ruler:
+    """What all the parts of a source are measured against."""
+
+    paging: Paging
+    highest: int = 0  # of the totals; some sources stop counting at the return limit
+
+
+@dataclass(eq=False, slots=True)
+class Part:
+    """A part that overflows is cut into slices, or peeled word by word until the rest fits.
+
+    Each peel excludes the words peeled before it, here and further up. Once they are more than the
+    source reads, a peel excludes the most useful of them, and is no longer `exact`.
+    """
+
+    ruler: Ruler
+    number: int
+    kind: Kind
+    parent: "Part | None" = None
+    reading: Reading | None = None
+    wanted: tuple[Group, ...] = ()
+    exact: bool = True  # it shares no document with the parts beside it
+    position: int = 0  # how many words its parent had peeled before it
+    foreign: int = 0  # about how many of its matches belong to earlier parts
+    expected: float = 0.0  # the share of its parent's rest that its words were thought to hold
+    known: int = 0  # about how many of its matches were known when it was first asked
+
+    cut: tuple[str, int] | None = None  # the range or select that slices it, and into how many
+    slices: list["Part"] = field(default_factory=list)
+    peels: list["Part"] = field(default_factory=list)
+    rest: "Part | None" = None  # the latest
+    peeled: list[str] = field(default_factory=list)
+    useless: set[str] = field(default_factory=set)  # words that failed to split it
+    weight: float = 0.0  # the matches that it has taken from its parent
+    taken: float = 0.0  # matches that went to peels since its rest was last asked
+
+    abandoned: bool = False
+    settled: bool = False  # it fits, and was read to its end
+    pages: list[tuple[int, ...]] = field(default_factory=list)  # its own and its descendants'
+    new: int = 0  # documents that those pages brought
+
+    @property
+    def query(self) -> Query:
+        return self.reading.query if self.reading else Query(None)
+
+    def lineage(self) -> Iterator["Part"]:
+        part: Part | None = self
+        while part:
+            yield part
+            part = part.parent
+
+    def documents(self) -> set[int]:
+        return set(chain.from_iterable(self.pages))
+
+    @property
+    def count(self) -> int | None:
+        """Its number of matches, where the source states it and gives no cause for doubt."""
+        reading = self.reading
+        if not reading or not reading.total:
+            return 0 if reading and reading.last_page == 0 else None
+        total, ruler = reading.total, self.ruler
+        stuck = total.count == ruler.highest and total.count == ruler.paging.limit
+        return None if total.approximate or stuck else total.count
+
+    @property
+    def overflows(self) -> bool:
+        """Whether it is known to have more matches than the source will show."""
+        reading, paging = self.reading, self.ruler.paging
+        if reading is None:
+            return True
+        total, last = reading.total, reading.last_page
+        if last is not None and last < (paging.last_page or paging.deepest):
+            return False
+        if total and (limit := paging.limit):
+            return total.count > limit or (total.count == limit and self.count is None)
+        if total:
+            return last is not None and total.count > ROUNDING * last * paging.size
+        return len(reading.pages.get(paging.last_page or 0, ())) >= FULL_PAGE * paging.size
+
+    @property
+    def size(self) -> float:
+        """A guess at its number of matches."""
+        reading = self.reading
+        stated = reading.total.count if reading and reading.total else 0
+        if self.count is None and self.overflows:
+            return max(stated, T.guess * (self.ruler.paging.limit or stated))
+        return max(stated, reading.hits if reading else 0)
+
+    @property
+    def left(self) -> float:
+        """A guess at the number of its own matches that no peel has taken."""
+        latest = self.rest or self
+        return latest.size - latest.foreign - self.taken

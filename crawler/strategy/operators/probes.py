@@ -1,0 +1,75 @@
+"""Asks what the trials need, one query at a time."""
+
+from dataclasses import astuple
+
+from crawler.query import Query
+from crawler.strategy.history import Session
+from crawler.strategy.knowledge import Knowledge
+from crawler.strategy.moves import Answer, Ask
+from crawler.strategy.operators.dialect import Dialect
+from crawler.strategy.operators.trials import Trials, Unasked
+from crawler.strategy.operators.witness import Witness, common_word, find_witness
+
+PROBE = "probe"
+MOST_WITNESSES = 12  # queries spent on finding one
+PATIENCE = 8  # sessions to wait for the terms of a common word's hits
+
+
+class Probes:
+    """One attempt at learning the dialect. `attempt` counts from 0 and marks its asks."""
+
+    def __init__(self, knowledge: Knowledge, attempt: int) -> None:
+        self._knowledge, self.attempt = knowledge, attempt
+        self._answers: dict[Query, Answer] = {}
+        self._common: str | None = None
+        self._witness: Witness | None = None
+        self._tries = 0
+        self._waited = 0
+        self._needed: Query | None = None
+        self.dialect = Dialect()  # has no operators until the probes are done
+        self.done = False
+        self._deduce()
+
+    def observe(self, session: Session) -> None:
+        ask, hits = session.ask, session.answer.documents
+        self._waited += 1
+        if ask.purpose != PROBE or ask.note.get("attempt") != self.attempt:
+            return
+        self._answers[ask.query] = session.answer
+        if not self._witness and ("common" in ask.note or "witness" in ask.note):
+            self._tries, self._waited = self._tries + 1, 0
+            if "witness" in ask.note:
+                self._confirm(Witness(*ask.note["witness"]), hits)
+            elif len(hits) > 1:
+                self._common = ask.query.text
+        self._deduce()
+
+    def propose(self) -> Ask | None:
+        """None while it waits for other queries to bring documents to work with."""
+        note = {"attempt": self.attempt}
+        if self._needed:
+            return Ask(self._needed, 1, PROBE, note)
+        if self._common:
+            hits = self._answers[Query(self._common)].documents
+            if witness := find_witness(self._knowledge, self._common, hits):
+                return Ask(Query(witness.rare), 1, PROBE, note | {"witness": [*astuple(witness)]})
+            if self._waited < PATIENCE:
+                return None
+        word = common_word(self._knowledge)
+        return Ask(Query(word), 1, PROBE, note | {"common": True}) if word else None
+
+    def _confirm(self, witness: Witness, hits: tuple[int, ...]) -> None:
+        few = len(hits) < len(self._answers[Query(witness.common)].documents)
+        if few and witness.inside in hits and witness.outside not in hits:
+            self._witness = witness
+        elif self._tries % 4 == 0:
+            self._common = None
+
+    def _deduce(self) -> None:
+        trials = Trials(self._knowledge.brief.pins, self._answers, self._witness, self.attempt > 0)
+        try:
+            self.dialect = Dialect(listing=trials.listing())
+            self.dialect, self.done = trials.dialect(), True
+        except Unasked as unasked:
+            self._needed = unasked.query
+            self.done = not unasked.query and self._tries >= MOST_WITNESSES

@@ -1,0 +1,51 @@
+"""Two words and two documents, by which the meaning of any spelling can be told."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from crawler.strategy.arrays import largest
+from crawler.strategy.knowledge import Knowledge
+
+CANDIDATES = 200
+CONTENT_WORD = 6  # letters; shorter words are more often ones that a source ignores
+
+
+@dataclass(frozen=True)
+class Witness:
+    """Both documents match `common`, and `inside` is ranked first. Only it matches `rare`.
+
+    So AND must keep `inside` and lose `outside`, and NOT must do the opposite. That holds under
+    any ranking, with stemming, and with no totals.
+    """
+
+    common: str
+    rare: str
+    inside: int
+    outside: int
+
+
+def common_word(knowledge: Knowledge) -> str | None:
+    """An unsent word that several known documents hold, and that is unlikely to be a stop word."""
+    sample, words = knowledge.sample, knowledge.vocabulary.words
+    frequencies = sample.frequencies
+    usable = knowledge.unsent & (frequencies >= 2)
+    usable &= frequencies <= max(3, len(sample.learned) // 3)
+    terms = largest((frequencies * usable).astype(float), CANDIDATES)
+    found = [words[term] for term in terms if usable[term]]
+    return max(found, key=lambda word: min(len(word), CONTENT_WORD) * word.isalpha(), default=None)
+
+
+def find_witness(knowledge: Knowledge, common: str, hits: tuple[int, ...]) -> Witness | None:
+    """Picks from the hits of `common` whose terms are known. The source has yet to confirm it."""
+    sample, words, unsent = knowledge.sample, knowledge.vocabulary.words, knowledge.unsent
+    learned = [hit for hit in hits if sample.lengths[hit]]
+    for inside, outside in zip(learned[:5], learned[1:], strict=False):
+        terms = np.setdiff1d(sample.terms_of(inside).ids, sample.terms_of(outside).ids)
+        terms = terms[unsent[terms]]
+        if len(terms):
+            rarest = terms[sample.frequencies[terms] == sample.frequencies[terms].min()]
+            found = [words[term] for term in knowledge.random.permutation(rarest)[:CANDIDATES]]
+            rare = max(found, key=lambda word: min(len(word), 2 * CONTENT_WORD) * word.isalpha())
+            return Witness(common, rare, inside, outside)
+    return None
