@@ -1,5 +1,6 @@
 """`probe` and `inspect`: what the crawler makes of a source, or of one saved page."""
 
+import sys
 import textwrap
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -13,6 +14,7 @@ from crawler.errors import SettingsError
 
 PAGE_BYTES = 32 << 20
 SHOWN_HITS = 5
+FINDING_WIDTH = 27
 _OBSTACLES = {
     "challenge": "This is a challenge for people, which the crawler never answers.",
     "sign in": "This page asks its visitor to sign in. Give your account under [sign_in].",
@@ -24,11 +26,12 @@ _OBSTACLES = {
 @click.command()
 @click.argument("where", metavar="TARGET")
 @source_options
+@click.option("--quick", is_flag=True, help="Skip the few dozen searches that try its operators.")
 @json_option
-def probe(where: str, as_json: bool, **flags: Any) -> None:
+def probe(where: str, quick: bool, as_json: bool, **flags: Any) -> None:
     """Try a source, and print what was found as a source file.
 
-    It sends a few searches and stores nothing. `harvest` accepts what it prints.
+    It stores nothing, and `harvest` accepts what it prints.
 
     \b
     Example:
@@ -40,7 +43,9 @@ def probe(where: str, as_json: bool, **flags: Any) -> None:
     from crawler.settings.load import load_source
 
     source = load_source(where, flags)
-    report = trio.run(probe_source, source)
+    if sys.stderr.isatty():
+        print("Searching. At one request a second this can take a minute.", file=sys.stderr)
+    report = trio.run(probe_source, source, not quick)
     if as_json:
         print_json(report)
         return
@@ -83,8 +88,8 @@ def inspect(file: Path, url: str, as_json: bool) -> None:
         print("\n".join(_page_account(report)))
 
 
-def _row(label: str, text: object) -> str:
-    return f"{label:11}{one_line(str(text))}"
+def _row(label: str, text: object, width: int = 7) -> str:
+    return f"{label:{width}} {one_line(str(text))}"
 
 
 def _hit_rows(hits: list[Mapping[str, Any]]) -> Iterator[str]:
@@ -94,26 +99,27 @@ def _hit_rows(hits: list[Mapping[str, Any]]) -> Iterator[str]:
 
 
 def _account(report: Mapping[str, Any]) -> Iterator[str]:
-    sized = f", asked for with `{name}`" if (name := report["page_size_parameter"]) else ""
-    yield _row("Search", report["search"])
-    yield _row("Found by", report["found_by"])
-    yield _row("Hits", f"{report['hits']} in {report['format'].upper()}, known by {report['key']}")
-    yield _row("Text", report["text"])
-    yield _row("Paging", f"{report['paging']}; {report['page_size']:,} hits a page{sized}")
-    if report["filters"]:
-        yield _row("Filters", ", ".join(f"{n} ({count})" for n, count in report["filters"].items()))
-    yield _row("Language", report["language"] or "not known")
-    sure = "Less than sure." if report["doubts"] else "Sure: the hits changed with the query."
-    yield _row("Verdict", f"{sure} It took {report['query_sessions']} query sessions.")
-    yield from (_row("", doubt) for doubt in report["doubts"])
+    found = dict(report["findings"])
+    doubts = found.pop("doubts")
+    for label, value in found.items():
+        if value not in (None, [], {}):
+            yield _row(label[0].upper() + label[1:], _worded(value), FINDING_WIDTH)
+    sure = "Less than sure" if doubts else "Sure of the hits, which changed with the query"
+    yield from ("", f"{sure}. It took {report['query_sessions']} query sessions.", *doubts)
     total = "states no total" if report["total"] is None else f"finds {report['total']:,}"
     yield from ("", one_line(f"A search for {report['query']!r} {total}. The first hits:"))
-    yield from _hit_rows(report["sample"])
-    if document := report["document"]:
+    yield from _hit_rows(report["hits"])
+    if text := report["first_document"]:
         yield from ("", "The first one's text begins:")
-        yield from textwrap.wrap(
-            one_line(document["text"]), 96, initial_indent="  ", subsequent_indent="  "
-        )
+        yield from (f"  {line}" for line in textwrap.wrap(one_line(text), 94))
+
+
+def _worded(value: object) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, dict):
+        return ", ".join(f"{name} ({item})" for name, item in value.items())
+    return ", ".join(map(str, value)) if isinstance(value, list) else str(value)
 
 
 def _secrets(keys: tuple[str, ...]) -> Iterator[str]:

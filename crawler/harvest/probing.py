@@ -3,47 +3,114 @@
 from contextlib import suppress
 from typing import Any
 
-from crawler.errors import Trouble
+from crawler.errors import Blocked, Trouble
 from crawler.harvest.connect import connect
-from crawler.harvest.opening import open_search
-from crawler.query import Query
+from crawler.harvest.opening import brief_for, open_search
+from crawler.query import Ending
+from crawler.reading.terms import count_terms
 from crawler.search.results import Content, Document, Hit, ResultPage
 from crawler.search.search import Search
 from crawler.search.source_file import source_file
 from crawler.settings.load import LoadedSource
+from crawler.settings.source import SourceSettings
+from crawler.strategy.history import DISCOVERY
+from crawler.strategy.moves import Answer, Ask, Brief
+from crawler.strategy.strategy import Strategy
+from crawler.strategy.vocabulary import Vocabulary
 
 SHOWN_HITS = 5
 SHOWN_CHARACTERS = 200
+MOST_SESSIONS = 60
+MOST_FETCHES = 20
+FETCHES_A_PAGE = 4
 
 
-async def probe_source(source: LoadedSource) -> dict[str, Any]:
+async def probe_source(source: LoadedSource, operators: bool) -> dict[str, Any]:
     async with connect(source) as web:
         search = await open_search(source.settings, web)
-        query, page = _fullest(search)
-        report = search.findings()
-        report["query_sessions"], report["query"] = len(search.probes), query.text
-        report["total"] = page.total.count if page.total else None
-        report["sample"] = [_shown(hit) for hit in page.hits[:SHOWN_HITS]]
-        report["document"] = await _first_document(search, page)
-    if page.hits[0].content is Content.LINKED and report["document"] is None:
-        report["doubts"].append("The first hit's link led to no text that could be read.")
-    return report | {"source_file": source_file(source.stored(), search.recipe)}
+        firsts = [(query, page) for query, number, page in search.probes if number == 1]
+        query, page = max(firsts, key=lambda pair: len(pair[1].hits))
+        document = await _fetch(search, page.hits[0])
+        paging, sessions = search.recipe.paging, len(search.probes)
+        findings = search.findings()
+        findings["page size"] = paging.size or paging.fullest
+        if operators:
+            tried = _OperatorTrial(source.settings, search)
+            findings |= {k: v for k, v in (await tried.run()).items() if k not in findings}
+            sessions += tried.sessions
+    if page.hits[0].content is Content.LINKED and document is None:
+        findings["doubts"].append("The first hit's link led to no text that could be read.")
+    return {
+        "findings": findings,
+        "query_sessions": sessions,
+        "query": query.text,
+        "total": page.total.count if page.total else None,
+        "hits": [_shown(hit) for hit in page.hits[:SHOWN_HITS]],
+        "first_document": document and (document.text or "")[:SHOWN_CHARACTERS],
+        "source_file": source_file(source.stored(), search.recipe),
+    }
 
 
-def _fullest(search: Search) -> tuple[Query, ResultPage]:
-    firsts = [(query, page) for query, number, page in search.probes if number == 1]
-    return max(firsts, key=lambda pair: len(pair[1].hits))
+class _OperatorTrial:
+    """Runs a harvest's strategy in memory until it knows the source's operators."""
+
+    def __init__(self, settings: SourceSettings, search: Search) -> None:
+        self._search, self._vocabulary = search, Vocabulary()
+        brief = brief_for(settings.model_copy(update={"selector": Brief().selector}), search, 0)
+        self._strategy = Strategy(brief, self._vocabulary, search.controls)
+        self._numbers: dict[str, int] = {}
+        self._fetched: set[str] = set()
+        self.sessions = 0
+
+    async def run(self) -> dict[str, Any]:
+        for query, number, page in self._search.probes:
+            await self._observe(Ask(query, number, DISCOVERY), page, fetches=0)
+        cursors: dict[tuple[object, int], str | None] = {}
+        while self._strategy.probing and self.sessions < MOST_SESSIONS:
+            if not isinstance(ask := self._strategy.next_move(), Ask):
+                break
+            self.sessions += 1
+            try:
+                page = await self._search.page(
+                    ask.query, ask.page, cursors.get((ask.query, ask.page))
+                )
+            except Blocked:
+                raise
+            except Trouble:
+                self._strategy.observe(ask, Answer((), None, Ending.FAILED))
+            else:
+                cursors[ask.query, ask.page + 1] = page.cursor
+                await self._observe(ask, page, FETCHES_A_PAGE)
+        return self._strategy.findings()
+
+    async def _observe(self, ask: Ask, page: ResultPage, fetches: int) -> None:
+        known = len(self._numbers)
+        numbers = [self._numbers.setdefault(hit.key, len(self._numbers)) for hit in page.hits]
+        self._strategy.observe(ask, Answer(tuple(numbers), page.total, page.ending))
+        for place, (number, hit) in enumerate(zip(numbers, page.hits, strict=True)):
+            if hit.content is not Content.LINKED:
+                if number >= known:
+                    self._learn(number, f"{hit.title}\n{hit.text}", hit.content is Content.SNIPPET)
+            elif (
+                place < fetches
+                and hit.key not in self._fetched
+                and len(self._fetched) < MOST_FETCHES
+            ):
+                self._fetched.add(hit.key)
+                if document := await _fetch(self._search, hit):
+                    self._learn(number, f"{hit.title}\n{document.text}", partial=False)
+
+    def _learn(self, number: int, text: str, partial: bool) -> None:
+        self._strategy.learn(number, self._vocabulary.encode(count_terms(text)), partial)
+
+
+async def _fetch(search: Search, hit: Hit) -> Document | None:
+    if hit.content is Content.LINKED and hit.url:
+        with suppress(Trouble):
+            document = await search.document(hit.url)
+            return document if isinstance(document, Document) and document.text else None
+    return None
 
 
 def _shown(hit: Hit) -> dict[str, Any]:
     return {"key": hit.key, "url": hit.url, "title": hit.title, "text": hit.text[:SHOWN_CHARACTERS]}
-
-
-async def _first_document(search: Search, page: ResultPage) -> dict[str, Any] | None:
-    hit = page.hits[0]
-    if hit.content is Content.LINKED and hit.url:
-        with suppress(Trouble):
-            document = await search.document(hit.url)
-            if isinstance(document, Document) and document.text:
-                return {"title": document.title, "text": document.text[:SHOWN_CHARACTERS]}
-    return None

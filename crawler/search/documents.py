@@ -98,7 +98,10 @@ class Fetcher:
         if there.path == here.path and lost & set(identity.kept):
             return False
         # Until two pages have named different URLs, all may be naming this one.
-        related = there.path == here.path or (landed and identity.could_be_document(key))
+        shortened = parameters_of(key).items() <= parameters_of(own).items()
+        related = (there.path == here.path and shortened) or (
+            landed and identity.could_be_document(key)
+        )
         if not (related or len(self._varied) > 1):
             return False
         if self._contests(key, own, read):

@@ -2,8 +2,8 @@
 
 import re
 from dataclasses import dataclass, replace
-from typing import Literal
-from urllib.parse import quote, unquote_plus
+from typing import NamedTuple
+from urllib.parse import unquote_plus
 
 from crawler.messages import Request
 from crawler.reading.data import squeezed
@@ -26,40 +26,34 @@ class Guess:
     sure: bool  # nothing else in the link could be particular to its query
 
 
+class _Place(NamedTuple):
+    jump: Jump
+    named: bool  # as a page number or an offset is
+    request: Request
+
+
 def guess_jump(
     recipe: Recipe, text: str, first: Request, second: Request, hits: int
 ) -> Guess | None:
     charset = recipe.template.charset
-    tokens = recipe.form_page.tokens if recipe.form_page else ()
-    before, after = parameters(first, charset), parameters(second, charset)
-    own = recipe.template.query_fields
-    echoes = {
-        name: re.sub(re.escape(text), STAND_IN, value, flags=re.IGNORECASE)
-        if name not in own
-        else parameters(recipe.template.fill(STAND_IN), charset)[name]
-        for name, value in after.items()
-        if name in own or (value.casefold() == text.casefold() and before.get(name) != value)
-    }
+    general = _generalised(recipe, text, second)
+    before, after = parameters(first, charset), parameters(general, charset)
     changed = {
         name: value
         for name, value in after.items()
-        if value and before.get(name) != value and name not in (*tokens, *echoes)
+        if value and before.get(name) != value and STAND_IN not in value
     }
-    general = _with_path_query(with_parameters(second, echoes, charset), text, recipe.template)
     room = max(hits, recipe.paging.size or 0)
-    found = _in_parameters(changed, room) or _in_path(general, first, room)
+    found = _in_parameters(general, changed, room) or _in_path(general, first, room)
     if found is None:
         return None
-    jump, named, url = found
-    blanked = dict.fromkeys(after.keys() & set(tokens), "")
-    later = with_parameters(replace(general, url=url or general.url), blanked, charset)
-    others = [n for n in changed if n != jump.parameter and not is_size_name(n)]
-    template = Template.of(later, charset)
+    jump, template = found.jump, Template.of(found.request, charset)
     if not template.holds(QUERY):
         return Guess(jump, sure=False) if jump.parameter else None
+    others = [name for name in changed if name != jump.parameter and not is_size_name(name)]
     # A number in the path that the first request lacks may be the id of this one search.
     numbers = [set(re.findall(r"\d+", url.partition("?")[0])) for url in (template.url, first.url)]
-    sure = named and not others and numbers[0] <= numbers[1]
+    sure = found.named and not others and numbers[0] <= numbers[1]
     return Guess(replace(jump, template=template), sure)
 
 
@@ -68,10 +62,8 @@ def is_size_name(name: str) -> bool:
 
 
 def is_position_name(name: str) -> bool:
-    short = bare(name)
-    return bool(PAGE_NAME.fullmatch(short) or OFFSET_NAME.fullmatch(short)) and not is_size_name(
-        name
-    )
+    named = PAGE_NAME.fullmatch(bare(name)) or OFFSET_NAME.fullmatch(bare(name))
+    return bool(named) and not is_size_name(name)
 
 
 def bare(name: str) -> str:
@@ -79,41 +71,36 @@ def bare(name: str) -> str:
     return squeezed(name if name.startswith("page") else name.rpartition(".")[2])
 
 
-def _in_parameters(changed: dict[str, str], room: int) -> tuple[Jump, bool, None] | None:
+def _in_parameters(second: Request, changed: dict[str, str], room: int) -> _Place | None:
     found = []
     for name, value in changed.items():
-        short = bare(name)
         if not re.fullmatch(r"[0-9]{1,6}", value) or is_size_name(name):
             continue
-        paged, offset = PAGE_NAME.fullmatch(short), OFFSET_NAME.fullmatch(short)
-        if not (paged or offset) and CURSOR_NAME.search(short):
+        named = is_position_name(name)
+        if not named and (value == "1" or CURSOR_NAME.search(bare(name))):
             continue
-        if (jump := _jump_to(name, int(value), room, bool(offset))) and (
-            paged or value != "1" or offset
-        ):
-            found.append((jump, bool(paged or offset), None))
-    return max(found, key=lambda guess: guess[1], default=None)
+        if jump := _jump_to(name, int(value), room):
+            found.append(_Place(jump, named, second))
+    return max(found, key=lambda place: place.named, default=None)
 
 
-def _in_path(second: Request, first: Request, room: int) -> tuple[Jump, bool, str] | None:
+def _in_path(second: Request, first: Request, room: int) -> _Place | None:
     path, mark, search = second.url.partition("?")
     start = path.find("/", path.find("//") + 2)
     if path == first.url.partition("?")[0] or start < 0:
         return None
     masked = path.replace(STAND_IN, "x" * len(STAND_IN))
     for digits in reversed(list(re.compile(r"(?<![%\d])[0-9]{1,6}(?!\d)").finditer(masked, start))):
-        if digits[0] != "1" and (jump := _jump_to(None, int(digits[0]), room, False)):
+        if digits[0] != "1" and (jump := _jump_to(None, int(digits[0]), room)):
             url = f"{path[: digits.start()]}{{{jump.kind}}}{path[digits.end() :]}{mark}{search}"
-            return jump, jump.kind == "page", url
+            return _Place(jump, jump.kind == "page", replace(second, url=url))
     return None
 
 
-def _jump_to(name: str | None, value: int, room: int, named_offset: bool) -> Jump | None:
-    """From the value that asks for the second page."""
-    kind: Literal["page", "offset"] = (
-        "offset" if value > 2 or (named_offset and room <= value) else "page"
-    )
-    if kind == "page":
+def _jump_to(name: str | None, value: int, room: int) -> Jump | None:
+    """From the value that asks for the second page, and the hits that the first can hold."""
+    named_offset = name and OFFSET_NAME.fullmatch(bare(name))
+    if value <= 2 and not (named_offset and room <= value):
         return Jump("page", name, first=value - 1) if value else None
     first = int(value != room and (value - 1 == room or value % 5 == 1))
     step = value - first
@@ -121,14 +108,22 @@ def _jump_to(name: str | None, value: int, room: int, named_offset: bool) -> Jum
     return Jump("offset", name, first, step) if plausible else None
 
 
-def _with_path_query(request: Request, text: str, template: Template) -> Request:
-    path, mark, search = request.url.partition("?")
-    if STAND_IN in search or STAND_IN in (request.body or ""):
-        return request
-    segments = path.split("/")
-    spelled = quote(text, safe="", encoding=template.charset, errors="xmlcharrefreplace")
-    for place in range(len(segments) - 1, 2, -1):
-        if segments[place] == spelled or unquote_plus(segments[place], template.charset) == text:
-            segments[place] = STAND_IN
-            break
-    return replace(request, url="/".join(segments) + mark + search)
+def _generalised(recipe: Recipe, text: str, link: Request) -> Request:
+    """The link with a stand-in wherever it has the query, and with its tokens left empty."""
+    charset, word = recipe.template.charset, text.casefold()
+    usual = recipe.template.fill(STAND_IN)
+    fixed, values = parameters(usual, charset), {}
+    for name, value in parameters(link, charset).items():
+        if STAND_IN in fixed.get(name, ""):
+            values[name] = fixed[name]
+        elif value.casefold() == word and fixed.get(name) != value:
+            values[name] = STAND_IN
+        elif recipe.form_page and name in recipe.form_page.tokens:
+            values[name] = ""
+    path, mark, search = (link := with_parameters(link, values, charset)).url.partition("?")
+    segments, fixed_segments = path.split("/"), usual.url.partition("?")[0].split("/")
+    for at, segment in enumerate(segments[3:], 3):
+        is_fixed = fixed_segments[at : at + 1] == [segment]
+        if unquote_plus(segment, charset).casefold() == word and not is_fixed:
+            segments[at] = STAND_IN
+    return replace(link, url="/".join(segments) + mark + search)

@@ -19,7 +19,7 @@ ROOT = Path(__file__).parents[2]
 def test_probe_prints_a_source_file_that_harvests_the_site(serve, crawler, tmp_path):
     site = Archive()
     site.items = [Item(i.id, f'{i.title}\x1b[2J\nrate = "x"', i.text) for i in ITEMS[:60]]
-    printed = crawler.run("probe", serve(site).origin, "--rate", 0).stdout
+    printed = crawler.run("probe", serve(site).origin, "--rate", 0, "--quick").stdout
     assert list(tmp_path.iterdir()) == []
     assert "a page number in `leaf`" in printed and "Folio" in printed and "\x1b" not in printed
     assert tomllib.loads(printed)["results"]["link"] == "h4 > a"
@@ -34,11 +34,28 @@ def test_probe_prints_no_secret_and_no_variable_of_the_sites_choosing(serve, cra
 
     crawler.env["KEY"] = "s3cret-s3cret-s3cret"
     url = f"{serve(answer).origin}/api?q={{query}}&apikey=${{KEY}}"
-    printed = crawler.run("probe", url, "--rate", 0, "--json").stdout
+    printed = crawler.run("probe", url, "--rate", 0, "--quick", "--json").stdout
     report = json.loads(printed)
     assert "s3cret" not in printed and "HOME" not in report["source_file"]
     assert tomllib.loads(report["source_file"])["url"] == url
     assert report["total"] == len(ids(report["query"]))
+
+
+def test_probe_finds_the_operators(serve, crawler):
+    def answer(asked):
+        found = [
+            Item(i.id, i.title, f"{i.text} marker{'abcdefghij'[i.id % 10] * (i.id // 10 + 2)}")
+            for i in ITEMS
+        ]
+        for word in sent(asked).get("q", "").split() or ["nothing"]:
+            found = [
+                i for i in found if (word.lstrip("-") in i.text.split()) != word.startswith("-")
+            ]
+        return as_json({"total": len(found), "hits": [vars(item) for item in found[:10]]})
+
+    url = f"{serve(answer).origin}/api?q={{query}}"
+    findings = json.loads(crawler.run("probe", url, "--rate", 0, "--json").stdout)["findings"]
+    assert (findings["AND"], findings["OR"], findings["NOT"]) == ("{a} {b}", False, "{a} -{b}")
 
 
 def test_inspect_reads_a_saved_page(crawler, tmp_path):

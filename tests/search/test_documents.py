@@ -70,7 +70,7 @@ def test_a_canonical_url_is_the_documents_own_and_shows_what_is_noise(serve, vis
         document = source.document(f"{origin}/folio/{n}?tab=notes")
         assert document.url == document.key == f"{origin}/folio/{n}"
         assert ITEMS[n - 1].text in document.text and "Menu entry" not in document.text
-    assert source.search.findings()["ignored_parameters"] == ["tab"]
+    assert source.search.findings()["ignored parameters"] == ["tab"]
     assert source.search.revision > revision
 
 

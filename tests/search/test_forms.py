@@ -32,7 +32,7 @@ def test_the_query_is_found_among_parameters_with_odd_names(serve, visit):
             return self.results(sent(asked)["leit"], 1)
 
     source = visit(f"{serve(Site()).origin}/find?leit=water&skin=plain")
-    assert source.search.findings()["query_field"] == "leit"
+    assert source.search.findings()["query field"] == "leit"
     assert source.ids("otter") == ids("otter")
 
 

@@ -27,6 +27,15 @@ class InPath(Archive):
         return f'<a href="/find/{word}/page/{number + 1}">Weiter</a>'
 
 
+class InPathAndParameter(Archive):
+    def search(self, asked):
+        word = asked.path.removeprefix("/find").strip("/") or sent(asked)["words"]
+        return self.results(word, int(sent(asked).get("page", 1)))
+
+    def pager(self, word, number):
+        return f'<a href="{link(f"/find/{word}", words=word, page=number + 1)}">Next</a>'
+
+
 class FromZero(Archive):
     def search(self, asked):
         return self.results(sent(asked)["words"], int(sent(asked).get("page", 0)) + 1)
@@ -86,6 +95,7 @@ class Unlinked(Archive):
         Archive,
         Numbered,
         InPath,
+        InPathAndParameter,
         FromZero,
         OffsetFromOne,
         PostedThenLinked,
