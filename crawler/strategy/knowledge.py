@@ -18,7 +18,7 @@ class Knowledge:
         self.brief, self.vocabulary, self.controls = brief, vocabulary, controls
         self.random = np.random.default_rng(brief.random_seed)
         self.sample = Sample(vocabulary)
-        self.paging = Paging(brief.pins.return_limit)
+        self.paging = Paging(brief.pins.return_limit, self.known_matches)
         self._finders: list[Query] = []
         self.new_round()
 
@@ -62,6 +62,11 @@ class Knowledge:
         """The known term that a query consists of, if it is one."""
         word = word_of(query)
         return None if word is None else self.vocabulary.ids.get(word)
+
+    def known_matches(self, query: Query) -> int:
+        """The known documents that hold a query's one term; 0 for any other query."""
+        term = self.term(query)
+        return 0 if term is None else int(self.sample.frequencies[term])
 
     def finder(self, document: int) -> int:
         """The term that first found a document, or -1 if that was no single known term."""

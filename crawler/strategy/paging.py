@@ -1,8 +1,9 @@
 """A source's page size and return limit, as its answers show them."""
 
 from collections import Counter
+from collections.abc import Callable
 
-from crawler.query import Ending
+from crawler.query import Ending, Query
 from crawler.strategy.history import ASIDES, Session
 
 USUAL_SHARE = 0.1  # a page size counts once this share of the full pages have it
@@ -11,7 +12,8 @@ ENDS_THAT_SHOW_A_LIMIT = 3
 
 
 class Paging:
-    def __init__(self, pinned_limit: int | None) -> None:
+    def __init__(self, pinned_limit: int | None, known_matches: Callable[[Query], int]) -> None:
+        self._known_matches = known_matches
         self.size = USUAL_PAGE
         self.deepest = 1  # the deepest page that any query is known to have
         self._pinned_limit = pinned_limit
@@ -47,7 +49,7 @@ class Paging:
             self._ends = 0
         if not more and reading.last_page == self.deepest and self.deepest in reading.pages:
             self._says_last = bool(hits)
-            self._ends += self._evidence(session)
+            self._ends += 0 if self.last_page else self._evidence(session)
 
     def _measure(self, hits: int, more: bool) -> None:
         self._longest = max(self._longest, hits)
@@ -62,11 +64,13 @@ class Paging:
     def _evidence(self, session: Session) -> int:
         """How strongly a query that ended on the deepest page speaks for a limit there."""
         reading, room = session.reading, self.deepest * self.size
-        if reading.total and reading.total.count > 1.5 * room:
+        counted = reading.total.count if reading.total else 0
+        if max(counted, self._known_matches(reading.query)) > 1.5 * room:
             # An error or an empty page may be a passing fault, so it takes two of those.
-            return ENDS_THAT_SHOW_A_LIMIT - (self.deepest == 1 or not self._says_last)
-        if reading.total and reading.total.count > room:
+            sure = self._says_last or session.answer.ending is Ending.REPEATED
+            return ENDS_THAT_SHOW_A_LIMIT - (self.deepest == 1 or not sure)
+        if counted > room:
             return 1
         full = len(reading.pages[self.deepest]) >= 0.8 * self.size
         crowded = session.known > 2 * room  # or else the query may simply match nearly everything
-        return int(full and crowded and (reading.total is None or reading.total.count == room))
+        return int(full and crowded and counted in (0, room))

@@ -6,7 +6,13 @@ from crawler.query import Controls, Query
 from crawler.strategy.coverage.account import account
 from crawler.strategy.coverage.estimator import Estimator
 from crawler.strategy.coverage.renewal import Renewal
-from crawler.strategy.coverage.stopping import WATCHING, StopRule, last_word
+from crawler.strategy.coverage.stopping import (
+    NEARING,
+    WATCHING,
+    StopRule,
+    is_close_enough,
+    last_word,
+)
 from crawler.strategy.coverage.unseen import Unseen
 from crawler.strategy.knowledge import Knowledge
 from crawler.strategy.moves import Answer, Ask, Brief, Estimate, Stop, StopReason
@@ -79,13 +85,9 @@ class Strategy:
         return move
 
     def estimate(self) -> Estimate:
-        judged = [self._estimator.unseen()]
-        for proof in filter(None, (planner.proof() for planner in self._planners)):
-            judged.append((Unseen(proof.fewest, proof.left, proof.most), "the source's own totals"))
-        if not any(judged) or not self.knowledge.sample.seen:
+        if not (judged := self._unseen()):
             return Estimate()
-        unseen, method = min(filter(None, judged), key=lambda each: each[0].most - each[0].fewest)
-        return account(self.knowledge, unseen, method, self.target, self._stop_rule.recent_yield())
+        return account(self.knowledge, *judged, self.target, self._stop_rule.recent_yield())
 
     def findings(self) -> dict[str, Any]:
         paging, trust = self.knowledge.paging, self._estimator.trust()
@@ -104,7 +106,8 @@ class Strategy:
         knowledge, gauge = self.knowledge, self._estimator.gauge
         sessions = len(knowledge.history.sessions)
         first_sessions = max(sessions, self._renewal.first_sessions if self._renewal else 0)
-        self._renewal, gauged_by = Renewal(knowledge, gauge, first_sessions), gauge.queries()
+        judged, gauged_by = self._unseen(), gauge.queries()
+        self._renewal = Renewal(knowledge, gauge, judged[0] if judged else None, first_sessions)
         knowledge.new_round()
         self._begin_round(gauged_by)
         for planner in self._planners:
@@ -116,6 +119,17 @@ class Strategy:
         self._estimator = Estimator(self.knowledge, gauged_by)
         self._stop_rule = StopRule()
         self._review_due = 0
+
+    def _unseen(self) -> tuple[Unseen, str] | None:
+        """The narrowest judgement of how many documents are unseen, and its method."""
+        if not self.knowledge.sample.seen:
+            return None
+        judged = [self._estimator.unseen()]
+        for proof in filter(None, (planner.proof() for planner in self._planners)):
+            judged.append((Unseen(proof.fewest, proof.left, proof.most), "the source's own totals"))
+        if self._renewal and (carried := self._renewal.unseen(self._estimator.gauge)):
+            judged.append((carried, "the growth of the totals since the last round"))
+        return min(filter(None, judged), key=lambda j: j[0].most - j[0].fewest, default=None)
 
     def _plan(self, rival_yield: float) -> Ask | None:
         return next(filter(None, (each.propose(rival_yield) for each in self._planners)), None)
@@ -134,10 +148,14 @@ class Strategy:
         return self._estimator.propose()
 
     def _review(self) -> Stop | None:
-        if self._renewal and self._renewal.is_outstanding(self._estimator.gauge):
-            self._estimator.audit_share = WATCHING
+        estimate, renewal, gauge = self.estimate(), self._renewal, self._estimator.gauge
+        if renewal and renewal.is_outstanding(gauge):
+            self._estimator.audit_share = WATCHING if estimate.coverage else NEARING
             return None
-        estimate = self.estimate()
+        if renewal and renewal.unseen(gauge) and is_close_enough(estimate, self.target):
+            return last_word(
+                estimate, self.target, "looking further for new documents does not pay"
+            )
         self._estimator.audit_share = self._stop_rule.audit_share(estimate, self.target)
         return self._stop_rule.verdict(estimate, self.target)
 

@@ -11,7 +11,7 @@ Singles = NDArray[np.float32]
 
 # Each signal weighs the known documents in one way; `_weights` has them in this order.
 SIGNALS = ("hit once", "short", "near unseen matches")
-SHRINKAGE = 3  # a term is taken to be in this many ordinary documents besides its own
+SHRINKAGE = 5  # a term is taken to be in this many ordinary documents besides its own
 SURVEY_GROWTH = 1.08
 
 

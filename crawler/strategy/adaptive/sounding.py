@@ -12,20 +12,18 @@ class Sounding:
 
     def __init__(self, knowledge: Knowledge) -> None:
         self._knowledge = knowledge
-        self._largest: Reading | None = None
+        self._readings: list[Reading] = []  # the largest so far, and those read since
 
     def observe(self, session: Session) -> None:
-        if self._largest is None or self._matches(session.reading) > self._matches(self._largest):
-            self._largest = session.reading
+        self._readings.append(session.reading)
 
     def propose(self) -> Ask | None:
-        reading, paging = self._largest, self._knowledge.paging
-        if (
-            reading is None
-            or reading.failed
-            or paging.last_page
-            or not self._knowledge.controls.can_jump
-        ):
+        paging = self._knowledge.paging
+        if not self._readings:
+            return None
+        reading = max(self._readings, key=self._matches)
+        self._readings = [reading]
+        if reading.failed or paging.last_page or not self._knowledge.controls.can_jump:
             return None
         filled = self._matches(reading) // paging.size
         if reading.last_page is None:
@@ -40,10 +38,8 @@ class Sounding:
         return Ask(reading.query, page) if page else None
 
     def _matches(self, reading: Reading) -> int:
-        if reading.total:
-            return reading.total.count
-        term = self._knowledge.term(reading.query)
-        return 0 if term is None else int(self._knowledge.sample.frequencies[term])
+        total = reading.total
+        return total.count if total else self._knowledge.known_matches(reading.query)
 
     def _round_page_after(self, page: int) -> int:
         """Limits are round numbers, and the page at the limit usually says that it is the last."""

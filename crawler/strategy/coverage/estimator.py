@@ -2,19 +2,26 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from crawler.query import Query
+from crawler.strategy.arrays import Floats
 from crawler.strategy.coverage.audit import Audit
 from crawler.strategy.coverage.gauge import Gauge
-from crawler.strategy.coverage.pool import Reach
+from crawler.strategy.coverage.pool import Reach, stranded
 from crawler.strategy.coverage.totals import Trust
-from crawler.strategy.coverage.unseen import Unseen, audit_likelihood, gauge_likelihood
+from crawler.strategy.coverage.unseen import (
+    Unseen,
+    gauge_likelihood,
+    none_visible,
+    prior,
+    visible,
+    with_blind_spot,
+)
 from crawler.strategy.history import AUDIT, HARVEST, Session
 from crawler.strategy.knowledge import Knowledge
 from crawler.strategy.moves import Ask
 
 FEWEST_DRAWS = 20
+ANSWERED_SHARE = 0.4
 
 
 class Estimator:
@@ -25,7 +32,8 @@ class Estimator:
         self._credit = 0.0  # audit sessions that are due
         self._reach: Reach | None = None
         self._trust: Trust | None = None
-        self._trust_due = 0.0
+        self._stranded = 0.0
+        self._survey_due = 0.0
 
     def observe(self, session: Session) -> None:
         self.audit.observe(session)
@@ -47,9 +55,7 @@ class Estimator:
         return self.audit.rest_of_draw() or self.audit.draw(self._reach.largest)
 
     def trust(self) -> Trust | None:
-        sessions = len(self._knowledge.history.sessions)
-        if sessions >= self._trust_due:
-            self._trust, self._trust_due = Trust.of(self._knowledge), 1.1 * sessions
+        self._survey()
         return self._trust
 
     def unseen(self) -> tuple[Unseen, str] | None:
@@ -57,16 +63,38 @@ class Estimator:
         sample = self._knowledge.sample
         if not sample.learned:
             return None
-        reach = self._reach = Reach.of(self._knowledge)
-        tally, exhausted = self.audit.tally(reach.own_weight), self.audit.exhausted
-        likelihoods = {}
-        if exhausted or tally.recalls.sum() >= FEWEST_DRAWS:
-            audited = audit_likelihood(tally, reach, sample.seen, exhausted)
-            likelihoods["an audit with random terms"] = audited
-        gauged = self.gauge.read(trust) if (trust := self.trust()) else None
+        self._survey()
+        belief, methods = prior(sample.seen), []
+        if (audited := self._audited()) is not None:
+            belief, methods = audited, ["an audit with random terms"]
+        gauged = self.gauge.read(self._trust) if self._trust else None
         if gauged and gauged.error < max(0.02 * sample.seen, gauged.unseen):
-            likelihoods["the totals of common terms"] = gauge_likelihood(gauged)
-        if not likelihoods:
+            # Should the audit be blind in a way that nothing shows, the totals can overrule it.
+            doubt = prior(sample.seen) / prior(sample.seen).sum() * 1e-3
+            belief = (belief / belief.sum() + doubt) * gauge_likelihood(gauged)
+            methods.append("the totals of common terms")
+        return (Unseen.of(belief), " and ".join(methods)) if methods else None
+
+    def _audited(self) -> Floats | None:
+        reach = self._reach = Reach.of(self._knowledge)
+        tally = self.audit.tally(reach.own_weight)
+        if self.audit.exhausted and self._answers():
+            belief = none_visible()
+        elif tally.recalls.sum() >= FEWEST_DRAWS:
+            belief = visible(tally, reach.own_weight, self._knowledge.sample.seen)
+        else:
             return None
-        together = np.prod([*likelihoods.values()], axis=0) + 1e-200
-        return Unseen.of(together, sample.seen), " and ".join(likelihoods)
+        return with_blind_spot(belief, reach.blindness, self._stranded)
+
+    def _answers(self) -> bool:
+        """Whether terms that were read to their end brought hits: a dead source ends them all."""
+        finished = int(self._knowledge.finished.sum())
+        return sum(1 for _ in self._knowledge.term_readings()) >= ANSWERED_SHARE * finished
+
+    def _survey(self) -> None:
+        """Takes the measures that are slow to take and slow to change."""
+        knowledge = self._knowledge
+        work = len(knowledge.history.sessions) + len(knowledge.sample.learned) / 10
+        if work >= self._survey_due and knowledge.sample.learned:
+            self._trust, self._stranded = Trust.of(knowledge), stranded(knowledge)
+            self._survey_due = 1.08 * work

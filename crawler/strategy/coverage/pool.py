@@ -10,6 +10,7 @@ from crawler.strategy.knowledge import Knowledge
 SMALL_PAGES = 3  # a term with this many pages of known matches is small
 SHARE_OF_LIMIT = 0.85
 RECENT = 200  # documents
+STRANDED = 0.7  # Chao's bound has 0.5 here, and geometric counts would have 1
 
 
 def weights(known: Ints, largest: int, page_size: int) -> Floats:
@@ -30,7 +31,6 @@ class Reach:
     largest: int  # the most known matches that a term of the pool has
     own_weight: float  # of the pool's terms in an unseen document: the harmonic mean
     blindness: float  # unseen documents with no term in the pool, for each that has one
-    stranded: float  # the share of the known documents that only overflowing queries lead to
 
     @classmethod
     def of(cls, knowledge: Knowledge) -> "Reach":
@@ -49,7 +49,7 @@ class Reach:
         # Chao's estimate, where a document's chance of being found grows with its count.
         ones, twos = np.count_nonzero(counts == 1), np.count_nonzero(counts == 2)
         blindness = float(ones * ones - ones) / (twos + 1) / (1 / counts).sum()
-        return cls(largest, inverses.sum() / (inverses @ inverses), blindness, _stranded(knowledge))
+        return cls(largest, inverses.sum() / (inverses @ inverses), blindness)
 
 
 def recent_finds(knowledge: Knowledge) -> Ints:
@@ -58,14 +58,17 @@ def recent_finds(knowledge: Knowledge) -> Ints:
     return np.array(sample.learned[-count:], np.int64)
 
 
-def _stranded(knowledge: Knowledge) -> float:
+def stranded(knowledge: Knowledge) -> float:
+    """Roughly how many unseen documents share no term under the return limit with a known one."""
     sample, limit = knowledge.sample, knowledge.paging.limit
     if limit is None:
         return 0
-    documents = np.array(sample.learned[:: 1 + len(sample.learned) // RECENT], np.int64)
-    known = sample.frequencies[sample.terms_in(documents)]
-    owners = np.repeat(documents, sample.lengths[documents])
-    return 1 - len(np.unique(owners[(known > 1) & (known < limit)])) / len(documents)
+    links = (sample.frequencies > 1) & (sample.frequencies < limit) & sample.plain
+    counts = sample.sums(links.astype(np.float32))[sample.learned]
+    none, ones, twos = (int(np.count_nonzero(counts == count)) for count in range(3))
+    # Where most known documents are like that too, any number more may lie past the limit.
+    unbounded = 1.5 * none * (none / len(counts)) ** 2
+    return max(0, STRANDED * ones * (ones - 1) / (twos + 1) - none, unbounded)
 
 
 def _rarest_shared(others: Ints, owners: Ints) -> int:

@@ -63,6 +63,8 @@ class StopRule:
         low, high = estimate.low or 0, estimate.high or 1
         if self._dry_audits is not None:
             return SETTLING
+        if estimate.coverage is None and not self._has_diminished(target):
+            return 2 * NEARING
         if high >= target and self._has_diminished(target):
             return CHECKING if (estimate.coverage or 1) >= target else 2 * NEARING
         return NEARING if high >= target or high - low > VAGUE else WATCHING
@@ -82,9 +84,14 @@ class StopRule:
         return len(self._recent) >= FEWEST_SESSIONS and equation_8(self.recent_degree) >= target
 
 
+def is_close_enough(estimate: Estimate, target: float) -> bool:
+    """What is asked of an estimate whose range more work would hardly narrow."""
+    return (estimate.coverage or 0) >= target and 1 - (estimate.low or 0) <= 1.5 * (1 - target)
+
+
 def last_word(estimate: Estimate, target: float, cause: str) -> Stop:
-    """The verdict once no query pays. More work would hardly narrow the range, so less is asked."""
-    if (estimate.coverage or 0) >= target and 1 - (estimate.low or 0) <= 1.5 * (1 - target):
+    """The verdict once no query pays."""
+    if is_close_enough(estimate, target):
         return _diminished(estimate, cause)
     if estimate.missing:
         cause += f"; what is left is probably {estimate.missing}"

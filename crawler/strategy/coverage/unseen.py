@@ -1,4 +1,7 @@
-"""Weighs the audit and the totals into a belief about the number of unseen documents."""
+"""Weighs the audit and the totals into a belief about the number of unseen documents.
+
+A belief is an array of odds, one for each number on a grid.
+"""
 
 from dataclasses import dataclass
 
@@ -7,51 +10,76 @@ import numpy as np
 from crawler.strategy.arrays import Floats
 from crawler.strategy.coverage.audit import Tally
 from crawler.strategy.coverage.gauge import Gauged
-from crawler.strategy.coverage.pool import Reach
 
-STEP = 0.06
-GRID = np.exp(np.arange(-3, 21, STEP))  # the numbers of unseen documents that are considered
+FIRST, STEP = -3, 0.05
+GRID = np.exp(np.arange(FIRST, 19, STEP))
+TAIL = 0.05  # left out of the range at each end
 PRIOR_POWER = 0.7  # between even odds for each number (1) and for each order of magnitude (0)
 MEMORY = 1.5  # a draw fades as this many times the unseen documents are found after it
-AUDIT_ERROR = 0.08  # beyond chance, on a log scale
+
+# Errors beyond chance, on a log scale, and biases, as factors.
+AUDIT_ERROR, AUDIT_BIAS = 0.08, 1.05
+STRANDED_ERROR = 0.5
 GAUGE_ERROR, GAUGE_BIAS = 0.45, 1.1
-SURPRISE = 0.02  # the chance that a pool is far blinder than the latest finds suggest
-TAIL = 0.05  # left out of the range at each end
+# How far off the audit's blind spot may be, in standard errors. It may be far larger than it looks.
+MISSES = np.arange(-3, 30, 0.5)
+MISS_ODDS = np.exp(-(MISSES**2) / 2) + 0.005 * np.exp(-MISSES / 8) * (MISSES > 0)
 
 
 @dataclass(frozen=True)
 class Unseen:
-    fewest: float
-    likely: float
-    most: float
+    fewest: int
+    likely: int
+    most: int
 
     @classmethod
-    def of(cls, likelihood: Floats, seen: int) -> "Unseen":
-        # The prior levels off, so that weak evidence cannot run to a source of any size.
-        belief = np.cumsum(likelihood * (GRID / (1 + GRID / (10 * seen))) ** PRIOR_POWER)
-        places = np.interp([TAIL, 0.5, 1 - TAIL], belief / belief[-1], GRID * np.exp(STEP / 2))
-        return cls(*places.tolist())
+    def of(cls, belief: Floats) -> "Unseen":
+        below = np.cumsum(belief)
+        numbers = np.interp([TAIL, 0.5, 1 - TAIL], below / below[-1], GRID * np.exp(STEP / 2))
+        return cls(*map(int, numbers))
 
 
-def audit_likelihood(tally: Tally, reach: Reach, seen: int, exhausted: bool) -> Floats:
-    """How well each number on the grid explains an audit."""
-    visible, likely = np.exp(-3 * GRID), float(seen)
-    for _ in range(0 if exhausted else 3):
+def prior(seen: int) -> Floats:
+    """It falls away in the end, so that weak evidence cannot run to a source of any size."""
+    return np.asarray(GRID**PRIOR_POWER / (1 + GRID / (30 * seen)), np.float64)
+
+
+def none_visible() -> Floats:
+    """The belief where every term of the pool was read to its end."""
+    return np.eye(1, len(GRID)).ravel()
+
+
+def visible(tally: Tally, own_weight: float, seen: int) -> Floats:
+    """The belief about the unseen documents that an audit can find."""
+    likely = seen
+    for _ in range(3):
         trust = np.exp(-tally.since / (MEMORY * likely + 10))
-        visible = _visible_likelihood(tally, trust, tally.pool / reach.own_weight)
-        likely = Unseen.of(visible, seen).likely
-    # Where most documents are like that, any number more of them may lie past the return limit.
-    beyond = 3 * seen * reach.stranded**3
-    spread = _with_blind_spot(visible, reach.blindness)
-    if beyond < 1:
-        return spread
-    totals = np.concatenate([[0], np.cumsum(spread * GRID * STEP)])
-    edges = np.concatenate([[0], GRID * np.exp(STEP / 2)])
-    window: Floats = np.interp(GRID, edges, totals) - np.interp(GRID - beyond, edges, totals)
-    return window / beyond
+        belief = prior(seen) * _audit_likelihood(tally, trust, tally.pool / own_weight)
+        likely = Unseen.of(belief).likely
+    return belief
 
 
-def _visible_likelihood(tally: Tally, trust: Floats, usual_find: float) -> Floats:
+def with_blind_spot(belief: Floats, blindness: float, stranded: float) -> Floats:
+    """Adds the documents that an audit cannot find, by the larger of two guesses at them."""
+    factor = np.log(AUDIT_BIAS * (1 + blindness))
+    scaled = np.outer(GRID, np.exp(factor + MISSES * (AUDIT_ERROR + factor / 3)))
+    added = GRID[:, None] + stranded * np.exp(np.minimum(MISSES, 4) * STRANDED_ERROR)
+    places = np.rint((np.log(np.maximum(scaled, added)) - FIRST) / STEP).astype(int)
+    odds = np.outer(belief, MISS_ODDS).ravel()
+    return np.bincount(np.clip(places, 0, len(GRID) - 1).ravel(), odds, len(GRID)).astype(
+        np.float64
+    )
+
+
+def gauge_likelihood(gauged: Gauged) -> Floats:
+    """Errors count in proportion where the unseen are many, and in documents where they are few."""
+    floor = max(1, gauged.error) / GAUGE_ERROR
+    misses = np.log((GRID + floor) / (GAUGE_BIAS * max(0, gauged.unseen) + floor)) / GAUGE_ERROR
+    likelihood: Floats = (1 + misses**2 / 12) ** -6.5  # Student's t, for its wider tails
+    return likelihood
+
+
+def _audit_likelihood(tally: Tally, trust: Floats, usual_find: float) -> Floats:
     """A Poisson likelihood, in units of what one find stands for."""
     found = tally.stands_for
     # Finds that stand for many are rare, and a short audit may have met none: hence the floor.
@@ -60,23 +88,4 @@ def _visible_likelihood(tally: Tally, trust: Floats, usual_find: float) -> Float
     scores = (trust * found)[hit] @ np.log(GRID + tally.since[hit, None])
     scores = (scores - trust @ tally.recalls * GRID) / unit
     likelihood: Floats = np.exp(scores - scores.max())
-    return likelihood
-
-
-def _with_blind_spot(visible: Floats, blindness: float) -> Floats:
-    """Spreads a likelihood over the documents that the pool cannot see."""
-    reach = 100
-    shifts, centre = np.arange(-reach, reach + 1) * STEP, min(np.log1p(blindness), 4)
-    usual = np.exp(-0.5 * ((shifts - centre) / (AUDIT_ERROR + centre / 3)) ** 2)
-    surprise = np.exp(-shifts) * (shifts > 0)
-    kernel = (1 - SURPRISE) * usual / usual.sum() + SURPRISE * surprise / surprise.sum()
-    kernel *= np.exp(-PRIOR_POWER * shifts)  # the prior is about what the pool can see
-    return np.convolve(np.pad(visible, reach, mode="edge"), kernel, mode="valid")
-
-
-def gauge_likelihood(gauged: Gauged) -> Floats:
-    """Errors count in proportion where the unseen are many, and in documents where they are few."""
-    floor = max(1, gauged.error) / GAUGE_ERROR
-    misses = np.log((GRID + floor) / (GAUGE_BIAS * max(0, gauged.unseen) + floor)) / GAUGE_ERROR
-    likelihood: Floats = (1 + misses**2 / 12) ** -6.5  # Student's t, for its wider tails
     return likelihood
