@@ -38,6 +38,11 @@ class Matches:
         return self.holders + self.foreign + self.pending
 
     @property
+    def typically_known(self) -> float:
+        """Known documents that match, if as many lack the term as among the hits."""
+        return max(self.known, (self.holders + self.pending) / self.literal_share)
+
+    @property
     def literal_share(self) -> float:
         return (self.literal + 1) / (self.literal + self.foreign + 1)
 

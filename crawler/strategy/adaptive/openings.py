@@ -18,7 +18,7 @@ from crawler.strategy.moves import Ask
 # Under a static one they are at the back, which only a source that can jump lets us reach at once.
 FRONT, BACK = "front", "back"
 OPENING = "opening"
-CREDIT = 1.0
+CREDIT = 1.5  # more than 1, since most of a query's sequels are read too late to be counted
 
 # What a term's number of known documents says. The bends let the best number be anywhere.
 SIZE_PRIORS = {

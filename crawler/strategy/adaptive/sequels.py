@@ -35,7 +35,6 @@ PRIORS = {
     "depth in the last quarter": (0, 0.5),
     "nearness to the front": (0, 0.5),
 }
-FAR_SIGHT = 30  # pages
 REVIEWS = 40  # the most queries that are weighed again in one turn
 
 
@@ -108,20 +107,25 @@ class Sequels:
             features = shared + _page_features(reading, page, count, paging.size, matches.total)
             promise = self.model.predict(features)
             if not knowledge.controls.can_jump:
-                promise = max(promise, self._rest(features, page, count))
+                promise = max(promise, self._rest(reading, matches, features, page))
             weighed.append((promise, page, features))
         return weighed
 
-    def _rest(self, features: list[float], page: int, count: float) -> float:
+    def _rest(self, reading: Reading, matches: Matches, features: list[float], page: int) -> float:
         """The mean promise of the pages from this one on: poor ones may lead to good ones."""
-        paging = self._knowledge.paging
-        last = min(math.ceil(count / paging.size), paging.last_page or math.inf)
-        if not page < last <= page + FAR_SIGHT:
+        paging, count = self._knowledge.paging, self._likely_count(reading, matches)
+        pages = math.ceil(count / paging.size)
+        last = min(pages, paging.last_page or pages)
+        if last <= page:
             return 0
-        later = np.arange(page, last + 1)
+        if matches.total is not None and last == pages:
+            shown = min(1, reading.hits / ((page - 1) * paging.size)) if page > 1 else 1
+            unseen = count * shown - matches.typically_known
+            return FULL_PAGE * unseen / ((last - page + 1) * paging.size)
+        later = np.linspace(page, last, 8)
         rows = np.tile(features, (len(later), 1))
         rows[:, -3:] = [_depth_features(p, count, paging.size) for p in later.tolist()]
-        return float(np.exp(rows @ self.model.weights).mean())
+        return min(FULL_PAGE, float(np.exp(rows @ self.model.weights).mean()))
 
     def _likely_count(self, reading: Reading, matches: Matches) -> float:
         paging, known = self._knowledge.paging, max(1, matches.known, reading.hits)
@@ -150,9 +154,9 @@ class Sequels:
 def _unseen_features(reading: Reading, matches: Matches, count: float) -> list[float]:
     if matches.total is None:
         return [0, 0, 1]
-    typical = max(matches.known, (matches.holders + matches.pending) / matches.literal_share)
     unread = max(1, count - reading.hits)
-    shares = ((max(0, count - known) + 0.2) / unread for known in (matches.known, typical))
+    knowns = matches.known, matches.typically_known
+    shares = ((max(0, count - known) + 0.2) / unread for known in knowns)
     return [*(log(FULL_PAGE * share + 0.02) for share in shares), 0]
 
 
@@ -172,7 +176,7 @@ def _page_features(
     ]
 
 
-def _depth_features(page: int, count: float, size: int) -> list[float]:
+def _depth_features(page: float, count: float, size: int) -> list[float]:
     depth = min(1, (page - 0.5) * size / count)
     return [depth, 3 * max(0, depth - 0.75), 1 / page]
 
