@@ -1,58 +1,33 @@
 """Runs parsers in worker processes: a byte limit bounds neither their time nor their memory."""
 
 import os
-import resource
-import signal
 from collections.abc import Callable
-from contextlib import suppress
-from functools import cache
-from typing import TypeVar, TypeVarTuple
 
-import anyio
-from anyio.lowlevel import RunVar
-from anyio.to_process import run_sync
+import trio
+from anyio import BrokenWorkerProcess
+from anyio.to_process import current_default_process_limiter, run_sync
+from trio.lowlevel import RunVar
 
+from crawler.confinement import PARSE_MEGABYTES, PARSE_SECONDS, Arguments, Result, confined
 from crawler.errors import Refused
 
-PARSE_SECONDS = 20
-PARSE_MEGABYTES = 560
-
-Arguments = TypeVarTuple("Arguments")
-Result = TypeVar("Result")
-_workers: RunVar[anyio.CapacityLimiter] = RunVar("workers")
+_workers: RunVar[trio.CapacityLimiter] = RunVar("workers")
+# At least two, so that one heavy page does not hold up the rest.
+WORKERS = min(4, max(2, os.cpu_count() or 1))
 
 
 async def sandboxed(function: Callable[[*Arguments], Result], *arguments: *Arguments) -> Result:
     """Calls a module-level function within the limits, or raises Refused."""
     if _workers.get(None) is None:
-        # At least two, so that one heavy page does not hold up the rest.
-        _workers.set(anyio.CapacityLimiter(max(2, min(4, os.cpu_count() or 1))))
+        _workers.set(trio.CapacityLimiter(WORKERS))
+        current_default_process_limiter().total_tokens = WORKERS
     async with _workers.get():
         try:
-            with anyio.fail_after(PARSE_SECONDS):
-                return await run_sync(_confined, function, arguments, cancellable=True)
-        except TimeoutError:
+            with trio.fail_after(PARSE_SECONDS):
+                return await run_sync(confined, function, arguments, cancellable=True)
+        except trio.TooSlowError:
             raise Refused(f"the page took over {PARSE_SECONDS} s to read") from None
-        except (MemoryError, anyio.BrokenWorkerProcess):
+        except (MemoryError, BrokenWorkerProcess):
             raise Refused(f"the page could not be read within {PARSE_MEGABYTES} MB") from None
         except RecursionError:
             raise Refused("the page is nested too deeply to read") from None
-
-
-def _confined(function: Callable[[*Arguments], Result], arguments: tuple[*Arguments]) -> Result:
-    _confine()
-    # Ends a runaway parse even when the parent, which would have ended it, was killed.
-    signal.alarm(2 * PARSE_SECONDS)
-    try:
-        return function(*arguments)
-    finally:
-        signal.alarm(0)
-
-
-@cache
-def _confine() -> None:
-    # Ctrl-C reaches the whole process group, and the parent needs its workers while it drains.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.signal(signal.SIGTERM, signal.SIG_IGN)
-    with suppress(ValueError):  # macOS refuses this limit
-        resource.setrlimit(resource.RLIMIT_DATA, (PARSE_MEGABYTES << 20,) * 2)

@@ -1,5 +1,6 @@
 """The `crawler` command, and the one place where errors become messages."""
 
+import gc
 import logging
 import os
 import sys
@@ -58,6 +59,7 @@ def crawler() -> None:
 def main() -> None:
     # Our matrices are tiny, and idle BLAS threads spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(20_000)  # by default, young objects are searched several times a request
     logging.getLogger().addHandler(logging.NullHandler())  # libraries may log a site's raw text
     try:
         crawler(prog_name="crawler")

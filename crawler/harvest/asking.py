@@ -43,7 +43,7 @@ class Asker:
             await self._fail(ask, trouble)
         if self._crawl.doubts.need_checking:
             await self.confirm_health()
-        await self._crawl.journal.commit()
+        await self._crawl.journal.commit_soon()
 
     async def confirm_health(self, trouble: Trouble | None = None) -> None:
         """Repeats queries that are known to have hits, and raises Blocked if none has any."""
@@ -110,10 +110,11 @@ class Asker:
             return None
         before, crawl = self._page_before(ask), self._crawl
         cursor = before.cursor if before else None
-        if cursor is None and (query := crawl.logbook.query_numbers.get(ask.query)):
-            read = crawl.journal.store.read
-            cursor = await read(history.cursor_after, crawl.source_id, query, ask.page - 1)
-        if cursor is None and not self._search.controls.can_jump:
+        if cursor is not None or self._search.controls.can_jump:
+            return cursor
+        if query := crawl.logbook.query_numbers.get(ask.query):
+            cursor = await crawl.read(history.cursor_after, query, ask.page - 1)
+        if cursor is None:
             raise CursorExpired(f"the way to page {ask.page} is no longer known")
         return cursor
 

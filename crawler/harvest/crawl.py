@@ -12,6 +12,7 @@ from crawler.harvest.logbook import Logbook
 from crawler.query import Controls
 from crawler.search.results import Content, Hit, ResultPage
 from crawler.store import history
+from crawler.store.threads import Arguments, Result
 from crawler.strategy.moves import Answer, Ask, Brief
 from crawler.strategy.strategy import Strategy
 
@@ -74,8 +75,14 @@ class Crawl:
                     self.catalog.revise(await self.stored(number), hit)
 
     async def stored(self, number: int) -> history.AnyRow:
+        return await self.read(history.document, number)
+
+    async def read(
+        self, work: Callable[[sa.Connection, int, *Arguments], Result], *arguments: *Arguments
+    ) -> Result:
+        """Reads this source's rows, with all that has been noted so far."""
         await self.journal.commit()
-        return await self.journal.store.read(history.document, self.source_id, number)
+        return await self.journal.store.read(work, self.source_id, *arguments)
 
     def _replay(self, connection: sa.Connection) -> None:
         documents = iter(history.documents_of(connection, self.source_id))

@@ -53,7 +53,7 @@ class Fetcher:
         return len(self._lookalikes) + len(self._filer.deferred)
 
     async def load_queue(self) -> None:
-        for row in await self._crawl.journal.store.read(history.unfetched, self._crawl.source_id):
+        for row in await self._crawl.read(history.unfetched):
             if row.state == State.PENDING:
                 self._queue.append(Fetch.of(row))
             else:
@@ -103,7 +103,7 @@ class Fetcher:
         try:
             with suppress(Halted):
                 await self._fetch(fetch)
-            await self._crawl.journal.commit()
+            await self._crawl.journal.commit_soon()
         except Blocked as blocked:
             self.blocked = self.blocked or blocked
             self._gate.close()
@@ -165,8 +165,7 @@ class Fetcher:
     async def _confirm_health(self, trouble: Trouble) -> None:
         """Fetches documents that came whole before, and raises Blocked if none does now."""
         async with self._checking:
-            store, source_id = self._crawl.journal.store, self._crawl.source_id
-            witnesses = await store.read(history.last_fetched, source_id, WITNESSES)
+            witnesses = await self._crawl.read(history.last_fetched, WITNESSES)
             for row in witnesses:
                 with suppress(Trouble):
                     found = await self._search.document(row.url)

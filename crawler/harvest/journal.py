@@ -10,6 +10,9 @@ from crawler.store.schema import now
 from crawler.store.sources import Claim
 from crawler.store.threads import Store
 
+# At a polite rate each response commits before the next request. At a high one, several share.
+LINGER_SECONDS = 0.08
+MOST_UNCOMMITTED = 24  # responses
 SAVED_BYTES = 256 * 1024
 SAVED_RESPONSES = 50  # in one run, beside the one that blocks it
 
@@ -23,7 +26,22 @@ class Journal:
         self._written = dict(progress)
         self._turn = trio.StrictFIFOLock()
         self._failure: Exception | None = None
-        self._responses = 0
+        self._responses = self._uncommitted = 0
+        self._wanted = trio.Event()
+
+    async def commit_soon(self) -> None:
+        """Call this after each response. It waits only if the database has fallen behind."""
+        self._uncommitted += 1
+        self._wanted.set()
+        if self._uncommitted >= MOST_UNCOMMITTED:
+            await self.commit()
+
+    async def keep_committing(self) -> None:
+        while True:
+            await self._wanted.wait()
+            await trio.sleep(LINGER_SECONDS)
+            self._wanted = trio.Event()
+            await self.commit()
 
     async def commit(self) -> None:
         """Returns once all that was noted before the call is in the database."""
@@ -56,6 +74,7 @@ class Journal:
         for update in self.before_commit:
             update()
         batch, self.batch = self.batch, Batch()
+        responses = self._uncommitted
         written, self._written = self._written, dict(self.progress)
         batch.progress = {k: value for k, value in self.progress.items() if value != written[k]}
         try:
@@ -63,3 +82,4 @@ class Journal:
         except Exception as failure:
             self._failure = failure
             raise
+        self._uncommitted -= responses

@@ -18,11 +18,9 @@ async def revisit(crawl: Crawl, fetcher: Fetcher, settings: RefreshSettings) -> 
     if most is None:
         most = max(LEAST_REVISITS, crawl.catalog.held // 4)
     left, started = max(0, most - progress["round_revisits"]), progress["round_started_at"]
-    await crawl.journal.commit()
-    read = crawl.journal.store.read
-    numbers = await read(history.longest_unchecked, crawl.source_id, started, left)
+    numbers = await crawl.read(history.longest_unchecked, started, left)
     for number in numbers:
-        fetcher.add(Fetch.of(await read(history.document, crawl.source_id, number)))
+        fetcher.add(Fetch.of(await crawl.stored(number)))
         await fetcher.catch_up(QUEUED)
         progress["round_revisits"] += 1
     await fetcher.finish(retry=False)

@@ -85,6 +85,7 @@ class Run:
         outcome: Stop | Trouble | None = None
         async with plain_nursery() as nursery:
             nursery.start_soon(self._tick, nursery.cancel_scope)
+            nursery.start_soon(self._journal.keep_committing)
             async with plain_nursery() as fetches:
                 try:
                     outcome = await self._harvest(search, fetches)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from http.cookiejar import CookieJar
 from importlib.metadata import version
 
@@ -14,7 +15,7 @@ from crawler.secrets import Secrets, json_encoded, url_encoded
 from crawler.web.addresses import AddressRules, Origin, locate
 from crawler.web.gate import Gate
 from crawler.web.pacing import Pace, Pacer
-from crawler.web.retries import asked_pause, is_passing_fault, retrying
+from crawler.web.retries import asked_pause, is_passing_fault, with_retries
 from crawler.web.robots import PRODUCT, Robots
 from crawler.web.wire import Wire
 
@@ -71,7 +72,7 @@ class WebClient:
             pace = self._visitor.pace
             if obey_robots and (delay := await self._robots.delay_before(url, origin)):
                 pace = replace(pace, interval=max(pace.interval, delay))
-            response: Response = await retrying(self.gate)(self._try, request, url, origin, pace)
+            response = await with_retries(partial(self._try, request, url, origin, pace), self.gate)
             if response.status not in REDIRECT_STATUSES or "location" not in response.headers:
                 return replace(response, redirected=True) if hop else response
             url, next_origin = locate(response.headers["location"], url)

@@ -50,6 +50,13 @@ class Host:
         self.usual_seconds: float | None = None
         self.last_sent = self.paused_until = self.free_until = float("-inf")
 
+    def is_free(self, pace: Pace) -> bool:
+        """Whether a request can go with no queueing at all."""
+        if pace.interval or pace.daily_quota or not self.slots.available_tokens:
+            return False
+        now = trio.current_time()
+        return self.paused_until <= now < self.free_until and not pace.seconds_to_open()
+
     def answered(self, seconds: float) -> None:
         usual = seconds if self.usual_seconds is None else self.usual_seconds
         self.usual_seconds = 0.98 * usual + 0.02 * seconds
@@ -73,6 +80,9 @@ class Pacer:
     async def wait_turn(self, name: str, pace: Pace, gate: Gate) -> None:
         """Returns at the moment when the request may go, holding one of the host's slots."""
         host = self.hosts[name]
+        if host.is_free(pace):
+            host.slots.acquire_nowait()
+            return
         while True:
             await host.slots.acquire()
             try:

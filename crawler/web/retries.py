@@ -1,6 +1,7 @@
 """Which answers are worth asking for again, and after how long."""
 
 import time
+from collections.abc import Awaitable, Callable
 from email.utils import mktime_tz, parsedate_tz
 
 import tenacity
@@ -61,11 +62,21 @@ def _enough(state: tenacity.RetryCallState) -> bool:
     return state.attempt_number >= (SLOW_ATTEMPTS if slow else ATTEMPTS)
 
 
-def retrying(gate: Gate) -> tenacity.AsyncRetrying:
-    return tenacity.AsyncRetrying(
+async def with_retries(attempt: Callable[[], Awaitable[Response]], gate: Gate) -> Response:
+    try:
+        return await attempt()  # nearly always, and then tenacity's bookkeeping is spared
+    except Unavailable as fault:
+        first = [fault]
+
+    async def again() -> Response:
+        if first:
+            raise first.pop()
+        return await attempt()
+
+    return await tenacity.AsyncRetrying(
         retry=tenacity.retry_if_exception_type(Unavailable),
         stop=_enough,
         wait=tenacity.wait_exponential(FIRST_BACKOFF) + tenacity.wait_random(0, FIRST_BACKOFF),
         sleep=gate.sleep,
         reraise=True,
-    )
+    )(again)

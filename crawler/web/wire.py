@@ -3,8 +3,10 @@
 import ssl
 import urllib.request
 import zlib
+from collections import defaultdict
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
+from itertools import chain
 
 import httpx
 import trio
@@ -17,7 +19,7 @@ BODY_BYTES = 32 << 20
 REQUEST_SECONDS = 60
 CONNECT_SECONDS = 15
 # Requests that are cancelled while queued in the pool wedge it, so the pacer limits them instead.
-POOL = httpx.Limits(max_connections=None, max_keepalive_connections=16)
+POOL = httpx.Limits(max_connections=None, max_keepalive_connections=8)
 TIMEOUTS = {"connect": CONNECT_SECONDS}
 
 
@@ -36,17 +38,21 @@ class Wire:
     def __init__(self, rules: AddressRules) -> None:
         self._rules = rules
         self.cookies = httpx.Cookies()
-        self._direct = httpx.AsyncHTTPTransport(verify=_tls(), limits=POOL)
-        self._direct._pool._network_backend = GuardedBackend(rules)  # httpx has no public way
-        self._transports: dict[Origin, httpx.AsyncHTTPTransport] = {}
+        # A transport for each request in flight: a shared pool polls all its sockets every time.
+        self._idle: defaultdict[str | None, list[httpx.AsyncHTTPTransport]] = defaultdict(list)
+        self._proxy_for = lru_cache(256)(_proxy_for)
 
     async def exchange(self, request: httpx.Request, origin: Origin, shown_url: str) -> Response:
         request.extensions["timeout"] = TIMEOUTS
         if self.cookies:
             self.cookies.set_cookie_header(request)
+        proxy = self._proxy_for(origin)
+        idle = self._idle[proxy]
+        transport = idle.pop() if idle else self._new_transport(proxy)
         try:
             with trio.fail_after(REQUEST_SECONDS):
-                transport = await self._transport(origin)
+                if proxy:
+                    await self._check_ahead(origin)
                 answer = await transport.handle_async_request(request)
                 try:
                     body = await _read_body(answer)
@@ -56,6 +62,8 @@ class Wire:
             raise TooSlow(f"{shown_url} took over {REQUEST_SECONDS} s to answer") from None
         except (httpx.TransportError, ssl.SSLError, zlib.error) as error:
             raise Unavailable(f"{origin} {_in_words(error)}") from None
+        finally:
+            idle.append(transport)
         headers = dict(answer.headers.items())
         if "set-cookie" in headers:
             answer.request = request
@@ -64,35 +72,33 @@ class Wire:
         return Response(shown_url, answer.status_code, headers, body)
 
     async def aclose(self) -> None:
-        for transport in {self._direct, *self._transports.values()}:
+        for transport in chain.from_iterable(self._idle.values()):
             await transport.aclose()
 
-    async def _transport(self, origin: Origin) -> httpx.AsyncHTTPTransport:
-        if origin not in self._transports:
-            self._transports[origin] = _proxied(origin) or self._direct
-        transport = self._transports[origin]
-        if transport is not self._direct:
-            with suppress(OSError, UnicodeError):  # behind a proxy, only it may know the name
-                addresses = await resolve(origin.name, origin.port)
-                self._rules.check(origin.name, origin.port, addresses)
+    def _new_transport(self, proxy: str | None) -> httpx.AsyncHTTPTransport:
+        try:
+            transport = httpx.AsyncHTTPTransport(verify=_tls(), limits=POOL, proxy=proxy)
+        except (ValueError, ImportError, httpx.InvalidURL):
+            raise SettingsError(
+                "The proxy is not an http or https URL. "
+                "Correct or unset HTTP_PROXY, HTTPS_PROXY and ALL_PROXY"
+            ) from None
+        if proxy is None:
+            transport._pool._network_backend = GuardedBackend(self._rules)  # no public way
         return transport
 
+    async def _check_ahead(self, origin: Origin) -> None:
+        with suppress(OSError, UnicodeError):  # behind a proxy, only it may know the name
+            self._rules.check(origin.name, origin.port, await resolve(origin.name, origin.port))
 
-def _proxied(origin: Origin) -> httpx.AsyncHTTPTransport | None:
+
+def _proxy_for(origin: Origin) -> str | None:
     proxies = urllib.request.getproxies()
     proxy = proxies.get(origin.scheme) or proxies.get("all")
-    if not proxy or origin.name in ("localhost", "127.0.0.1", "::1"):
+    is_local = origin.name in ("localhost", "127.0.0.1", "::1")
+    if not proxy or is_local or urllib.request.proxy_bypass(origin.host):
         return None
-    if urllib.request.proxy_bypass(origin.host):
-        return None
-    try:
-        url = proxy if "://" in proxy else f"http://{proxy}"
-        return httpx.AsyncHTTPTransport(verify=_tls(), limits=POOL, proxy=url)
-    except (ValueError, ImportError, httpx.InvalidURL):
-        raise SettingsError(
-            f"The proxy for {origin.scheme} is not an http or https URL. "
-            "Correct or unset HTTP_PROXY, HTTPS_PROXY and ALL_PROXY"
-        ) from None
+    return proxy if "://" in proxy else f"http://{proxy}"
 
 
 async def _read_body(answer: httpx.Response) -> bytes:

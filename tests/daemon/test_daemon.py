@@ -81,7 +81,7 @@ def test_a_daily_quota_survives_a_restart(crawler, library):
     day = time.time() // 86400
     for _ in range(2):
         daemon = crawler.start("run")
-        wait_until(lambda log=daemon.log: "quota" in log.read_text())
+        wait_until(lambda log=daemon.log: "waiting for the next day" in log.read_text())
         daemon.terminate()
         assert daemon.wait() == 0
     assert len(library.asked) == 25 or time.time() // 86400 != day

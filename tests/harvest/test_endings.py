@@ -10,6 +10,8 @@ from contextlib import closing
 
 import pytest
 
+from crawler.harvest.journal import MOST_UNCOMMITTED
+from crawler.web.pacing import AT_ONCE
 from tests.support.command import Crawler, wait_until
 from tests.support.kills import check, survive_kills
 from tests.support.library import Library
@@ -34,7 +36,7 @@ def hold_up_at(site, requests):
 def test_kills_lose_and_double_nothing(crawler_on_both, site):
     stored = survive_kills(crawler_on_both, site, kills=5)
     assert len(stored) >= 368
-    assert len(site.asked_for("/book/")) <= len(stored) + 5 * 8
+    assert len(site.asked_for("/book/")) <= len(stored) + 5 * (AT_ONCE + MOST_UNCOMMITTED)
     frequency = crawler_on_both.value("SELECT document_frequency FROM terms WHERE term = 'river'")
     assert frequency == sum("river" in text.lower().split() for _, text, _ in stored)
 

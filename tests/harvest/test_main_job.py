@@ -129,12 +129,12 @@ def test_two_links_to_one_canonical_document_store_it_once(harvest, crawler, lib
     library.stock(library.books | twins)
 
     def twin(asked):
-        if asked.path.startswith("/book/") and (number := int(asked.path[6:])) in twins:
-            head = f'<link rel="canonical" href="/book/{number - 1000}">'
-            return library.framed(
-                twins[number][0], "<h1>{}</h1><p>{}</p>".format(*twins[number]), head=head
-            )
-        return None
+        if not asked.path.startswith("/book/"):
+            return None
+        number = int(asked.path.removeprefix("/book/")) % 1000
+        title, text = library.books[number]
+        head = f'<link rel="canonical" href="/book/{number}">'
+        return library.framed(title, f"<h1>{title}</h1><p>{text}</p>", head=head)
 
     library.intercept = twin
     harvest(library.url)

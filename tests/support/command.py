@@ -32,7 +32,7 @@ class Crawler:
     def run(self, *arguments, expect=0, **options):
         done = subprocess.run(
             [PROGRAM, *map(str, arguments)],
-            capture_output=True, text=True, env=self.env, cwd=self.folder, timeout=240, **options,
+            capture_output=True, text=True, env=self.env, cwd=self.folder, timeout=1800, **options,
         )  # fmt: skip
         assert "Traceback" not in done.stderr and "the crawler itself" not in done.stderr, (
             done.stderr

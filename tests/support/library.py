@@ -5,6 +5,7 @@ import random
 import re
 import zlib
 from collections import defaultdict
+from functools import lru_cache
 from html import escape
 from itertools import accumulate, product
 from urllib.parse import urlencode
@@ -47,6 +48,11 @@ class Library(Server):
             for word in words_of(f"{title} {text}"):
                 index[word].add(number)
         self.books, self._index = books, index
+        self.matches = lru_cache(8)(self._matches)
+
+    def _matches(self, query):
+        holders = [self._index.get(word, set()) for word in words_of(query)]
+        return sorted(set.intersection(*holders)) if holders else []
 
     @property
     def searches(self):
@@ -64,8 +70,7 @@ class Library(Server):
 
     def results(self, asked):
         query, page = asked.params.get("q", ""), int(asked.params.get("p", 1))
-        holders = [self._index.get(word, set()) for word in words_of(query)]
-        matches = sorted(set.intersection(*holders)) if holders else []
+        matches = self.matches(query)
         shown = matches[: self.cap][(page - 1) * self.page : page * self.page]
         more = page * self.page < min(len(matches), self.cap)
         following = f"{asked.path}?{urlencode({'q': query, 'p': page + 1})}" if more else None

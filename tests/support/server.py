@@ -42,6 +42,7 @@ class Raw:
 
 class Server(ThreadingHTTPServer):
     request_queue_size = 128
+    poll_seconds = 0.02  # how soon it notices that it should stop
 
     def __init__(self, answer=None, address="127.0.0.1"):
         super().__init__((address, 0), Handler)
@@ -51,7 +52,7 @@ class Server(ThreadingHTTPServer):
         self.asked = []
 
     def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
+        threading.Thread(target=self.serve_forever, args=(self.poll_seconds,), daemon=True).start()
         return self
 
     def __exit__(self, *_):

@@ -1,4 +1,5 @@
 import gzip
+import sys
 import time
 from email.utils import formatdate
 
@@ -159,6 +160,18 @@ async def test_retry_after_pauses_the_whole_host(client):
 )
 def test_the_pause_that_a_host_asks_for(status, headers, seconds):
     assert retries.asked_pause(Response("", status, headers, b"")) == seconds
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a second loopback address")
+async def test_the_proxy_variables_are_obeyed_but_open_no_private_address(client, monkeypatch):
+    with Server(lambda asked: Reply("proxied")) as proxy, Server(address="127.0.0.3") as site:
+        monkeypatch.setenv("http_proxy", proxy.origin)
+        monkeypatch.setenv("no_proxy", "")
+        async with client(site) as web:
+            assert (await web.send(Request(f"{site.origin}/a"))).body == b"proxied"
+            with pytest.raises(Refused, match="private address"):
+                await web.send(Request(f"http://127.0.0.3:{proxy.server_port}/"))
+    assert [asked.target for asked in proxy.asked] == [f"{site.origin}/a"]
 
 
 async def test_the_request_limit_is_exact(client):

@@ -1,0 +1,1 @@
+"""The real command against sites on loopback: its speed, memory and endurance."""
