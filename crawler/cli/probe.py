@@ -11,6 +11,7 @@ import click
 from crawler.cli.options import json_option, source_options
 from crawler.cli.output import one_line, print_json
 from crawler.errors import SettingsError
+from crawler.messages import Response
 
 PAGE_BYTES = 32 << 20
 SHOWN_HITS = 5
@@ -70,9 +71,7 @@ def inspect(file: Path, url: str, as_json: bool) -> None:
     """
     import trio
 
-    from crawler.messages import Response
     from crawler.reading.html import web_url
-    from crawler.reading.inspection import inspect_page
     from crawler.sandbox import sandboxed
 
     if web_url(url, "") is None:
@@ -81,11 +80,18 @@ def inspect(file: Path, url: str, as_json: bool) -> None:
         body = saved.read(PAGE_BYTES + 1)
     if len(body) > PAGE_BYTES:
         raise SettingsError(f"{file} is over the limit of {PAGE_BYTES >> 20} MB. Check the path")
-    report = trio.run(sandboxed, inspect_page, Response(url, 200, {}, body))
+    report = trio.run(sandboxed, _inspect_in_worker, Response(url, 200, {}, body))
     if as_json:
         print_json(report)
     else:
         print("\n".join(_page_account(report)))
+
+
+def _inspect_in_worker(response: Response) -> dict[str, Any]:
+    """The readers are slow to load, and only the worker needs them."""
+    from crawler.reading.inspection import inspect_page
+
+    return inspect_page(response)
 
 
 def _row(label: str, text: object, width: int = 7) -> str:
