@@ -90,7 +90,7 @@ def rows(corpora: Path, sources: Iterable[str], seeds: int) -> Iterator[dict[str
 @click.command(help=f"{__doc__} CORPORA is the folder of the corpus files.")
 @corpora_argument
 @choice_option("source", SOURCES)
-@click.option("--seeds", type=click.IntRange(1), default=5, show_default=True)
+@click.option("--seeds", type=click.IntRange(1), default=4, show_default=True)
 def main(corpora: Path, sources: tuple[str, ...], seeds: int) -> None:
     print_table(rows(corpora, sources, seeds))
 

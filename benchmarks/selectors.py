@@ -16,7 +16,7 @@ from benchmarks.sources import Source, choice_option, corpora_argument, print_ta
 from crawler.strategy.selectors import SELECTORS
 
 COVERAGE = 0.9
-PATIENCE = 3  # the others get this many times the default selector's sessions
+PATIENCE = 2  # the others get this many times the default selector's sessions
 DEFAULT, GREEDY, FLOOR = "adaptive", "all-knowing greedy", "full pages"
 SOURCES = {
     "ng20": Source("ng20", Behaviour("length")),
@@ -26,8 +26,7 @@ SOURCES = {
     "foldoc": Source("foldoc", Behaviour("id", 100)),
     "de": Source("de", Behaviour("bm25", 100)),
     "gcide": Source("gcide", Behaviour("id", 1000, page_size=20)),
-    "ng20-200-no-totals": Source("ng20", Behaviour("length", 200, totals="none")),
-    "ng20-200-no-jumps": Source("ng20", Behaviour("length", 200, can_jump=False)),
+    "de-no-jumps": Source("de", Behaviour("id", can_jump=False)),
 }
 STYLES: dict[str, dict[str, Any]] = {
     DEFAULT: {"color": "crimson", "linewidth": 2.5, "zorder": 3},

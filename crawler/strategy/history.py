@@ -19,6 +19,7 @@ class Reading:
     total: Total | None = None
     pages: dict[int, tuple[int, ...]] = field(default_factory=dict)  # the hits on each page read
     finds: dict[int, int] = field(default_factory=dict)  # how many of them were new
+    runs: list[tuple[int, int]] = field(default_factory=list)  # of pages read: first and last
     last_page: int | None = None  # no page after this one has hits; None while that is unknown
     failed: int | None = None  # a page that could not be had, and so holds the query up
     hits: int = 0
@@ -29,9 +30,7 @@ class Reading:
         """The first unread page; None when the query is read to its end, or held up."""
         if self.failed:
             return None
-        page = 1 if 1 not in self.pages else len(self.pages) + 1
-        if page > 1 and max(self.pages) >= page:
-            page = next(number for number in range(2, page) if number not in self.pages)
+        page = self.runs[0][1] + 1 if 1 in self.pages else 1
         return page if self.last_page is None or page <= self.last_page else None
 
     @property
@@ -48,6 +47,8 @@ class Reading:
             return
         if self.failed == page:
             self.failed = None
+        if page not in self.pages:
+            self._extend_runs(page)
         self.hits += len(answer.documents) - len(self.pages.get(page, ()))
         self.pages[page] = answer.documents
         self.finds[page] = new
@@ -55,6 +56,12 @@ class Reading:
         if answer.ending is not Ending.MORE:
             end = page if answer.documents else page - 1
             self.last_page = end if self.last_page is None else min(end, self.last_page)
+
+    def _extend_runs(self, page: int) -> None:
+        first = next((first for first, last in self.runs if last == page - 1), page)
+        last = next((last for first, last in self.runs if first == page + 1), page)
+        others = [run for run in self.runs if not first <= run[0] <= last]
+        self.runs = sorted([*others, (first, last)])
 
 
 @dataclass(frozen=True, slots=True)

@@ -144,7 +144,7 @@ class Strategy:
         if sessions >= self._review_due:
             if stop := self._review():
                 return stop
-            self._review_due = sessions + REVIEW_EVERY
+            self._review_due = sessions + max(REVIEW_EVERY, sessions // 200)
         return self._estimator.propose()
 
     def _review(self) -> Stop | None:

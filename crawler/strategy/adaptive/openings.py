@@ -18,6 +18,7 @@ from crawler.strategy.moves import Ask
 # Under a static one they are at the back, which only a source that can jump lets us reach at once.
 FRONT, BACK = "front", "back"
 OPENING = "opening"
+PLENTY, POOR_YIELD = 5000, 0.2
 CREDIT = 1.5  # more than 1, since most of a query's sequels are read too late to be counted
 
 # What a term's number of known documents says. The bends let the best number be anywhere.
@@ -84,6 +85,9 @@ class Openings:
     def rank(self, count: int, recent_yield: float, now: int) -> None:
         knowledge = self._knowledge
         terms = np.flatnonzero(knowledge.unsent & ~self._duds.suspects())
+        repeated = terms[knowledge.sample.frequencies[terms] > 1]
+        if len(repeated) > PLENTY and recent_yield > POOR_YIELD:
+            terms = repeated  # half of all terms are in one document, and those are a last resort
         lifts = self._signals.lifts(terms)
         self._model.fit(now, knowledge.paging.size)
         weights = self._model.draw(knowledge.random)

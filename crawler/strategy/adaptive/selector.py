@@ -15,7 +15,7 @@ from crawler.strategy.moves import Ask
 OPENING_PREMIUM = 1.1
 LEAST_SHARE = 0.9  # of the recent yield; below it, a new term is tried whatever it promises
 GOOD_ENOUGH = 0.8 * FULL_PAGE
-RANKING_LASTS = 30  # sessions, at most
+RANKING_LASTS = 30  # sessions; more on a large source, where it costs more and ages slowly
 
 
 class Adaptive:
@@ -50,7 +50,7 @@ class Adaptive:
         return self._sequels.best(min(GOOD_ENOUGH, worth) if opening else 0, self._yield) or opening
 
     def _rank(self) -> None:
-        lasts = min(RANKING_LASTS, 2 + self._sessions // 40)
+        lasts = min(RANKING_LASTS + self._knowledge.sample.seen // 2000, 2 + self._sessions // 40)
         self._ranking_due = self._sessions + lasts
         self._signals.update()
         self._sequels.model.fit(self._sessions, self._knowledge.paging.size)

@@ -137,18 +137,15 @@ class Sequels:
         return count
 
     def _candidates(self, reading: Reading, matches: int) -> set[int]:
-        """The unread pages at both ends of the list, and on both sides of the latest one."""
+        """The unread pages at both ends of the list, and beside those that were read."""
         paging, pages = self._knowledge.paging, {reading.next_page or 1}
         last = min(reading.last_page or math.inf, paging.last_page or math.inf)
         if self._knowledge.controls.can_jump:
-            latest = next(reversed(reading.pages))
-            back = int(min(last, paging.deepest, math.ceil(matches / paging.size - 0.3)))
-            for page, step in (latest, 1), (latest, -1), (back, -1), (max(reading.pages), 1):
-                while page in reading.pages:
-                    page += step
-                if page <= math.ceil(matches / paging.size) or reading.pages.get(page - 1):
-                    pages.add(page)
-        return {page for page in pages if 1 <= page <= last}
+            filled = matches / paging.size
+            back = int(min(last, paging.deepest, math.ceil(filled - 0.3)))
+            beside = (page for first, end in reading.runs for page in (first - 1, end + 1))
+            pages |= {p for p in (back, *beside) if p - 1 < filled or reading.pages.get(p - 1)}
+        return {page for page in pages if 1 <= page <= last and page not in reading.pages}
 
 
 def _unseen_features(reading: Reading, matches: Matches, count: float) -> list[float]:
@@ -163,8 +160,8 @@ def _unseen_features(reading: Reading, matches: Matches, count: float) -> list[f
 def _page_features(
     reading: Reading, page: int, count: float, size: int, total: int | None
 ) -> list[float]:
-    near = next((p for p in (page - 1, page + 1) if reading.pages.get(p)), None)
-    near = near or min(reading.pages, key=lambda p: (not reading.pages[p], abs(p - page)))
+    ends = (end for run in reading.runs for end in run)
+    near = min(ends, key=lambda end: (not reading.pages[end], abs(end - page)))
     depth, near_depth = (min(1, (p - 0.5) * size / count) for p in (page, near))
     fullness = min(1, max(0.5 if total is None else 0.1, count / size - page + 1))
     return [

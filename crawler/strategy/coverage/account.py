@@ -51,7 +51,10 @@ def _missing(knowledge: Knowledge) -> str:
     lengths, limit = knowledge.sample.lengths, knowledge.paging.limit
     kind = "documents that use few of the source's common words"
     if lengths.any():
-        usual, latest = np.median(lengths[lengths > 0]), np.median(lengths[recent_finds(knowledge)])
+        usual, latest = (
+            np.median(lengths[:: 1 + len(lengths) // 1000]),
+            np.median(lengths[recent_finds(knowledge)]),
+        )
         if latest < 0.7 * usual:
             kind = f"short documents (about {latest:.0f} distinct words, against {usual:.0f})"
     return f"{kind}, and those ranked past the first {limit:,} hits" if limit else kind

@@ -1,0 +1,29 @@
+"""Generated corpora, and crawls of them in memory."""
+
+from dataclasses import replace
+from functools import cache
+
+from benchmarks.corpus import Corpus
+from benchmarks.crawl import Crawl
+from benchmarks.engine import Behaviour, Engine
+from crawler.strategy.moves import Brief
+from tests.support.library import COMMON, generate_books
+
+BRIEF = Brief(seed_words=tuple(COMMON))
+
+
+def texts(count, seed=0):
+    """A third of the documents are short, and so hard to find."""
+    long = generate_books(count - count // 3, seed, words=30)
+    short = generate_books(count // 3, seed + 1, words=5)
+    return [f"{title}\n{text}" for title, text in (*long.values(), *short.values())]
+
+
+@cache
+def books(count):
+    return Corpus("books", texts(count))
+
+
+def crawl_of(corpus, behaviour=None, lag=0, **brief):
+    engine = Engine(corpus, behaviour or Behaviour("bm25", 50))
+    return Crawl(engine, replace(BRIEF, **brief), lag)
