@@ -1,4 +1,4 @@
-"""Which part to work on next: the one whose next page promises the most new documents."""
+"""Which part to work on next: the one that promises the most new documents."""
 
 from collections.abc import Callable
 from functools import partial
@@ -7,24 +7,27 @@ from math import inf
 
 from crawler.strategy.knowledge import Knowledge
 from crawler.strategy.moves import Ask
+from crawler.strategy.operators import promises
 from crawler.strategy.operators.parts import Kind, Part
-from crawler.strategy.operators.splitter import Splitter
+from crawler.strategy.operators.peels import Peeler
+from crawler.strategy.operators.slices import Slicer
 from crawler.strategy.operators.tree import PART, Tree
-from crawler.strategy.operators.tuning import T
 
 Move = tuple[float, Callable[[], Ask | None]]
-LATEST = 12  # children by which a part's next child is judged
+NO_MOVE: Move = (0.0, lambda: None)
+WELL_PAID, WELL_PAID_IF_EXACT = 0.5, 0.6  # of a page; parts that promise more count as equal
+FAINT_HOPE = 0.03  # of a page, for pairs of words with nothing excluded
 
 
 class Frontier:
     """Holds nothing that the tree does not: it is brought up to date when an ask is needed."""
 
-    def __init__(self, knowledge: Knowledge, tree: Tree, splitter: Splitter) -> None:
-        self._knowledge, self._tree, self._splitter = knowledge, tree, splitter
-        self._paging = knowledge.paging
+    def __init__(self, knowledge: Knowledge, tree: Tree, peeler: Peeler) -> None:
+        self._knowledge, self._tree, self._paging = knowledge, tree, knowledge.paging
+        self._peeler, self._slicer = peeler, Slicer(knowledge, tree)
         self._heap: list[tuple[float, int]] = []
         self._promises: dict[int, float] = {}
-        self._unsplittable: dict[Part, int] = {}  # no word was found, with so many documents known
+        self._wordless: dict[Part, int] = {}  # no word was found, with so many documents known
         self._conditions: object = None
 
     def best(self, least: float) -> Ask | None:
@@ -32,139 +35,105 @@ class Frontier:
         self._update()
         while self._heap:
             promise, number = -self._heap[0][0], -self._heap[0][1]
+            part = self._tree.numbered[number]
             if self._promises.get(number) != promise:
                 heappop(self._heap)
-                continue
-            if promise < least:
+            elif promise < least:
                 return None
-            part = self._tree.numbered[number]
-            if ask := self._move(part)[1]():
+            elif ask := self._move(part)[1]():
                 return ask
-            self._unsplittable[part] = len(self._knowledge.sample.learned)
-            self._rate(part)
+            else:
+                tried = part in self._wordless
+                self._wordless[part] = len(self._knowledge.sample.learned)
+                self._place(part, 0.0 if tried else self._promise(part))
         return None
 
     def _update(self) -> None:
         tree, knowledge = self._tree, self._knowledge
-        conditions = self._paging.limit, self._splitter.dialect, knowledge.controls
+        conditions = self._paging.limit, self._peeler.dialect, knowledge.controls
         if conditions != self._conditions:
             self._conditions = conditions
             tree.changed.update(tree.numbered.values())
         learned = len(knowledge.sample.learned)
-        for part in [part for part, then in self._unsplittable.items() if learned > 1.05 * then]:
-            del self._unsplittable[part]
+        for part in [part for part, then in self._wordless.items() if learned > 1.05 * then]:
+            del self._wordless[part]
             tree.changed.add(part)
         while tree.changed:
-            self._rate(tree.changed.pop())
+            part = tree.changed.pop()
+            self._place(part, self._promise(part))
 
-    def _rate(self, part: Part) -> None:
-        # Among the parts that pay well the newest goes first, so that parts get finished.
+    def _promise(self, part: Part) -> float:
         promise = self._move(part)[0]
-        exact = part.exact and (not part.peels or self._splitter.is_exact(part))
-        promise = (
-            promise if promise == inf else min(promise, (T.cap + 0.1 * exact) * self._paging.size)
-        )
+        if promise == inf or promise <= WELL_PAID * self._paging.size:
+            return promise
+        exact = part.exact and (not part.peels or self._peeler.peels_exactly(part))
+        return min(promise, (WELL_PAID_IF_EXACT if exact else WELL_PAID) * self._paging.size)
+
+    def _place(self, part: Part, promise: float) -> None:
+        """Among equals the newest goes first, so that parts get finished."""
         if promise != self._promises.get(part.number, 0):
             self._promises[part.number] = promise
             if promise:
                 heappush(self._heap, (-promise, -part.number))
 
     def _move(self, part: Part) -> Move:
-        nothing: Move = (0.0, lambda: None)
         if part.abandoned or (part.reading and part.reading.failed):
-            return nothing
-        reading = self._reading(part), partial(self._next_page, part)
-        overflows = part.overflows
-        if part.kind is Kind.REST:
-            return nothing if overflows else reading
-        if not overflows and (part.parent or reading[0]):
+            return NO_MOVE
+        if not part.reading and (listing := self._peeler.dialect.listing):
+            return inf, partial(Ask, listing, 1, PART, {"in": part.number})
+        reading = promises.of_reading(part), partial(self._next_page, part)
+        if not part.overflows and (part.parent or reading[0]):
             return reading
-        if not part.reading and self._splitter.dialect.listing:
-            listing = self._splitter.dialect.listing
-            return inf, lambda: Ask(listing, 1, PART, {"in": part.number})
-        if ask := self._splitter.next_slice(part):
+        if part.kind is Kind.REST:
+            return NO_MOVE
+        by_words = bool(self._peeler.dialect.not_) and self._peeler.can_peel(part)
+        if ask := self._slicer.next_slice(part, by_words):
             # Two slices show whether the control narrows the query at all.
-            promise = inf if len(part.slices) == 1 else self._promise(part, part.slices, 1.0)
-            return promise, lambda: ask
+            second = len(part.slices) == 1
+            return inf if second else promises.of_another(part, part.slices, 1), lambda: ask
         peeling = self._peeling(part)
-        if part.slices or peeling > 0.3 * reading[0]:
-            return peeling, partial(self._splitter.next_peel, part)
-        return reading
+        if reading[0] and not (by_words and peeling > 0.3 * reading[0]):
+            return reading
+        return peeling, partial(self._peeler.next_peel, part)
 
     def _next_page(self, part: Part) -> Ask | None:
-        reading, last = part.reading, self._paging.last_page
+        reading, last = part.reading, self._paging.last_page or 0
         if not reading or not reading.next_page:
             return None
         # With no total, the last page that the source would show tells whether a part overflows.
-        blind = (
-            not reading.total and reading.last_page is None and self._knowledge.controls.can_jump
-        )
-        if blind and last and last > 3 and len(reading.pages) == 1 and self._splitter.dialect.not_:
-            return Ask(reading.query, last, PART)
-        return Ask(reading.query, reading.next_page, PART)
-
-    def _reading(self, part: Part) -> float:
-        reading, paging = part.reading, self._paging
-        page = reading and reading.next_page
-        if not reading or not page or page > (paging.last_page or inf) + (not part.parent):
-            return 0.0
-        pages = len(reading.pages)
-        if part.peels or part.slices:
-            return 0.0
-        if part.exact:
-            return (reading.new + 10 * paging.size) / (pages + 10)
-        if not reading.total:
-            return (reading.new + 0.1 * paging.size) / (pages + 1)
-        unread = max(1, reading.total.count - reading.hits)
-        unseen = min(unread, max(0, reading.total.count - part.known - reading.new))
-        by_total = unseen / -(-unread // paging.size)
-        by_pages = reading.new / pages * min(1, unread / paging.size)
-        return (3 * by_total + pages * by_pages) / (3 + pages)
+        blind = not reading.total and reading.last_page is None and len(reading.pages) == 1
+        splits = self._peeler.dialect.not_ or self._slicer.has_controls
+        jumps = blind and splits and last > 3 and self._knowledge.controls.can_jump
+        return Ask(reading.query, last if jumps else reading.next_page, PART)
 
     def _peeling(self, part: Part) -> float:
-        splitter, paging = self._splitter, self._paging
-        dialect, rest = splitter.dialect, part.rest
-        if part in self._unsplittable or not splitter.can_peel(part):
+        if part in self._wordless or not self._peeler.can_peel(part):
             return 0.0
         if not part.parent:
-            return inf if splitter.wants_sum() else self._peeling_the_root(part)
-        if (rest and not rest.overflows) or (part.slices and not splitter.unsliced(part)):
+            return inf if self._peeler.wants_sum() else self._peeling_the_root(part)
+        if (part.rest and not part.rest.overflows) or (part.slices and not part.unsliced):
             return 0.0
-        if part.exact and part.count and part.left == 0:
+        if part.exact and part.count and part.left == 0 and self._peeler.dialect.not_:
             return 0.0
-        if dialect.not_ and not part.slices and splitter.is_exact(part):
-            return self._exact_promise(part)
-        promise = self._promise(
-            part, part.peels, 1.0 if dialect.not_ and not part.slices else T.pair
-        )
+        if self._peeler.peels_exactly(part):
+            return promises.of_exact_peel(part)
+        hopeful = not part.slices and (self._peeler.dialect.not_ or not part.wanted)
+        promise = promises.of_another(part, part.peels, 1 if hopeful else FAINT_HOPE)
         if not part.count:
             return promise
-        return min(promise, max(0.1 * promise, part.size - part.known - part.new))
-
-    def _exact_promise(self, part: Part) -> float:
-        """Its first pages mislead: what a source ranks first is mostly known."""
-        size = self._paging.size
-        return (part.new + T.trust * size) / (len(part.pages) + T.trust) * 2
+        unseen = part.size - part.known - part.new
+        spent = part.exact and len(part.peels) and unseen <= 0
+        return 0.0 if spent else min(promise, max(0.1 * promise, unseen))
 
     def _peeling_the_root(self, root: Part) -> float:
         """With nothing to add to them, its peels would be the single terms of the selector."""
-        dialect, controls = self._splitter.dialect, self._knowledge.controls
-        sliceable = {*(span.name for span in controls.ranges), *controls.choices}
-        sliceable = sliceable - self._tree.not_filters if self._paging.limit else set()
-        if not (dialect.not_ or dialect.or_ or sliceable or (dialect.and_ and self._paging.limit)):
+        dialect, capped = self._peeler.dialect, bool(self._paging.limit)
+        hopeful = dialect.not_ or dialect.or_ or (capped and self._slicer.has_controls)
+        if not (hopeful or (capped and dialect.and_)):
             return 0.0
-        hope = 1.0 if dialect.not_ or sliceable else 0.2 if dialect.or_ else T.pair
-        promise = self._promise(root, root.peels, hope)
-        if dialect.not_ and self._splitter.is_exact(root) and not root.settled:
-            promise = max(promise, self._exact_promise(root))
-        return min(promise, 0.1 * self._paging.size) if root.slices else promise
-
-    def _promise(self, part: Part, children: list[Part], hope: float) -> float:
-        """What the latest children brought for each session, starting from `hope` of a page."""
-        gain, cost = hope * self._paging.size * 2, 2.0
-        for child in children[-LATEST:]:
-            sessions = max(1, len(child.pages))
-            weight = min(sessions, 5)
-            gain = T.fade * gain + weight * child.new / sessions
-            cost = T.fade * cost + weight
-        return gain / cost
+        promise = promises.of_another(root, root.peels, 1 if hopeful else FAINT_HOPE)
+        if root.slices:
+            return min(promise, 0.1 * self._paging.size)
+        if self._peeler.peels_exactly(root) and not root.settled:
+            return max(promise, promises.of_exact_peel(root))
+        return promise

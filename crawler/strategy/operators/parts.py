@@ -8,11 +8,11 @@ from itertools import chain
 from crawler.query import Query
 from crawler.strategy.history import Reading
 from crawler.strategy.operators.dialect import Group
-from crawler.strategy.operators.tuning import T
 from crawler.strategy.paging import Paging
 
 FULL_PAGE = 0.8  # of the page size; sources leave some hits off
 ROUNDING = 1.1  # a total may be this much too high
+UNCOUNTED = 2  # return limits: the size assumed for a part that overflows by an unknown amount
 
 
 class Kind(StrEnum):
@@ -46,9 +46,10 @@ class Part:
     wanted: tuple[Group, ...] = ()
     exact: bool = True  # it shares no document with the parts beside it
     position: int = 0  # how many words its parent had peeled before it
-    foreign: int = 0  # about how many of its matches belong to earlier parts
-    expected: float = 0.0  # the share of its parent's rest that its words were thought to hold
-    known: int = 0  # about how many of its matches were known when it was first asked
+    share: float = 0.0  # of what was left of its parent, that its words were thought to hold
+    known: int = 0  # if not exact: about how many of its matches were known at first
+    foreign: int = 0  # and how many of those belong to earlier parts
+    weight: float = 0.0  # the matches that it has taken from its parent
 
     cut: tuple[str, int] | None = None  # the range or select that slices it, and into how many
     slices: list["Part"] = field(default_factory=list)
@@ -56,8 +57,7 @@ class Part:
     rest: "Part | None" = None  # the latest
     peeled: list[str] = field(default_factory=list)
     useless: set[str] = field(default_factory=set)  # words that failed to split it
-    weight: float = 0.0  # the matches that it has taken from its parent
-    taken: float = 0.0  # matches that went to peels since its rest was last asked
+    taken: float = 0.0  # matches that went to peels since its rest was last asked for
 
     abandoned: bool = False
     settled: bool = False  # it fits, and was read to its end
@@ -68,14 +68,10 @@ class Part:
     def query(self) -> Query:
         return self.reading.query if self.reading else Query(None)
 
-    def lineage(self) -> Iterator["Part"]:
-        part: Part | None = self
-        while part:
-            yield part
-            part = part.parent
-
-    def documents(self) -> set[int]:
-        return set(chain.from_iterable(self.pages))
+    @property
+    def latest(self) -> "Part":
+        """The part whose total last told how much is left of this one."""
+        return self.rest or self
 
     @property
     def count(self) -> int | None:
@@ -93,26 +89,54 @@ class Part:
         reading, paging = self.reading, self.ruler.paging
         if reading is None:
             return True
-        total, last = reading.total, reading.last_page
+        total, last, limit = reading.total, reading.last_page, paging.limit
         if last is not None and last < (paging.last_page or paging.deepest):
             return False
-        if total and (limit := paging.limit):
-            return total.count > limit or (total.count == limit and self.count is None)
-        if total:
+        if total and not limit:
             return last is not None and total.count > ROUNDING * last * paging.size
-        return len(reading.pages.get(paging.last_page or 0, ())) >= FULL_PAGE * paging.size
+        if limit and (count := self.count) is not None:
+            return count > limit
+        if limit and total and total.count >= limit:
+            return True
+        room = min(paging.size, (limit or 0) % paging.size or paging.size)
+        return len(reading.pages.get(paging.last_page or 0, ())) >= FULL_PAGE * room
 
     @property
-    def size(self) -> float:
+    def size(self) -> int:
         """A guess at its number of matches."""
         reading = self.reading
         stated = reading.total.count if reading and reading.total else 0
         if self.count is None and self.overflows:
-            return max(stated, T.guess * (self.ruler.paging.limit or stated))
+            return max(stated, UNCOUNTED * (self.ruler.paging.limit or stated))
         return max(stated, reading.hits if reading else 0)
 
     @property
     def left(self) -> float:
         """A guess at the number of its own matches that no peel has taken."""
-        latest = self.rest or self
-        return latest.size - latest.foreign - self.taken
+        latest = self.latest
+        left = latest.size - latest.foreign - self.taken
+        if self.parent and latest.count is None:
+            peels = [peel for peel in self.peels[-2:] if peel.number > latest.number]
+            if len(peels) == 2:
+                return min(left, size_shown_by(peels))
+        return left
+
+    @property
+    def unsliced(self) -> int | None:
+        """How many of its matches are in none of its slices, where the totals tell."""
+        whole, counts = self.count, [each.count for each in self.slices]
+        return None if whole is None or None in counts else whole - sum(filter(None, counts))
+
+    def lineage(self) -> Iterator["Part"]:
+        part: Part | None = self
+        while part:
+            yield part
+            part = part.parent
+
+    def documents(self) -> set[int]:
+        return set(chain.from_iterable(self.pages))
+
+
+def size_shown_by(peels: list[Part]) -> float:
+    """How much was left of a part, if these peels held the shares that they were thought to."""
+    return (1 + sum(peel.size for peel in peels)) / max(1e-6, sum(peel.share for peel in peels))

@@ -1,29 +1,32 @@
 """Probes a source, then competes with single terms for each query session."""
 
+from dataclasses import replace
 from typing import Any
 
-from crawler.query import Ending
-from crawler.strategy.history import ASIDES, HARVEST, Session
+from crawler.strategy.history import ASIDES, Session
 from crawler.strategy.knowledge import Knowledge, word_of
 from crawler.strategy.moves import Ask
 from crawler.strategy.operators.census import Census
 from crawler.strategy.operators.frontier import Frontier
+from crawler.strategy.operators.peels import Peeler
 from crawler.strategy.operators.probes import PROBE, Probes
-from crawler.strategy.operators.splitter import Splitter
+from crawler.strategy.operators.report import unsplit
+from crawler.strategy.operators.rivalry import Rivalry
 from crawler.strategy.operators.tree import PART, Tree
-from crawler.strategy.operators.tuning import T
 from crawler.strategy.seams import Proof
 
 SUSPICION = 3  # parts that misbehave, close together, before the source is probed again
 MOST_ATTEMPTS = 3
-LEAST_YIELD, CHEAP = 0.05, 0.5
+THOROUGH_TERMS = 8  # with fewer in a query, peels soon overlap too much
+STILL_WORKING = 3  # sessions since the latest on a part
 
 
 class Operators:
     def __init__(self, knowledge: Knowledge) -> None:
         self._knowledge = knowledge
         self._probes = Probes(knowledge, 0)
-        self._tree = Tree(knowledge)
+        self._tree = Tree(knowledge.paging)
+        self._changed = False  # whether an operator turned out otherwise than first probed
         self.new_round()
 
     @property
@@ -31,78 +34,88 @@ class Operators:
         return not self._probes.done
 
     def new_round(self) -> None:
-        knowledge = self._knowledge
-        self._tree = Tree(knowledge, self._tree.next_number)
-        self._splitter = Splitter(knowledge, self._tree, self._probes.dialect)
-        self._frontier = Frontier(knowledge, self._tree, self._splitter)
-        self._census = Census(knowledge, self._tree)
-        self._gain = self._cost = 0.0
-        self._idle = 0
-        self._rival, self._rival_sessions = 0.0, 0
+        self._plant()
+        self._census = Census(self._knowledge, self._tree)
 
     def observe(self, session: Session) -> None:
-        ask = session.ask
+        purpose = session.ask.purpose
         self._census.observe(session)
-        if ask.purpose in ASIDES:
+        if purpose in ASIDES:
             return
         self._probes.observe(session)
-        if ask.purpose == PROBE:
-            self._take_dialect()
         self._tree.observe(session)
-        self._idle += 1
-        if ask.purpose == PART and session.answer.ending is not Ending.FAILED:
-            self._gain += session.new - T.own * self._gain
-            self._cost += 1 - T.own * self._cost
-            self._idle = 0
-            if self._tree.suspicion >= SUSPICION and self._probes.done:
-                self._doubt()
-        elif ask.purpose == HARVEST:
-            self._rival_sessions += 1
-            self._rival += (session.new - self._rival) / min(self._rival_sessions, 8)
-            self._gain *= 0.99
-            self._cost *= 0.99
-        if ask.purpose != PART and (word := word_of(ask.query)):
-            reading = session.reading
-            if (
-                reading.last_page
-                and reading.finished
-                and reading.last_page < self._knowledge.paging.deepest
-            ):
-                self._splitter.words.exhausted.append(word)
+        self._rivalry.observe(session)
+        if purpose == PROBE:
+            self._take_dialect()
+        if purpose != PART:
+            self._notice_exhaustion(session)
+        elif self._tree.suspicion >= SUSPICION and self._probes.done:
+            self._doubt()
 
     def propose(self, rival_yield: float) -> Ask | None:
         if self.probing and (ask := self._probes.propose()):
             return ask
         if self._census.holds_all():
             return self._census.check()
-        size = self._knowledge.paging.size
-        own = (self._gain + size) / (self._cost + 1)
-        rival = min(self._rival, rival_yield) if self._rival_sessions else size
-        bar = max(LEAST_YIELD, min(rival, T.hold * size))
-        # Once its pages are dear it leaves every other turn, so that the crawl can be stopped.
-        if own < bar or (own < CHEAP and not self._idle):
-            return None
-        return self._frontier.best(0.5 * bar)
+        bar = self._rivalry.bar(rival_yield, self._knowledge.paging.size, self._is_thorough())
+        return None if bar is None else self._frontier.best(bar)
 
     def proof(self) -> Proof | None:
-        return self._census.proof(working=self._idle < 3)
+        return self._census.proof(working=self._rivalry.idle < STILL_WORKING)
 
     def findings(self) -> dict[str, Any]:
-        return self._probes.dialect.describe() if self._probes.done else {}
+        if self.probing and not self._probes.attempt:
+            return {}
+        notable = {
+            "operators changed during the crawl": self._changed,
+            "documents by the source's totals": self._census.size,
+            "counts documents that it does not show": self._census.withholds,
+            "controls that do not filter": sorted(self._tree.not_filters),
+            "parts that could not be split": unsplit(self._tree),
+        }
+        return self._peeler.dialect.describe() | {key: it for key, it in notable.items() if it}
+
+    def _plant(self) -> None:
+        knowledge = self._knowledge
+        self._tree = Tree(knowledge.paging, self._tree.next_number)
+        self._peeler = Peeler(knowledge, self._tree, self._probes.dialect)
+        self._frontier = Frontier(knowledge, self._tree, self._peeler)
+        self._rivalry = Rivalry()
+
+    def _is_thorough(self) -> bool:
+        dialect, root = self._peeler.dialect, self._tree.root
+        if root.slices or (dialect.listing and not root.peels):
+            return True
+        if not self._knowledge.paging.limit:
+            return bool(dialect.not_) and dialect.max_terms >= THOROUGH_TERMS
+        return bool(dialect.not_ and dialect.and_) and dialect.max_terms >= THOROUGH_TERMS
 
     def _take_dialect(self) -> None:
-        probes, before = self._probes, self._splitter.dialect
+        probes, before = self._probes, self._peeler.dialect
         if probes.attempt and not probes.done:
             return
-        self._splitter.dialect = probes.dialect
-        if probes.attempt and probes.dialect != before:
-            self.new_round()
-        listing, root = probes.dialect.listing, self._tree.root
-        if listing and not root.reading:
-            for session in reversed(self._knowledge.history.sessions[-10:]):
-                if session.ask.query == listing and session.ask.purpose == PROBE:
-                    self._tree.list_with(session)
-                    break
+        self._peeler.dialect = probes.dialect
+        # The characters that were seen to work vary with the words of the probe.
+        alike = replace(before, max_characters=probes.dialect.max_characters) == probes.dialect
+        if probes.attempt and not alike:
+            self._changed = True
+            self._plant()
+            self._census.tree = self._tree
+        elif probes.listed:
+            self._adopt(probes.listed)
+
+    def _adopt(self, listed: Session) -> None:
+        """Saves asking again for the list's first page, if a probe of this round has read it."""
+        current = self._knowledge.history.readings.get(listed.ask.query) is listed.reading
+        if current and not self._tree.root.reading:
+            self._tree.list_with(listed)
+            self._tree.observe(listed)
+
+    def _notice_exhaustion(self, session: Session) -> None:
+        last = session.reading.last_page
+        whole = last and last < self._knowledge.paging.deepest and session.reading.finished
+        if whole and (word := word_of(session.ask.query)):
+            self._peeler.excluder.exhausted.append(word)
 
     def _doubt(self) -> None:
         self._census.trusts_sums = False

@@ -21,6 +21,7 @@ class Probes:
     def __init__(self, knowledge: Knowledge, attempt: int) -> None:
         self._knowledge, self.attempt = knowledge, attempt
         self._answers: dict[Query, Answer] = {}
+        self._sessions: dict[Query, Session] = {}
         self._common: str | None = None
         self._witness: Witness | None = None
         self._tries = 0
@@ -30,12 +31,17 @@ class Probes:
         self.done = False
         self._deduce()
 
+    @property
+    def listed(self) -> Session | None:
+        """The probe that read the first page of the list of everything."""
+        return self._sessions.get(self.dialect.listing) if self.dialect.listing else None
+
     def observe(self, session: Session) -> None:
         ask, hits = session.ask, session.answer.documents
         self._waited += 1
         if ask.purpose != PROBE or ask.note.get("attempt") != self.attempt:
             return
-        self._answers[ask.query] = session.answer
+        self._answers[ask.query], self._sessions[ask.query] = session.answer, session
         if not self._witness and ("common" in ask.note or "witness" in ask.note):
             self._tries, self._waited = self._tries + 1, 0
             if "witness" in ask.note:
@@ -51,7 +57,7 @@ class Probes:
             return Ask(self._needed, 1, PROBE, note)
         if self._common:
             hits = self._answers[Query(self._common)].documents
-            if witness := find_witness(self._knowledge, self._common, hits):
+            if witness := find_witness(self._knowledge, self._common, hits, self._tries):
                 return Ask(Query(witness.rare), 1, PROBE, note | {"witness": [*astuple(witness)]})
             if self._waited < PATIENCE:
                 return None

@@ -1,37 +1,83 @@
-"""Cuts a query into disjoint queries by a declared range or by the options of a select."""
+"""Cuts a part into disjoint slices, by a declared range or by the options of a select."""
 
 from dataclasses import replace
 from itertools import pairwise
+from math import ceil
 
 from crawler.query import Choice, Controls, Query, Range
+from crawler.strategy.knowledge import Knowledge
+from crawler.strategy.moves import Ask
+from crawler.strategy.operators.parts import Part
+from crawler.strategy.operators.tree import PART, Tree
+
+FILL = 0.7  # of the return limit, that a slice should come to
+MOST_SLICES = 8  # of a range at once: its documents may all lie at one end
 
 
-def open_ranges(query: Query, controls: Controls) -> list[Range]:
-    """The ranges in which a query still spans more than one value."""
-    spans = {whole.name: whole for whole in controls.ranges}
-    spans |= {narrowed.name: narrowed for narrowed in query.ranges}
-    return [span for span in spans.values() if span.low < span.high]
+class Slicer:
+    def __init__(self, knowledge: Knowledge, tree: Tree) -> None:
+        self._knowledge, self._tree = knowledge, tree
+
+    @property
+    def has_controls(self) -> bool:
+        return bool(self._spans(Query(None)) or self._selects(Query(None)))
+
+    def next_slice(self, part: Part, words_will_do: bool) -> Ask | None:
+        """`words_will_do` says that the part could be split by terms instead."""
+        cut = part.cut or self._choose_cut(part, words_will_do)
+        if not cut or cut[0] in self._tree.not_filters or len(part.slices) >= cut[1]:
+            return None
+        if part.slices and part.unsliced == 0:
+            return None
+        for piece in pieces(part.query, self._knowledge.controls, *cut)[len(part.slices) :]:
+            query = narrowed(part.query, piece)
+            if query not in self._knowledge.history.readings:
+                return Ask(query, 1, PART, {"in": part.number, "cut": [*cut]})
+        return None
+
+    def _choose_cut(self, part: Part, words_will_do: bool) -> tuple[str, int] | None:
+        if not part.reading or part.peels or not part.overflows:
+            return None
+        paging = self._knowledge.paging
+        for span in self._spans(part.query):
+            count = ceil(part.size / (FILL * max(1, paging.limit or part.reading.hits)))
+            return span.name, min(max(2, count), MOST_SLICES, span.high - span.low + 1)
+        for options, name in self._selects(part.query):
+            if not words_will_do or 2 * options * paging.size <= part.size:
+                return name, options
+        return None
+
+    def _spans(self, query: Query) -> list[Range]:
+        spans = _spans(query, self._knowledge.controls).values()
+        return [s for s in spans if s.low < s.high and s.name not in self._tree.not_filters]
+
+    def _selects(self, query: Query) -> list[tuple[int, str]]:
+        """Those in which the query has made no choice, each after its number of options."""
+        if not self._knowledge.brief.pins.split_by_select:
+            return []
+        spent = self._tree.not_filters | {choice.name for choice in query.choices}
+        selects = self._knowledge.controls.choices.items()
+        counted = ((len(set(options)), name) for name, options in selects if name not in spent)
+        return sorted(select for select in counted if select[0] > 1)
 
 
-def open_selects(query: Query, controls: Controls) -> list[str]:
-    """The selects in which a query has made no choice, those with the fewest options first."""
-    chosen = {choice.name for choice in query.choices}
-    names = (name for name, options in controls.choices.items() if len(options) > 1)
-    return sorted(set(names) - chosen, key=lambda name: (len(controls.choices[name]), name))
-
-
-def slices(query: Query, controls: Controls, name: str, count: int) -> list[Query]:
-    """At most `count` even slices of the range `name`, or one for each option of that select."""
-    for span in open_ranges(query, controls):
-        if span.name == name:
-            others = tuple(other for other in query.ranges if other.name != name)
-            return [replace(query, ranges=(*others, piece)) for piece in _divide(span, count)]
-    options = dict.fromkeys(controls.choices.get(name, ()))
-    return [replace(query, choices=(*query.choices, Choice(name, value))) for value in options]
-
-
-def _divide(span: Range, count: int) -> list[Range]:
+def pieces(query: Query, controls: Controls, name: str, count: int) -> list[Range] | list[Choice]:
+    """At most `count` even pieces of the query's range `name`, or every option of that select."""
+    span = _spans(query, controls).get(name)
+    if span is None:
+        return [Choice(name, value) for value in dict.fromkeys(controls.choices.get(name, ()))]
     width = span.high - span.low + 1
     count = min(count, width)
     edges = (span.low + width * step // count for step in range(count + 1))
-    return [Range(span.name, low, after - 1) for low, after in pairwise(edges)]
+    return [Range(name, low, after - 1) for low, after in pairwise(edges)]
+
+
+def narrowed(query: Query, piece: Range | Choice) -> Query:
+    if isinstance(piece, Choice):
+        return replace(query, choices=(*query.choices, piece))
+    others = (span for span in query.ranges if span.name != piece.name)
+    return replace(query, ranges=(*others, piece))
+
+
+def _spans(query: Query, controls: Controls) -> dict[str, Range]:
+    return {span.name: span for span in (*controls.ranges, *query.ranges)}

@@ -2,36 +2,50 @@
 
 from crawler.query import Ending, Query
 from crawler.strategy.history import Session
-from crawler.strategy.knowledge import Knowledge
 from crawler.strategy.operators.parts import Kind, Part, Ruler
+from crawler.strategy.paging import Paging
 
 PART = "part"
 NO_SPLIT = 0.92  # a peel that takes this share of what was left has split nothing
+TELLING = 20  # matches; in a smaller part any word may be in all of them, or in none
 SHARED = 0.3  # parts that should be disjoint and share this much show that something is wrong
 FORGIVENESS = 0.9  # what is left of the suspicion after each part that behaves
 
 
 class Tree:
-    """The first ask for a part describes it in its note; see `Splitter`."""
+    """The note of a part's first ask describes it.
 
-    def __init__(self, knowledge: Knowledge, first_number: int = 0) -> None:
-        self._paging = knowledge.paging
-        self._ruler = Ruler(knowledge.paging)
+    "in" is its parent's number. With that goes "cut" for a slice, "words" and "share" for a peel,
+    "rest", or nothing for the root's own query. A part that is not exact has "known" and "foreign".
+    """
+
+    def __init__(self, paging: Paging, first_number: int = 0) -> None:
+        self._paging, self._ruler = paging, Ruler(paging)
         self.root = Part(self._ruler, first_number, Kind.ROOT)
         self.numbered = {first_number: self.root}
         self.parts: dict[Query, Part] = {}
         self.changed = {self.root}  # since the frontier last looked
         self.not_filters: set[str] = set()  # ranges and selects that do not narrow a query
-        self.duds: set[str] = set()  # words whose exact peel split nothing
+        self.duds: set[str] = set()  # words whose peel split nothing
         self.proven: set[str] = set()  # words whose peel did split
         self.suspicion = 0.0  # that the operators do not work as probed
         self.counted = self.shown = 0  # over the settled parts: their totals, and their documents
-        self.sums: list[int] = []  # the size of the source, each time it was added up
+        self._sums: list[int] = []  # the size of the source, each time it was added up
         self._settled: set[int] = set()
 
     @property
     def next_number(self) -> int:
         return self.root.number + len(self.numbered)
+
+    @property
+    def added_size(self) -> int | None:
+        """The size of the source, once two ways of counting it give the same number."""
+        if not self._sums:
+            return None
+        first_count = self.root.count or 0
+        if first_count in self._sums or self._sums[-1] in self._sums[:-1]:
+            return max(first_count, self._sums[-1])
+        return None
 
     def observe(self, session: Session) -> None:
         if total := session.answer.total:
@@ -39,42 +53,36 @@ class Tree:
         part = self.parts.get(session.ask.query) or self._add(session)
         if part is None:
             return
-        first = not part.pages
+        self.changed.add(part)
         if session.answer.ending is not Ending.FAILED:
+            first = not part.pages
             self._credit(part, session.answer.documents, session.new)
-            if first:
-                self._judge(part, session)
+            if first and part.parent:
+                self._judge(part, part.parent, session.answer.ending is Ending.REJECTED)
             self._weigh(part)
             self._settle(part)
-        self.changed.add(part)
 
-    def list_with(self, session_reading: Session) -> None:
-        """Gives the root the query that lists everything, whose first page a probe has read."""
-        self.root.reading = session_reading.reading
-        self.parts[session_reading.ask.query] = self.root
-        self.observe(session_reading)
+    def list_with(self, session: Session) -> Part:
+        """Gives the root the query that lists everything."""
+        self.root.reading = session.reading
+        self.parts[session.ask.query] = self.root
+        return self.root
 
     def _add(self, session: Session) -> Part | None:
         note = session.ask.note
         parent = self.numbered.get(note.get("in", -1)) if session.ask.purpose == PART else None
-        if parent is None:
-            return None
-        if not note.get("words") and not note.get("cut") and not note.get("rest"):
-            self.list_with(session)
-            return None
-        part = Part(
-            self._ruler, self.next_number, Kind.REST, parent, session.reading, parent.wanted
-        )
+        if parent is None or len(note) == 1:
+            return parent and self.list_with(session)
+        part = Part(self._ruler, self.next_number, Kind.REST, parent, session.reading)
+        part.wanted, part.position = parent.wanted, len(parent.peeled)
         part.exact = parent.exact and "known" not in note
-        part.foreign, part.known = note.get("foreign", 0), note.get("known", 0)
-        part.position = len(parent.peeled)
+        part.known, part.foreign = note.get("known", 0), note.get("foreign", 0)
         if "cut" in note:
             part.kind, parent.cut = Kind.SLICE, tuple(note["cut"])
             parent.slices.append(part)
         elif "words" in note:
             part.kind, part.wanted = Kind.PEEL, (*parent.wanted, tuple(note["words"]))
-            part.expected = note["share"]
-            part.exact &= not parent.slices
+            part.share, part.exact = note["share"], part.exact and not parent.slices
             parent.peels.append(part)
             parent.peeled += note["words"]
         self.numbered[part.number] = self.parts[session.ask.query] = part
@@ -89,22 +97,20 @@ class Tree:
             self.changed.add(above)
             above = above.parent
 
-    def _judge(self, part: Part, session: Session) -> None:
+    def _judge(self, part: Part, parent: Part, rejected: bool) -> None:
         """Holds a new part's first page to what its parent's said."""
-        parent, rejected = part.parent, session.answer.ending is Ending.REJECTED
-        if parent is None:
-            return
         self.suspicion += rejected and bool(part.wanted) and part.kind is not Kind.SLICE
         if part.kind is Kind.SLICE:
             self._judge_slice(part, parent)
         elif part.kind is Kind.PEEL:
             self._judge_peel(part, parent)
-        else:
+        elif not rejected and part.number > (parent.peels or [parent])[-1].number:
             parent.rest, parent.taken = part, 0.0
             if parent is self.root:
                 self._add_up(part)
 
     def _judge_slice(self, part: Part, parent: Part) -> None:
+        """Two slices that are the same show a control that sorts, or does nothing."""
         whole = parent.count
         for other in parent.slices[:3]:
             same_total = whole and part.count == other.count == whole
@@ -113,43 +119,39 @@ class Tree:
                 self.not_filters.add(parent.cut[0])
                 for each in parent.slices:
                     each.abandoned = True
+                self.changed.update(parent.slices)
                 parent.cut, parent.slices = None, []
 
     def _judge_peel(self, part: Part, parent: Part) -> None:
-        paging, words = self._paging, part.wanted[-1]
-        count, left = part.count, parent.left
-        sure = part.exact and bool(parent.wanted) and bool((parent.rest or parent).count)
-        if count == 0 or (sure and part.overflows and (count or 0) >= NO_SPLIT * left):
+        words, count, left = part.wanted[-1], part.count, parent.left
+        comparable = part.exact and bool(parent.wanted and parent.latest.count and count)
+        took_all = comparable and (count or 0) >= NO_SPLIT * left
+        if count == 0 or took_all:
+            self.duds.update(words if left >= TELLING or not parent.wanted else ())
+        elif len(words) == 1 and (comparable or not parent.wanted):
+            self.proven.update(words)
+        if count == 0 or (took_all and part.overflows):
             # Excluding a word that the source ignores would only waste a place in later queries.
             part.abandoned = True
             parent.useless.update(words)
-            self.duds.update(words if left >= 30 or not parent.wanted else ())
-            if len(parent.peeled) == part.position + len(words):
+            if part is parent.peels[-1]:
                 del parent.peeled[part.position :]
-        else:
-            if len(words) == 1 and (
-                not parent.wanted or (sure and (count or left) < NO_SPLIT * left)
-            ):
-                self.proven.update(words)
-            elif sure and count == left >= 15:
-                self.duds.update(words)
 
     def _weigh(self, part: Part) -> None:
         """Takes a peel from what is left of its parent. Without totals, each page tells more."""
         parent = part.parent
         if part.kind is Kind.PEEL and parent and not part.abandoned:
             weight = max(0, part.size - part.foreign)
-            if not parent.rest or parent.rest.number < part.number:
+            if parent.latest.number < part.number:
                 parent.taken += weight - part.weight
             part.weight = weight
 
     def _add_up(self, rest: Part) -> None:
         pieces = [rest, *(peel for peel in self.root.peels if not peel.abandoned)]
-        counts = [piece.count if piece.exact else None for piece in pieces]
-        known = [count for count in counts if count is not None]
+        counts = [piece.count or 0 for piece in pieces if piece.exact]
         # Rounded totals can add up by chance, and an empty rest may be one that was not understood.
-        if len(known) == len(pieces) and known[0] and any(count % 10 for count in known):
-            self.sums.append(sum(known))
+        if len(counts) == len(pieces) and all(counts) and any(count % 10 for count in counts):
+            self._sums.append(sum(counts))
 
     def _settle(self, part: Part) -> None:
         reading, paging = part.reading, self._paging

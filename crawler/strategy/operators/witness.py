@@ -1,6 +1,7 @@
 """Two words and two documents, by which the meaning of any spelling can be told."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from crawler.strategy.arrays import largest
 from crawler.strategy.knowledge import Knowledge
 
 CANDIDATES = 200
+PLAIN_TRIES, FIRST_WORDS = 2, 4
 CONTENT_WORD = 6  # letters; shorter words are more often ones that a source ignores
 
 
@@ -36,12 +38,18 @@ def common_word(knowledge: Knowledge) -> str | None:
     return max(found, key=lambda word: min(len(word), CONTENT_WORD) * word.isalpha(), default=None)
 
 
-def find_witness(knowledge: Knowledge, common: str, hits: tuple[int, ...]) -> Witness | None:
-    """Picks from the hits of `common` whose terms are known. The source has yet to confirm it."""
+def find_witness(
+    knowledge: Knowledge, common: str, hits: tuple[int, ...], tries: int
+) -> Witness | None:
+    """Picks from the hits of `common` whose terms are known. The source has yet to confirm it.
+
+    Later tries keep to the first words of a document, for some sources search titles only.
+    """
     sample, words, unsent = knowledge.sample, knowledge.vocabulary.words, knowledge.unsent
     learned = [hit for hit in hits if sample.lengths[hit]]
-    for inside, outside in zip(learned[:5], learned[1:], strict=False):
-        terms = np.setdiff1d(sample.terms_of(inside).ids, sample.terms_of(outside).ids)
+    first = FIRST_WORDS if tries > PLAIN_TRIES and tries % 2 else None
+    for inside, outside in pairwise(learned):
+        terms = np.setdiff1d(sample.terms_of(inside).ids[:first], sample.terms_of(outside).ids)
         terms = terms[unsent[terms]]
         if len(terms):
             rarest = terms[sample.frequencies[terms] == sample.frequencies[terms].min()]

@@ -1,191 +1,87 @@
-"""Which words to peel a part with, and which to exclude, judged by the known documents."""
+"""Which words to peel a part with, judged by the known documents in and near it."""
 
-from collections import deque
-from dataclasses import dataclass, field
 from itertools import chain
 
 import numpy as np
 
-from crawler.query import Query
-from crawler.strategy.arrays import Flags, Floats, Ints, largest
+from crawler.strategy.arrays import Floats, Ints, largest
 from crawler.strategy.knowledge import Knowledge
-from crawler.strategy.operators.dialect import Group
-from crawler.strategy.operators.parts import Kind, Part
-from crawler.strategy.operators.tuning import T
+from crawler.strategy.operators.exclusion import MOST_ENTRIES, Excluder
+from crawler.strategy.operators.parts import Part
+
+Shares = list[tuple[str, float]]  # words, best first, each with the share that should hold it
 
 CANDIDATES = 60
-MOST_ENTRIES = 30_000  # terms of documents that one choice may look at
-FEW_DOCUMENTS = 30
-
-
-@dataclass(frozen=True)
-class Exclusion:
-    words: list[str]  # the most useful first
-    foreign: int  # known matches that earlier parts hold, and that the words do not keep out
-    own: int  # known matches that no earlier part holds
-
-
-@dataclass
-class _Peeled:
-    """The term numbers of a part's peeled words, which can be thousands."""
-
-    terms: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
-
-    def of(self, words: list[str], ids: dict[str, int]) -> Ints:
-        kept = min(len(self.terms), len(words))
-        if kept and self.terms[kept - 1] != ids.get(words[kept - 1], 0):
-            kept = 0
-        added = np.array([ids.get(word, 0) for word in words[kept:]], np.int64)
-        self.terms = np.concatenate([self.terms[:kept], added])
-        return self.terms
+LIKENESS = 0.2  # a document's weight, for each earlier word that it holds
+NEAR, NEAR_WEIGHT = 100, 0.1  # the latest documents, whatever part they were in
+PRIOR = 3  # documents' worth of belief in a word's share of the whole source
+LONG_CHAIN = 50  # peels; from there on only the latest tell what is left
+LATEST_FINDS = 500
 
 
 class Words:
-    def __init__(self, knowledge: Knowledge) -> None:
-        self._knowledge = knowledge
-        self._peeled: dict[Part, _Peeled] = {}
-        self._ranked: dict[Part, tuple[int, list[tuple[str, float]]]] = {}
-        self.exhausted: list[str] = []  # words whose every match was read by a plain query
-        self._exhausted = _Peeled()
-        self.ignored: set[str] = set()  # words that hits held although their query excluded them
-        self._excluded: deque[tuple[Query, list[str]]] = deque(maxlen=8)
+    def __init__(self, knowledge: Knowledge, excluder: Excluder) -> None:
+        self._knowledge, self._excluder = knowledge, excluder
+        self._ranked: dict[Part, tuple[int, Shares]] = {}
 
-    def expect(self, query: Query, unwanted: list[str]) -> None:
-        self._excluded.append((query, unwanted))
-
-    def review(self) -> None:
-        """Looks in the hits of the latest queries for the words that they excluded."""
-        sample, ids = self._knowledge.sample, self._knowledge.vocabulary.ids
-        for query, unwanted in list(self._excluded):
-            reading = self._knowledge.history.readings.get(query)
-            hits = np.array(reading.pages.get(1, ()) if reading else (), np.int64)
-            if reading and sample.lengths[hits].all():
-                self._excluded.remove((query, unwanted))
-                terms = sample.terms_in(hits)
-                terms, counts = np.unique(
-                    terms[
-                        np.isin(terms, np.array([ids[w] for w in unwanted], np.int64), kind="table")
-                    ],
-                    return_counts=True,
-                )
-                words = self._knowledge.vocabulary.words
-                self.ignored.update(words[term] for term in terms[counts >= 2])
-
-    def candidates(self, part: Part, share: float) -> list[tuple[str, float]]:
-        """Words that about `share` of what is left of a part should hold, with their own shares."""
+    def holding(self, part: Part, share: float, afresh: bool) -> Shares:
+        """Words that about `share` of what is left of a part should hold."""
         ranked_at, ranked = self._ranked.get(part, (0, []))
-        if not ranked or len(part.peels) - ranked_at > min(T.cache, len(part.peels) // 20):
+        peels = len(part.peels)
+        if afresh or not ranked or peels - ranked_at > min(10, peels // 20):
             ranked = self._rank(part, share)
-            if len(part.peels) >= 20:
-                self._ranked[part] = len(part.peels), ranked
+            if peels >= 20:
+                self._ranked[part] = peels, ranked
         return ranked
 
-    def forget(self, part: Part) -> None:
-        self._ranked.pop(part, None)
+    def small(self, part: Part) -> Shares:
+        """Words to join where none can be excluded: in several late finds, and in few others."""
+        knowledge, sample = self._knowledge, self._knowledge.sample
+        latest = np.array(sample.learned[-LATEST_FINDS:], np.int64)
+        terms, counts = np.unique(sample.terms_in(latest), return_counts=True)
+        frequencies = sample.frequencies[terms]
+        usable = knowledge.unsent[terms] & ~self._excluder.earlier(part)[terms]
+        usable &= 2 * frequencies <= knowledge.paging.size
+        best = largest((counts - 0.8) / (frequencies + PRIOR) * usable, 4 * CANDIDATES)
+        best = best[usable[best]]
+        return self._named(terms[best].astype(np.int64), frequencies[best] / len(sample.learned))
 
-    def exclusion(self, part: Part, wanted: tuple[Group, ...], room: int) -> Exclusion:
-        """The earlier words that keep the most known documents out of a query within `part`."""
-        sample, earlier = self._knowledge.sample, self._earlier(part)
-        matches = self._known_matches(part, wanted)
-        chosen: list[int] = []
-        # While the matches are many, a few of them show which word keeps most out.
-        while len(chosen) < room and (entries := sample.lengths[matches].sum()) > MOST_ENTRIES:
-            best, _, _ = self._cover(matches[:: 1 + entries // (MOST_ENTRIES // 4)], earlier, 1)
-            if not best:
-                break
-            chosen += best
-            matches = matches[~self._flags(sample.holders(best[0]))[matches]]
-        step = 1 + int(sample.lengths[matches].sum()) // MOST_ENTRIES
-        best, foreign, own = self._cover(matches[::step], earlier, room - len(chosen))
-        words = [self._knowledge.vocabulary.words[term] for term in chosen + best]
-        return Exclusion(words, step * foreign, step * own)
-
-    def _cover(self, documents: Ints, earlier: Flags, room: int) -> tuple[list[int], int, int]:
-        """Greedy set cover: the terms, the documents that it missed, and those it cannot reach."""
+    def _rank(self, part: Part, wanted_share: float) -> Shares:
         sample = self._knowledge.sample
-        terms = sample.terms_in(documents)
-        owners = np.repeat(np.arange(len(documents)), sample.lengths[documents])[earlier[terms]]
-        distinct, places = np.unique(terms[earlier[terms]], return_inverse=True)
-        alive = np.zeros(len(documents), np.bool_)
-        alive[owners] = True
-        unreachable = len(documents) - int(alive.sum())
-        chosen: list[int] = []
-        while len(chosen) < room and len(owners):
-            best = np.bincount(places).argmax()
-            chosen.append(int(distinct[best]))
-            alive[owners[places == best]] = False
-            kept = alive[owners]
-            owners, places = owners[kept], places[kept]
-        return chosen, int(alive.sum()), unreachable
-
-    def _known_matches(self, part: Part, wanted: tuple[Group, ...]) -> Ints:
-        sample, ids = self._knowledge.sample, self._knowledge.vocabulary.ids
-        matching = sample.lengths > 0
-        # Only the source knows which documents lie in a range, or have an option.
-        if sliced := next((each for each in part.lineage() if each.kind is Kind.SLICE), None):
-            matching &= self._flags(list(sliced.documents()))
-        for group in wanted:
-            holders = [sample.holders(ids[word]) for word in group if word in ids]
-            matching &= self._flags(np.concatenate(holders) if holders else [])
-        return np.flatnonzero(matching)
-
-    def _flags(self, documents: object) -> Flags:
-        flags = np.zeros(self._knowledge.sample.seen, np.bool_)
-        flags[np.asarray(documents, np.int64)] = True
-        return flags
-
-    def _earlier(self, part: Part) -> Flags:
-        """For each term, whether the documents that hold it are not in what is left of `part`."""
-        ids = self._knowledge.vocabulary.ids
-        earlier = np.zeros(len(ids) + 1, np.bool_)
-        earlier[self._exhausted.of(self.exhausted, ids)] = True
-        end = len(part.peeled)
-        for each in part.lineage():
-            if end:
-                earlier[self._peeled.setdefault(each, _Peeled()).of(each.peeled, ids)[:end]] = True
-            end = each.position
-        earlier[[ids[word] for word in self.ignored]] = False
-        return earlier
-
-    def _rank(self, part: Part, wanted_share: float) -> list[tuple[str, float]]:
-        sample, words = self._knowledge.sample, self._knowledge.vocabulary.words
         documents, weights = self._evidence(part)
         if not len(documents):
             return []
         lengths, terms = sample.lengths[documents], sample.terms_in(documents)
-        earlier = self._earlier(part)
+        earlier = self._excluder.earlier(part)
         # What is left resembles the documents that few of the earlier words have taken.
         takers = np.add.reduceat(earlier[terms], np.cumsum(lengths) - lengths, dtype=np.int64)
-        weights = weights * T.rho ** np.minimum(takers, T.takers)
-        # Many sources rank long documents first, and those hold every word.
-        usual = np.median(sample.lengths[sample.learned[-T.recent :]])
-        parts = weights / weights.sum() * np.minimum(1, T.usual * usual / lengths)
-        held = np.bincount(terms, np.repeat(parts, lengths))
+        weights = weights * LIKENESS ** np.minimum(takers, 20)
+        weights /= weights.sum()
+        held = np.bincount(terms, np.repeat(weights, lengths))
         present = np.flatnonzero(held > 0)
         present = present[sample.plain[present] & ~earlier[present]]
-        overall = sample.frequencies[present] / len(sample.learned)
-        prior = T.prior / (T.prior + weights.sum() ** 2 / (weights**2).sum())
-        shares: Floats = (1 - prior) * held[present] + prior * overall * T.overall
-        scores = np.minimum(shares / wanted_share, (1 - shares) / (1 - wanted_share + 1e-9))
-        if not part.exact or len(part.peeled) > 8:
-            scores = (
-                scores
-                / (1 + T.leak * sample.frequencies[present] / self._knowledge.paging.size)
-                ** T.power
-            )
-        best = largest(scores, CANDIDATES + len(part.useless))
-        return [(words[present[place]], float(shares[place])) for place in best]
+        # The documents that are left are the shorter ones, and hold any word less often.
+        overall = 0.5 * sample.frequencies[present] / len(sample.learned)
+        prior = PRIOR / (PRIOR + 1 / (weights**2).sum())
+        shares = (1 - prior) * held[present] + prior * overall
+        nearness = np.minimum(shares / wanted_share, (1 - shares) / (1 - wanted_share))
+        best = largest(nearness, CANDIDATES + len(part.useless))
+        return self._named(present[best], shares[best])
 
     def _evidence(self, part: Part) -> tuple[Ints, Floats]:
-        """Hits within a part and, with less weight, the latest documents, which lie near it."""
         sample = self._knowledge.sample
-        lengths, latest = sample.lengths, np.array(sample.learned[-T.recent :], np.int64)
-        most = T.entries / max(1.0, lengths[latest].sum() / max(1, len(latest)))
-        count = max(1, int(most / self._knowledge.paging.size))
+        lengths, near = sample.lengths, np.array(sample.learned[-NEAR:], np.int64)
+        page_entries = self._knowledge.paging.size * lengths[near].sum() / max(1, len(near))
+        count = max(1, int(MOST_ENTRIES / max(1, page_entries)))
         pages = part.pages[-count:]
-        if len(part.peels) < 50:
+        if len(part.peels) < LONG_CHAIN:
             pages = part.pages[:1] + part.pages[:: -(1 + len(part.pages) // count)]
         own = np.unique(np.fromiter(chain.from_iterable(pages), np.int64))
-        documents = np.concatenate([own, latest])
-        weights = np.repeat([1, T.near], [len(own), len(latest)])
-        return documents[lengths[documents] > 0], weights[lengths[documents] > 0]
+        documents = np.concatenate([own, near])
+        weights = np.repeat([1, NEAR_WEIGHT], [len(own), len(near)])
+        learned = lengths[documents] > 0
+        return documents[learned], weights[learned]
+
+    def _named(self, terms: Ints, shares: Floats) -> Shares:
+        words = self._knowledge.vocabulary.words
+        return list(zip(map(words.__getitem__, terms.tolist()), shares.tolist(), strict=True))

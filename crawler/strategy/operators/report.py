@@ -1,0 +1,50 @@
+"""The parts that could not be split, in words for the user."""
+
+from crawler.query import Query, Range
+from crawler.strategy.operators.parts import Kind, Part
+from crawler.strategy.operators.tree import Tree
+
+MOST_NAMED = 10
+LONGEST_TEXT = 80
+# A declared range of dates arrives as ordinals: these are 1700-01-01 and 2199-12-31.
+ORDINALS = range(620_548, 803_169)
+
+
+def unsplit(tree: Tree) -> list[str]:
+    """The largest parts of which the source has shown less than it holds."""
+    gaps = [(gap, part) for part in tree.numbered.values() if (gap := _gap(part)) is not None]
+    gaps.sort(key=lambda each: -each[0])
+    named = [f"{_name(part.query)}: {_missing(gap)}" for gap, part in gaps[:MOST_NAMED]]
+    return named + [f"and {len(gaps) - MOST_NAMED:,} more"] * (len(gaps) > MOST_NAMED)
+
+
+def _gap(part: Part) -> int | None:
+    """How many of its matches were never shown within it; 0 if that is unknown, None if none."""
+    reading = part.reading
+    if not reading or part.abandoned or part.kind is Kind.REST or not part.overflows:
+        return None
+    if part.slices:
+        all_asked = part.cut and len(part.slices) >= part.cut[1]
+        return max(0, part.unsliced or 0) or None if all_asked else None
+    is_plain_word = part.kind is Kind.PEEL and part.parent and not part.parent.parent
+    if is_plain_word or not reading.finished:
+        return None
+    if part.count is None:
+        return None if part.peels else 0
+    return max(0, part.count - len(part.documents())) or None
+
+
+def _missing(gap: int) -> str:
+    return f"{gap:,} matches not shown" if gap else "more matches than the return limit"
+
+
+def _name(query: Query) -> str:
+    text = query.text or ""
+    words = [f'"{text[:LONGEST_TEXT]}{"..." * (len(text) > LONGEST_TEXT)}"'] if text else []
+    words += map(_span, query.ranges)
+    words += (f"{choice.name} = {choice.value}" for choice in query.choices)
+    return ", ".join(words) or "the list of everything"
+
+
+def _span(span: Range) -> str:
+    return f"{span.name} {span.low}" + f" to {span.high}" * (span.high > span.low)
