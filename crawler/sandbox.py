@@ -18,10 +18,7 @@ WORKERS = min(4, max(2, os.cpu_count() or 1))
 
 async def sandboxed(function: Callable[[*Arguments], Result], *arguments: *Arguments) -> Result:
     """Calls a module-level function within the limits, or raises Refused."""
-    if _workers.get(None) is None:
-        _workers.set(trio.CapacityLimiter(WORKERS))
-        current_default_process_limiter().total_tokens = WORKERS
-    async with _workers.get():
+    async with _limiter():  # so that the time limit leaves out the wait for a worker
         try:
             with trio.fail_after(PARSE_SECONDS):
                 return await run_sync(confined, function, arguments, cancellable=True)
@@ -31,3 +28,12 @@ async def sandboxed(function: Callable[[*Arguments], Result], *arguments: *Argum
             raise Refused(f"the page could not be read within {PARSE_MEGABYTES} MB") from None
         except RecursionError:
             raise Refused("the page is nested too deeply to read") from None
+
+
+def _limiter() -> trio.CapacityLimiter:
+    try:
+        return _workers.get()
+    except LookupError:
+        current_default_process_limiter().total_tokens = WORKERS
+        _workers.set(trio.CapacityLimiter(WORKERS))
+        return _workers.get()

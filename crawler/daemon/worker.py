@@ -26,6 +26,8 @@ POLL_SECONDS = 1
 RECONNECT_SECONDS = 3
 UNWRITABLE_SECONDS = 30
 HEALTHY_SECONDS = 30
+LINGER_PER_SOURCE = 0.0002
+LONGEST_LINGER = 0.04
 
 
 class Worker:
@@ -89,6 +91,7 @@ class Worker:
                 )
                 tending.gate.check = locks.check
                 nursery.start_soon(self._tend, locks, tending)
+        self._store.linger = min(LONGEST_LINGER, LINGER_PER_SOURCE * len(self._tending))
         rates = allot(budget, due) if budget else {}
         for source_id, tending in self._tending.items():
             tending.allowance.daily_budget = budget

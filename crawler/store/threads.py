@@ -1,7 +1,9 @@
-"""The database from under trio: one whole synchronous transaction for each trip to a thread."""
+"""The database from under trio: whole synchronous transactions, each on a trip to a thread."""
 
 from collections.abc import Callable
-from typing import TypeVar, TypeVarTuple
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any, TypeVar, TypeVarTuple, cast
 
 import sqlalchemy as sa
 import trio
@@ -10,22 +12,39 @@ from crawler.store.database import Database
 
 Arguments = TypeVarTuple("Arguments")
 Result = TypeVar("Result")
+Work = Callable[[sa.Connection], Any]
+
+
+@dataclass
+class _Trip:
+    """Writes that go to the thread together. Each outcome is a result or an exception."""
+
+    works: list[Work] = field(default_factory=list)
+    outcomes: list[object] = field(default_factory=list)
+    done: trio.Event = field(default_factory=trio.Event)
 
 
 class Store:
     def __init__(self, database: Database) -> None:
         self.database = database
+        self.linger = 0.0  # seconds that a write waits for others to share its trip
         self._writers = trio.CapacityLimiter(1 if database.path else 4)
         self._readers = trio.CapacityLimiter(3)
+        self._boarding: _Trip | None = None
 
     async def write(
         self, work: Callable[[sa.Connection, *Arguments], Result], *arguments: *Arguments
     ) -> Result:
-        def transaction() -> Result:
-            with self.database.writing() as connection:
-                return work(connection, *arguments)
-
-        return await trio.to_thread.run_sync(transaction, limiter=self._writers)
+        """`work` may be run again after a rollback."""
+        await trio.lowlevel.checkpoint_if_cancelled()
+        trip = self._boarding = self._boarding or _Trip()
+        seat = len(trip.works)
+        trip.works.append(lambda connection: work(connection, *arguments))
+        with trio.CancelScope(shield=True):
+            await (trip.done.wait() if seat else self._drive(trip))
+        if isinstance(outcome := trip.outcomes[seat], Exception):
+            raise outcome
+        return cast(Result, outcome)
 
     async def read(
         self, work: Callable[[sa.Connection, *Arguments], Result], *arguments: *Arguments
@@ -35,3 +54,26 @@ class Store:
                 return work(connection, *arguments)
 
         return await trio.to_thread.run_sync(transaction, limiter=self._readers)
+
+    async def _drive(self, trip: _Trip) -> None:
+        if self.linger:
+            await trio.sleep(self.linger)
+        async with self._writers:
+            self._boarding = None
+            trip.outcomes = await trio.to_thread.run_sync(self._write_all, trip.works)
+        trip.done.set()
+
+    def _write_all(self, works: list[Work]) -> list[object]:
+        # One transaction for several sources could deadlock with another worker's on PostgreSQL.
+        if self.database.path and len(works) > 1:
+            # After any failure each is tried alone, so that only its own caller hears of it.
+            with suppress(Exception), self.database.writing() as connection:
+                return [work(connection) for work in works]
+        return [self._write_one(work) for work in works]
+
+    def _write_one(self, work: Work) -> object:
+        try:
+            with self.database.writing() as connection:
+                return work(connection)
+        except Exception as error:
+            return error

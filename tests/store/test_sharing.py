@@ -1,14 +1,16 @@
 """What several processes share through the database: locks, claims and hosts."""
 
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 
 import pytest
+import trio
 
 from crawler.store import hosts, locks, sources
 from crawler.store.batch import Batch, OwnershipLost, write_batch
 from crawler.store.database import ConnectionLost, Database
 from crawler.store.migrate import ensure_ready
+from crawler.store.threads import Store
 
 
 @pytest.fixture
@@ -36,6 +38,27 @@ def test_an_earlier_owner_cannot_write(database):
     write(database, write_batch, later, Batch(progress={"requests": 1}))
     with pytest.raises(OwnershipLost):
         write(database, write_batch, earlier, Batch(progress={"requests": 2}))
+
+
+async def test_a_write_that_fails_takes_no_other_with_it(database):
+    store, names = Store(database), []
+
+    def add(connection, name):
+        sources.enlist(connection, sources.Listing(name, name, f"https://{name}/", {}))
+        if name == "b":
+            raise OwnershipLost
+        return name
+
+    async def attempt(name):
+        with suppress(OwnershipLost):
+            names.append(await store.write(add, name))
+
+    store.linger = 0.05
+    async with trio.open_nursery() as nursery:
+        for name in "abc":
+            nursery.start_soon(attempt, name)
+    stored = await store.read(lambda c: c.exec_driver_sql("SELECT name FROM sources").all())
+    assert sorted(names) == sorted(name for (name,) in stored) == ["a", "c"]
 
 
 def test_an_idle_owner_stops_sending_before_postgresql_frees_its_locks(postgres, monkeypatch):
