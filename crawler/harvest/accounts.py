@@ -59,7 +59,8 @@ class Accounts:
             coverage_eq8=degree and equation_8(degree),
         )
         self._measure_pace()
-        if self._estimate is not None:
+        # Until a later round has an estimate of its own, the last round's stands.
+        if self._estimate and (self._estimate.coverage is not None or logbook.round == 1):
             self._apply(self._estimate)
         catalog.lexicon.flush_if_due()
 

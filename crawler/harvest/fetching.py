@@ -89,7 +89,7 @@ class Fetcher:
         return busy
 
     def _add_hit(self, number: int, hit: Hit) -> None:
-        self.add(Fetch(number, hit.url or "", hit.title, hit.text, dict(hit.fields)))
+        self.add(Fetch(number, hit.key, hit.url or "", hit.title, hit.text, dict(hit.fields)))
 
     def _start_more(self) -> None:
         while self._queue and self._running < AT_ONCE and not self._gate.closed:

@@ -1,6 +1,6 @@
 """Decides what a fetched page is: a new document, a new version, or another's duplicate."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from crawler.harvest.catalog import State
 from crawler.harvest.crawl import Crawl
@@ -19,6 +19,7 @@ class Fetch:
     """One document to fetch, with what is known of it so far."""
 
     number: int
+    key: str
     url: str
     title: str
     text: str
@@ -29,7 +30,7 @@ class Fetch:
     @classmethod
     def of(cls, row: AnyRow) -> "Fetch":
         known = None if row.state in (State.PENDING, State.FAILED) else row
-        return cls(row.number, row.url, row.title, row.text or "", row.fields or {}, known)
+        return cls(row.number, row.key, row.url, row.title, row.text or "", row.fields or {}, known)
 
 
 class Filer:
@@ -42,6 +43,8 @@ class Filer:
         if fetch.stored is not None:
             self._catalog.revise(fetch.stored, document)
             return
+        if not fetch.key.startswith(("http://", "https://")):  # a record's id outranks any URL
+            document = replace(document, key=fetch.key)
         other = self._catalog.number_of(document.key)
         is_taken = other is not None and other != fetch.number
         if other is not None and is_taken:

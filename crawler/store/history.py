@@ -11,7 +11,17 @@ from crawler.store.schema import HELD, DocumentState, documents, progress, sessi
 AnyRow = sa.Row[*tuple[Any, ...]]
 STREAM: dict[str, Any] = {"yield_per": 2000}
 FOR_FETCH = documents.c[
-    "number", "state", "url", "title", "text", "fields", "terms", "version", "etag", "last_modified"
+    "number",
+    "state",
+    "key",
+    "url",
+    "title",
+    "text",
+    "fields",
+    "terms",
+    "version",
+    "etag",
+    "last_modified",
 ]
 
 

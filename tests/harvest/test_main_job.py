@@ -124,6 +124,21 @@ def test_text_that_a_database_or_terminal_would_choke_on(crawler_on_both):
     assert "\x1b[2J" in json.loads(shown["--json"])[0]["title"]
 
 
+def test_a_record_keeps_its_id_as_its_key_when_its_link_is_fetched(harvest, crawler, library):
+    def with_links(asked):
+        if asked.path != "/api":
+            return None
+        page = json.loads(library.results(asked).body)
+        for item in page["items"]:
+            item.update(url=f"{library.url}book/{item['id']}", snippet=item.pop("text")[:30])
+        return Reply(json.dumps(page), kind="application/json")
+
+    library.intercept = with_links
+    harvest(library.api, max_documents=20)
+    rows = crawler.sql("SELECT key, text FROM documents")
+    assert len(rows) == 20 and all(library.books[int(key)][1] in text for key, text in rows)
+
+
 def test_two_links_to_one_canonical_document_store_it_once(harvest, crawler, library):
     twins = {number + 1000: book for number, book in library.books.items() if number % 4 == 0}
     library.stock(library.books | twins)

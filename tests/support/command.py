@@ -65,7 +65,9 @@ class Crawler:
             if not database.is_ready():
                 return None
             with database.reading() as connection:
-                return [tuple(row) for row in connection.execute(sa.text(statement))]
+                return [
+                    tuple(row) for row in connection.execute(sa.text(statement.replace(":", r"\:")))
+                ]
         finally:
             database.close()
 
