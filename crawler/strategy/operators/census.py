@@ -13,7 +13,7 @@ from crawler.strategy.seams import Proof
 
 CHECK = "check"
 CHECKED_HITS = 100  # with none of so many outside the list, under 3% of the source can be
-CHECKED_HITS_IF_ROUND = 300  # a round total may be where the source stops counting
+ROUND, COUNTED_TIMES = 10, 4
 FEWEST_CHECKS, MOST_CHECKS = 4, 40
 WITHHELD = 0.99  # below this share of their totals, parts that were read in full prove nothing
 
@@ -30,7 +30,7 @@ class Census:
         self.trusts_sums = True
         self._hit: set[int] = set()
         self._checks = self._checked_hits = 0
-        self._recounted = False
+        self._recounted = self._refuted = False
         self._judged: tuple[int, int] | None = None
         self._is_all_held = False
 
@@ -40,12 +40,21 @@ class Census:
         if len(self._hit) > before:
             self._checks = self._checked_hits = 0
             self._recounted = False
+            self.tree.hold_list_to(len(self._hit))
         elif session.ask.purpose == CHECK:
             self._checks += 1
-            if session.ask.query != self.tree.root.query:
+            if "holders" in session.ask.note:
+                self._compare(session)
+            elif session.ask.query != self.tree.root.query:
                 self._checked_hits += len(session.answer.documents)
             elif session.answer.ending is not Ending.FAILED:
                 self._recounted = bool(session.answer.documents)
+
+    def _compare(self, session: Session) -> None:
+        total = session.answer.total
+        if total and session.answer.documents:
+            self._refuted |= total.count > session.ask.note["holders"]
+            self._checked_hits += total.count
 
     @property
     def withholds(self) -> bool:
@@ -74,21 +83,32 @@ class Census:
         return None
 
     def check(self) -> Ask | None:
-        """The list's total again, then words whose known matches leave room on the first page."""
+        """The list's total again, then words whose known matches leave room on the first page.
+
+        Where the list may stop a few documents short, it takes the totals of common words instead.
+        """
         knowledge, listing = self._knowledge, self.tree.root.reading
         if self._is_checked() or self._checks >= MOST_CHECKS or not listing or listing.failed:
             return None
         if not self._recounted:
             return Ask(listing.query, 1, CHECK) if self._checks < FEWEST_CHECKS else None
-        frequencies = knowledge.sample.frequencies
-        usable = knowledge.unsent & (frequencies <= max(1, 0.8 * knowledge.paging.size))
+        sample, is_round = knowledge.sample, self._rests_on_a_round_total()
+        most = 0.9 * len(self._hit) if is_round else 0.8 * knowledge.paging.size
+        usable = knowledge.unsent & (sample.frequencies <= max(1, most))
         if not usable.any():
             return None
-        return Ask(knowledge.query(int(np.argmax(frequencies * usable))), 1, CHECK)
+        term = int(np.argmax(sample.frequencies * usable))
+        holders = int(sample.frequencies[term]) + sample.seen - len(sample.learned)
+        return Ask(knowledge.query(term), 1, CHECK, {"holders": holders} if is_round else {})
 
     def holds_all(self) -> bool:
         root, held = self.tree.root, len(self._hit)
-        if not held or not root.reading or not root.reading.total:
+        if (
+            (self._refuted and not root.slices)
+            or not held
+            or not root.reading
+            or not root.reading.total
+        ):
             return False
         if held == self.size:
             return True
@@ -101,10 +121,16 @@ class Census:
 
     def _is_checked(self) -> bool:
         held = len(self._hit)
-        enough = min(held, CHECKED_HITS if held % 50 else CHECKED_HITS_IF_ROUND)
-        if self._checks >= MOST_CHECKS:
+        enough = min(held, CHECKED_HITS)
+        if self._rests_on_a_round_total():
+            enough = held if self._checks >= MOST_CHECKS else COUNTED_TIMES * held
+        elif self._checks >= MOST_CHECKS:
             enough = min(enough, MOST_CHECKS // 2)
         return self._recounted and self._checks >= FEWEST_CHECKS and self._checked_hits >= enough
+
+    def _rests_on_a_round_total(self) -> bool:
+        """Such a list may end where the source stops both counting and showing."""
+        return self.tree.root.settled and not self.tree.root.slices and not len(self._hit) % ROUND
 
     def _is_whole(self, part: Part) -> bool:
         """Whether as many documents were hit within a part as it has matches."""

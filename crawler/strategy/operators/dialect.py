@@ -21,6 +21,11 @@ class Dialect:
     max_terms: int = 1
     max_characters: int = 1000
 
+    @property
+    def reserved(self) -> set[str]:
+        """Words that must not be sent as terms, since the source may take them for operators."""
+        return set(f"{self.and_ or ''} {self.or_ or ''} {self.not_ or ''}".lower().split())
+
     def write(self, wanted: Sequence[Group], unwanted: Iterable[str] = ()) -> str | None:
         """The text for the documents that hold a word of each group and no unwanted word.
 

@@ -60,6 +60,7 @@ class Part:
     taken: float = 0.0  # matches that went to peels since its rest was last asked for
 
     abandoned: bool = False
+    outgrown: bool = False  # it seemed to list everything, until other documents turned up
     settled: bool = False  # it fits, and was read to its end
     pages: list[tuple[int, ...]] = field(default_factory=list)  # its own and its descendants'
     new: int = 0  # documents that those pages brought
@@ -81,13 +82,13 @@ class Part:
             return 0 if reading and reading.last_page == 0 else None
         total, ruler = reading.total, self.ruler
         stuck = total.count == ruler.highest and total.count == ruler.paging.limit
-        return None if total.approximate or stuck else total.count
+        return None if total.approximate or stuck or self.outgrown else total.count
 
     @property
     def overflows(self) -> bool:
         """Whether it is known to have more matches than the source will show."""
         reading, paging = self.reading, self.ruler.paging
-        if reading is None:
+        if reading is None or self.outgrown:
             return True
         total, last, limit = reading.total, reading.last_page, paging.limit
         if last is not None and last < (paging.last_page or paging.deepest):

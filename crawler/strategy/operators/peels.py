@@ -80,7 +80,7 @@ class Peeler:
     def _wanted_share(self, part: Part) -> float:
         """Half of what is left, or less where that should make a peel that fits."""
         left, limit = part.left, self._paging.limit
-        if not limit or not (part.wanted or part.parent):
+        if not limit or not part.reading:
             return 0.8
         half = 0.5 if part.latest.count else 0.4
         near = limit < left < (3 * limit if self.dialect.not_ else inf)
@@ -92,6 +92,7 @@ class Peeler:
         else:
             candidates = self._words.holding(part, self._wanted_share(part), afresh)
         spent = {word for group in part.wanted for word in group}.union(part.peeled[-1000:])
+        spent |= self.dialect.reserved
         for word, share in candidates:
             if word in spent or (len(word) == 1 and word.isascii()) or self._is_ignored(word):
                 continue

@@ -38,19 +38,9 @@ class Operators:
         self._census = Census(self._knowledge, self._tree)
 
     def observe(self, session: Session) -> None:
-        purpose = session.ask.purpose
+        if session.ask.purpose not in ASIDES:
+            self._follow(session)
         self._census.observe(session)
-        if purpose in ASIDES:
-            return
-        self._probes.observe(session)
-        self._tree.observe(session)
-        self._rivalry.observe(session)
-        if purpose == PROBE:
-            self._take_dialect()
-        if purpose != PART:
-            self._notice_exhaustion(session)
-        elif self._tree.suspicion >= SUSPICION and self._probes.done:
-            self._doubt()
 
     def propose(self, rival_yield: float) -> Ask | None:
         if self.probing and (ask := self._probes.propose()):
@@ -71,9 +61,21 @@ class Operators:
             "documents by the source's totals": self._census.size,
             "counts documents that it does not show": self._census.withholds,
             "controls that do not filter": sorted(self._tree.not_filters),
-            "parts that could not be split": unsplit(self._tree),
+            "parts that could not be split": unsplit(self._tree, self._knowledge.controls),
         }
         return self._peeler.dialect.describe() | {key: it for key, it in notable.items() if it}
+
+    def _follow(self, session: Session) -> None:
+        purpose = session.ask.purpose
+        self._probes.observe(session)
+        self._tree.observe(session)
+        self._rivalry.observe(session)
+        if purpose == PROBE:
+            self._take_dialect()
+        if purpose != PART:
+            self._notice_exhaustion(session)
+        elif self._tree.suspicion >= SUSPICION and self._probes.done:
+            self._doubt()
 
     def _plant(self) -> None:
         knowledge = self._knowledge

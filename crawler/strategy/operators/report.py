@@ -1,20 +1,23 @@
 """The parts that could not be split, in words for the user."""
 
-from crawler.query import Query, Range
+from datetime import date
+
+from crawler.query import Controls, Query, Range
 from crawler.strategy.operators.parts import Kind, Part
 from crawler.strategy.operators.tree import Tree
 
 MOST_NAMED = 10
 LONGEST_TEXT = 80
-# A declared range of dates arrives as ordinals: these are 1700-01-01 and 2199-12-31.
-ORDINALS = range(620_548, 803_169)
+# Dates arrive as ordinals. A range that is declared wholly within these is shown as dates.
+ORDINALS = range(date(1700, 1, 1).toordinal(), date(2200, 1, 1).toordinal())
 
 
-def unsplit(tree: Tree) -> list[str]:
+def unsplit(tree: Tree, controls: Controls) -> list[str]:
     """The largest parts of which the source has shown less than it holds."""
     gaps = [(gap, part) for part in tree.numbered.values() if (gap := _gap(part)) is not None]
     gaps.sort(key=lambda each: -each[0])
-    named = [f"{_name(part.query)}: {_missing(gap)}" for gap, part in gaps[:MOST_NAMED]]
+    dates = {s.name for s in controls.ranges if s.low in ORDINALS and s.high in ORDINALS}
+    named = [f"{_name(part.query, dates)}: {_missing(gap)}" for gap, part in gaps[:MOST_NAMED]]
     return named + [f"and {len(gaps) - MOST_NAMED:,} more"] * (len(gaps) > MOST_NAMED)
 
 
@@ -38,13 +41,14 @@ def _missing(gap: int) -> str:
     return f"{gap:,} matches not shown" if gap else "more matches than the return limit"
 
 
-def _name(query: Query) -> str:
+def _name(query: Query, dates: set[str]) -> str:
     text = query.text or ""
     words = [f'"{text[:LONGEST_TEXT]}{"..." * (len(text) > LONGEST_TEXT)}"'] if text else []
-    words += map(_span, query.ranges)
+    words += (_span(span, span.name in dates) for span in query.ranges)
     words += (f"{choice.name} = {choice.value}" for choice in query.choices)
     return ", ".join(words) or "the list of everything"
 
 
-def _span(span: Range) -> str:
-    return f"{span.name} {span.low}" + f" to {span.high}" * (span.high > span.low)
+def _span(span: Range, of_dates: bool) -> str:
+    ends = sorted({span.low, span.high})
+    return f"{span.name} " + " to ".join(str(date.fromordinal(n) if of_dates else n) for n in ends)

@@ -5,9 +5,10 @@ from crawler.strategy.history import HARVEST, Session
 from crawler.strategy.operators.tree import PART
 
 OWN_MEMORY, RIVAL_MEMORY, FORGETTING = 65, 8, 500  # sessions
-TRIES, THOROUGH_TRIES = 10, 40  # sessions of credit; the first peels are mostly by stop words
+TRIES, THOROUGH_TRIES = 4, 30  # sessions of credit, for parts that were not tried of late
 GOOD_ENOUGH = 0.2  # of a page
-LATE, EDGE = 0.3, 1.5
+LATE, EDGE = 0.3, 2
+STOP_WORD = 0.1  # a word in this share of the documents that finds nothing says nothing of yield
 LEAST, CHEAP = 0.05, 0.5  # new documents a session
 
 
@@ -29,7 +30,8 @@ class Rivalry:
         self.idle += 1
         if session.ask.purpose == PART:
             self._gain += session.new - self._gain / OWN_MEMORY
-            self._cost += 1 - self._cost / OWN_MEMORY
+            counts = session.answer.documents or session.ask.note.get("share", 0) < STOP_WORD
+            self._cost += bool(counts) - self._cost / OWN_MEMORY
             self.idle = 0
         elif session.ask.purpose == HARVEST:
             self._rival_sessions += 1

@@ -27,7 +27,7 @@ class Slicer:
         cut = part.cut or self._choose_cut(part, words_will_do)
         if not cut or cut[0] in self._tree.not_filters or len(part.slices) >= cut[1]:
             return None
-        if part.slices and part.unsliced == 0:
+        if len(part.slices) > 1 and part.unsliced == 0:
             return None
         for piece in pieces(part.query, self._knowledge.controls, *cut)[len(part.slices) :]:
             query = narrowed(part.query, piece)

@@ -39,13 +39,10 @@ class Tree:
 
     @property
     def added_size(self) -> int | None:
-        """The size of the source, once two ways of counting it give the same number."""
-        if not self._sums:
-            return None
-        first_count = self.root.count or 0
-        if first_count in self._sums or self._sums[-1] in self._sums[:-1]:
-            return max(first_count, self._sums[-1])
-        return None
+        """The size of the source, if it was counted in several ways and all gave the same number."""
+        sums = self._sums
+        agree = len(set(sums)) == 1 and (len(sums) > 1 or sums[0] == self.root.count)
+        return sums[0] if agree and sums[0] >= (self.root.count or 0) else None
 
     def observe(self, session: Session) -> None:
         if total := session.answer.total:
@@ -61,6 +58,14 @@ class Tree:
                 self._judge(part, part.parent, session.answer.ending is Ending.REJECTED)
             self._weigh(part)
             self._settle(part)
+
+    def hold_list_to(self, hit: int) -> None:
+        """A list that has ended short of the documents hit stops at a limit, or shows the latest."""
+        root = self.root
+        ended = root.reading and root.reading.last_page and not root.overflows
+        if ended and hit > root.size and root.reading and root.reading.finished:
+            root.outgrown = True
+            self.changed.add(root)
 
     def list_with(self, session: Session) -> Part:
         """Gives the root the query that lists everything."""
@@ -150,7 +155,8 @@ class Tree:
         pieces = [rest, *(peel for peel in self.root.peels if not peel.abandoned)]
         counts = [piece.count or 0 for piece in pieces if piece.exact]
         # Rounded totals can add up by chance, and an empty rest may be one that was not understood.
-        if len(counts) == len(pieces) and all(counts) and any(count % 10 for count in counts):
+        telling = len(counts) == len(pieces) and min(counts) >= TELLING
+        if telling and any(count % 10 for count in counts):
             self._sums.append(sum(counts))
 
     def _settle(self, part: Part) -> None:
@@ -158,7 +164,8 @@ class Tree:
         if part.settled or not reading or reading.last_page is None or not reading.finished:
             return
         may_be_cut_off = reading.last_page >= paging.deepest and not paging.limit
-        if part.overflows or (may_be_cut_off and not part.count):
+        unsure = not part.count or (part.parent and part.count == self._ruler.highest)
+        if part.overflows or (may_be_cut_off and unsure):
             return
         part.settled = True
         documents = reading.documents()

@@ -1,0 +1,45 @@
+"""Sources in memory with operators, some of which misbehave."""
+
+from dataclasses import replace
+
+from benchmarks.crawl import Crawl
+from benchmarks.engine import Behaviour, Engine, Page
+from crawler.query import Ending
+from tests.strategy.crawls import BRIEF, books
+
+MINUS = Behaviour("length", 40, syntax="minus")
+LUCENE = Behaviour("bm25", 40, syntax="lucene")
+SIZE = 903
+
+
+class Rewriting(Engine):
+    """Passes each query through a function first. Where that gives None, it is an error."""
+
+    def __init__(self, behaviour, rewrite, corpus=None):
+        super().__init__(corpus or books(SIZE), behaviour)
+        self.rewrite = rewrite
+
+    def search(self, query, page):
+        query = self.rewrite(query)
+        return super().search(query, page) if query else Page([], None, Ending.REJECTED)
+
+
+def on_text(change):
+    return lambda query: replace(query, text=change(query.text or ""))
+
+
+def crawl(source, lag=0, **brief):
+    engine = source if isinstance(source, Engine) else Engine(books(SIZE), source)
+    return Crawl(engine, replace(BRIEF, **brief), lag)
+
+
+def probed(source, lag=0, **brief):
+    probing = crawl(source, lag, **brief)
+    while probing.strategy.probing:
+        assert len(probing.log) < 60
+        probing.run(sessions=len(probing.log) + 1)
+    return probing
+
+
+def asks(done, purpose):
+    return [ask for ask, _ in done.log if ask.purpose == purpose]

@@ -1,0 +1,102 @@
+import re
+from dataclasses import replace
+
+import pytest
+
+from benchmarks.engine import Behaviour
+from crawler.query import Query
+from crawler.strategy.moves import Pins
+from crawler.strategy.operators.dialect import Dialect
+from tests.strategy.operators.sources import LUCENE, MINUS, Rewriting, asks, crawl, on_text, probed
+
+SPELLINGS = {
+    "single": (False, False, False),
+    "all": ("{a} {b}", False, False),
+    "minus": ("{a} {b}", False, "{a} -{b}"),
+    "lucene": ("{a} AND {b}", "{a} {b}", "{a} AND NOT {b}"),
+}
+HABITS = [
+    {},
+    {"totals": "none", "ranking": "bm25"},
+    {"stemming": True, "totals": "guessed", "ranking": "newest"},
+    {"snippets": True, "totals": "capped", "ranking": "random"},
+]
+
+
+def spellings(done):
+    found = done.strategy.findings()
+    return found["AND"], found["OR"], found["NOT"]
+
+
+@pytest.mark.parametrize("habits", HABITS, ids=str)
+@pytest.mark.parametrize("syntax", SPELLINGS)
+def test_operators_are_told_by_the_hits_alone(syntax, habits):
+    done = probed(Behaviour(limit=40, syntax=syntax, **habits), lag=5)
+    assert spellings(done) == SPELLINGS[syntax]
+    assert len(asks(done, "probe")) <= {"single": 10, "all": 18}.get(syntax, 28)
+
+
+@pytest.mark.parametrize("theirs", [" NOT ", " ANDNOT ", " !", " not "])
+def test_other_spellings_of_not(theirs):
+    engine = Rewriting(MINUS, on_text(lambda text: text.replace("-", "").replace(theirs, " -")))
+    assert spellings(probed(engine))[2].replace("AND ", "") == f"{{a}}{theirs}{{b}}"
+
+
+def test_syntax_that_is_rejected_is_not_used():
+    engine = Rewriting(
+        MINUS, lambda query: None if re.search(r"[-*]", query.text or "*") else query
+    )
+    assert spellings(probed(engine)) == SPELLINGS["all"]
+
+
+@pytest.mark.parametrize("most", [2, 5, 10, 32, 50])
+@pytest.mark.parametrize("behaviour", [MINUS, LUCENE], ids=["minus", "lucene"])
+def test_no_more_terms_are_sent_than_are_read(behaviour, most):
+    found = probed(replace(behaviour, max_terms=most)).strategy.findings()
+    assert 0.85 * most <= found["terms read in a query"] <= most
+
+
+@pytest.mark.parametrize("cuts", [True, False], ids=["cut off", "rejected"])
+def test_no_more_characters_are_sent_than_are_read(cuts):
+    def rewrite(query):
+        text = query.text or ""
+        return replace(query, text=text[:100]) if cuts or len(text) <= 100 else None
+
+    done = crawl(Rewriting(MINUS, rewrite)).run(0.95)
+    assert 80 <= done.strategy.findings()["characters read in a query"] <= 100
+    assert done.coverage >= 0.95
+    assert max(len(ask.query.text) for ask in asks(done, "part")) <= 100
+
+
+@pytest.mark.parametrize(
+    ("text", "name"), [("*", "*"), ("", "an empty query"), (None, "no query field")]
+)
+def test_each_way_of_listing_everything(text, name):
+    def rewrite(query):
+        return Query("*") if query.text == text else query if query.text not in ("*", "") else None
+
+    engine = Rewriting(Behaviour(lists_with="*"), rewrite)
+    assert probed(engine).strategy.findings()["lists everything with"] == name
+
+
+def test_what_is_pinned_is_not_probed():
+    pins = Pins("{a} {b}", False, "{a} -{b}", False, max_terms=8, max_characters=150)
+    done = crawl(MINUS, pins=pins).run(0.9)
+    assert not asks(done, "probe")
+    assert max(len(ask.query.text.split()) for ask in asks(done, "part")) == 8
+
+
+def test_what_is_forbidden_is_never_sent():
+    pins = Pins(and_=False, or_=False, not_=False, list_all=False, split_by_select=False)
+    done = crawl(replace(LUCENE, lists_with="*", shelves=3), pins=pins).run(0.9)
+    assert all(ask.query.text.isalnum() and not ask.query.choices for ask, _ in done.log)
+
+
+def test_spellings_repeat_without_doubling_their_marks():
+    marked = Dialect("+{a} +{b}", "{a} | {b}", "{a} -{b}")
+    assert marked.write([("a",), ("b",), ("c",)], ["d", "e"]) == "+a +b +c -d -e"
+    assert marked.write([("a",), ("b", "c")]) == "+(b | c) +a"
+    assert Dialect("({a} AND {b})").write([("a",), ("b",), ("c",)]) == "((a AND b) AND c)"
+    unworded = Dialect(not_="{a} AND NOT {b}", listing=Query(None))
+    assert unworded.write([], ["a", "b"]) == "NOT a AND NOT b"
+    assert unworded.write([]) is None
