@@ -76,6 +76,9 @@ def _print_overview(database: "Database", overview: "Overview", detailed: bool) 
         with database.reading() as connection:
             print_curve(coverage_curve(connection, source["name"]), source["estimated_size"])
         return
+    if not overview.sources:
+        print(f"There are no sources yet. Add one with `{command_line('add', 'URL')}`")
+        return
     wants = [f"{s['name']} is {need}" for s in overview.sources if (need := needs(s))]
     for want in wants:
         print(one_line(want))

@@ -31,6 +31,7 @@ log = logging.getLogger(__name__)
 
 DRAIN_SECONDS = 8
 TICK_SECONDS = 5
+FINISHED = set(StopReason) - {StopReason.BLOCKED}
 LEAST_ROUND = 100  # query sessions
 
 
@@ -166,12 +167,14 @@ class Run:
             usual = max(LEAST_ROUND, crawl.logbook.first_round_sessions // 4)
             budget = self._settings.refresh.max_query_sessions or usual
             self._progress.update(round_started_at=now(), round_budget=budget, round_revisits=0)
+        elif self._job.refresh is Refresh.NEVER and self._progress["stop_reason"] in FINISHED:
+            self._progress["round_budget"] = None  # the user asks for more than the round allowed
         self._progress.update(stop_reason=None, stop_detail=None, stopped_at=None)
 
     def _wants_new_round(self) -> bool:
         progress, period = self._progress, self._settings.refresh.period
         reason, limit = progress["stop_reason"], self._gate.limit
-        unfinished = reason in (None, StopReason.BLOCKED) or (
+        unfinished = reason not in FINISHED or (
             reason == StopReason.BUDGET and progress["round_budget"] is None
         )
         if unfinished or (limit is not None and self._gate.requests >= limit):

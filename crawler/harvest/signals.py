@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 async def draining_on_signal(drain: Callable[[signal.Signals], None]) -> AsyncIterator[None]:
     async def listen(signals: AsyncIterator[int]) -> None:
         drain(signal.Signals(await anext(signals)))
-        log.info("Finishing the requests in flight. Press Ctrl-C again to quit at once")
+        log.info("Finishing the requests in flight. A second Ctrl-C quits at once")
         os._exit(128 + await anext(signals))
 
     with trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:

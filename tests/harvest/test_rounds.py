@@ -72,6 +72,15 @@ def test_a_changed_field_is_a_change_and_a_changed_score_is_not(harvest, crawler
     assert set(changed) == {(6,)}
 
 
+def test_a_round_keeps_to_its_budget_until_the_user_asks_for_more(harvest, site):
+    harvest(site.api)
+    status = harvest(site.api, new_round=True, refresh={"max_query_sessions": 3})
+    assert (status["stop_reason"], status["round_sessions"]) == ("budget", 3)
+    assert status["coverage"] > 0.5
+    status = harvest(site.api)
+    assert status["stop_reason"] != "budget" and status["round"] == 2
+
+
 def test_when_very_many_go_at_once_none_is_marked(harvest, site):
     first = harvest(site.url)
     site.stock({number: book for number, book in site.books.items() if number % 2})
