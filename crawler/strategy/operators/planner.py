@@ -17,6 +17,7 @@ from crawler.strategy.seams import Proof
 
 SUSPICION = 3  # parts that misbehave, close together, before the source is probed again
 MOST_ATTEMPTS = 3
+SECOND_LOOK = 10  # times the documents that were known when the probes settled nothing
 THOROUGH_TERMS = 8  # with fewer in a query, peels soon overlap too much
 STILL_WORKING = 3  # sessions since the latest on a part
 
@@ -27,6 +28,7 @@ class Operators:
         self._probes = Probes(knowledge, 0)
         self._tree = Tree(knowledge.paging)
         self._changed = False  # whether an operator turned out otherwise than first probed
+        self._known_when_probed = 0
         self.new_round()
 
     @property
@@ -76,6 +78,10 @@ class Operators:
             self._notice_exhaustion(session)
         elif self._tree.suspicion >= SUSPICION and self._probes.done:
             self._doubt()
+        if not self._probes.attempt and self._probes.done and not self._probes.is_conclusive:
+            self._known_when_probed = self._known_when_probed or session.known
+            if session.known > SECOND_LOOK * self._known_when_probed:
+                self._probes = Probes(self._knowledge, 1)
 
     def _plant(self) -> None:
         knowledge = self._knowledge
@@ -100,7 +106,7 @@ class Operators:
         # The characters that were seen to work vary with the words of the probe.
         alike = replace(before, max_characters=probes.dialect.max_characters) == probes.dialect
         if probes.attempt and not alike:
-            self._changed = True
+            self._changed |= probes.doubting
             self._plant()
             self._census.tree = self._tree
         elif probes.listed:
@@ -123,4 +129,4 @@ class Operators:
         self._census.trusts_sums = False
         self._tree.suspicion = 0
         if self._probes.attempt + 1 < MOST_ATTEMPTS:
-            self._probes = Probes(self._knowledge, self._probes.attempt + 1)
+            self._probes = Probes(self._knowledge, self._probes.attempt + 1, doubting=True)

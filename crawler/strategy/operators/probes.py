@@ -1,6 +1,6 @@
 """Asks what the trials need, one query at a time."""
 
-from dataclasses import astuple
+from dataclasses import astuple, replace
 
 from crawler.query import Query
 from crawler.strategy.history import Session
@@ -12,14 +12,18 @@ from crawler.strategy.operators.witness import Witness, common_word, find_witnes
 
 PROBE = "probe"
 MOST_WITNESSES = 12  # queries spent on finding one
+CHOOSY_TRIES = 3  # in a large source no word may be rare enough for one page
 PATIENCE = 8  # sessions to wait for the terms of a common word's hits
 
 
 class Probes:
-    """One attempt at learning the dialect. `attempt` counts from 0 and marks its asks."""
+    """One attempt at learning the dialect. `attempt` counts from 0 and marks its asks.
 
-    def __init__(self, knowledge: Knowledge, attempt: int) -> None:
-        self._knowledge, self.attempt = knowledge, attempt
+    When `doubting`, even what the user has pinned is put to the test.
+    """
+
+    def __init__(self, knowledge: Knowledge, attempt: int, doubting: bool = False) -> None:
+        self._knowledge, self.attempt, self.doubting = knowledge, attempt, doubting
         self._answers: dict[Query, Answer] = {}
         self._sessions: dict[Query, Session] = {}
         self._common: str | None = None
@@ -35,6 +39,14 @@ class Probes:
     def listed(self) -> Session | None:
         """The probe that read the first page of the list of everything."""
         return self._sessions.get(self.dialect.listing) if self.dialect.listing else None
+
+    @property
+    def is_conclusive(self) -> bool:
+        """If not, a larger sample may hold a word that is rare enough to settle the matter."""
+        dialect, witness = self.dialect, self._witness
+        if witness is None:
+            return not self._tries
+        return witness.sure or bool(dialect.not_) or not (dialect.and_ or dialect.or_)
 
     def observe(self, session: Session) -> None:
         ask, hits = session.ask, session.answer.documents
@@ -65,14 +77,16 @@ class Probes:
         return Ask(Query(word), 1, PROBE, note | {"common": True}) if word else None
 
     def _confirm(self, witness: Witness, hits: tuple[int, ...]) -> None:
-        few = len(hits) < len(self._answers[Query(witness.common)].documents)
-        if few and witness.inside in hits and witness.outside not in hits:
-            self._witness = witness
+        among = self._answers[Query(witness.common)].documents
+        few = len(hits) < len(among)
+        fits = witness.outside not in hits and (witness.inside in hits or not few)
+        if fits and (few or self._tries > CHOOSY_TRIES):
+            self._witness = replace(witness, sure=few)
         elif self._tries % 4 == 0:
             self._common = None
 
     def _deduce(self) -> None:
-        trials = Trials(self._knowledge.brief.pins, self._answers, self._witness, self.attempt > 0)
+        trials = Trials(self._knowledge.brief.pins, self._answers, self._witness, self.doubting)
         try:
             self.dialect = Dialect(listing=trials.listing())
             self.dialect, self.done = trials.dialect(), True

@@ -39,7 +39,7 @@ class Tree:
 
     @property
     def added_size(self) -> int | None:
-        """The size of the source, if it was counted in several ways and all gave the same number."""
+        """The size of the source, if several ways of counting it all gave the same number."""
         sums = self._sums
         agree = len(set(sums)) == 1 and (len(sums) > 1 or sums[0] == self.root.count)
         return sums[0] if agree and sums[0] >= (self.root.count or 0) else None
@@ -60,7 +60,7 @@ class Tree:
             self._settle(part)
 
     def hold_list_to(self, hit: int) -> None:
-        """A list that has ended short of the documents hit stops at a limit, or shows the latest."""
+        """A list that ended short of the documents hit stops at a limit, or shows the latest."""
         root = self.root
         ended = root.reading and root.reading.last_page and not root.overflows
         if ended and hit > root.size and root.reading and root.reading.finished:

@@ -99,23 +99,37 @@ class Trials:
         return next(filter(works, (pin,) if pin else usual), None)
 
     def _means_and(self, spelling: str) -> bool:
-        witness = self._witness
-        hits = self._hits(Dialect(and_=spelling).write([(witness.common,), (witness.rare,)]))
-        return witness.inside in hits and hits <= self._hits(witness.rare)
+        witness, dialect = self._witness, Dialect(and_=spelling)
+        hits = self._hits(dialect.write([(witness.common,), (witness.rare,)]))
+        if witness.sure:
+            return witness.inside in hits and hits <= self._hits(witness.rare)
+        impossible = dialect.write([(witness.common,), (*_made_up(1, LONG_WORD),)])
+        return bool(hits) and not self._hits(impossible)
 
     def _means_or(self, spelling: str) -> bool:
         witness, dialect = self._witness, Dialect(or_=spelling)
         if spelling == SIDE_BY_SIDE and self._means_and(spelling):
             return False
-        wider = self._hits(dialect.write([(witness.rare, witness.common)]))
-        return bool(wider - self._hits(witness.rare)) and self._reads_all(dialect, 2, SHORT_WORD)
+        if witness.sure:
+            hits = self._hits(dialect.write([(witness.rare, witness.common)]))
+            works = bool(hits - self._hits(witness.rare))
+        else:
+            works = bool(self._hits(dialect.write([(witness.rare, *_made_up(1, LONG_WORD))])))
+        return works and self._reads_all(dialect, 2, SHORT_WORD)
 
     def _means_not(self, spelling: str) -> bool:
-        return self._reads_all(Dialect(not_=spelling), 2, SHORT_WORD)
+        witness, dialect = self._witness, Dialect(not_=spelling)
+        if not self._reads_all(dialect, 2, SHORT_WORD):
+            return False
+        harmless = dialect.write([(witness.common,)], _made_up(1, LONG_WORD))
+        return witness.sure or witness.inside in self._hits(harmless)
 
     def _excludes(self, text: str | None) -> bool:
-        hits = self._hits(text)
-        return self._witness.outside in hits and self._witness.inside not in hits
+        """Whether `inside` is gone, and was not merely pushed off the page."""
+        witness, hits = self._witness, self._hits(text)
+        ranked = self._answer(witness.common).documents
+        below = {witness.outside} if witness.sure else ranked[ranked.index(witness.inside) :]
+        return witness.inside not in hits and not hits.isdisjoint(below)
 
     def _long_query(self, dialect: Dialect, terms: int, letters: int) -> str:
         """A query whose last word decides its answer."""
@@ -129,7 +143,9 @@ class Trials:
         text = self._long_query(dialect, terms, letters)
         if len(text) > (self._pins.max_characters or len(text)):
             return False
-        return self._excludes(text) if dialect.not_ else self._witness.inside in self._hits(text)
+        if dialect.not_:
+            return self._excludes(text)
+        return bool(self._hits(text) & self._hits(self._witness.rare))
 
     def _with_limits(self, dialect: Dialect) -> Dialect:
         """Sets each limit to the most that was seen to work."""

@@ -8,7 +8,7 @@ import numpy as np
 from crawler.strategy.arrays import largest
 from crawler.strategy.knowledge import Knowledge
 
-CANDIDATES = 200
+CANDIDATES, PAIRS = 200, 10
 PLAIN_TRIES, FIRST_WORDS = 2, 4
 CONTENT_WORD = 6  # letters; shorter words are more often ones that a source ignores
 
@@ -25,6 +25,7 @@ class Witness:
     rare: str
     inside: int
     outside: int
+    sure: bool = False  # all the matches of `rare` were seen; if not, its own text must vouch
 
 
 def common_word(knowledge: Knowledge) -> str | None:
@@ -48,12 +49,16 @@ def find_witness(
     sample, words, unsent = knowledge.sample, knowledge.vocabulary.words, knowledge.unsent
     learned = [hit for hit in hits if sample.lengths[hit]]
     first = FIRST_WORDS if tries > PLAIN_TRIES and tries % 2 else None
-    for inside, outside in pairwise(learned):
+    found: list[Witness] = []
+    for inside, outside in pairwise(learned[:PAIRS]):
         terms = np.setdiff1d(sample.terms_of(inside).ids[:first], sample.terms_of(outside).ids)
         terms = terms[unsent[terms]]
-        if len(terms):
-            rarest = terms[sample.frequencies[terms] == sample.frequencies[terms].min()]
-            found = [words[term] for term in knowledge.random.permutation(rarest)[:CANDIDATES]]
-            rare = max(found, key=lambda word: min(len(word), 2 * CONTENT_WORD) * word.isalpha())
-            return Witness(common, rare, inside, outside)
-    return None
+        rarest = terms[np.argsort(sample.frequencies[terms], kind="stable")[:CANDIDATES]]
+        found += [Witness(common, words[term], inside, outside) for term in rarest]
+
+    def rarity(witness: Witness) -> tuple[bool, int, int]:
+        word = witness.rare
+        frequency = int(sample.frequencies[knowledge.vocabulary.ids[word]])
+        return word.isalpha(), -frequency, min(len(word), 2 * CONTENT_WORD)
+
+    return max(found, key=rarity, default=None)

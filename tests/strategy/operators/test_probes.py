@@ -1,9 +1,11 @@
 import re
 from dataclasses import replace
+from random import Random
 
 import pytest
 
-from benchmarks.engine import Behaviour
+from benchmarks.corpus import Corpus
+from benchmarks.engine import Behaviour, Engine
 from crawler.query import Query
 from crawler.strategy.moves import Pins
 from crawler.strategy.operators.dialect import Dialect
@@ -34,6 +36,16 @@ def test_operators_are_told_by_the_hits_alone(syntax, habits):
     done = probed(Behaviour(limit=40, syntax=syntax, **habits), lag=5)
     assert spellings(done) == SPELLINGS[syntax]
     assert len(asks(done, "probe")) <= {"single": 10, "all": 18}.get(syntax, 28)
+
+
+@pytest.mark.parametrize("ranking", ["id", "bm25"])
+@pytest.mark.parametrize("syntax", SPELLINGS)
+def test_operators_are_told_where_every_word_fills_a_page(syntax, ranking):
+    choose = Random(0).sample
+    words = [f"word{first}{second}" for first in "abcdefgh" for second in "abcdefghijkl"]
+    corpus = Corpus("dense", [" ".join(choose(words, 8)) for _ in range(1000)])
+    engine = Engine(corpus, Behaviour(ranking, 40, syntax=syntax))
+    assert spellings(probed(engine, seed_words=("wordaa",))) == SPELLINGS[syntax]
 
 
 @pytest.mark.parametrize("theirs", [" NOT ", " ANDNOT ", " !", " not "])
