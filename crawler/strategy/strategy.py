@@ -18,12 +18,13 @@ from crawler.strategy.knowledge import Knowledge
 from crawler.strategy.moves import Answer, Ask, Brief, Estimate, Stop, StopReason
 from crawler.strategy.operators import Operators
 from crawler.strategy.seams import Planner
-from crawler.strategy.seeds import Seeds
+from crawler.strategy.seeds import SEED, Seeds
 from crawler.strategy.selectors import SELECTORS
 from crawler.strategy.vocabulary import DocumentTerms, Vocabulary
 
 FIRST_SESSIONS = 20  # before these, too few terms are known to check anything with
 REVIEW_EVERY = 20  # query sessions
+ROUND_OVER = "looking further for new documents does not pay"
 NOTHING_FOUND = "no seed word found a document; give words that the source holds with --seed-word"
 
 
@@ -61,6 +62,10 @@ class Strategy:
 
     def observe(self, ask: Ask, answer: Answer) -> None:
         session = self.knowledge.record(ask, answer)
+        if session.new and SEED in ask.note and self._estimator.audit.draws:
+            # A late seed word may have opened an island, of which the evidence so far says nothing.
+            self._estimator.audit.draws.clear()
+            self._stop_rule = StopRule()
         self._selector.observe(session)
         self._seeds.observe(session)
         self._estimator.observe(session)
@@ -153,9 +158,7 @@ class Strategy:
             self._estimator.audit_share = WATCHING if estimate.coverage else NEARING
             return None
         if renewal and renewal.unseen(gauge) and is_close_enough(estimate, self.target):
-            return last_word(
-                estimate, self.target, "looking further for new documents does not pay"
-            )
+            return last_word(estimate, self.target, ROUND_OVER)
         self._estimator.audit_share = self._stop_rule.audit_share(estimate, self.target)
         return self._stop_rule.verdict(estimate, self.target)
 

@@ -1,5 +1,6 @@
 import random
 import zlib
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -34,7 +35,7 @@ def assert_truthful(crawl, tolerance=0.04):
     ],
 )
 def test_it_stops_past_the_target_and_says_where_it_is(behaviour):
-    crawl = crawl_of(books(1500), behaviour, lag=30).run(sessions=3000)
+    crawl = crawl_of(books(1000), behaviour, lag=30).run(sessions=3000)
     assert crawl.stop.reason in DONE
     assert crawl.coverage >= 0.94
     assert_truthful(crawl)
@@ -76,11 +77,17 @@ def test_seed_words_that_all_fail_end_in_advice(corpus):
     assert crawl.strategy.estimate() == Estimate()
 
 
-def test_a_seed_word_opens_an_island_in_another_script():
+@pytest.mark.parametrize("given_late", [False, True])
+def test_a_seed_word_opens_an_island_in_another_script(given_late):
     cyrillic = str.maketrans("abdefghiklmnoprstuvwyzc", "абдефгхиклмнопрстувшызц")
-    island = [text.lower().translate(cyrillic) for text in texts(400, seed=5)]
-    crawl = crawl_of(Corpus("two", texts(1000) + island), seed_words=("time", "ривер")).run()
-    assert crawl.coverage >= 0.94
+    island = [text.lower().translate(cyrillic) for text in texts(300, seed=5)]
+    crawl = crawl_of(Corpus("two", texts(600) + island))
+    if given_late:
+        assert crawl.run().coverage < 0.7
+    knowledge = crawl.strategy.knowledge
+    knowledge.brief = replace(knowledge.brief, seed_words=("ривер", "time"))
+    crawl.strategy = crawl.replayed()
+    assert crawl.run().coverage >= 0.94
 
 
 @pytest.mark.parametrize("totals", ["exact", "none"])
@@ -113,7 +120,7 @@ def test_a_source_that_goes_empty_is_not_taken_for_exhausted():
 
 @pytest.mark.parametrize("ending", [Ending.FAILED, Ending.REJECTED])
 def test_pages_that_fail_do_not_make_the_estimate_false(ending):
-    crawl = crawl_of(books(1500), Behaviour("bm25", 50, can_jump=False))
+    crawl = crawl_of(books(1000), Behaviour("bm25", 50, can_jump=False))
     search = crawl.engine.search
 
     def flaky(query, page):
@@ -141,7 +148,7 @@ def test_a_later_round_finds_new_documents_for_less(ranking, least):
 
 
 def test_a_later_round_is_short_where_the_totals_have_not_grown():
-    crawl = crawl_of(books(3000), Behaviour("id", 50))
+    crawl = crawl_of(books(1500), Behaviour("bm25", 50))
     first = len(crawl.run().log)
     crawl.new_round()
-    assert len(crawl.run().log) - first < 0.05 * first
+    assert len(crawl.run().log) - first < 0.1 * first

@@ -50,7 +50,7 @@ class Tally:
 class Audit:
     def __init__(self, knowledge: Knowledge) -> None:
         self._knowledge = knowledge
-        self._draws: deque[Draw] = deque(maxlen=DRAWS_KEPT)
+        self.draws: deque[Draw] = deque(maxlen=DRAWS_KEPT)
         self._unlearned: dict[int, Draw] = {}
         self._batch: list[tuple[int, dict[str, int]]] = []
         self._filled_at = 0  # documents learned
@@ -60,10 +60,10 @@ class Audit:
         note = session.ask.note
         if session.ask.purpose != AUDIT or session.answer.ending is Ending.FAILED:
             return
-        if "pool" in note and not (self._draws and self._draws[-1].reading is session.reading):
+        if "pool" in note and not (self.draws and self.draws[-1].reading is session.reading):
             drawn = note["known"], note["largest"], note["pool"]
-            self._draws.append(Draw(session.reading, session.known, *drawn))
-        if self._draws and (draw := self._draws[-1]).reading is session.reading:
+            self.draws.append(Draw(session.reading, session.known, *drawn))
+        if self.draws and (draw := self.draws[-1]).reading is session.reading:
             draw.pages += 1
             draw.unlearned += session.new
             for document in range(session.known, session.known + session.new):
@@ -84,9 +84,9 @@ class Audit:
 
     def rest_of_draw(self) -> Ask | None:
         """A drawn term is read to its end, unless it has far more pages than it promised."""
-        if not self._draws:
+        if not self.draws:
             return None
-        draw = self._draws[-1]
+        draw = self.draws[-1]
         page, paging = draw.reading.next_page, self._knowledge.paging
         most = 2 + 3 * draw.largest // paging.size
         if page is None or draw.pages >= most or page > (paging.last_page or page):
@@ -110,7 +110,7 @@ class Audit:
 
     def tally(self, own_weight: float) -> Tally:
         """A find that is not learned yet is taken to have `own_weight`."""
-        draws = list(self._draws)[: -1 if self.rest_of_draw() else None]
+        draws = list(self.draws)[: -1 if self.rest_of_draw() else None]
         if not draws:
             return Tally()
         rows = [

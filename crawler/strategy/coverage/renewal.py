@@ -50,9 +50,9 @@ class Renewal:
         published = len(self._published())
         older = knowledge.sample.seen - knowledge.known_at_start - published
         ends = zip((left.fewest, left.likely, left.most), (-error, 0, error), strict=True)
-        return Unseen(
-            *(max(0, old - older) + max(0, round(added + off) - published) for old, off in ends)
-        )
+        # To find about as many as were thought to be left shows that there were more.
+        olds = ((max(old // 5, old - older), round(added + off)) for old, off in ends)
+        return Unseen(*(old + max(0, new - published) for old, new in olds))
 
     def _growths(self, gauge: Gauge) -> dict[int, int]:
         """By term. Empty where totals are missing or vague, or removals hide what was added."""
