@@ -54,3 +54,4 @@ class Controls:
     can_jump: bool = False  # any page can be asked for without reading those before it
     ranges: tuple[Range, ...] = ()  # each whole
     choices: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # less any "all" option
+    dates: frozenset[str] = frozenset()  # the names of the ranges whose ends are dates

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import replace
+from datetime import date
 from typing import Any
 
 from crawler.errors import CursorExpired, Trouble, Unavailable
@@ -66,7 +67,8 @@ class Search:
     @property
     def controls(self) -> Controls:
         ranges = tuple(map(whole_range, self._settings.ranges))
-        return Controls(self.recipe.paging.jump is not None, ranges, self.recipe.choices)
+        dates = frozenset(each.name for each in self._settings.ranges if isinstance(each.low, date))
+        return Controls(self.recipe.paging.jump is not None, ranges, self.recipe.choices, dates)
 
     def seed_words(self) -> tuple[str, ...]:
         common = self.recipe.language_words

@@ -63,7 +63,7 @@ class Operators:
             "documents by the source's totals": self._census.size,
             "counts documents that it does not show": self._census.withholds,
             "controls that do not filter": sorted(self._tree.not_filters),
-            "parts that could not be split": unsplit(self._tree, self._knowledge.controls),
+            "parts that could not be split": unsplit(self._tree, self._knowledge.controls.dates),
         }
         return self._peeler.dialect.describe() | {key: it for key, it in notable.items() if it}
 

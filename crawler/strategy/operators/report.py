@@ -2,21 +2,18 @@
 
 from datetime import date
 
-from crawler.query import Controls, Query, Range
+from crawler.query import Query, Range
 from crawler.strategy.operators.parts import Kind, Part
 from crawler.strategy.operators.tree import Tree
 
 MOST_NAMED = 10
 LONGEST_TEXT = 80
-# Dates arrive as ordinals. A range that is declared wholly within these is shown as dates.
-ORDINALS = range(date(1700, 1, 1).toordinal(), date(2200, 1, 1).toordinal())
 
 
-def unsplit(tree: Tree, controls: Controls) -> list[str]:
+def unsplit(tree: Tree, dates: frozenset[str]) -> list[str]:
     """The largest parts of which the source has shown less than it holds."""
     gaps = [(gap, part) for part in tree.numbered.values() if (gap := _gap(part)) is not None]
     gaps.sort(key=lambda each: -each[0])
-    dates = {s.name for s in controls.ranges if s.low in ORDINALS and s.high in ORDINALS}
     named = [f"{_name(part.query, dates)}: {_missing(gap)}" for gap, part in gaps[:MOST_NAMED]]
     return named + [f"and {len(gaps) - MOST_NAMED:,} more"] * (len(gaps) > MOST_NAMED)
 
@@ -41,7 +38,7 @@ def _missing(gap: int) -> str:
     return f"{gap:,} matches not shown" if gap else "more matches than the return limit"
 
 
-def _name(query: Query, dates: set[str]) -> str:
+def _name(query: Query, dates: frozenset[str]) -> str:
     text = query.text or ""
     words = [f'"{text[:LONGEST_TEXT]}{"..." * (len(text) > LONGEST_TEXT)}"'] if text else []
     words += (_span(span, span.name in dates) for span in query.ranges)
