@@ -27,6 +27,8 @@ SOURCES = {
     "de": Source("de", Behaviour("bm25", 100)),
     "gcide": Source("gcide", Behaviour("id", 1000, page_size=20)),
     "de-no-jumps": Source("de", Behaviour("id", can_jump=False)),
+    "ng20-200-not": Source("ng20", Behaviour("length", 200, syntax="minus")),
+    "de-lucene": Source("de", Behaviour("bm25", 100, syntax="lucene")),
 }
 STYLES: dict[str, dict[str, Any]] = {
     DEFAULT: {"color": "crimson", "linewidth": 2.5, "zorder": 3},
