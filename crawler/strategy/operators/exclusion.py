@@ -13,6 +13,7 @@ from crawler.strategy.operators.dialect import Group
 from crawler.strategy.operators.parts import Kind, Part
 
 MOST_ENTRIES = 30_000  # terms of documents that one step may look at
+MOST_DOCUMENTS, RARE = 2000, 5  # to look through for rare words, and their most holders
 AWAITED = 8  # queries whose hits may be waiting for their terms
 
 
@@ -60,6 +61,18 @@ class Excluder:
         best, foreign, own = self._cover(matches[::step], earlier, room - len(chosen))
         words = [self._knowledge.vocabulary.words[term] for term in chosen + best]
         return Exclusion(words, step * (foreign + own), step * foreign)
+
+    def rarest_words(self, part: Part) -> list[str]:
+        """For each known document in what is left of a part, a word that few others hold."""
+        sample, earlier = self._knowledge.sample, self.earlier(part)
+        frequencies, plain, chosen = sample.frequencies, sample.plain, {}
+        for document in self._known_matches(part, part.wanted)[-MOST_DOCUMENTS:].tolist():
+            terms = sample.terms_of(document).ids
+            if not earlier[terms].any() and len(terms := terms[plain[terms]]):
+                term = terms[frequencies[terms].argmin()]
+                if frequencies[term] <= RARE:
+                    chosen[self._knowledge.vocabulary.words[term]] = None
+        return list(chosen)
 
     def expect(self, query: Query, unwanted: list[str]) -> None:
         if unwanted:

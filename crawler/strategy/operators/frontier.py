@@ -111,11 +111,11 @@ class Frontier:
             return 0.0
         if not part.parent:
             return inf if self._peeler.wants_sum() else self._peeling_the_root(part)
-        if (part.rest and not part.rest.overflows) or (part.slices and not part.unsliced):
+        if part.rest_fits or (part.slices and not part.unsliced):
             return 0.0
         if part.exact and part.count and part.left == 0 and self._peeler.dialect.not_:
             return 0.0
-        if self._peeler.peels_exactly(part):
+        if self._peeler.peels_exactly(part) and not part.is_stubborn:
             return promises.of_exact_peel(part)
         hopeful = not part.slices and (self._peeler.dialect.not_ or not part.wanted)
         promise = promises.of_another(part, part.peels, 1 if hopeful else FAINT_HOPE)
@@ -129,11 +129,11 @@ class Frontier:
         """With nothing to add to them, its peels would be the single terms of the selector."""
         dialect, capped = self._peeler.dialect, bool(self._paging.limit)
         hopeful = dialect.not_ or dialect.or_ or (capped and self._slicer.has_controls)
-        if not (hopeful or (capped and dialect.and_)):
+        if not (hopeful or (capped and dialect.and_)) or (root.rest_fits and self._tree.added_size):
             return 0.0
         promise = promises.of_another(root, root.peels, 1 if hopeful else FAINT_HOPE)
-        if root.slices:
+        if root.slices or root.rest_fits:
             return min(promise, 0.1 * self._paging.size)
-        if self._peeler.peels_exactly(root) and not root.settled:
+        if self._peeler.peels_exactly(root) and not (root.settled or root.is_stubborn):
             return max(promise, promises.of_exact_peel(root))
         return promise

@@ -12,6 +12,7 @@ from crawler.strategy.paging import Paging
 
 FULL_PAGE = 0.8  # of the page size; sources leave some hits off
 ROUNDING = 1.1  # a total may be this much too high
+DRY_PEELS = 4
 UNCOUNTED = 2  # return limits: the size assumed for a part that overflows by an unknown amount
 
 
@@ -121,6 +122,18 @@ class Part:
             if len(peels) == 2:
                 return min(left, size_shown_by(peels))
         return left
+
+    @property
+    def rest_fits(self) -> bool:
+        return self.rest is not None and not self.rest.overflows
+
+    @property
+    def is_stubborn(self) -> bool:
+        """Whether its latest peels took next to nothing, as among documents that are all alike."""
+        latest = self.peels[-DRY_PEELS:]
+        if len(latest) < DRY_PEELS or all(peel.share > 0.5 for peel in latest):
+            return False
+        return sum(peel.size for peel in latest) <= max(DRY_PEELS, self.ruler.paging.size // 8)
 
     @property
     def unsliced(self) -> int | None:

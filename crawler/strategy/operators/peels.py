@@ -47,14 +47,15 @@ class Peeler:
 
     def next_peel(self, part: Part) -> Ask | None:
         self.excluder.review()
-        return self._rest(part) or self._peel(part, afresh=False) or self._peel(part, afresh=True)
+        ask = self._rest(part) or self._unknown_rest(part)
+        return ask or self._peel(part, afresh=False) or self._peel(part, afresh=True)
 
     def _is_unsent(self, root: Part) -> bool:
         rest = Query(self.dialect.write((), root.peeled))
         return rest not in self._knowledge.history.readings
 
     def _rest(self, part: Part) -> Ask | None:
-        if not (self.dialect.not_ and part.reading and part.taken):
+        if not (self.dialect.not_ and part.reading and part.taken) or part.rest_fits:
             return None
         limit, is_root = self._paging.limit or 0, part is self._tree.root
         if is_root and not self.peels_exactly(part):
@@ -64,6 +65,22 @@ class Peeler:
         ask = self._ask(part, part.wanted, {"rest": True})
         fits = ask and part.left + ask.note.get("foreign", -inf) <= 0.9 * limit
         return ask if fits else None
+
+    def _unknown_rest(self, part: Part) -> Ask | None:
+        """Where no word splits a part, its known documents are excluded one by one."""
+        rest, dialect = part.rest, self.dialect
+        if not (part.parent and part.is_stubborn) or (rest and rest.known and not rest.new):
+            return None
+        if (unwanted := self._all_earlier(part, part.wanted)) is None or not dialect.not_:
+            return None
+        rare = [word for word in self.excluder.rarest_words(part) if word not in dialect.reserved]
+        rare = rare[: dialect.room(part.wanted) - len(unwanted)]
+        while rare and not dialect.fits(part.wanted, unwanted + rare):
+            rare.pop()
+        query = replace(part.query, text=dialect.write(part.wanted, unwanted + rare))
+        if not rare or query in self._knowledge.history.readings:
+            return None
+        return Ask(query, 1, PART, {"in": part.number, "rest": True, "known": 1})
 
     def _peel(self, part: Part, afresh: bool) -> Ask | None:
         usable = self._usable(part, afresh)

@@ -87,7 +87,8 @@ class Tree:
             parent.slices.append(part)
         elif "words" in note:
             part.kind, part.wanted = Kind.PEEL, (*parent.wanted, tuple(note["words"]))
-            part.share, part.exact = note["share"], part.exact and not parent.slices
+            part.share = note["share"]
+            part.exact = part.exact and not (parent.slices or parent.rest_fits)
             parent.peels.append(part)
             parent.peeled += note["words"]
         self.numbered[part.number] = self.parts[session.ask.query] = part

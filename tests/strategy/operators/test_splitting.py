@@ -6,14 +6,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.corpus import Corpus
-from benchmarks.engine import Behaviour
+from benchmarks.engine import Behaviour, Engine
+from benchmarks.operators import FORBIDDEN, measure
 from crawler.query import Controls, Ending, Query, Range
 from crawler.strategy.moves import Answer, Pins
 from crawler.strategy.operators.slices import pieces
-from tests.strategy.crawls import texts
+from tests.strategy.crawls import books, texts
 from tests.strategy.operators.sources import LUCENE, MINUS, SIZE, Rewriting, asks, crawl, on_text
-
-FORBIDDEN = Pins(and_=False, or_=False, not_=False, list_all=False)
 
 
 @settings(derandomize=True, database=None, max_examples=200)
@@ -99,6 +98,13 @@ def test_small_words_are_joined_to_fill_pages():
     assert len(done.log) < 70
 
 
+def test_documents_that_differ_by_one_word_are_excluded_one_by_one():
+    alike = [f"the country code for land{number}" for number in range(130)]
+    behaviour = replace(MINUS, ranking="id", limit=50, page_size=50, max_terms=300, lists_with="*")
+    done = crawl(Engine(Corpus("codes", alike + texts(600)), behaviour)).run(sessions=120)
+    assert done.coverage == 1
+
+
 def test_terms_take_over_where_one_day_overflows():
     done = crawl(replace(MINUS, lists_with="*", days=6)).run()
     peeled = [ask.query.ranges for ask in asks(done, "part") if "words" in ask.note]
@@ -154,3 +160,8 @@ def test_a_failed_page_is_neither_waited_for_nor_taken_as_read():
     for ask in failed:
         done.send(ask)
     assert (done.run().stop.reason, done.coverage) == ("complete", 1)
+
+
+def test_the_benchmark_sets_operators_beside_single_terms():
+    row = measure(Engine(books(SIZE), MINUS), 0.9, seed=0)
+    assert int(row["Full pages"]) < int(row["Query sessions"]) < int(row["Single terms"])
