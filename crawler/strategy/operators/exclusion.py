@@ -65,7 +65,8 @@ class Excluder:
     def rarest_words(self, part: Part) -> list[str]:
         """For each known document in what is left of a part, a word that few others hold."""
         sample, earlier = self._knowledge.sample, self.earlier(part)
-        frequencies, plain, chosen = sample.frequencies, sample.plain, {}
+        frequencies, plain = sample.frequencies, sample.plain
+        chosen: dict[str, None] = {}
         for document in self._known_matches(part, part.wanted)[-MOST_DOCUMENTS:].tolist():
             terms = sample.terms_of(document).ids
             if not earlier[terms].any() and len(terms := terms[plain[terms]]):

@@ -13,6 +13,7 @@ from crawler.strategy.paging import Paging
 FULL_PAGE = 0.8  # of the page size; sources leave some hits off
 ROUNDING = 1.1  # a total may be this much too high
 DRY_PEELS = 4
+STOP_WORD = 0.15  # a word that is in this share of the documents, and finds nothing
 UNCOUNTED = 2  # return limits: the size assumed for a part that overflows by an unknown amount
 
 
@@ -124,6 +125,11 @@ class Part:
         return left
 
     @property
+    def met_a_stop_word(self) -> bool:
+        """Whether it is a peel that should have held much, and so is empty for another reason."""
+        return self.share > STOP_WORD and not self.size
+
+    @property
     def rest_fits(self) -> bool:
         return self.rest is not None and not self.rest.overflows
 
@@ -131,7 +137,7 @@ class Part:
     def is_stubborn(self) -> bool:
         """Whether its latest peels took next to nothing, as among documents that are all alike."""
         latest = self.peels[-DRY_PEELS:]
-        if len(latest) < DRY_PEELS or all(peel.share > 0.5 for peel in latest):
+        if len(latest) < DRY_PEELS or any(peel.met_a_stop_word for peel in latest):
             return False
         return sum(peel.size for peel in latest) <= max(DRY_PEELS, self.ruler.paging.size // 8)
 

@@ -2,13 +2,13 @@
 
 from crawler.query import Ending
 from crawler.strategy.history import HARVEST, Session
+from crawler.strategy.operators.parts import STOP_WORD
 from crawler.strategy.operators.tree import PART
 
 OWN_MEMORY, RIVAL_MEMORY, FORGETTING = 65, 8, 500  # sessions
 TRIES, THOROUGH_TRIES = 4, 30  # sessions of credit, for parts that were not tried of late
 GOOD_ENOUGH = 0.2  # of a page
 LATE, EDGE = 0.3, 2
-STOP_WORD = 0.1  # a word in this share of the documents that finds nothing says nothing of yield
 LEAST, CHEAP = 0.05, 0.5  # new documents a session
 
 

@@ -92,6 +92,16 @@ def test_poor_operators_are_tried_and_then_left_alone(behaviour):
     assert len(asks(poor, "part")) < 0.08 * len(poor.log)
 
 
+def test_stop_words_do_not_cost_splitting_its_turn():
+    stop = ["with", "that", "this", "they", "will", "then", "such", "into", "there", "their"]
+    spiced = [
+        f"{text} {' '.join(stop[n % 5 :: 5] + stop[n % 3 :: 3])}"
+        for n, text in enumerate(texts(SIZE))
+    ]
+    done = crawl(Engine(Corpus("stop", spiced), replace(LUCENE, lists_with="*"))).run(0.9)
+    assert len(asks(done, "harvest")) < 5
+
+
 def test_small_words_are_joined_to_fill_pages():
     done = crawl(replace(LUCENE, limit=100, page_size=100), target=0.999).run(0.99)
     assert any(len(ask.note.get("words", ())) > 2 for ask in asks(done, "part"))
