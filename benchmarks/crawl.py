@@ -14,9 +14,11 @@ from crawler.strategy.strategy import Strategy
 from crawler.strategy.vocabulary import DocumentTerms, Vocabulary
 
 
-def brief_for(selector: str = "adaptive", seed: int = 0, target: float = 0.95) -> Brief:
-    """Settings with common English words to start from, in an order that the seed decides."""
-    words = top_n_list("en", 50_000)
+def brief_for(
+    selector: str = "adaptive", seed: int = 0, target: float = 0.95, language: str = "en"
+) -> Brief:
+    """Settings with a language's common words to start from, in an order that the seed decides."""
+    words = top_n_list(language, 50_000)
     first = np.random.default_rng(seed).permutation(words[:200]).tolist()
     return Brief(selector, target, tuple(first), tuple(words), random_seed=seed)
 

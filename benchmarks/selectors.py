@@ -24,23 +24,24 @@ SOURCES = {
     "ng20-bm25": Source("ng20", Behaviour("bm25", 100)),
     "ng20-api": Source("ng20", Behaviour("length", 1000, page_size=100)),
     "foldoc": Source("foldoc", Behaviour("id", 100)),
-    "de": Source("de", Behaviour("bm25", 100)),
+    "de": Source("de", Behaviour("bm25", 100), language="de"),
     "gcide": Source("gcide", Behaviour("id", 1000, page_size=20)),
-    "de-no-jumps": Source("de", Behaviour("id", can_jump=False)),
+    "de-no-jumps": Source("de", Behaviour("id", can_jump=False), language="de"),
     "ng20-200-not": Source("ng20", Behaviour("length", 200, syntax="minus")),
-    "de-lucene": Source("de", Behaviour("bm25", 100, syntax="lucene")),
+    "de-lucene": Source("de", Behaviour("bm25", 100, syntax="lucene"), language="de"),
 }
 STYLES: dict[str, dict[str, Any]] = {
     DEFAULT: {"color": "crimson", "linewidth": 2.5, "zorder": 3},
     GREEDY: {"color": "black", "linestyle": "--"},
     FLOOR: {"color": "black", "linestyle": ":"},
 }
+COLOURS = [*(f"C{number}" for number in range(10) if number != 3), "navy", "gold", "lime"]
 Curves = dict[str, list[float]]  # coverage after each query session, by selector
 
 
-def measure(engine: Engine, selectors: Iterable[str], seed: int) -> Curves:
+def measure(engine: Engine, language: str, selectors: Iterable[str], seed: int) -> Curves:
     """Only the default pays for its estimate and its probes; the others send their queries bare."""
-    default = Crawl(engine, brief_for(DEFAULT, seed, target=0.999)).run(COVERAGE).found
+    default = Crawl(engine, brief_for(DEFAULT, seed, 0.999, language)).run(COVERAGE).found
     pages = range(1, int(COVERAGE * engine.size / engine.behaviour.page_size) + 2)
     found = {
         FLOOR: [page * engine.behaviour.page_size for page in pages],
@@ -49,7 +50,7 @@ def measure(engine: Engine, selectors: Iterable[str], seed: int) -> Curves:
     }
     for name in selectors:
         if name not in found:
-            crawl = Crawl(engine, brief_for(name, seed), checked=False)
+            crawl = Crawl(engine, brief_for(name, seed, language=language), checked=False)
             found[name] = crawl.run(COVERAGE, PATIENCE * len(default)).found
     return {name: [count / engine.size for count in counts] for name, counts in found.items()}
 
@@ -66,11 +67,12 @@ def _cell(curve: list[float]) -> str:
 
 
 def save_plot(path: Path, results: dict[str, Curves]) -> None:
-    columns = min(3, len(results))
+    columns = min(4, len(results))
     rows = -(-len(results) // columns)
-    figure = Figure(figsize=(2.5 + 3.8 * columns, 3.2 * rows), layout="constrained")
+    figure = Figure(figsize=(2.2 + 3.2 * columns, 3 * rows), layout="constrained")
     for place, (source, curves) in enumerate(results.items(), 1):
         axes = figure.add_subplot(rows, columns, place)
+        axes.set_prop_cycle(color=COLOURS)
         for selector, curve in curves.items():
             axes.plot(curve, label=selector, **STYLES.get(selector, {"linewidth": 1}))
         axes.set(title=source, xlabel="query sessions", ylabel="coverage", ylim=(0, COVERAGE))
@@ -104,7 +106,7 @@ def main(
     results = {}
     for name, source in chosen.items():
         click.echo(f"Crawling {name}", err=True)
-        results[name] = measure(source.engine(corpora), selectors, seed)
+        results[name] = measure(source.engine(corpora), source.language, selectors, seed)
     print_table(table(results))
     save_plot(plot, results)
 

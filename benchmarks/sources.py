@@ -23,6 +23,7 @@ class Source:
     corpus: str  # the name of its file, less `.jsonl.xz`
     behaviour: Behaviour
     documents: int | None = None  # only the first so many
+    language: str = "en"
 
     def engine(self, corpora: Path) -> Engine:
         return Engine(_read(corpora / f"{self.corpus}.jsonl.xz", self.documents), self.behaviour)
