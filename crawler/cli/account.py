@@ -18,10 +18,10 @@ def needs(status: Status) -> str | None:
     by_daemon = status["schedule"] == "active"
     go_on = command_line("resume" if by_daemon else "harvest", name)
     if state == "blocked":
-        itself = f"The daemon looks again {wording.moment(status['next_run_at'])}. "
+        itself = "The daemon keeps checking it. "
         itself = itself if by_daemon and status["daemons"] else ""
         return (
-            f"blocked: {wording.sentence(status['stop_detail'])} See what the site sent with "
+            f"blocked: {wording.sentence(status['stop_detail'])} Details are in "
             f"`{command_line('troubles', name)}`. {itself}"
             f"Once the cause is gone, continue with `{go_on}`"
         )
@@ -75,7 +75,7 @@ def _lines(status: Status) -> Iterator[tuple[str, str]]:
     if caveat := wording.equations_caveat(status):
         yield "", caveat
     if status["model"]:
-        yield "behaves like", status["model"]
+        yield "behaves like", wording.MODELS[status["model"]]
 
 
 def _left(status: Status) -> str:

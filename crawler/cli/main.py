@@ -1,6 +1,7 @@
 """The `crawler` command, and the one place where errors become messages."""
 
 import gc
+import io
 import logging
 import os
 import sys
@@ -60,6 +61,8 @@ def main() -> None:
     # Our matrices are tiny, and idle BLAS threads spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(20_000)  # by default, young objects are searched several times a request
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # whatever the locale cannot show
     logging.getLogger().addHandler(logging.NullHandler())  # libraries may log a site's raw text
     try:
         crawler(prog_name="crawler")

@@ -6,6 +6,12 @@ from datetime import UTC, datetime
 from typing import Any
 
 Status = Mapping[str, Any]
+MODELS = {
+    "M0": "model M0: all documents are about as easy to hit",
+    "Mh": "model Mh: some documents are far easier to hit than others",
+    "Mr": "model Mr: a return limit hides what ranks low",
+    "Mhr": "model Mhr: some documents are far easier to hit, and a limit hides what ranks low",
+}
 UNITS = (("days", 86400), ("hours", 3600), ("min", 60))
 
 
@@ -49,7 +55,7 @@ def equations(status: Status) -> str:
     if status["mean_degree"] is None:
         return "unknown"
     seventh, eighth = status["coverage_eq7"], status["coverage_eq8"]
-    text = f"{status['mean_degree']:.2f}; Equation 7 reads {share(seventh)}"
+    text = f"{status['mean_degree']:.2f} hits a document; Equation 7 reads {share(seventh)}"
     return f"{text}, Equation 8 {share(eighth)}"
 
 

@@ -22,6 +22,7 @@ class Accounts:
         self._progress = crawl.journal.progress
         self._estimate: Estimate | None = None
         self._estimated_at = self._point_at = -SESSIONS_PER_ESTIMATE
+        self._round = crawl.logbook.round
         self._findings: dict[str, object] = {}
         self._mark = (self._progress["requests"], len(crawl.catalog.states), time.monotonic())
 
@@ -30,6 +31,8 @@ class Accounts:
         crawl, sessions = self._crawl, self._crawl.logbook.round_sessions
         point_due = force or sessions - self._point_at >= max(1, GROWTH_PER_POINT * sessions)
         due = point_due or sessions - self._estimated_at >= SESSIONS_PER_ESTIMATE
+        if self._round != crawl.logbook.round:
+            self._round, due, point_due = crawl.logbook.round, True, True
         if not due or (crawl.doubts.sessions and not force):
             return
         aim = self._target / max(0.5, self._share_kept())
@@ -63,6 +66,10 @@ class Accounts:
         if self._estimate and (self._estimate.coverage is not None or logbook.round == 1):
             self._apply(self._estimate)
         catalog.lexicon.flush_if_due()
+
+    def withdraw_estimate(self) -> None:
+        self._estimate = Estimate()
+        self._apply(self._estimate)
 
     def add_point(self) -> None:
         self.update()

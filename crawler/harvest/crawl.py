@@ -9,6 +9,7 @@ from crawler.harvest.doubts import Doubts
 from crawler.harvest.journal import Journal
 from crawler.harvest.lexicon import Lexicon
 from crawler.harvest.logbook import Logbook
+from crawler.harvest.yardstick import Yardstick
 from crawler.query import Controls
 from crawler.search.results import Content, Hit, ResultPage
 from crawler.store import history
@@ -28,13 +29,14 @@ class Crawl:
         stored_terms = [(row[0], row[1]) for row in history.terms_of(connection, self.source_id)]
         self.catalog = Catalog(journal, Lexicon(journal, stored_terms))
         self.strategy = Strategy(brief, self.catalog.lexicon.vocabulary, controls)
-        self.logbook, self.doubts = Logbook(journal), Doubts()
+        self.logbook, self.doubts, self.yardstick = Logbook(journal), Doubts(), Yardstick()
         self.on_link: Callable[[int, Hit], None] = lambda number, hit: None
         self._replay(connection)
 
     def next_round(self) -> None:
         self.logbook.next_round()
         self.strategy.new_round()
+        self.yardstick = Yardstick()
 
     async def record(self, ask: Ask, page: ResultPage) -> Answer:
         """Takes in a page of results. The session, its hits and its cursor commit together."""
@@ -58,6 +60,7 @@ class Crawl:
 
     def _observe(self, number: int, ask: Ask, answer: Answer, new: int) -> None:
         self.strategy.observe(ask, answer)
+        self.yardstick.observe(ask, answer)
         self.doubts.observe(number, ask, answer, new)
 
     async def _notice_changes(self, hits: tuple[Hit, ...]) -> None:

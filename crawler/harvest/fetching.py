@@ -13,6 +13,7 @@ from crawler.harvest.filing import Fetch, Filer
 from crawler.harvest.lookalikes import Lookalikes, resembles, words_of
 from crawler.search.results import Document, Hit, NoDocument
 from crawler.search.search import Search
+from crawler.settings.source import SourceSettings
 from crawler.store import history
 from crawler.web.gate import Gate, Halted
 from crawler.web.pacing import AT_ONCE
@@ -29,17 +30,23 @@ SAME_PAGE = "different documents answer with one and the same page"
 
 class Fetcher:
     def __init__(
-        self, crawl: Crawl, search: Search, gate: Gate, nursery: trio.Nursery, most: int | None
+        self,
+        crawl: Crawl,
+        search: Search,
+        gate: Gate,
+        nursery: trio.Nursery,
+        settings: SourceSettings,
     ) -> None:
         self._crawl, self._search, self._gate, self._nursery = crawl, search, gate, nursery
-        self._most = most
-        self._filer = Filer(crawl)
+        self._most = settings.max_documents
+        self._filer = Filer(crawl, trusts_titles=settings.document.title is not None)
         self._lookalikes: Lookalikes[tuple[Fetch, Document]] = Lookalikes()
         self._queue: deque[Fetch] = deque()
         self._later: deque[tuple[float, Fetch]] = deque()
         self._running = self._failures = 0
         self._progressed = trio.Event()
         self._checking = trio.Lock()
+        self._stub_bodies: set[frozenset[str]] = set()
         self.missing: list[Fetch] = []  # known documents that now answer 404 or 410
         self.blocked: Blocked | None = None
         crawl.on_link = self._add_hit
@@ -89,6 +96,7 @@ class Fetcher:
         return busy
 
     def _add_hit(self, number: int, hit: Hit) -> None:
+        self._filer.hit_titles.append(hit.title)
         self.add(Fetch(number, hit.key, hit.url or "", hit.title, hit.text, dict(hit.fields)))
 
     def _start_more(self) -> None:
@@ -135,10 +143,13 @@ class Fetcher:
     async def _judge(self, fetch: Fetch, document: Document, sent: float) -> None:
         genuine, false = [(fetch, document)], []
         if document.text is not None:
-            expected = words_of(f"{fetch.title} {fetch.text}")
-            found = words_of(f"{document.title} {document.text}")
-            verdict = self._lookalikes.judge(genuine[0], expected, found, sent, trio.current_time())
-            genuine, false = verdict.genuine, verdict.false
+            expected = words_of(fetch.text, fetch.title)
+            body = words_of(document.text, document.title, fetch.title)
+            verdict = self._lookalikes.judge(genuine[0], expected, body, sent, trio.current_time())
+            false = [pair for pair in verdict.alike if not _could_be_a_stub(*pair)]
+            stubs = [pair for pair in verdict.alike if _could_be_a_stub(*pair)]
+            await self._confirm_stubs(stubs)
+            genuine = verdict.genuine + stubs
         elif fetch.stored and fetch.stored.text:
             genuine, false = false, genuine  # no text must not replace a good one
         for each, page in genuine:
@@ -147,6 +158,14 @@ class Fetcher:
         await self._filer.file_deferred(may_wait=True)
         for each, page in false:
             await self._fail(each, Trouble(SAME_PAGE, page.response), True)
+
+    async def _confirm_stubs(self, stubs: list[tuple[Fetch, Document]]) -> None:
+        """Entries with one body are real only if documents with bodies of their own still come."""
+        for fetch, page in stubs:
+            body = frozenset(words_of(page.text or "", page.title, fetch.title))
+            if body not in self._stub_bodies:
+                await self._confirm_health(Trouble(SAME_PAGE, page.response))
+                self._stub_bodies.add(body)
 
     async def _fail(self, fetch: Fetch, trouble: Trouble, may_pass: bool) -> None:
         log.warning("%s: cannot fetch %s: %s", self._crawl.journal.claim.name, fetch.url, trouble)
@@ -169,12 +188,20 @@ class Fetcher:
             for row in witnesses:
                 with suppress(Trouble):
                     found = await self._search.document(row.url)
-                    before = words_of(f"{row.title} {row.text}")
+                    before = words_of(row.text, row.title)
                     if isinstance(found, Document) and (
-                        not before or resembles(before, words_of(f"{found.title} {found.text}"))
+                        not before or resembles(before, words_of(found.text or ""))
                     ):
                         return
             if witnesses or (
                 self._failures >= FAILURES_UNWITNESSED and not self._crawl.catalog.held
             ):
                 raise Blocked(f"documents cannot be fetched: {trouble}", trouble.response)
+
+
+def _could_be_a_stub(fetch: Fetch, page: Document) -> bool:
+    """Whether the page, title and all, says what its hit did."""
+    said = words_of(f"{fetch.title} {fetch.text}")
+    return resembles(said, words_of(f"{page.title} {page.text}")) or (
+        bool(fetch.title) and (fetch.title, said) == (page.title, set())
+    )

@@ -7,14 +7,18 @@ from typing import Generic, TypeVar
 from crawler.reading.terms import split_words
 
 Item = TypeVar("Item")
-TOO_MANY = 3  # documents with one text, none of them like its hit
+TOO_MANY = 3  # documents with one body, which none of their hits vouches for
 LIKENESS = 0.6
+STRICT_LIKENESS = 0.9
 OPENING = 5000  # characters: enough to tell pages apart
 
 
-def words_of(text: str) -> set[str]:
-    # An error page differs from the last only in its times and request ids.
-    return set(filter(str.isalpha, split_words(text[:OPENING])))
+def words_of(text: str, *titles: str) -> set[str]:
+    """Without the titles, which a paywall leaves standing, or numbers, such as a request's id."""
+    text = text[:OPENING]
+    for title in titles:
+        text = text.replace(title, " ", 1)
+    return set(filter(str.isalpha, split_words(text)))
 
 
 def resembles(expected: set[str], found: set[str], likeness: float = LIKENESS) -> bool:
@@ -24,37 +28,37 @@ def resembles(expected: set[str], found: set[str], likeness: float = LIKENESS) -
 @dataclass
 class Verdict(Generic[Item]):
     genuine: list[Item] = field(default_factory=list)
-    false: list[Item] = field(default_factory=list)
+    alike: list[Item] = field(default_factory=list)
 
 
 class Lookalikes(Generic[Item]):
-    """A page that is unlike its hit waits here until a later fetch brings something else."""
+    """A page whose body lacks its hit's words waits until a later fetch brings something else."""
 
     def __init__(self) -> None:
         self._waiting: list[tuple[Item, int, float]] = []  # with its face, and when it came
-        self._unlike: Counter[int] = Counter()
+        self._unvouched: Counter[int] = Counter()
         self._latest_face = 0
 
     def __len__(self) -> int:
         return len(self._waiting)
 
     def judge(
-        self, item: Item, expected: set[str], found: set[str], sent: float, came: float
+        self, item: Item, expected: set[str], body: set[str], sent: float, came: float
     ) -> Verdict[Item]:
-        face, verdict = hash(frozenset(found)), Verdict[Item]()
+        face, verdict = hash(frozenset(body)), Verdict[Item]()
         # The few words of a hit can be on an error page by chance, but hardly twice running.
-        repeats = face == self._latest_face or face in self._unlike
+        repeats = face == self._latest_face or face in self._unvouched
         self._latest_face = face
-        if resembles(expected, found, 1.0 if repeats else LIKENESS):
+        if resembles(expected, body, STRICT_LIKENESS if repeats else LIKENESS):
             verdict.genuine.append(item)
         else:
-            self._unlike[face] += 1
+            self._unvouched[face] += 1
             self._waiting.append((item, face, came))
         waiting, self._waiting = self._waiting, []
         for entry in waiting:
             other, other_face, other_came = entry
-            if self._unlike[other_face] >= TOO_MANY:
-                verdict.false.append(other)
+            if self._unvouched[other_face] >= TOO_MANY:
+                verdict.alike.append(other)
             elif other_face != face and other_came <= sent:
                 verdict.genuine.append(other)
             else:

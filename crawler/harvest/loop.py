@@ -1,5 +1,6 @@
 """The loop itself: ask, fetch, learn, and stop only when the site has been seen to work."""
 
+from crawler.errors import Blocked
 from crawler.harvest.accounts import Accounts
 from crawler.harvest.asking import Asker
 from crawler.harvest.crawl import Crawl
@@ -42,13 +43,16 @@ class Loop:
                 await fetcher.finish(retry=False)
                 if self._is_full():
                     most = self._settings.max_documents
-                    return Stop(StopReason.BUDGET, f"the limit of {most:,} documents is reached")
+                    return Stop(
+                        StopReason.BUDGET,
+                        f"the limit of {most:,} documents is reached (--max-documents)",
+                    )
                 continue
             self._accounts.review()
             move = self._next_move()
             if isinstance(move, Ask):
                 await self._asker.send(move)
-            elif not await self._tie_up_loose_ends():
+            elif not await self._tie_up_loose_ends() and await self._index_was_whole(move):
                 return move
 
     def _next_move(self) -> Ask | Stop:
@@ -74,6 +78,26 @@ class Loop:
             await self._asker.confirm_health()
             return True
         return False
+
+    async def _index_was_whole(self, stop: Stop) -> bool:
+        """If the site has had a part missing and has it back, a new round begins instead."""
+        yardstick = self._crawl.yardstick
+        if yardstick.query is None or stop.reason is StopReason.BUDGET:
+            return True
+        if yardstick.is_short or not yardstick.is_current:
+            await self._asker.send(Ask(yardstick.query, purpose="canary"))
+            if self._crawl.doubts.sessions:
+                await self._asker.confirm_health()
+        if yardstick.is_short:
+            self._accounts.withdraw_estimate()
+            raise Blocked(
+                f"the site now counts {yardstick.latest_total:,} matches for "
+                f"{yardstick.query.text!r}, down from {yardstick.first_total:,}, so part of its "
+                "index seems to be missing. If that is for good, harvest it with --refresh"
+            )
+        if yardstick.has_shrunk:
+            self._crawl.next_round()
+        return not yardstick.has_shrunk
 
     def _is_full(self, coming: int = 0) -> bool:
         most = self._settings.max_documents

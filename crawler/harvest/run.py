@@ -129,7 +129,7 @@ class Run:
         self._keep_layout_of(search)
         self._journal.before_commit.insert(1, self._accounts.update)
         await self._journal.commit()
-        self._fetcher = Fetcher(crawl, search, self._gate, fetches, self._settings.max_documents)
+        self._fetcher = Fetcher(crawl, search, self._gate, fetches, self._settings)
         await self._fetcher.load_queue()
         asker = Asker(crawl, search, self._gate)
         return await Loop(self._settings, search, crawl, asker, self._fetcher, self._accounts).run()
@@ -162,7 +162,7 @@ class Run:
             )
 
     def _begin(self, crawl: Crawl) -> None:
-        if self._wants_new_round():
+        if self._wants_new_round(crawl):
             crawl.next_round()
             usual = max(LEAST_ROUND, crawl.logbook.first_round_sessions // 4)
             budget = self._settings.refresh.max_query_sessions or usual
@@ -171,9 +171,11 @@ class Run:
             self._progress["round_budget"] = None  # the user asks for more than the round allowed
         self._progress.update(stop_reason=None, stop_detail=None, stopped_at=None)
 
-    def _wants_new_round(self) -> bool:
+    def _wants_new_round(self, crawl: Crawl) -> bool:
         progress, period = self._progress, self._settings.refresh.period
         reason, limit = progress["stop_reason"], self._gate.limit
+        if reason == StopReason.BLOCKED and crawl.yardstick.is_short:
+            return self._job.refresh is Refresh.NOW
         unfinished = reason not in FINISHED or (
             reason == StopReason.BUDGET and progress["round_budget"] is None
         )
@@ -204,7 +206,8 @@ class Run:
         self._gate.waiting_for = None
         if outcome is None and self._gate.spent:
             outcome = Stop(
-                StopReason.BUDGET, f"the limit of {self._gate.limit:,} requests is reached"
+                StopReason.BUDGET,
+                f"the limit of {self._gate.limit:,} requests is reached (--max-requests)",
             )
         if isinstance(outcome, Trouble):
             stop = note_block(self._journal, outcome)

@@ -13,12 +13,6 @@ TROUBLE_KINDS = {
     "document": "A document",
     "gone": "Many gone at once",
 }
-MODELS = {
-    "M0": "model M0: all documents are about as easy to hit",
-    "Mh": "model Mh: some documents are far easier to hit than others",
-    "Mr": "model Mr: a return limit hides what ranks low",
-    "Mhr": "model Mhr: some documents are far easier to hit, and a limit hides what ranks low",
-}
 MUCH_SHORTER = 0.75
 LATEST_ROUNDS = 8
 
@@ -104,7 +98,7 @@ def _query(row: Row) -> Markup:
 
 def findings_card(report: SourceReport) -> Markup:
     model = report.status["model"]
-    found = {"behaves like": MODELS.get(model, model)} | (report.status["findings"] or {})
+    found = {"behaves like": wording.MODELS.get(model, model)} | (report.status["findings"] or {})
     known = any(map(_is_known, found.values()))
     return card("What the source can do", _shown(found) if known else tag("p", "Not known yet."))
 

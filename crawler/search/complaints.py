@@ -13,7 +13,8 @@ NEEDS_JAVASCRIPT = (
 
 def wall_message(wall: Verdict, response: Response, account: Account) -> str:
     if wall is Verdict.SIGN_IN:
-        return f"{response.url[:200]} asks us to sign in. {account.advice}"
+        status = f" (status {response.status})" if response.status >= 400 else ""
+        return f"{response.url[:200]} asks us to sign in{status}. {account.advice}"
     return (
         f"{response.url[:200]} shows a challenge for people, which this crawler never answers. "
         "Try later at a lower --rate, or ask the site's owner for access"

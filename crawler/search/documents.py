@@ -1,5 +1,6 @@
 """Fetches a document, and decides which URL is its own."""
 
+import logging
 from collections import Counter, OrderedDict
 from dataclasses import replace
 from urllib.parse import urlsplit
@@ -17,6 +18,9 @@ from crawler.search.results import Document, NoDocument
 from crawler.settings.site import DocumentSettings
 from crawler.web.client import WebClient
 
+log = logging.getLogger(__name__)
+
+PAGES_THAT_SHOW_A_WRONG_SELECTOR = 5
 REMEMBERED_CLAIMS = 20_000
 CLAIMS_THAT_SHOW_NOISE = 5
 MOST_FALSE_CANONICALS = 200
@@ -28,6 +32,8 @@ class Fetcher:
     ) -> None:
         self._recipe, self._settings, self._web, self._account = recipe, settings, web, account
         self._selectors = DocumentSelectors(settings.title, settings.text, settings.fields)
+        self._fetched = 0
+        self._unmatched: Counter[str] = Counter()
         self._claims: OrderedDict[str, tuple[str, int]] = OrderedDict()
         self._varied: list[str] = []  # the first two URLs that pages named as their own
         self._left_out: Counter[str] = Counter()  # parameters that canonical URLs do without
@@ -50,11 +56,23 @@ class Fetcher:
             raise Trouble(wall_message(wall, response, self._account), response)
         if response.status >= 300:
             raise Trouble(f"{url[:200]} answers with status {response.status}", response)
+        self._warn_of_idle_selectors(read)
         own = self._own_url(url, response, read)
         key = self._recipe.identity.key(own)
         return Document(
             own, key, self._own_title(read), read.text, read.media_type, read.fields, response
         )
+
+    def _warn_of_idle_selectors(self, read: DocumentText) -> None:
+        self._fetched += 1
+        self._unmatched.update(read.unmatched)
+        for css in read.unmatched:
+            if self._unmatched[css] == self._fetched == PAGES_THAT_SHOW_A_WRONG_SELECTOR:
+                log.warning(
+                    "%r under [document] matches nothing on the first %d pages. Correct it",
+                    css,
+                    self._fetched,
+                )
 
     async def _get(self, request: Request) -> tuple[Response, DocumentText | None]:
         response = await self._web.send(request)

@@ -1,5 +1,6 @@
 """Says what is wrong with settings, in the user's words and without repeating any value."""
 
+import re
 from collections.abc import Iterator
 from difflib import get_close_matches
 from typing import get_args
@@ -7,6 +8,7 @@ from typing import get_args
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
+UNION_MEMBER = re.compile(r"str|int|float|bool|constrained-.*|.*\[.*")
 EXPECTED = {
     "int_type": "must be a whole number, without quotes",
     "float_type": "must be a number, without quotes",
@@ -26,7 +28,7 @@ def explain(error: ValidationError, model: type[BaseModel], origin: str, flags: 
     parts = [part for part in problem["loc"] if isinstance(part, str)]
     if problem["type"] == "extra_forbidden":
         return f"{origin}: {_unknown('.'.join(parts), known)}"
-    while len(parts) > 1 and (parts[-1] == "str" or "[" in parts[-1]):  # a member of a union
+    while len(parts) > 1 and UNION_MEMBER.fullmatch(parts[-1]):
         parts.pop()
     key = ".".join(parts)
     if key in flags:

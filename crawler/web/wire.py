@@ -121,7 +121,12 @@ def _in_words(error: Exception) -> str:
         return f"did not accept a connection within {CONNECT_SECONDS} s"
     if isinstance(error, httpx.ConnectError):
         cause: BaseException = error
-        while deeper := cause.__cause__:
+        while deeper := cause.__cause__ or cause.__context__:
             cause = deeper
-        return f"cannot be reached ({getattr(cause, 'strerror', None) or cause})"
+        if isinstance(cause, ssl.SSLCertVerificationError):
+            advice = "If you trust its issuer, name that certificate in SSL_CERT_FILE"
+            return f"has a certificate that cannot be verified ({cause.verify_message}). {advice}"
+        if isinstance(cause, ssl.SSLError | trio.BrokenResourceError):
+            return "cannot be reached over https. Check whether its URL begins with http://"
+        return f"cannot be reached ({getattr(cause, 'strerror', None) or cause}). Check the URL"
     return f"broke off its answer ({str(error)[:200] or type(error).__name__})"

@@ -139,6 +139,25 @@ def test_a_record_keeps_its_id_as_its_key_when_its_link_is_fetched(harvest, craw
     assert len(rows) == 20 and all(library.books[int(key)][1] in text for key, text in rows)
 
 
+def test_a_heading_that_every_page_has_is_not_the_title(harvest, crawler, library):
+    def record(asked):
+        if not asked.path.startswith("/book/"):
+            return None
+        title, text = library.books[int(asked.path.removeprefix("/book/"))]
+        return library.framed("Full record", f"<h1>Full record</h1><p>{title}</p><p>{text}</p>")
+
+    library.intercept = record
+    harvest(library.url, max_documents=20)
+    rows = crawler.sql("SELECT key, title FROM documents")
+    assert len(rows) == 20 and all(library.books[int(k.split("/")[-1])][0] == t for k, t in rows)
+
+
+def test_a_document_selector_that_matches_nothing_is_named(harvest, library, caplog):
+    harvest(library.url, max_documents=10, document={"text": ".nope", "title": "h1"})
+    (warning,) = [record.getMessage() for record in caplog.records if "matches" in record.msg]
+    assert "'.nope' under [document]" in warning
+
+
 def test_two_links_to_one_canonical_document_store_it_once(harvest, crawler, library):
     twins = {number + 1000: book for number, book in library.books.items() if number % 4 == 0}
     library.stock(library.books | twins)

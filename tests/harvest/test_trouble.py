@@ -20,6 +20,11 @@ def searching_for(site, asked, word):
     return site.results(Asked("GET", f"{asked.path}?q={word}", {}, b""))
 
 
+def paywalled(site, asked):
+    title = site.books[int(asked.path.removeprefix("/book/"))][0]
+    return site.framed(title, f"<h1>{title}</h1><p>You have read all your free articles.</p>")
+
+
 SEARCH_BREAKS = {
     "challenge": ("url", lambda site, asked: Reply(CHALLENGE)),
     "logout": ("url", lambda site, asked: Reply(SIGN_IN)),
@@ -32,10 +37,11 @@ SEARCH_BREAKS = {
     "resets": ("api", lambda site, asked: Raw(lambda socket: None)),
 }
 DOCUMENT_BREAKS = {
-    "challenge": lambda site: Reply(CHALLENGE),
-    "one page": lambda site: site.framed("Back soon", MAINTENANCE.format(len(site.asked))),
-    "outage": lambda site: Reply(status=500),
-    "all missing": lambda site: Reply(status=404),
+    "challenge": lambda site, asked: Reply(CHALLENGE),
+    "one page": lambda site, asked: site.framed("Back soon", MAINTENANCE.format(len(site.asked))),
+    "paywall": paywalled,
+    "outage": lambda site, asked: Reply(status=500),
+    "all missing": lambda site, asked: Reply(status=404),
 }
 
 
@@ -71,13 +77,41 @@ def test_a_broken_search_ends_blocked_and_goes_on_once_mended(harvest, crawler, 
 @pytest.mark.parametrize("kind", DOCUMENT_BREAKS)
 def test_broken_document_pages_are_never_stored(harvest, crawler, site, kind):
     broken = lambda asked: asked.path.startswith("/book/") and len(site.asked) > 90  # noqa: E731
-    site.intercept = lambda asked: DOCUMENT_BREAKS[kind](site) if broken(asked) else None
+    site.intercept = lambda asked: DOCUMENT_BREAKS[kind](site, asked) if broken(asked) else None
     assert harvest(site.url)["stop_reason"] == "blocked"
     assert_only_true_documents(crawler, site)
     site.intercept = lambda asked: None
     status = harvest(site.url)
     assert status["documents"] >= 368 and status["failed_documents"] == 0
     assert_only_true_documents(crawler, site)
+
+
+def test_a_paywall_is_noticed_and_stubs_are_kept_where_hits_have_no_snippets(
+    harvest, crawler, site
+):
+    site.hit = lambda number: f'<li><a href="/book/{number}">{site.books[number][0]}</a></li>'
+    site.stock({n: (t, text if n % 5 else "No abstract") for n, (t, text) in site.books.items()})
+    broken = lambda asked: asked.path.startswith("/book/") and len(site.asked) > 150  # noqa: E731
+    site.intercept = lambda asked: paywalled(site, asked) if broken(asked) else None
+    status = harvest(site.url)
+    assert (status["stop_reason"], status["failed_documents"]) == ("blocked", 0)
+    assert crawler.value("SELECT count(*) FROM documents WHERE text LIKE '%No abstract'") > 5
+    assert_only_true_documents(crawler, site)
+
+
+def test_a_site_that_loses_half_its_index_is_not_done(harvest, site):
+    whole = site.books
+
+    def lose_a_shard(asked):
+        if len(site.searches) == BREAKS_AT:
+            site.stock({number: book for number, book in whole.items() if number % 2})
+
+    site.intercept = lose_a_shard
+    status = harvest(site.api)
+    assert (status["stop_reason"], status["coverage"]) == ("blocked", None)
+    site.stock(whole)
+    status = harvest(site.api)
+    assert status["stop_reason"] == "diminished" and status["documents"] >= 368
 
 
 def test_documents_that_never_work_block_from_the_start(harvest, site):

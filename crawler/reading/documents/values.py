@@ -24,3 +24,4 @@ class DocumentText:
     fields: Mapping[str, str | list[str]] = field(default_factory=dict)  # a list for many matches
     is_challenge: bool = False
     asks_to_sign_in: bool = False
+    unmatched: tuple[str, ...] = ()  # the selectors that found nothing

@@ -18,14 +18,18 @@ def read_web_page(page: Page, media_type: str, selectors: DocumentSelectors) -> 
     canonical = page.tree.css_first('link[rel~="canonical" i][href]')
     titles = _selected(page, selectors.title)
     fields = {name: _selected(page, css) for name, css in selectors.fields.items()}
+    texts = _selected(page, selectors.text)
+    found = {selectors.title: titles, selectors.text: texts}
+    found |= {css: fields[name] for name, css in selectors.fields.items()}
     return DocumentText(
         title=titles[0] if titles else _title(page),
-        text="\n".join(_selected(page, selectors.text)) or main_text(page),
+        text="\n".join(texts) or main_text(page),
         media_type=media_type,
         canonical=page.absolute(attribute(canonical, "href")) if canonical else None,
         fields={name: v[0] if len(v) == 1 else v for name, v in fields.items() if v},
         is_challenge=is_challenge(page),
         asks_to_sign_in=asks_to_sign_in(page),
+        unmatched=tuple(css for css, values in found.items() if css and not values),
     )
 
 
