@@ -52,7 +52,7 @@ class Host:
 
     def is_free(self, pace: Pace) -> bool:
         """Whether a request can go with no queueing at all."""
-        if pace.interval or pace.daily_quota or not self.slots.available_tokens:
+        if pace.interval or pace.daily_quota or self.slots.available_tokens < 1:
             return False
         now = trio.current_time()
         return self.paused_until <= now < self.free_until and not pace.seconds_to_open()

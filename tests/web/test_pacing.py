@@ -41,6 +41,19 @@ async def test_a_host_that_errs_or_slows_gets_less_for_a_while(autojump_clock, t
     assert (host.slowdown, host.slots.total_tokens) == (1, AT_ONCE)
 
 
+def test_a_host_with_more_in_flight_than_it_now_allows_is_not_free():
+    async def scenario():
+        host = Host()
+        host.free_until = float("inf")
+        for request in range(AT_ONCE - 1):
+            host.slots.acquire_on_behalf_of_nowait(request)
+        before = host.is_free(Pace(0))
+        host.failed()
+        return before, host.is_free(Pace(0))
+
+    assert trio.run(scenario) == (True, False)
+
+
 async def test_one_source_out_of_hours_holds_up_no_other_and_can_be_halted(autojump_clock):
     pacer, times, gate = Pacer(), [], Gate()
 
