@@ -48,8 +48,10 @@ class Paging:
         if more and page == self.deepest and self._says_last:
             self._ends = 0
         if not more and reading.last_page == self.deepest and self.deepest in reading.pages:
-            self._says_last = bool(hits)
-            self._ends += 0 if self.last_page else self._evidence(session)
+            said, self._says_last = self._says_last, bool(hits)
+            if not (evidence := self._evidence(session)):
+                self._says_last = said  # a query that fits shows nothing of how a limit shows
+            self._ends += 0 if self.last_page else evidence
 
     def _measure(self, hits: int, more: bool) -> None:
         self._longest = max(self._longest, hits)
