@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 import numpy as np
+from matplotlib.colors import TABLEAU_COLORS
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
@@ -35,7 +36,10 @@ STYLES: dict[str, dict[str, Any]] = {
     GREEDY: {"color": "black", "linestyle": "--"},
     FLOOR: {"color": "black", "linestyle": ":"},
 }
-COLOURS = [*(f"C{number}" for number in range(10) if number != 3), "navy", "gold", "lime"]
+COLOURS = [colour for name, colour in TABLEAU_COLORS.items() if name != "tab:red"] + [
+    "navy",
+    "gold",
+]
 Curves = dict[str, list[float]]  # coverage after each query session, by selector
 
 
