@@ -3,9 +3,11 @@
 import gc
 import resource
 import signal
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
+from types import ModuleType
 from typing import TypeVar, TypeVarTuple
 
 PARSE_SECONDS = 20
@@ -27,6 +29,8 @@ def confined(function: Callable[[*Arguments], Result], arguments: tuple[*Argumen
 
 @cache
 def _confine() -> None:
+    # anyio leaves none where the parent's has no file, and wordfreq's import needs one.
+    sys.modules.setdefault("__main__", ModuleType("__main__"))
     gc.freeze()
     gc.set_threshold(5000)
     # Ctrl-C reaches the whole process group, and the parent needs its workers while it drains.

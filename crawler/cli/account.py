@@ -30,7 +30,7 @@ def needs(status: Status) -> str | None:
     if state == "stopped" and status["stop_reason"] == "stalled":
         more = command_line("add" if by_daemon else "harvest", name, "--seed-word", "WORD")
         return (
-            f"stalled below its target: {wording.sentence(status['stop_detail'])} "
+            f"stalled: {wording.sentence(status['stop_detail'])} "
             f"Words from what is missing may help: `{more}`"
         )
     return None

@@ -54,6 +54,8 @@ class Paging:
             self._ends += 0 if self.last_page else evidence
 
     def _measure(self, hits: int, more: bool) -> None:
+        if hits > self._longest and self.deepest == 1:
+            self._ends = 0
         self._longest = max(self._longest, hits)
         if more:
             self._sizes[hits] += 1
@@ -67,6 +69,8 @@ class Paging:
         """How strongly a query that ended on the deepest page speaks for a limit there."""
         reading, room = session.reading, self.deepest * self.size
         counted = reading.total.count if reading.total else 0
+        if 0 < counted < (room - self.size if self.deepest > 1 else room):
+            return 0  # it fits, though more documents hold the word: the site may index less
         if max(counted, self._known_matches(reading.query)) > 1.5 * room:
             # An error or an empty page may be a passing fault, so it takes two of those.
             sure = self._says_last or session.answer.ending is Ending.REPEATED

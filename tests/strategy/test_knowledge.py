@@ -4,6 +4,7 @@ from benchmarks.engine import Behaviour
 from crawler.query import Controls, Ending, Query, Total
 from crawler.strategy.knowledge import Knowledge
 from crawler.strategy.moves import Answer, Ask, Brief, Pins
+from crawler.strategy.paging import Paging
 from crawler.strategy.vocabulary import Vocabulary
 from tests.strategy.crawls import books, crawl_of
 
@@ -47,6 +48,15 @@ def test_it_takes_two_queries_that_break_off_to_show_a_limit(knowledge, ending):
         answer(knowledge, word, 4, 0, ending)
         limits.append(knowledge.paging.limit)
     assert limits == [None, 30]
+
+
+def test_a_site_that_indexes_less_than_it_shows_has_no_limit_for_that():
+    paging = Paging(None, known_matches=lambda query: 500)
+    knowledge = Knowledge(Brief(), Vocabulary(), Controls())
+    knowledge.paging = paging
+    for word, hits in {"river": 3, "stone": 8, "paper": 2, "light": 5, "water": 1}.items():
+        answer(knowledge, word, 1, hits, Ending.LAST, total=hits)
+    assert paging.limit is None
 
 
 def test_a_limit_is_given_up_when_a_query_offers_more(knowledge):

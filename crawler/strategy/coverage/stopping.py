@@ -76,7 +76,7 @@ class StopRule:
         in_doubt = (estimate.high or 1) >= target
         if (self._dry_audits or 0) >= (LAST_AUDIT_IN_DOUBT if in_doubt else LAST_AUDIT):
             found = round(self.recent_yield(self._patience) * self._patience)
-            cause = f"the {self._patience} query sessions last chosen found {found} new documents"
+            cause = f"the last {self._patience} query sessions that it chose found {found} more"
             return last_word(estimate, target, cause)
         return None
 
@@ -93,9 +93,11 @@ def last_word(estimate: Estimate, target: float, cause: str) -> Stop:
     """The verdict once no query pays."""
     if is_close_enough(estimate, target):
         return _diminished(estimate, cause)
-    if estimate.missing:
+    if (estimate.coverage or 0) >= target:
+        cause += "; the target may be reached, but the range is too wide to be sure"
+    elif estimate.missing:
         cause += f"; what is left is probably {estimate.missing}"
-    return Stop(StopReason.STALLED, f"{cause}. Words from them, given with --seed-word, may help")
+    return Stop(StopReason.STALLED, cause)
 
 
 def _diminished(estimate: Estimate, cause: str) -> Stop:
