@@ -1,7 +1,6 @@
 """One run on a claimed source, from taking up its state to recording why it ended."""
 
 import logging
-import random
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -100,12 +99,13 @@ class Run:
 
     async def _tick(self, run: trio.CancelScope) -> None:
         """Keeps `status` current through long waits, and bounds the drain."""
+        reported = None
         while not self._gate.closed:
             with trio.move_on_after(TICK_SECONDS):
                 await self._gate.wait_closed()
-            if self._gate.waiting_for != self._progress["waiting_for"] and not self._gate.closed:
-                if self._gate.waiting_for:
-                    log.info("%s: waiting for %s", self._job.claim.name, self._gate.waiting_for)
+            if self._gate.waiting_for != reported and not self._gate.closed:
+                if reported := self._gate.waiting_for:
+                    log.info("%s: waiting for %s", self._job.claim.name, reported)
                 await self._journal.commit()
         run.deadline = trio.current_time() + DRAIN_SECONDS
 
@@ -114,7 +114,7 @@ class Run:
         layout = await job.store.read(sources.column_of, job.claim.source_id, "layout")
         search = opened or await open_search(self._settings, job.web, layout)
         brief = await trio.to_thread.run_sync(
-            brief_for, self._settings, search, random.getrandbits(32)
+            brief_for, self._settings, search, self._progress["query_sessions"]
         )
         crawl = self._crawl = await job.store.read(Crawl, self._journal, brief, search.controls)
         if self._progress["stop_reason"] == StopReason.BLOCKED and not search.probes:

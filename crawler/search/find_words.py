@@ -19,7 +19,7 @@ from crawler.search.words import (
 )
 from crawler.settings.site import SiteSettings
 
-FIRST_WORDS = 12
+FIRST_WORDS = 11
 SITE_WORDS = 100
 
 
@@ -37,7 +37,7 @@ async def first_words(settings: SiteSettings, front: FrontPage, language: str | 
     mixed = chain.from_iterable(zip_longest(nouns, spread, own))
     words = [word for word in mixed if word][:FIRST_WORDS]
     foreign = () if settings.language else FOREIGN_WORDS
-    return [*settings.seed_words[:FIRST_WORDS], *words[:5], *common[:3], *foreign, *words[5:]]
+    return [*settings.seed_words[:FIRST_WORDS], *words[:5], *common[:2], *foreign, *words[5:]]
 
 
 async def learn_words(trials: Trials, front: FrontPage, language: str | None) -> None:

@@ -8,7 +8,7 @@ from tests.support.command import Crawler, wait_until
 from tests.support.library import Library
 from tests.support.postgres import Postgres
 
-RATE = 6
+RATE = 8
 BOOKS = 90
 UNFINISHED = "SELECT source_id FROM crawler_progress WHERE stop_reason IS NULL"
 

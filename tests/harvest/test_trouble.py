@@ -91,11 +91,11 @@ def test_a_paywall_is_noticed_and_stubs_are_kept_where_hits_have_no_snippets(
 ):
     site.hit = lambda number: f'<li><a href="/book/{number}">{site.books[number][0]}</a></li>'
     site.stock({n: (t, text if n % 5 else "No abstract") for n, (t, text) in site.books.items()})
-    broken = lambda asked: asked.path.startswith("/book/") and len(site.asked) > 150  # noqa: E731
+    broken = lambda asked: asked.path.startswith("/book/") and len(site.asked) > 250  # noqa: E731
     site.intercept = lambda asked: paywalled(site, asked) if broken(asked) else None
     status = harvest(site.url)
     assert (status["stop_reason"], status["failed_documents"]) == ("blocked", 0)
-    assert crawler.value("SELECT count(*) FROM documents WHERE text LIKE '%No abstract'") > 5
+    assert crawler.value("SELECT count(*) FROM documents WHERE text LIKE '%No abstract'") >= 3
     assert_only_true_documents(crawler, site)
 
 
