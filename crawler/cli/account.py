@@ -33,6 +33,8 @@ def needs(status: Status) -> str | None:
             f"stalled: {wording.sentence(status['stop_detail'])} "
             f"Words from what is missing may help: `{more}`"
         )
+    if state == "stopped" and "max_gone" in status["stop_detail"]:
+        return f"stopped: {status['stop_detail']}"
     return None
 
 
@@ -68,7 +70,7 @@ def _lines(status: Status) -> Iterator[tuple[str, str]]:
         yield "method", status["method"]
     if status["documents_left"]:
         yield "left", _left(status)
-    failed = f", {status['failed_queries']:,} pages failed" if status["failed_queries"] else ""
+    failed = f", {status['failed_queries']:,} still failing" if status["failed_queries"] else ""
     sessions = f"{status['query_sessions']:,} of them query sessions"
     yield "requests", f"{status['requests']:,}, {sessions}{failed}"
     yield "⟨d⟩", wording.equations(status)

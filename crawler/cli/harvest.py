@@ -10,7 +10,7 @@ from crawler.cli import wording
 from crawler.cli.account import EXIT_CODES, print_account
 from crawler.cli.logs import start_logging
 from crawler.cli.options import command_line, db_option, json_option, source_options
-from crawler.cli.output import print_json
+from crawler.cli.output import one_line, print_json
 from crawler.cli.progress import showing_progress
 
 if TYPE_CHECKING:
@@ -47,6 +47,9 @@ def harvest(where: str, refresh: bool, as_json: bool, db: str, **flags: Any) -> 
         print_json(status)
     else:
         print_account(status)
+    if not as_json and not refresh and status["stop_reason"] in ("diminished", "complete"):
+        later = command_line("harvest", status["name"], "--refresh")
+        print(one_line(f"To look for new and changed documents later: {later}"))
     sys.exit(exit_code)
 
 

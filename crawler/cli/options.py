@@ -44,7 +44,10 @@ def source_options(command: Command) -> Command:
         setting(
             "--max-documents", type=int, help="Stop at this many documents, earlier runs included."
         ),
-        setting("--selector", help="How to choose queries.  [default: adaptive]"),
+        setting(
+            "--selector",
+            help="How to choose queries; a wrong name lists them.  [default: adaptive]",
+        ),
         setting(
             "--seed-word", "seed_words", multiple=True, help="A word to start from; repeatable."
         ),

@@ -20,7 +20,7 @@ LINE_SEPARATORS = {"\u2028": "\\u2028", "\u2029": "\\u2029"}
 source_option = click.option("--source", metavar="NAME", help="Only this source's documents.")
 
 
-@click.command()
+@click.command(context_settings={"ignore_unknown_options": True})  # SQL may begin with "--"
 @click.argument("statement")
 @click.option("--csv", "form", flag_value="csv", help="Print CSV.")
 @click.option("--json", "form", flag_value="json", help="Print JSON.")

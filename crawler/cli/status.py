@@ -26,8 +26,8 @@ COLUMNS = ("source", "state", "documents", "coverage", "left", "time left", "sto
 @click.option(
     "--check",
     is_flag=True,
-    help="For monitoring: exit 4 if a source is blocked, 3 if one stalled, and 1 if one was "
-    "interrupted or the daemon is down.",
+    help="For monitoring: exit 4 if a source is blocked, 3 if one stalled, and 1 if one needs "
+    "you for another reason or the daemon is down.",
 )
 @json_option
 @db_option
@@ -151,7 +151,7 @@ def troubles(name: str, response: int | None, limit: int, as_json: bool, db: str
         return
     for trouble in met:
         when = wording.moment(trouble["met_at"])
-        print(one_line(f"{trouble['id']}  {when}  {trouble['kind']}: {trouble['message']}"))
+        print(one_line(f"#{trouble['id']}, {when}, {trouble['kind']}: {trouble['message']}"))
         if trouble["saved_bytes"]:
             show = command_line("troubles", name, "--response", str(trouble["id"]))
             print(f"    status {trouble['status']}; to see the response: {one_line(show)}")

@@ -63,8 +63,8 @@ def equations_caveat(status: Status) -> str | None:
     """The equations assume random queries with no return limit, and mislead otherwise."""
     if status["coverage"] is None or status["mean_degree"] is None:
         return None
-    if status["coverage_eq8"] < status["coverage"] - 0.05:
-        return "They read low when queries avoid known documents: go by the coverage"
-    if status["coverage_eq7"] > status["coverage"] + 0.05:
-        return "They read high when queries repeat the same top hits: go by the coverage"
+    if any(
+        abs(status[key] - status["coverage"]) > 0.05 for key in ("coverage_eq7", "coverage_eq8")
+    ):
+        return "Both assume random queries and no return limit: go by the coverage"
     return None

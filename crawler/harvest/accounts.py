@@ -13,6 +13,7 @@ SESSIONS_PER_ESTIMATE = 20
 GROWTH_PER_POINT = 0.03  # of the coverage curve
 REQUESTS_REMEMBERED = 200
 HIGHEST_TARGET = 0.995
+CARRIED = "the last round's estimate, since this round has none yet"
 POINT = {column.name for column in estimates.c} - {"id", "source_id", "made_at"}
 
 
@@ -62,8 +63,9 @@ class Accounts:
             coverage_eq8=degree and equation_8(degree),
         )
         self._measure_pace()
-        # Until a later round has an estimate of its own, the last round's stands.
-        if self._estimate and (self._estimate.coverage is not None or logbook.round == 1):
+        if self._estimate and self._last_round_stands(self._estimate):
+            self._progress["method"] = CARRIED
+        elif self._estimate:
             self._apply(self._estimate)
         catalog.lexicon.flush_if_due()
 
@@ -74,6 +76,8 @@ class Accounts:
     def add_point(self) -> None:
         self.update()
         point = {name: self._progress[name] for name in POINT}
+        if point["method"] == CARRIED:
+            point |= dict.fromkeys(("coverage", "coverage_low", "coverage_high", "method"))
         self._crawl.journal.batch.estimates.append(point | {"made_at": now()})
 
     def qualify(self, stop: Stop) -> Stop:
@@ -90,6 +94,11 @@ class Accounts:
         reached = self._share_kept() >= min(self._target, HIGHEST_TARGET) / HIGHEST_TARGET
         return Stop(StopReason.DIMINISHED if reached else StopReason.STALLED, detail)
 
+    def _last_round_stands(self, estimate: Estimate) -> bool:
+        """Until this round has an estimate, or has found more than the last thought was left."""
+        size, is_later = self._progress["estimated_size"], self._crawl.logbook.round > 1
+        return is_later and estimate.coverage is None and self._crawl.catalog.held <= (size or -1)
+
     def _share_kept(self, pending_counts: bool = True) -> float:
         """Of the documents that were hit, and those that the failed pages would have added."""
         catalog = self._crawl.catalog
@@ -100,16 +109,18 @@ class Accounts:
 
     def _apply(self, estimate: Estimate) -> None:
         share, catalog = self._share_kept(pending_counts=False), self._crawl.catalog
-        left = estimate.sessions_left
+        # The strategy counts whatever was hit, documents that are gone or doubled too.
+        lapsed = catalog.counts[State.GONE] + catalog.counts[State.DUPLICATE]
+        size, left = estimate.size and min(estimate.size - lapsed, 2**53), estimate.sessions_left
         if left is not None and catalog.counts[State.FETCHED] + catalog.counts[State.PENDING]:
-            wanted = round(self._target * (estimate.size or 0)) - catalog.held
+            wanted = round(self._target * (size or 0)) - catalog.held
             left += max(wanted if left else 0, catalog.counts[State.PENDING])
         self._progress.update(
             coverage=estimate.coverage and estimate.coverage * share,
             coverage_low=estimate.low and estimate.low * share,
             coverage_high=estimate.high and estimate.high * share,
             method=estimate.method,
-            estimated_size=estimate.size and min(estimate.size, 2**53),
+            estimated_size=size,
             model=estimate.model,
             requests_left=left and min(left, 2**53),
             missing=estimate.missing,

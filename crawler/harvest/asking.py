@@ -13,6 +13,7 @@ from crawler.search.results import ResultPage
 from crawler.search.search import Search
 from crawler.store import history
 from crawler.strategy.moves import Answer, Ask
+from crawler.strategy.operators.probes import PROBE
 from crawler.web.gate import Gate
 
 log = logging.getLogger(__name__)
@@ -147,11 +148,13 @@ class Asker:
             "%s: page %d of %r failed: %s",
             crawl.journal.claim.name,
             ask.page,
-            ask.query.text,
+            ask.query.text or "",
             trouble,
         )
         crawl.journal.note_trouble("query", trouble)
-        answer = Answer((), None, Ending.REJECTED if is_limit else Ending.FAILED)
+        # A probe that fails has its answer: the source cannot do that.
+        is_answer = is_limit or ask.purpose == PROBE
+        answer = Answer((), None, Ending.REJECTED if is_answer else Ending.FAILED)
         crawl.logbook.settle_as(number, ask, answer)
         crawl.strategy.observe(ask, answer)
 

@@ -31,8 +31,8 @@ class Loop:
     async def run(self) -> Stop:
         stop = await self._search_until_stop()
         if self._crawl.journal.progress["round_budget"] is not None and not self._is_full():
-            warning = await revisit(self._crawl, self._fetcher, self._settings.refresh)
-            stop = Stop(stop.reason, f"{stop.detail}; {warning}") if warning else stop
+            remark = await revisit(self._crawl, self._fetcher, self._settings.refresh)
+            stop = Stop(stop.reason, f"{stop.detail}; {remark}") if remark else stop
         return self._accounts.qualify(stop)
 
     async def _search_until_stop(self) -> Stop:

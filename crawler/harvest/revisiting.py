@@ -13,7 +13,7 @@ GONE_UNQUESTIONED = 5
 
 
 async def revisit(crawl: Crawl, fetcher: Fetcher, settings: RefreshSettings) -> str | None:
-    """Returns a warning if so many seem gone that none was marked."""
+    """Returns what the user should know of it, if anything was revisited."""
     progress, most = crawl.journal.progress, settings.max_revisits
     if most is None:
         most = max(LEAST_REVISITS, crawl.catalog.held // 4)
@@ -28,7 +28,8 @@ async def revisit(crawl: Crawl, fetcher: Fetcher, settings: RefreshSettings) -> 
     if len(missing) <= max(GONE_UNQUESTIONED, settings.max_gone * len(numbers)):
         for stored in missing:
             crawl.catalog.mark_gone(stored)
-        return None
+        revisited, held = progress["round_revisits"], crawl.catalog.held + len(missing)
+        return f"{revisited:,} of {held:,} documents were revisited" if revisited else None
     for stored in missing:
         crawl.catalog.check_off(stored.number)
     warning = (

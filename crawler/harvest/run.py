@@ -31,7 +31,7 @@ log = logging.getLogger(__name__)
 DRAIN_SECONDS = 8
 TICK_SECONDS = 5
 FINISHED = set(StopReason) - {StopReason.BLOCKED}
-LEAST_ROUND = 100  # query sessions
+LEAST_ROUND = 300  # query sessions
 
 
 class Refresh(Enum):

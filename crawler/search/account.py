@@ -32,7 +32,7 @@ class Account:
             return f"Sign in with a browser, and export its cookies to {self._sign_in.cookie_file}"
         if self._sign_in.username or self._sign_in.token:
             return "Check the credentials under [sign_in]"
-        return "In a source file, give your account under [sign_in], or a key in [request] headers"
+        return "Give or check your account under [sign_in], or your key in the URL or headers"
 
     async def sign_in(self) -> bool:
         """False where there is nothing new to try."""

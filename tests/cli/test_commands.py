@@ -49,7 +49,7 @@ def test_sql_only_reads(crawler_on_both, library):
         "SELEC 1",
     ):
         assert "only reads" in crawler.run("sql", statement, expect=1).stderr
-    both = "SELECT count(*) AS n, 5 AS n FROM documents WHERE title LIKE '%' AND ':x' = ':x'"
+    both = "-- Note\nSELECT count(*) AS n, 5 AS n FROM documents WHERE ':x' LIKE '%'"
     assert json.loads(crawler.run("sql", both, "--json").stdout) == [{"n": held, "n_2": 5}]
     assert not (crawler.folder / "copy.db").exists()
 

@@ -26,7 +26,7 @@ def test_a_round_finds_what_is_new_changed_and_gone(harvest, crawler, site):
     site.stock({number: book for number, book in books.items() if number != gone})
     site.asked.clear()
     second = harvest(site.url, new_round=True, refresh={"max_revisits": 1000})
-    assert sum(number >= 500 for number in held(crawler)) >= 4
+    assert sum(number >= 500 for number in held(crawler)) >= 5
     revisits = [asked for asked in site.asked if "if-none-match" in asked.headers]
     assert len(revisits) == first["documents"]
     changes = crawler.sql("SELECT change, key FROM changes WHERE change != 'new' ORDER BY change")
@@ -76,9 +76,25 @@ def test_a_round_keeps_to_its_budget_until_the_user_asks_for_more(harvest, site)
     harvest(site.api)
     status = harvest(site.api, new_round=True, refresh={"max_query_sessions": 3})
     assert (status["stop_reason"], status["round_sessions"]) == ("budget", 3)
-    assert status["coverage"] > 0.5
+    assert status["coverage"] > 0.5 and "last round" in status["method"]
     status = harvest(site.api)
     assert status["stop_reason"] != "budget" and status["round"] == 2
+
+
+def test_the_last_estimate_does_not_outlast_many_new_finds(harvest, site):
+    harvest(site.api)
+    site.stock(generate_books(200, seed=3, first=-200) | site.books)
+    status = harvest(site.api, new_round=True, refresh={"max_query_sessions": 12})
+    assert status["documents"] > 210 and (status["coverage"] or 0) < 0.9
+
+
+def test_a_later_round_on_a_listed_source_counts_what_earlier_rounds_hold(harvest, site):
+    plain = site.matches
+    site.matches = lambda query: sorted(site.books) if query == "*" else plain(query)
+    site.cap = 1000
+    assert harvest(site.api)["stop_reason"] == "complete"
+    status = harvest(site.api, new_round=True, refresh={"max_query_sessions": 10})
+    assert status["stop_reason"] == "budget" and status["coverage"] > 0.97
 
 
 def test_when_very_many_go_at_once_none_is_marked(harvest, site):

@@ -174,7 +174,7 @@ def test_one_failing_query_is_tried_again_and_shown(harvest, site):
     doomed = []
 
     def fail(asked):
-        if len(site.searches) >= BREAKS_AT and not doomed and asked.params["q"].isalpha():
+        if len(site.searches) >= 60 and not doomed and asked.params["q"].isalpha():
             doomed.append(asked.target)
         return Reply(status=502) if asked.target in doomed else None
 
@@ -183,6 +183,16 @@ def test_one_failing_query_is_tried_again_and_shown(harvest, site):
     assert (status["stop_reason"], status["failed_queries"]) == ("diminished", 1)
     site.intercept = lambda asked: None
     assert harvest(site.api)["failed_queries"] == 0
+
+
+def test_a_probe_that_fails_loses_nothing(harvest, site):
+    drop = Raw(lambda socket: None)
+    site.intercept = lambda asked: (
+        drop if asked.path == "/api" and "q" not in asked.params else None
+    )
+    status = harvest(site.api)
+    assert any("q" not in asked.params for asked in site.searches)
+    assert (status["stop_reason"], status["failed_queries"]) == ("diminished", 0)
 
 
 def test_documents_that_stay_failed_lower_the_coverage(harvest, crawler, site):

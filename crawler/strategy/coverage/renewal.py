@@ -13,6 +13,7 @@ from crawler.strategy.coverage.unseen import Unseen
 from crawler.strategy.knowledge import Knowledge
 
 BUDGET = 0.24  # of the first crawl's query sessions
+LEAST_BUDGET = 200  # a quarter of a small source's would go on asking for its totals
 ENOUGH = 0.97  # of the growth in the totals
 FEWEST_TERMS = 3
 GROWTH_ERROR = 0.25
@@ -32,7 +33,7 @@ class Renewal:
 
     def is_outstanding(self, gauge: Gauge) -> bool:
         """Whether new documents are likely to be unfound, with sessions left to look for them."""
-        if len(self._knowledge.history.sessions) >= BUDGET * self.first_sessions:
+        if len(self._knowledge.history.sessions) >= max(LEAST_BUDGET, BUDGET * self.first_sessions):
             return False
         if not (growths := self._growths(gauge)):
             return True

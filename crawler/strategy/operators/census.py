@@ -74,13 +74,21 @@ class Census:
                 return Proof(0, 0, 0, f"the source's totals come to {held:,}, and all were hit")
             return Proof(0, 0, held, "checking that the source's list leaves nothing out")
         if size := self.size:
-            left = size - held
-            return Proof(left, left, left, f"the source's totals add up to {size:,} documents")
+            left, fewest = self._unseen_among(size)
+            detail = f"the source's totals add up to {size:,} documents"
+            return Proof(left, fewest, size - held, detail)
         listed = self.tree.root.count or 0
         if working and listed > held and not self.withholds:
-            left = listed - held
-            return Proof(left, 0, left + listed, f"the source lists {listed:,} documents")
+            left, _ = self._unseen_among(listed)
+            return Proof(left, 0, 2 * listed - held, f"the source lists {listed:,} documents")
         return None
+
+    def _unseen_among(self, size: int) -> tuple[int, int]:
+        """The likeliest number and the fewest. What this round has not hit, an earlier may have."""
+        seen, hit = self._knowledge.sample.seen, len(self._hit)
+        new_share = min(1.0, (seen - self._knowledge.known_at_start) / max(1, hit))
+        fewest = max(0, size - seen)
+        return max(fewest, round((size - hit) * new_share)), fewest
 
     def check(self) -> Ask | None:
         """The list's total again, then words whose known matches leave room on the first page.
