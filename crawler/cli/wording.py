@@ -26,7 +26,8 @@ def coverage(status: Status) -> str:
     low, high = status["coverage_low"], status["coverage_high"]
     if status["coverage"] is None or low is None or high is None or share(low) == share(high):
         return share(status["coverage"])
-    return f"{share(status['coverage'])} ({share(low)} to {share(high)})"
+    unproven = min(status["coverage"], 0.999)
+    return f"{share(unproven)} ({share(low)} to {share(high)})"
 
 
 def roughly(count: int) -> str:

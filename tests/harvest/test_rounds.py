@@ -27,6 +27,7 @@ def test_a_round_finds_what_is_new_changed_and_gone(harvest, crawler, site):
     site.asked.clear()
     second = harvest(site.url, new_round=True, refresh={"max_revisits": 1000})
     assert sum(number >= 500 for number in held(crawler)) >= 5
+    assert second["coverage_low"] < 1
     revisits = [asked for asked in site.asked if "if-none-match" in asked.headers]
     assert len(revisits) == first["documents"]
     changes = crawler.sql("SELECT change, key FROM changes WHERE change != 'new' ORDER BY change")

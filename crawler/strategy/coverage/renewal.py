@@ -17,6 +17,7 @@ LEAST_BUDGET = 200  # a quarter of a small source's would go on asking for its t
 ENOUGH = 0.97  # of the growth in the totals
 FEWEST_TERMS = 3
 GROWTH_ERROR = 0.25
+LEAST_DOUBT = 3  # documents: totals of a dozen terms prove nothing whole
 
 
 class Renewal:
@@ -50,10 +51,13 @@ class Renewal:
         error = added * (GROWTH_ERROR + 2 / math.sqrt(grown + 1))
         published = len(self._published())
         older = knowledge.sample.seen - knowledge.known_at_start - published
+        if older > left.most:  # the round before was wrong about what it left
+            return None
         ends = zip((left.fewest, left.likely, left.most), (-error, 0, error), strict=True)
         # To find about as many as were thought to be left shows that there were more.
         olds = ((max(old // 5, old - older), round(added + off)) for old, off in ends)
-        return Unseen(*(old + max(0, new - published) for old, new in olds))
+        fewest, likely, most = (old + max(0, new - published) for old, new in olds)
+        return Unseen(fewest, likely, max(most, LEAST_DOUBT))
 
     def _growths(self, gauge: Gauge) -> dict[int, int]:
         """By term. Empty where totals are missing or vague, or removals hide what was added."""
