@@ -10,7 +10,7 @@ from crawler.messages import Request, Response
 from crawler.reading.documents import DocumentSelectors, DocumentText, read_document
 from crawler.reading.listing import Verdict
 from crawler.reading.urls import parameters_of
-from crawler.sandbox import sandboxed
+from crawler.sandbox import parsed
 from crawler.search.account import Account
 from crawler.search.complaints import wall_message
 from crawler.search.recipe import Recipe
@@ -79,7 +79,7 @@ class Fetcher:
         if response.status in (304, 404, 410):
             return response, None
         parts = (response.body, response.content_type, response.url)
-        return response, await sandboxed(read_document, *parts, self._selectors)
+        return response, await parsed(response, read_document, *parts, self._selectors)
 
     def _own_title(self, read: DocumentText) -> str:
         """Empty where the hit's is better: that of a row whose page only adds more text."""

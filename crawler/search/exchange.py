@@ -9,7 +9,7 @@ from crawler.reading.data import format_of
 from crawler.reading.listing import Entry, Listing, Verdict
 from crawler.reading.lists import read_list, read_other_page
 from crawler.reading.records import read_records
-from crawler.sandbox import sandboxed
+from crawler.sandbox import parsed, sandboxed
 from crawler.search.account import Account
 from crawler.search.parameters import parameters
 from crawler.search.recipe import Recipe
@@ -76,7 +76,8 @@ class Messenger:
     async def _listing(self, query: Query, number: int, response: Response) -> Listing:
         recipe, text, names = self.recipe, query.text, self._tokens.names
         if recipe.list_layout:
-            return await sandboxed(read_list, response, recipe.list_layout, text, number, names)
+            layout = recipe.list_layout
+            return await parsed(response, read_list, response, layout, text, number, names)
         match format_of(response):
             case "json":
                 return read_records(response, recipe.record_layout, text)

@@ -1,3 +1,4 @@
+import os
 import sys
 import time
 
@@ -5,6 +6,7 @@ import pytest
 
 from crawler import sandbox
 from crawler.errors import Refused
+from crawler.messages import Response
 from crawler.reading.documents import DocumentSelectors, read_document
 
 
@@ -21,3 +23,19 @@ async def test_a_greedy_parse_is_refused_and_the_next_goes_on():
         await sandbox.sandboxed(bytearray, 2 * sandbox.PARSE_MEGABYTES << 20)
     page = (b"<h1>Fine</h1>", "text/html", "https://example.org/", DocumentSelectors())
     assert (await sandbox.sandboxed(read_document, *page)).title == "Fine"
+
+
+@pytest.mark.parametrize(
+    ("body", "kind", "in_a_worker"),
+    [
+        (b"<p>Slight</p>", "text/html", False),
+        (b"<b>" * (sandbox.SLIGHT_TAGS + 1), "text/html", True),
+        (b"a" * (sandbox.SLIGHT_BYTES + 1), "text/html", True),
+        (b"%PDF-1.7", "text/html", True),
+        (b"<a/>", "application/xml", True),
+    ],
+    ids=range(5),
+)
+async def test_only_slight_html_is_read_outside_a_worker(body, kind, in_a_worker):
+    response = Response("https://example.org/", 200, {"content-type": kind}, body)
+    assert (await sandbox.parsed(response, os.getpid) != os.getpid()) is in_a_worker
