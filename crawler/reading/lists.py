@@ -19,6 +19,7 @@ from crawler.reading.listing import (
     check_hit_count,
     is_cut_short,
 )
+from crawler.reading.menus import empty_long_menus
 from crawler.reading.pagers import next_page
 from crawler.reading.pagers.clicks import Clicks
 from crawler.reading.selectors import split_attribute
@@ -63,6 +64,8 @@ def read_list(
     page = parse_page(response.body, response.content_type, response.url)
     hidden = hidden_values(page, tokens)
     entries = take_entries(page, layout, query)
+    if entries and not (layout.total or layout.next):
+        empty_long_menus(page)
     total = _total(page, layout) or read_total(None, None, response.headers)
     # The words may also head an empty section of a page whose total says that others have hits.
     sure = entries and (not layout.decoys or (total and total.count))

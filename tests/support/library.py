@@ -37,7 +37,7 @@ class Library(Server):
 
     def __init__(self, books=120, cap=50, page=10, seed=0):
         super().__init__()
-        self.cap, self.page = cap, page
+        self.cap, self.page, self.menu = cap, page, ""
         self.intercept = lambda asked: None
         self.url, self.api = f"{self.origin}/", f"{self.origin}/api?q={{query}}"
         self.stock(generate_books(books, seed) if isinstance(books, int) else books)
@@ -100,7 +100,7 @@ class Library(Server):
         return Reply(
             f'<!doctype html><html lang="en"><title>{escape(title)}</title>{head}<nav>'
             f'<a href="/">Library</a><form action="/find"><input name="q" value="{escape(query)}">'
-            f"<button>Search</button></form></nav><main>{main}</main></html>"
+            f"<button>Search</button></form>{self.menu}</nav><main>{main}</main></html>"
         )
 
 

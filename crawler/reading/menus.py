@@ -1,0 +1,38 @@
+"""Empties a page's long menus before it is read, since weighing each link is most of the work."""
+
+from functools import lru_cache
+
+from selectolax.lexbor import LexborNode
+
+from crawler.reading.html import Page, squeeze
+from crawler.reading.pagers import words
+from crawler.reading.pagers.numbers import page_number
+
+LONG_MENU = 25  # links
+LONGEST_LABEL = 80
+_MENUS = "nav, [role=navigation]"
+_MAY_TURN_PAGES = '[rel~="next" i], [class*="next" i], [class*="pagin" i], [class*="pager" i]'
+
+
+def empty_long_menus(page: Page) -> None:
+    """Call this before `page.lines` is read. A list that might be a pager is left as it is."""
+    for menu in reversed(page.select(_MENUS)):  # inner ones first, while they still exist
+        links = menu.css("a")
+        if len(links) >= LONG_MENU and menu.css_first(_MAY_TURN_PAGES) is None:
+            _drop_plain_links(links)
+
+
+def _drop_plain_links(links: list[LexborNode]) -> None:
+    for link in reversed(links):
+        label = link.text().strip()
+        if len(label) > 3 and label[0].isalpha() and not _may_lead_on(label[:LONGEST_LABEL]):
+            item = link.parent
+            alone = item is not None and item.tag == "li" and not (link.prev or link.next)
+            (item if item and alone else link).decompose()
+
+
+@lru_cache(maxsize=4096)  # a site repeats its menus on every page
+def _may_lead_on(label: str) -> bool:
+    bare = words.DECORATION.sub("", squeeze(label).lower())
+    ways = (words.NEXT, words.MORE, words.OLDER)
+    return bool(page_number(bare)) or any(way.fullmatch(bare) for way in ways)
