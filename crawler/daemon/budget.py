@@ -12,6 +12,7 @@ from crawler.web.pacing import LONG_WAIT, Ledger
 EVEN_SHARE = 0.2  # of the budget goes to all alike, so that none starves
 UNTRIED = float("inf")  # the yield of a source that has yet to show one
 EVERY_HOST = "*"
+ITS_SHARE = "its share of the daily budget"
 
 
 def allot(daily_budget: int, sources: Sequence[Due]) -> dict[int, float]:
@@ -28,7 +29,7 @@ def allot(daily_budget: int, sources: Sequence[Due]) -> dict[int, float]:
 
 
 def _promise(source: Due) -> float:
-    if source.waiting_for and not source.waiting_for.startswith("its share"):
+    if source.waiting_for and source.waiting_for != ITS_SHARE:
         return -1.0  # it could not spend more if it had it
     return UNTRIED if source.documents_per_request is None else source.documents_per_request
 
@@ -49,7 +50,7 @@ class Allowance:
         async with self._queue:
             while seconds := await self._try():
                 if seconds > LONG_WAIT:
-                    self._gate.waiting_for = "its share of the daily budget"
+                    self._gate.waiting_for = ITS_SHARE
                 await trio.sleep(min(seconds, 1.0))  # the share may change at any time
 
     async def _try(self) -> float:

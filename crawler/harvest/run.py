@@ -126,8 +126,8 @@ class Run:
         for query, number, page in search.probes:
             await crawl.record(Ask(query, number, "discovery"), page)
         self._accounts = Accounts(crawl, search, self._settings.target)
+        self._journal.before_commit.append(self._accounts.update)
         self._keep_layout_of(search)
-        self._journal.before_commit.insert(1, self._accounts.update)
         await self._journal.commit()
         self._fetcher = Fetcher(crawl, search, self._gate, fetches, self._settings)
         await self._fetcher.load_queue()
