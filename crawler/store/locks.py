@@ -11,7 +11,7 @@ from typing import Any, Protocol
 
 import sqlalchemy as sa
 
-from crawler.store.database import ConnectionLost, Database, DatabaseError
+from crawler.store.database import IDLE_WRITE_SECONDS, ConnectionLost, Database, DatabaseError
 
 RENEW_SECONDS = 3
 LEASE_SECONDS = 15  # we stop sending this long after the last renewal
@@ -139,7 +139,17 @@ class AdvisoryLocks:
         return True
 
     def renew(self) -> None:
-        self._run("SELECT 1")
+        """Also ends the writes that frozen workers have left half sent.
+
+        The server counts those as active, so no time-out of its own would ever free their rows.
+        """
+        for backend in self._run(
+            "SELECT pid FROM pg_stat_activity WHERE datname = current_database()"
+            " AND usename = session_user AND application_name = current_setting('application_name')"
+            " AND backend_xid IS NOT NULL AND wait_event_type = 'Client'"
+            f" AND state_change < now() - interval '{IDLE_WRITE_SECONDS} s'"
+        ):
+            self._run(f"SELECT pg_terminate_backend({backend:d})")
 
     def check(self) -> None:
         if self._lost or time.monotonic() - self._renewed > LEASE_SECONDS:

@@ -3,6 +3,7 @@
 import time
 from contextlib import closing, suppress
 
+import psycopg
 import pytest
 import trio
 
@@ -11,6 +12,7 @@ from crawler.store.batch import Batch, OwnershipLost, write_batch
 from crawler.store.database import ConnectionLost, Database
 from crawler.store.migrate import ensure_ready
 from crawler.store.threads import Store
+from tests.support.command import wait_until
 
 
 @pytest.fixture
@@ -71,6 +73,37 @@ def test_an_idle_owner_stops_sending_before_postgresql_frees_its_locks(postgres,
         for act in (frozen.check, frozen.renew):
             with pytest.raises(ConnectionLost):
                 act()
+
+
+def test_a_write_left_half_sent_is_ended_and_no_other_session(postgres, monkeypatch):
+    monkeypatch.setattr(locks, "IDLE_WRITE_SECONDS", 0)
+    url = postgres.new_database()
+    database = ensure_ready(Database(url))
+
+    def rows_with_a_freeze_between():
+        yield (1,)
+        wait_until(lambda: other.renew() or can_lock_the_counter(), seconds=30)
+        yield (2,)
+
+    def can_lock_the_counter():
+        return reader.exec_driver_sql(
+            "SELECT count(*) = 0 FROM pg_locks WHERE relation = 'crawler_shared'::regclass"
+            " AND database = (SELECT oid FROM pg_database WHERE datname = current_database())"
+        ).scalar()
+
+    with (
+        closing(database),
+        closing(locks.open_locks(database)) as other,
+        database.reading() as reader,
+        psycopg.connect(url) as analyst,
+    ):
+        analyst.execute("CREATE TABLE notes (line text)")
+        with pytest.raises(ConnectionLost), database.writing() as frozen:
+            frozen.exec_driver_sql("UPDATE crawler_shared SET daily_budget = 7")
+            with suppress(psycopg.OperationalError), frozen.connection.cursor() as cursor:
+                cursor.executemany("SELECT %s", rows_with_a_freeze_between())
+        analyst.commit()
+        assert write(database, sources.daily_budget) is None
 
 
 def test_the_strictest_rate_binds_every_source_of_a_host(database):
