@@ -1,40 +1,45 @@
 """The worker's side of the sandbox. It imports little, so that a worker starts quickly."""
 
 import gc
+import pickle
 import resource
 import signal
-import sys
-from collections.abc import Callable
+import socket
 from contextlib import suppress
-from functools import cache
-from types import ModuleType
-from typing import TypeVar, TypeVarTuple
 
 PARSE_SECONDS = 20
 PARSE_MEGABYTES = 560
-
-Arguments = TypeVarTuple("Arguments")
-Result = TypeVar("Result")
+LENGTH_BYTES = 8
 
 
-def confined(function: Callable[[*Arguments], Result], arguments: tuple[*Arguments]) -> Result:
+def serve(line: socket.socket) -> None:
+    """Answers each pickled call with its result and its error, until the parent is gone."""
     _confine()
-    # Ends a runaway parse even when the parent, which would have ended it, was killed.
-    signal.alarm(2 * PARSE_SECONDS)
-    try:
-        return function(*arguments)
-    finally:
+    calls = line.makefile("rb")
+    while length := int.from_bytes(calls.read(LENGTH_BYTES)):
+        # Ends a runaway parse even when the parent, which would have ended it, was killed.
+        signal.alarm(2 * PARSE_SECONDS)
+        try:
+            function, arguments = pickle.loads(calls.read(length))
+            answer = pickle.dumps((function(*arguments), None))
+        except Exception as error:
+            answer = pickle.dumps((None, error))
         signal.alarm(0)
+        line.sendall(framed(answer))
 
 
-@cache
+def framed(message: bytes) -> bytes:
+    return len(message).to_bytes(LENGTH_BYTES) + message
+
+
 def _confine() -> None:
-    # anyio leaves none where the parent's has no file, and wordfreq's import needs one.
-    sys.modules.setdefault("__main__", ModuleType("__main__"))
-    gc.freeze()
     gc.set_threshold(5000)
-    # Ctrl-C reaches the whole process group, and the parent needs its workers while it drains.
+    # A service manager signals every process, and the parent needs its workers while it drains.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     with suppress(ValueError):  # macOS refuses this limit
         resource.setrlimit(resource.RLIMIT_DATA, (PARSE_MEGABYTES << 20,) * 2)
+
+
+if __name__ == "__main__":
+    serve(socket.socket(fileno=0))

@@ -2,15 +2,18 @@
 
 import os
 from collections.abc import Callable
+from typing import TypeVar, TypeVarTuple, cast
 
 import trio
-from anyio import BrokenWorkerProcess
-from anyio.to_process import current_default_process_limiter, run_sync
 from trio.lowlevel import RunVar
 
-from crawler.confinement import PARSE_MEGABYTES, PARSE_SECONDS, Arguments, Result, confined
+from crawler.confinement import PARSE_MEGABYTES, PARSE_SECONDS
 from crawler.errors import Refused
 from crawler.messages import Response
+from crawler.parsers import call_in_parser
+
+Arguments = TypeVarTuple("Arguments")
+Result = TypeVar("Result")
 
 SLIGHT_BYTES = 8192
 SLIGHT_TAGS = 300
@@ -45,10 +48,10 @@ async def sandboxed(function: Callable[[*Arguments], Result], *arguments: *Argum
     async with _limiter():  # so that the time limit leaves out the wait for a worker
         try:
             with trio.fail_after(PARSE_SECONDS):
-                return await run_sync(confined, function, arguments, cancellable=True)
+                return cast(Result, await call_in_parser(function, arguments))
         except trio.TooSlowError:
             raise Refused(f"the page took over {PARSE_SECONDS} s to read") from None
-        except (MemoryError, BrokenWorkerProcess):
+        except (MemoryError, ConnectionError):
             raise Refused(f"the page could not be read within {PARSE_MEGABYTES} MB") from None
         except RecursionError:
             raise Refused(TOO_DEEP) from None
@@ -58,6 +61,5 @@ def _limiter() -> trio.CapacityLimiter:
     try:
         return _workers.get()
     except LookupError:
-        current_default_process_limiter().total_tokens = WORKERS
         _workers.set(trio.CapacityLimiter(WORKERS))
         return _workers.get()

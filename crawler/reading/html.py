@@ -28,10 +28,9 @@ _NOT_PROSE = word_set(
 _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _MAX_NAMES = 500  # characters
+WALL_CHARACTERS = 700  # the most text, apart from links, on a page that only bars the way
 _WORD_CHARACTER = re.compile(r"\w")
 _NOT_LETTERS = re.compile(r"[\W\d_]+")
-
-_Edge = tuple[str, int]  # a tag, and 1 where it opens or -1 where it closes
 
 
 class Line(NamedTuple):
@@ -78,6 +77,17 @@ class Page:
         """All the visible text."""
         return list(text_lines(self.body, is_hidden))
 
+    @cached_property
+    def few_lines(self) -> list[Line] | None:
+        """The lines less links and menus, or None where the page says too much to be a wall."""
+        lines, size = [], 0
+        for line in text_lines(self.body, _is_hidden_or_menu):
+            if not line.is_links:
+                lines.append(line)
+                if (size := size + len(line.text)) > WALL_CHARACTERS:
+                    return None
+        return lines
+
 
 def parse_page(body: bytes, content_type: str, url: str) -> Page:
     encoding, markup = html_to_unicode(content_type, body, url=url)
@@ -105,43 +115,45 @@ def visible_text(node: LexborNode) -> str:
 
 
 def text_lines(root: LexborNode, skip: Callable[[LexborNode], bool]) -> Iterator[Line]:
-    """The lines under `root`, less the elements that `skip` picks."""
+    """The lines under `root`, less the elements that `skip` picks.
+
+    One flat loop: pages nest too deep for recursion, and most of the time to read one goes here.
+    """
     parts: list[str] = []
-    start, linked, unlinked = None, False, False
-    depth = {"a": 0, "pre": 0}
-    for event in _walk(root, skip):
-        if not isinstance(event, tuple):
-            parts.append(text := event.text_content or "")
-            if start is None and text.strip():
-                start = event
-            if depth["a"]:
-                linked = True
-            elif not unlinked:
-                unlinked = bool(_WORD_CHARACTER.search(text))
-            continue
-        tag, step = event
-        if tag != "a":
-            if start is not None:
-                text = "".join(parts)
-                text = text.strip("\n").rstrip() if depth["pre"] else squeeze(text)
-                yield Line(text, start, linked and not unlinked)
-            parts, start, linked, unlinked = [], None, False, False
-        if tag in depth:
-            depth[tag] += step
-
-
-def _walk(root: LexborNode, skip: Callable[[LexborNode], bool]) -> Iterator[LexborNode | _Edge]:
-    """Text nodes and the edges of blocks and links. No recursion: pages nest too deep for it."""
-    pending: list[LexborNode | _Edge] = [("body", -1), root]
+    start: LexborNode | None = None
+    linked = unlinked = False
+    links = preformatted = 0  # how many of each are open
+    pending: list[LexborNode | str] = ["body", root]  # a tag's name stands for its end
     while pending:
         node = pending.pop()
-        if isinstance(node, tuple) or (tag := node.tag or "-comment") == "-text":
-            yield node
-        elif node is root or not (tag in _NOT_PROSE or skip(node)):
-            if tag in _BLOCKS or (tag == "a" and "href" in node.attrs):
-                yield tag, 1
-                pending.append((tag, -1))
-            pending += reversed(list(node.iter(include_text=True)))
+        if isinstance(node, str):
+            if node == "a":
+                links -= 1
+                continue
+            was_preformatted, preformatted = preformatted, preformatted - (node == "pre")
+        elif (tag := node.tag or "-comment") == "-text":
+            parts.append(text := node.text_content or "")
+            linked = linked or links > 0
+            if text and not text.isspace():
+                start = start or node
+                unlinked = unlinked or not (links or _WORD_CHARACTER.search(text) is None)
+            continue
+        elif node is not root and (tag in _NOT_PROSE or skip(node)):
+            continue
+        else:
+            is_link = tag == "a" and "href" in node.attrs
+            if is_link or tag in _BLOCKS:
+                pending.append(tag)
+            pending += reversed([*node.iter(include_text=True)])
+            if tag not in _BLOCKS:
+                links += is_link
+                continue
+            was_preformatted, preformatted = preformatted, preformatted + (tag == "pre")
+        if start is not None:
+            text = "".join(parts)
+            text = text.strip("\n").rstrip() if was_preformatted else squeeze(text)
+            yield Line(text, start, linked and not unlinked)
+        parts, start, linked, unlinked = [], None, False, False
 
 
 def is_hidden(node: LexborNode) -> bool:
@@ -150,6 +162,11 @@ def is_hidden(node: LexborNode) -> bool:
     if "style" in attributes and _HIDING_STYLE.search(attributes["style"] or ""):
         return True
     return "hidden" in attributes
+
+
+def _is_hidden_or_menu(node: LexborNode) -> bool:
+    """A `nav` that was never closed holds the page's content too."""
+    return is_hidden(node) or (node.tag == "nav" and not node.css_first("main, article, h1, p"))
 
 
 def attribute(node: LexborNode, name: str) -> str:

@@ -1,4 +1,4 @@
-"""Empties a page's long menus before it is read, since weighing each link is most of the work."""
+"""Empties a page's menus before it is read, since weighing each link is most of the work."""
 
 from functools import lru_cache
 
@@ -14,8 +14,16 @@ _MENUS = "nav, [role=navigation]"
 _MAY_TURN_PAGES = '[rel~="next" i], [class*="next" i], [class*="pagin" i], [class*="pager" i]'
 
 
+def drop_menus(page: Page) -> None:
+    """For a document. Only where its content is marked elsewhere can none of it be in a menu."""
+    if page.tree.css_first("main, article"):
+        for menu in reversed(page.tree.tags("nav")):
+            if menu.css_first("main, article, h1") is None:
+                menu.decompose()
+
+
 def empty_long_menus(page: Page) -> None:
-    """Call this before `page.lines` is read. A list that might be a pager is left as it is."""
+    """For a page of hits, before `page.lines` is read. A list that might be a pager is left."""
     for menu in reversed(page.select(_MENUS)):  # inner ones first, while they still exist
         links = menu.css("a")
         if len(links) >= LONG_MENU and menu.css_first(_MAY_TURN_PAGES) is None:

@@ -7,11 +7,10 @@ that talks of captchas or passwords.
 import re
 from itertools import accumulate
 
-from crawler.reading.html import Line, Page, ancestors, attribute, visible_text
+from crawler.reading.html import WALL_CHARACTERS, Line, Page, ancestors, attribute, visible_text
 from crawler.reading.phrases import any_of
 from crawler.reading.places import in_margin
 
-_WALL_CHARACTERS = 700  # of text, apart from links
 _LOGIN_CHARACTERS = 300  # of content beside a demand to sign in
 _SHELL_CHARACTERS = 80
 _SHELL_LINES = 15
@@ -78,7 +77,7 @@ def is_challenge(page: Page) -> bool:
     """Whether the page asks its visitor to prove to be a person, or says that they are barred."""
     if page.tree.css_first(_CHALLENGE_MARKUP):
         return True
-    lines = _few_lines(page)
+    lines = page.few_lines
     if lines is None:
         return False
     if _CHALLENGE_TITLE.fullmatch(page.title.lower()) or _saying(_CHALLENGE_WORDS, lines):
@@ -92,8 +91,8 @@ def asks_to_sign_in(page: Page) -> bool:
     """Whether a login stands in place of the page's content, not just beside it."""
     has_box = any(not in_margin(box) for box in page.tree.css("input[type=password]")[:5])
     if has_box and _is_headed_sign_in(page):
-        return _content_within(page.lines, _WALL_CHARACTERS)
-    lines = _few_lines(page)
+        return _content_within(page.lines, WALL_CHARACTERS)
+    lines = page.few_lines
     if lines is None:
         return False
     if any(not _FOR_AN_EXTRA.search(text) for text in _saying(_SIGN_IN_DEMAND, lines)):
@@ -103,7 +102,7 @@ def asks_to_sign_in(page: Page) -> bool:
 
 def needs_javascript(page: Page) -> bool:
     """Whether the page is an empty shell that a script fills."""
-    if not page.tree.css_first("script") or (lines := _few_lines(page)) is None:
+    if not page.tree.css_first("script") or (lines := page.few_lines) is None:
         return False
     others = [line for line in lines if not _SCRIPT_DEMAND.search(line.text.lower())]
     has_empty_root = any(not visible_text(root) for root in page.tree.css(_APP_ROOT)[:3])
@@ -133,12 +132,6 @@ def _is_headed_sign_in(page: Page) -> bool:
     if any(says):
         return any(node.tag == "input" for node in nodes[says.index(True) :])
     return bool(_SIGN_IN_TITLE.search(page.title.lower()))
-
-
-def _few_lines(page: Page) -> list[Line] | None:
-    """The page's lines less its links, or None where it says too much to be a wall."""
-    lines = [line for line in page.lines if not line.is_links]
-    return lines if sum(len(line.text) for line in lines) <= _WALL_CHARACTERS else None
 
 
 def _saying(words: re.Pattern[str], lines: list[Line]) -> list[str]:

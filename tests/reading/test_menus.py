@@ -1,5 +1,6 @@
 import pytest
 
+from crawler.reading.documents import DocumentSelectors, read_document
 from crawler.reading.html import parse_page
 from crawler.reading.menus import LONG_MENU, empty_long_menus
 from crawler.reading.pagers import next_page
@@ -17,6 +18,20 @@ def test_a_long_menu_goes_and_a_documents_own_links_stay():
     page = emptied(f"<nav><nav><ul>{MENU}</ul></nav>120 results</nav><main><ul>{MENU}</ul></main>")
     assert [line.text for line in page.lines][:2] == ["120 results", "Section 0"]
     assert len(page.lines) == 1 + LONG_MENU
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        f"<nav>{MENU}</nav><main>Otters hold hands.</main>",
+        f"<nav>{MENU}<main>Otters hold hands.</main>",
+        f"<nav>{MENU}<div>Otters hold hands.</div>",
+    ],
+    ids=["closed", "unclosed", "unclosed and unmarked"],
+)
+def test_a_documents_text_outlasts_its_menu(markup):
+    read = read_document(markup.encode(), "text/html", "https://example.org/", DocumentSelectors())
+    assert read.text.endswith("Otters hold hands.")
 
 
 @pytest.mark.parametrize("label", ["Next page", "Weiter »", "次へ", "›"])

@@ -11,7 +11,7 @@ from tests.support.server import Server
 
 @pytest.fixture(scope="session")
 def portal():
-    """One event loop for all the tests, so that they share the parsers' worker processes."""
+    """Lets tests that are written without `async` call into trio."""
     with start_blocking_portal("trio") as running:
         yield running
 

@@ -1,4 +1,5 @@
 import os
+import signal
 import sys
 import time
 
@@ -23,6 +24,23 @@ async def test_a_greedy_parse_is_refused_and_the_next_goes_on():
         await sandbox.sandboxed(bytearray, 2 * sandbox.PARSE_MEGABYTES << 20)
     page = (b"<h1>Fine</h1>", "text/html", "https://example.org/", DocumentSelectors())
     assert (await sandbox.sandboxed(read_document, *page)).title == "Fine"
+
+
+async def test_large_calls_answers_and_errors_come_through_whole():
+    sizes = [0, 65_535, 65_536, 3_000_000]
+    for size in sizes:
+        assert await sandbox.sandboxed(bytes.upper, b"a" * size) == b"A" * size
+    with pytest.raises(ValueError, match="invalid literal"):
+        await sandbox.sandboxed(int, "x")
+
+
+async def test_a_worker_that_dies_costs_only_the_page_that_it_was_reading():
+    with pytest.raises(Refused):
+        await sandbox.sandboxed(os._exit, 1)
+    idle = await sandbox.sandboxed(os.getpid)
+    os.kill(idle, signal.SIGKILL)
+    os.waitid(os.P_PID, idle, os.WEXITED | os.WNOWAIT)
+    assert await sandbox.sandboxed(os.getpid) != idle
 
 
 @pytest.mark.parametrize(

@@ -5,11 +5,12 @@ kept is only noise. So an element goes only on good evidence, and never for bein
 """
 
 import re
+from functools import cache, lru_cache
 from itertools import groupby
 
 from selectolax.lexbor import LexborNode
 
-from crawler.reading.html import Line, Page, ancestors, attribute, name_words, text_lines
+from crawler.reading.html import Line, Page, ancestors, name_words, text_lines
 from crawler.reading.places import NOT_A_MODIFIER
 
 # Where pages mark their content, the narrowest first.
@@ -38,11 +39,10 @@ _MENU_LINES = 12  # lines of links in a row: too many for a record's authors or 
 def main_text(page: Page) -> str:
     root = _marked_content(page)
     lines = _content_lines(root, marked=True) if root else []
-    if (
-        not lines or _size(lines) < _size(page.lines) / 5
-    ):  # a mark may be on a teaser, or on nothing
+    dwarfing = 5 * max(_size(lines), _PROSE)  # a mark may be on a teaser, or on nothing
+    if not lines or len(page.body.text()) > dwarfing:
         everything = _less_menus(_content_lines(page.body, marked=False))
-        if not lines or _size(everything) > 5 * max(_size(lines), _PROSE):
+        if not lines or _size(everything) > dwarfing:
             lines = everything
     return "\n".join(line.text for line in lines or page.lines)
 
@@ -57,21 +57,21 @@ def _marked_content(page: Page) -> LexborNode | None:
 def _content_lines(root: LexborNode, marked: bool) -> list[Line]:
     articles = root.css('article, main, [itemprop="articleBody"]')[:1]
     wrappers = {node.mem_id for article in articles for node in (article, *ancestors(article))}
-    most = max(_unlinked_length(root) / 2, _PROSE)
+    most = cache(lambda: max(_unlinked_length(root) / 2, _PROSE))
 
     def is_furniture(node: LexborNode) -> bool:
         tag = node.tag
         if tag in ("nav", "button", "search"):
             return node.mem_id not in wrappers
-        names = _names(node)
-        if tag == "noscript" or (names and _CONTROL_NAMES.search(names)):
+        named_control, named_margin = _named_as(node)
+        if tag == "noscript" or named_control:
             return node.mem_id not in wrappers and _unlinked_length(node) < _PROSE
-        if tag in _MARGIN_TAGS or (names and _MARGIN_NAMES.search(names)):
+        if tag in _MARGIN_TAGS or named_margin:
             if node.mem_id in wrappers:
                 return False
             if marked or any(n.tag in ("article", "table", "dl") for n in ancestors(node, 4)):
                 return len(node.css("a[href]")) > 3 and _unlinked_length(node) < _length(node) / 4
-            return _unlinked_length(node) < most
+            return _unlinked_length(node) < most()
         return False
 
     return list(text_lines(root, is_furniture))
@@ -89,11 +89,19 @@ def _less_menus(lines: list[Line]) -> list[Line]:
     return kept
 
 
-def _names(node: LexborNode) -> str:
-    if not node.attributes:
-        return ""
-    own_id = "" if node.tag in _NAMED_BY_TEXT else node.id or ""
-    return name_words(own_id, attribute(node, "class"), attribute(node, "role"))
+def _named_as(node: LexborNode) -> tuple[bool, bool]:
+    """Whether the page's author calls an element a control, and a margin."""
+    given = node.attributes
+    own_id = given.get("id") if node.tag not in _NAMED_BY_TEXT else None
+    classes, role = given.get("class"), given.get("role")
+    if not (own_id or classes or role):
+        return False, False
+    return _kinds_in(name_words(own_id or "", classes or "", role or ""))
+
+
+@lru_cache(maxsize=4096)  # a site repeats its names on every page
+def _kinds_in(names: str) -> tuple[bool, bool]:
+    return bool(_CONTROL_NAMES.search(names)), bool(_MARGIN_NAMES.search(names))
 
 
 def _size(lines: list[Line]) -> int:

@@ -7,7 +7,7 @@ from selectolax.lexbor import LexborNode
 from crawler.reading.documents.main_text import main_text
 from crawler.reading.documents.values import MAX_TITLE, DocumentSelectors, DocumentText
 from crawler.reading.html import Page, attribute, host_of, squeeze, visible_text
-from crawler.reading.menus import empty_long_menus
+from crawler.reading.menus import drop_menus
 from crawler.reading.places import in_margin
 from crawler.reading.signs import asks_to_sign_in, is_challenge
 
@@ -22,7 +22,7 @@ def read_web_page(page: Page, media_type: str, selectors: DocumentSelectors) -> 
     texts = _selected(page, selectors.text)
     found = {selectors.title: titles, selectors.text: texts}
     found |= {css: fields[name] for name, css in selectors.fields.items()}
-    empty_long_menus(page)
+    drop_menus(page)
     return DocumentText(
         title=titles[0] if titles else _title(page),
         text="\n".join(texts) or main_text(page),
