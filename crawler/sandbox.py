@@ -19,9 +19,11 @@ SLIGHT_BYTES = 8192
 SLIGHT_TAGS = 300
 TOO_DEEP = "the page is nested too deeply to read"
 
-_workers: RunVar[trio.CapacityLimiter] = RunVar("workers")
 # At least two, so that one heavy page does not hold up the rest.
 WORKERS = min(4, max(2, os.cpu_count() or 1))
+PATIENCE_SECONDS = 0.05
+
+_seats: RunVar[tuple[trio.Semaphore, trio.Semaphore] | None] = RunVar("seats", None)
 
 
 async def parsed(
@@ -45,21 +47,29 @@ def is_slight(response: Response) -> bool:
 
 async def sandboxed(function: Callable[[*Arguments], Result], *arguments: *Arguments) -> Result:
     """Calls a module-level function within the limits, or raises Refused."""
-    async with _limiter():  # so that the time limit leaves out the wait for a worker
-        try:
-            with trio.fail_after(PARSE_SECONDS):
-                return cast(Result, await call_in_parser(function, arguments))
-        except trio.TooSlowError:
-            raise Refused(f"the page took over {PARSE_SECONDS} s to read") from None
-        except (MemoryError, ConnectionError):
-            raise Refused(f"the page could not be read within {PARSE_MEGABYTES} MB") from None
-        except RecursionError:
-            raise Refused(TOO_DEEP) from None
-
-
-def _limiter() -> trio.CapacityLimiter:
+    seat = await _take_seat()  # first, so that the time limit leaves out the wait for a worker
     try:
-        return _workers.get()
-    except LookupError:
-        _workers.set(trio.CapacityLimiter(WORKERS))
-        return _workers.get()
+        with trio.move_on_after(PARSE_SECONDS):
+            return cast(Result, await call_in_parser(function, arguments))
+        raise Refused(f"the page took over {PARSE_SECONDS} s to read")
+    except (MemoryError, ConnectionError):
+        raise Refused(f"the page could not be read within {PARSE_MEGABYTES} MB") from None
+    except RecursionError:
+        raise Refused(TOO_DEEP) from None
+    finally:
+        seat.release()
+
+
+async def _take_seat() -> trio.Semaphore:
+    """One busy worker takes less CPU than two half idle ones, so the others are for a backlog."""
+    if (seats := _seats.get()) is None:
+        _seats.set(seats := (trio.Semaphore(1), trio.Semaphore(WORKERS - 1)))
+    usual, spare = seats
+    free = usual
+    while not free.value:
+        with trio.move_on_after(PATIENCE_SECONDS):
+            await usual.acquire()
+            return usual
+        free = usual if usual.value else spare
+    free.acquire_nowait()
+    return free

@@ -4,6 +4,7 @@ import sys
 import time
 
 import pytest
+import trio.testing
 
 from crawler import sandbox
 from crawler.errors import Refused
@@ -24,6 +25,14 @@ async def test_a_greedy_parse_is_refused_and_the_next_goes_on():
         await sandbox.sandboxed(bytearray, 2 * sandbox.PARSE_MEGABYTES << 20)
     page = (b"<h1>Fine</h1>", "text/html", "https://example.org/", DocumentSelectors())
     assert (await sandbox.sandboxed(read_document, *page)).title == "Fine"
+
+
+async def test_a_slow_parse_holds_up_no_other():
+    async with trio.open_nursery() as nursery:
+        nursery.start_soon(sandbox.sandboxed, time.sleep, 600)
+        await trio.testing.wait_all_tasks_blocked()
+        assert await sandbox.sandboxed(abs, -1) == 1
+        nursery.cancel_scope.cancel()
 
 
 async def test_large_calls_answers_and_errors_come_through_whole():
