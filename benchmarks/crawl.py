@@ -9,6 +9,7 @@ from wordfreq import top_n_list
 
 from benchmarks.engine import Engine
 from crawler.query import Ending, Query
+from crawler.search.words import SCOUTING_WORDS
 from crawler.strategy.moves import Answer, Ask, Brief, Stop
 from crawler.strategy.strategy import Strategy
 from crawler.strategy.vocabulary import DocumentTerms, Vocabulary
@@ -20,7 +21,7 @@ def brief_for(
     """Settings with a language's common words to start from, in an order that the seed decides."""
     words = top_n_list(language, 50_000)
     first = np.random.default_rng(seed).permutation(words[:200]).tolist()
-    return Brief(selector, target, tuple(first), tuple(words), random_seed=seed)
+    return Brief(selector, target, tuple(first), tuple(words), SCOUTING_WORDS, random_seed=seed)
 
 
 class Crawl:

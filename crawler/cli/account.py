@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from crawler.cli import wording
 from crawler.cli.options import command_line
-from crawler.cli.output import as_text, one_line
+from crawler.cli.output import one_line
 from crawler.cli.wording import Status
 
 EXIT_CODES = {"stalled": 3, "blocked": 4}
@@ -33,8 +33,10 @@ def needs(status: Status) -> str | None:
             f"stalled: {wording.sentence(status['stop_detail'])} "
             f"Words from what is missing may help: `{more}`"
         )
-    if state == "stopped" and "max_gone" in status["stop_detail"]:
-        return f"stopped: {status['stop_detail']}"
+    if state == "stopped" and status["doubted_gone"]:
+        flags = ("--max-gone", "1") if by_daemon else ("--refresh", "--max-gone", "1")
+        accept = command_line("add" if by_daemon else "harvest", name, *flags)
+        return f"stopped: {status['stop_detail']}. If they really are gone: `{accept}`"
     return None
 
 
@@ -43,8 +45,7 @@ def print_account(status: Status, findings: bool = False) -> None:
     lines = list(_lines(status))
     if findings:
         lines += _freshness(status)
-        found = (status["findings"] or {}).items()
-        lines += [(key, _finding(value)) for key, value in found if value not in (None, [], {})]
+        lines += wording.findings(status["findings"] or {})
     width = max(len(label) for label, _ in lines)
     for label, text in lines:
         print(f"  {one_line(label):{width}}  {one_line(text)}")
@@ -59,6 +60,7 @@ def _lines(status: Status) -> Iterator[tuple[str, str]]:
         waiting = f" for {status['waiting_for']}" if status["waiting_for"] else ""
         yield "state", status["state"] + waiting
     others = {
+        "of them vanished from searches and probably deleted": "vanished_documents",
         "still to fetch": "pending_documents",
         "failed": "failed_documents",
         "gone": "gone_documents",
@@ -101,14 +103,6 @@ def _freshness(status: Status) -> Iterator[tuple[str, str]]:
     if status["state"] == "stopped" and status["next_run_at"]:
         text += f"; the next round begins {wording.moment(status['next_run_at'])}"
     yield "freshness", text
-
-
-def _finding(value: object) -> str:
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    if isinstance(value, dict):
-        return "; ".join(f"{key}: {_finding(item)}" for key, item in value.items())
-    return "; ".join(map(_finding, value)) if isinstance(value, list) else as_text(value)
 
 
 def print_curve(points: Sequence[tuple[int, int]], size: int | None) -> None:

@@ -1,5 +1,6 @@
 """`run`, and the commands that steer it."""
 
+import sys
 from contextlib import ExitStack
 from typing import Any
 
@@ -128,10 +129,15 @@ def remove(name: str, delete_documents: bool, db: str) -> None:
       crawler remove example.org
     """
     from crawler.daemon.admin import delete_source, remove_source
+    from crawler.store.overview import read_overview
 
-    (delete_source if delete_documents else remove_source)(existing_database(db), name)
+    database = existing_database(db)
+    held = f"{read_overview(database, name).sources[0]['documents']:,} documents"
+    if delete_documents and sys.stdin.isatty():
+        click.confirm(one_line(f"Delete {name} and its {held} for good?"), abort=True, err=True)
+    (delete_source if delete_documents else remove_source)(database, name)
     fate = "are deleted" if delete_documents else "stay; --delete-documents deletes them"
-    print(one_line(f"Removed {name}. Its documents {fate}"))
+    print(one_line(f"Removed {name}. Its {held} {fate}"))
 
 
 @click.command()

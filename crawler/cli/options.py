@@ -51,6 +51,16 @@ def source_options(command: Command) -> Command:
         setting(
             "--seed-word", "seed_words", multiple=True, help="A word to start from; repeatable."
         ),
+        setting(
+            "--max-revisits",
+            type=int,
+            help="Documents to check for changes in each refresh.  [default: a quarter]",
+        ),
+        setting(
+            "--max-gone",
+            type=float,
+            help="Mark none gone if a greater share of those is missing.  [default: 0.2]",
+        ),
         setting("--contact", help="Your e-mail address or URL, for the User-Agent."),
     ]
     for option in reversed(options):

@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from crawler.cli import wording
 from crawler.cli.options import json_option, source_options
 from crawler.cli.output import one_line, print_json
 from crawler.errors import SettingsError
@@ -107,9 +108,8 @@ def _hit_rows(hits: list[Mapping[str, Any]]) -> Iterator[str]:
 def _account(report: Mapping[str, Any]) -> Iterator[str]:
     found = dict(report["findings"])
     doubts = found.pop("doubts")
-    for label, value in found.items():
-        if value not in (None, [], {}):
-            yield _row(label[0].upper() + label[1:], _worded(value), FINDING_WIDTH)
+    for label, text in wording.findings(found):
+        yield _row(label[0].upper() + label[1:], text, FINDING_WIDTH)
     sure = "Less than sure" if doubts else "Sure of the hits, which changed with the query"
     yield from ("", f"{sure}. It took {report['query_sessions']} query sessions.", *doubts)
     total = "states no total" if report["total"] is None else f"finds {report['total']:,}"
@@ -118,14 +118,6 @@ def _account(report: Mapping[str, Any]) -> Iterator[str]:
     if text := report["first_document"]:
         yield from ("", "The first one's text begins:")
         yield from (f"  {line}" for line in textwrap.wrap(one_line(text), 94))
-
-
-def _worded(value: object) -> str:
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    if isinstance(value, dict):
-        return ", ".join(f"{name} ({item})" for name, item in value.items())
-    return ", ".join(map(str, value)) if isinstance(value, list) else str(value)
 
 
 def _secrets(keys: tuple[str, ...]) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 import sys
 from dataclasses import asdict
+from difflib import get_close_matches
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,6 +18,20 @@ if TYPE_CHECKING:
 # JSON allows these raw, but many readers of lines would end a line there.
 LINE_SEPARATORS = {"\u2028": "\\u2028", "\u2029": "\\u2029"}
 
+SEARCH_OPTIONS = ("--source", "--limit", "--json", "--db")
+UNWRITTEN_FORMATS = (
+    ".xlsx",
+    ".xls",
+    ".ods",
+    ".parquet",
+    ".tsv",
+    ".xml",
+    ".gz",
+    ".zip",
+    ".xz",
+    ".zst",
+)
+
 source_option = click.option("--source", metavar="NAME", help="Only this source's documents.")
 
 
@@ -30,7 +45,7 @@ def sql(statement: str, form: str | None, db: str) -> None:
 
     The views: documents, changes, earlier_versions, gone_documents, unfetched_documents,
     discoveries, terms, queries, overflowed_queries, query_sessions, sources, coverage_history,
-    rounds and troubles. docs/sql.md lists their columns.
+    rounds and troubles. To see the columns of one: select * from VIEW limit 0
 
     \b
     Example:
@@ -62,6 +77,7 @@ def search(words: tuple[str, ...], source: str | None, limit: int, as_json: bool
     if words == ("-h",):
         print(click.get_current_context().get_help())
         return
+    _refuse_mistyped_options(words)
     from crawler.store import full_text
     from crawler.store.wanted import Wanted
 
@@ -76,6 +92,18 @@ def search(words: tuple[str, ...], source: str | None, limit: int, as_json: bool
         sought = ", ".join(word.text for word in wanted.words)
         none = f"No document holds all of: {sought}" if sought else "There is no word to search for"
         print(none, file=sys.stderr)
+
+
+def _refuse_mistyped_options(words: tuple[str, ...]) -> None:
+    """Other words that begin with dashes are searched for, as is anything after a bare `--`."""
+    if "--" in sys.argv or len(words) == 1:
+        return
+    for word in words:
+        name = word.partition("=")[0]
+        close = get_close_matches(name, SEARCH_OPTIONS, 1, 0.8) if name.startswith("--") else []
+        if close or name == "--csv":
+            meant = close[0] if close else "--json"
+            raise click.UsageError(f"No such option: {one_line(name)}. Did you mean {meant}?")
 
 
 def _shown(match: "Match") -> str:
@@ -114,6 +142,10 @@ def export(output: Path, form: str | None, since: int | None, source: str | None
     """
     from crawler.store.export import COLUMNS, Export
 
+    if output.suffix.lower() in UNWRITTEN_FORMATS:
+        raise click.UsageError(
+            f"It writes no {output.suffix} file. Name a .jsonl file, or .csv for a spreadsheet"
+        )
     database = existing_database(db)
     is_csv = form == "csv" if form else output.suffix.lower() == ".csv"
     with database.reading() as connection:

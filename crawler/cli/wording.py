@@ -26,8 +26,7 @@ def coverage(status: Status) -> str:
     low, high = status["coverage_low"], status["coverage_high"]
     if status["coverage"] is None or low is None or high is None or share(low) == share(high):
         return share(status["coverage"])
-    unproven = min(status["coverage"], 0.999)
-    return f"{share(unproven)} ({share(low)} to {share(high)})"
+    return f"{share(status['coverage'])} ({share(low)} to {share(high)})"
 
 
 def roughly(count: int) -> str:
@@ -50,6 +49,22 @@ def moment(when: datetime | None) -> str:
 
 def sentence(text: str) -> str:
     return text if text.endswith((".", "?", "!")) else f"{text}."
+
+
+def is_known(finding: object) -> bool:
+    return finding not in (None, [], {})
+
+
+def findings(found: Mapping[str, Any]) -> list[tuple[str, str]]:
+    return [(label, _finding(value)) for label, value in found.items() if is_known(value)]
+
+
+def _finding(value: object) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, dict):
+        return "; ".join(f"{label}: {text}" for label, text in findings(value))
+    return "; ".join(map(_finding, value)) if isinstance(value, list) else str(value)
 
 
 def equations(status: Status) -> str:

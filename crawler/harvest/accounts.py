@@ -5,7 +5,7 @@ import time
 from crawler.harvest.catalog import State
 from crawler.harvest.crawl import Crawl
 from crawler.search.search import Search
-from crawler.store.schema import estimates, now
+from crawler.store.schema import GREATEST_COUNT, estimates, now
 from crawler.strategy.equations import equation_7, equation_8, mean_degree
 from crawler.strategy.moves import Estimate, Stop, StopReason
 
@@ -13,6 +13,7 @@ SESSIONS_PER_ESTIMATE = 20
 GROWTH_PER_POINT = 0.03  # of the coverage curve
 REQUESTS_REMEMBERED = 200
 HIGHEST_TARGET = 0.995
+UNPROVEN = 0.999
 CARRIED = "the last round's estimate, since this round has none yet"
 POINT = {column.name for column in estimates.c} - {"id", "source_id", "made_at"}
 
@@ -57,6 +58,7 @@ class Accounts:
             pending_documents=catalog.counts[State.PENDING],
             failed_documents=catalog.counts[State.FAILED],
             gone_documents=catalog.counts[State.GONE],
+            vanished_documents=len(catalog.vanished),
             failed_queries=len(logbook.failed),
             mean_degree=degree,
             coverage_eq7=degree and equation_7(degree),
@@ -111,18 +113,21 @@ class Accounts:
         share, catalog = self._share_kept(pending_counts=False), self._crawl.catalog
         # The strategy counts whatever was hit, documents that are gone or doubled too.
         lapsed = catalog.counts[State.GONE] + catalog.counts[State.DUPLICATE]
-        size, left = estimate.size and min(estimate.size - lapsed, 2**53), estimate.sessions_left
+        size = estimate.size and min(estimate.size - lapsed, GREATEST_COUNT)
+        left = estimate.sessions_left
         if left is not None and catalog.counts[State.FETCHED] + catalog.counts[State.PENDING]:
             wanted = round(self._target * (size or 0)) - catalog.held
             left += max(wanted if left else 0, catalog.counts[State.PENDING])
+        # Only a range with no doubt in it lets the figure read as the whole.
+        likeliest = estimate.coverage and min(estimate.coverage, max(UNPROVEN, estimate.low or 0))
         self._progress.update(
-            coverage=estimate.coverage and estimate.coverage * share,
+            coverage=likeliest and likeliest * share,
             coverage_low=estimate.low and estimate.low * share,
             coverage_high=estimate.high and estimate.high * share,
             method=estimate.method,
             estimated_size=size,
             model=estimate.model,
-            requests_left=left and min(left, 2**53),
+            requests_left=left and min(left, GREATEST_COUNT),
             missing=estimate.missing,
         )
 

@@ -12,6 +12,7 @@ from crawler.query import Ending, Total
 from crawler.search.results import ResultPage
 from crawler.search.search import Search
 from crawler.store import history
+from crawler.strategy.history import REVISIT, SCOUT
 from crawler.strategy.moves import Answer, Ask
 from crawler.strategy.operators.probes import PROBE
 from crawler.web.gate import Gate
@@ -152,8 +153,8 @@ class Asker:
             trouble,
         )
         crawl.journal.note_trouble("query", trouble)
-        # A probe that fails has its answer: the source cannot do that.
-        is_answer = is_limit or ask.purpose == PROBE
+        # These only try something, so failure is their answer and leaves no page unread.
+        is_answer = is_limit or ask.purpose in (PROBE, SCOUT, REVISIT)
         answer = Answer((), None, Ending.REJECTED if is_answer else Ending.FAILED)
         crawl.logbook.settle_as(number, ask, answer)
         crawl.strategy.observe(ask, answer)

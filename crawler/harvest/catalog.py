@@ -55,6 +55,7 @@ class Catalog:
         self._content_hashes = bytearray()
         self.states: list[State] = []
         self.counts: Counter[State] = Counter()
+        self.vanished: set[int] = set()  # records that searches for their words no longer return
 
     @property
     def held(self) -> int:
@@ -70,7 +71,9 @@ class Catalog:
 
     def recall(self, row: AnyRow) -> DocumentTerms | None:
         """Takes back the next stored document, and returns its terms."""
-        state, key, hit_key, stored_hash, packed = list(row)
+        state, key, hit_key, stored_hash, packed, vanished_at = list(row)
+        if vanished_at:
+            self.vanished.add(len(self.states))
         self._numbers[hit_key] = self._numbers[key] = len(self.states)
         self._append(State(state), stored_hash)
         terms = None if packed is None else DocumentTerms.unpack(packed)
@@ -129,6 +132,16 @@ class Catalog:
 
     def check_off(self, number: int) -> None:
         self._change(number)["checked_at"] = now()
+
+    def pass_over(self, number: int, has_vanished: bool = False) -> None:
+        self._change(number)["passed_over_at"] = now()
+        if has_vanished and number not in self.vanished:
+            self.vanished.add(number)
+            self._change(number)["vanished_at"] = now()
+
+    def welcome_back(self, number: int) -> None:
+        self.vanished.remove(number)
+        self._change(number)["vanished_at"] = None
 
     def mark_gone(self, stored: AnyRow) -> None:
         self.lexicon.count(DocumentTerms.unpack(stored.terms), -1)

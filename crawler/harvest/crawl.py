@@ -68,6 +68,8 @@ class Crawl:
             number = self.catalog.number_of(hit.key)
             if number is None or number in self.logbook.round_documents:
                 continue
+            if number in self.catalog.vanished:
+                self.catalog.welcome_back(number)
             state = self.catalog.states[number]
             if state is State.GONE and hit.content is Content.LINKED:
                 self.on_link(number, hit)

@@ -39,7 +39,7 @@ class Fetcher:
     ) -> None:
         self._crawl, self._search, self._gate, self._nursery = crawl, search, gate, nursery
         self._most = settings.max_documents
-        self._filer = Filer(crawl, trusts_titles=settings.document.title is not None)
+        self._filer = Filer(crawl)
         self._lookalikes: Lookalikes[tuple[Fetch, Document]] = Lookalikes()
         self._queue: deque[Fetch] = deque()
         self._later: deque[tuple[float, Fetch]] = deque()
@@ -96,7 +96,6 @@ class Fetcher:
         return busy
 
     def _add_hit(self, number: int, hit: Hit) -> None:
-        self._filer.hit_titles.append(hit.title)
         self.add(Fetch(number, hit.key, hit.url or "", hit.title, hit.text, dict(hit.fields)))
 
     def _start_more(self) -> None:
@@ -124,10 +123,10 @@ class Fetcher:
         if fetch.stored is None and self._crawl.catalog.states[fetch.number] is State.GONE:
             fetch = Fetch.of(await self._crawl.stored(fetch.number))
         known = fetch.stored if fetch.stored and fetch.stored.state != State.GONE else None
-        validators = (known.etag, known.last_modified) if known else (None, None)
+        etag, modified = (known.etag, known.last_modified) if known else (None, None)
         sent = trio.current_time()
         try:
-            found = await self._search.document(fetch.url, *validators)
+            found = await self._search.document(fetch.url, etag, modified, fetch.title)
         except Trouble as trouble:
             await self._fail(fetch, trouble, not isinstance(trouble, Refused | Disallowed))
             return
@@ -141,13 +140,15 @@ class Fetcher:
             self._crawl.catalog.check_off(fetch.number)
 
     async def _judge(self, fetch: Fetch, document: Document, sent: float) -> None:
-        genuine, false = [(fetch, document)], []
+        genuine = [(fetch, document)]
+        false: list[tuple[Fetch, Document]] = []
         if document.text is not None:
             expected = words_of(fetch.text, fetch.title)
             body = words_of(document.text, document.title, fetch.title)
             verdict = self._lookalikes.judge(genuine[0], expected, body, sent, trio.current_time())
-            false = [pair for pair in verdict.alike if not _could_be_a_stub(*pair)]
-            stubs = [pair for pair in verdict.alike if _could_be_a_stub(*pair)]
+            stubs: list[tuple[Fetch, Document]] = []
+            for pair in verdict.alike:
+                (stubs if _could_be_a_stub(*pair) else false).append(pair)
             await self._confirm_stubs(stubs)
             genuine = verdict.genuine + stubs
         elif fetch.stored and fetch.stored.text:

@@ -1,6 +1,5 @@
 """Decides what a fetched page is: a new document, a new version, or another's duplicate."""
 
-from collections import deque
 from dataclasses import dataclass, field, replace
 
 from crawler.harvest.catalog import State
@@ -35,16 +34,12 @@ class Fetch:
 
 
 class Filer:
-    def __init__(self, crawl: Crawl, trusts_titles: bool) -> None:
-        self._trusts_titles = trusts_titles
-        self.hit_titles: deque[str] = deque(maxlen=50)
+    def __init__(self, crawl: Crawl) -> None:
         self._crawl, self._catalog = crawl, crawl.catalog
         # Pages that name as canonical a document which has yet to be fetched.
         self.deferred: list[tuple[Fetch, Document]] = []
 
     async def file(self, fetch: Fetch, document: Document, may_wait: bool = True) -> None:
-        if not self._trusts_titles and self._hit_names_it_better(fetch, document):
-            document = replace(document, title=fetch.title)
         if fetch.stored is not None:
             self._catalog.revise(fetch.stored, document)
             return
@@ -72,20 +67,11 @@ class Filer:
     def fail(self, fetch: Fetch, error: str) -> None:
         """What is stored of a document outlives any failure to fetch it again."""
         if fetch.stored is not None:
-            self._catalog.check_off(fetch.number)
+            self._catalog.pass_over(fetch.number)
             return
         first = self._catalog.states[fetch.number] is State.PENDING
         terms = self._catalog.fail(fetch.number, error, fetch.title, fetch.text)
         self._teach(fetch.number, terms, True, first)
-
-    def _hit_names_it_better(self, fetch: Fetch, document: Document) -> bool:
-        """Catalogues head every page "Full record", and as often label every hit "Details"."""
-        named = words_of(fetch.title)
-        return (
-            not named & words_of(document.title)
-            and self.hit_titles.count(fetch.title) < 2
-            and resembles(named, words_of(document.text or ""), 1.0)
-        )
 
     def _teach(self, number: int, terms: DocumentTerms, partial: bool, first: bool) -> None:
         if first:

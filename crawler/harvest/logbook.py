@@ -9,10 +9,9 @@ import numpy as np
 from crawler.harvest.journal import Journal
 from crawler.query import Choice, Ending, Query, Range, Total
 from crawler.store.history import AnyRow
-from crawler.store.schema import TROUBLE, now
+from crawler.store.schema import GREATEST_COUNT, TROUBLE, now
 from crawler.strategy.moves import Answer, Ask
 
-GREATEST_TOTAL = 2**53
 NO_ANSWER = Answer((), None, Ending.FAILED)
 
 
@@ -49,7 +48,7 @@ class Logbook:
                 "purpose": ask.purpose,
                 "note": ask.note or None,
                 "outcome": answer.ending if answer else TROUBLE,
-                "total": shown.total and min(shown.total.count, GREATEST_TOTAL),
+                "total": shown.total and min(shown.total.count, GREATEST_COUNT),
                 "approximate": bool(shown.total and shown.total.approximate),
                 "hits": len(shown.documents),
                 "new_documents": new,

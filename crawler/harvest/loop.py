@@ -5,7 +5,7 @@ from crawler.harvest.accounts import Accounts
 from crawler.harvest.asking import Asker
 from crawler.harvest.crawl import Crawl
 from crawler.harvest.fetching import Fetcher
-from crawler.harvest.revisiting import revisit
+from crawler.harvest.revisiting import Revisits
 from crawler.search.search import Search
 from crawler.settings.source import SourceSettings
 from crawler.strategy.moves import Ask, Stop, StopReason
@@ -31,8 +31,8 @@ class Loop:
     async def run(self) -> Stop:
         stop = await self._search_until_stop()
         if self._crawl.journal.progress["round_budget"] is not None and not self._is_full():
-            remark = await revisit(self._crawl, self._fetcher, self._settings.refresh)
-            stop = Stop(stop.reason, f"{stop.detail}; {remark}") if remark else stop
+            revisits = Revisits(self._crawl, self._asker, self._fetcher, self._settings.refresh)
+            stop = Stop(stop.reason, f"{stop.detail}; {await revisits.make()}")
         return self._accounts.qualify(stop)
 
     async def _search_until_stop(self) -> Stop:

@@ -5,6 +5,7 @@ from typing import Any
 
 from crawler.errors import SettingsError
 from crawler.search.search import Search
+from crawler.search.words import SCOUTING_WORDS
 from crawler.settings.source import SourceSettings
 from crawler.strategy.moves import Brief, Pins
 from crawler.strategy.selectors import SELECTORS
@@ -38,6 +39,7 @@ def brief_for(settings: SourceSettings, search: Search, random_seed: int) -> Bri
         target=settings.target,
         seed_words=search.seed_words(),
         dictionary=() if settings.selector == Brief().selector else search.dictionary(),
+        foreign_words=() if settings.language else SCOUTING_WORDS,
         pins=Pins(**settings.operators.model_dump()),
         random_seed=random_seed,
     )

@@ -75,6 +75,7 @@ class Run:
         self._accounts: Accounts | None = None
         self._crawl: Crawl | None = None
         self._fetcher: Fetcher | None = None
+        self._before = dict(self._progress)
         self._gate.requests += self._progress["requests"]
         self._gate.limit = self._settings.max_requests
         self._count_requests()
@@ -128,6 +129,7 @@ class Run:
         self._accounts = Accounts(crawl, search, self._settings.target)
         self._journal.before_commit.append(self._accounts.update)
         self._keep_layout_of(search)
+        self._journal.before_commit.append(lambda: job.watch(self._progress))
         await self._journal.commit()
         self._fetcher = Fetcher(crawl, search, self._gate, fetches, self._settings)
         await self._fetcher.load_queue()
@@ -166,7 +168,8 @@ class Run:
             crawl.next_round()
             usual = max(LEAST_ROUND, crawl.logbook.first_round_sessions // 4)
             budget = self._settings.refresh.max_query_sessions or usual
-            self._progress.update(round_started_at=now(), round_budget=budget, round_revisits=0)
+            self._progress.update(round_started_at=now(), round_budget=budget)
+            self._progress.update(round_revisits=0, doubted_gone=0)
         elif self._job.refresh is Refresh.NEVER and self._progress["stop_reason"] in FINISHED:
             self._progress["round_budget"] = None  # the user asks for more than the round allowed
         self._progress.update(stop_reason=None, stop_detail=None, stopped_at=None)
@@ -194,9 +197,16 @@ class Run:
             if search.revision != saved:
                 saved = search.revision
                 self._journal.batch.source["layout"] = layout_of(self._settings, search)
-            self._job.watch(self._progress)
 
         self._journal.before_commit.append(keep)
+
+    def _has_changed_nothing(self, stop: Stop) -> bool:
+        """Then an old harvest must not pass for today's."""
+        same = (self._gate.requests, stop.reason) == (
+            self._before["requests"],
+            self._before["stop_reason"],
+        )
+        return same and stop.reason is not StopReason.BUDGET
 
     def _count_requests(self) -> None:
         self._progress.update(requests=self._gate.requests, waiting_for=self._gate.waiting_for)
@@ -214,6 +224,10 @@ class Run:
         elif outcome:
             stop = note_stop(self._journal, outcome)
             self._progress["times_blocked"] = 0
+            if self._has_changed_nothing(stop):
+                self._progress.update(
+                    {key: self._before[key] for key in ("stop_detail", "stopped_at")}
+                )
         if self._accounts and self._crawl:
             if not isinstance(outcome, Trouble) and not self._crawl.doubts.sessions:
                 self._accounts.review(force=True)

@@ -50,7 +50,8 @@ def _unfound(report: SourceReport) -> Iterator[str]:
         size = wording.roughly(status["estimated_size"])
         yield f"About {wording.roughly(left)} of the source's roughly {size} documents."
     else:
-        yield f"About {wording.share(1 - status['coverage'])} of the source."
+        most = wording.share(1 - status["coverage_low"])
+        yield f"Probably nothing, and up to {most} of the source."
     if missing := status["missing"]:
         yield as_sentence(missing)
     first, last = report.first_length, report.last_length
@@ -99,17 +100,15 @@ def _query(row: Row) -> Markup:
 def findings_card(report: SourceReport) -> Markup:
     model = report.status["model"]
     found = {"behaves like": wording.MODELS.get(model, model)} | (report.status["findings"] or {})
-    known = any(map(_is_known, found.values()))
+    known = any(map(wording.is_known, found.values()))
     return card("What the source can do", _shown(found) if known else tag("p", "Not known yet."))
-
-
-def _is_known(value: object) -> bool:
-    return value not in (None, [], {})
 
 
 def _shown(value: object) -> str:
     if isinstance(value, dict):
-        named = {key.replace("_", " "): item for key, item in value.items() if _is_known(item)}
+        named = {
+            key.replace("_", " "): item for key, item in value.items() if wording.is_known(item)
+        }
         pairs = ((tag("dt", quoted(key)), tag("dd", _shown(item))) for key, item in named.items())
         return tag("dl.findings", *(part for pair in pairs for part in pair))
     if isinstance(value, list):

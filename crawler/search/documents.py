@@ -15,6 +15,7 @@ from crawler.search.account import Account
 from crawler.search.complaints import wall_message
 from crawler.search.recipe import Recipe
 from crawler.search.results import Document, NoDocument
+from crawler.search.titles import Titles
 from crawler.settings.site import DocumentSettings
 from crawler.web.client import WebClient
 
@@ -30,6 +31,7 @@ class Fetcher:
     def __init__(
         self, recipe: Recipe, settings: DocumentSettings, web: WebClient, account: Account
     ) -> None:
+        self.titles = Titles(recipe, pinned=settings.title is not None)
         self._recipe, self._settings, self._web, self._account = recipe, settings, web, account
         self._selectors = DocumentSelectors(settings.title, settings.text, settings.fields)
         self._fetched = 0
@@ -39,7 +41,7 @@ class Fetcher:
         self._left_out: Counter[str] = Counter()  # parameters that canonical URLs do without
 
     async def fetch(
-        self, url: str, etag: str | None, modified: str | None
+        self, url: str, etag: str | None, modified: str | None, known_title: str
     ) -> Document | NoDocument:
         conditions = {"If-None-Match": etag, "If-Modified-Since": modified}
         request = Request(url, headers={name: value for name, value in conditions.items() if value})
@@ -58,10 +60,8 @@ class Fetcher:
             raise Trouble(f"{url[:200]} answers with status {response.status}", response)
         self._warn_of_idle_selectors(read)
         own = self._own_url(url, response, read)
-        key = self._recipe.identity.key(own)
-        return Document(
-            own, key, self._own_title(read), read.text, read.media_type, read.fields, response
-        )
+        key, title = self._recipe.identity.key(own), self.titles.choose(read, known_title)
+        return Document(own, key, title, read.text, read.media_type, read.fields, response)
 
     def _warn_of_idle_selectors(self, read: DocumentText) -> None:
         self._fetched += 1
@@ -80,12 +80,6 @@ class Fetcher:
             return response, None
         parts = (response.body, response.content_type, response.url)
         return response, await parsed(response, read_document, *parts, self._selectors)
-
-    def _own_title(self, read: DocumentText) -> str:
-        """Empty where the hit's is better: that of a row whose page only adds more text."""
-        layout = self._recipe.list_layout
-        in_row = layout is not None and layout.inline and layout.title is not None
-        return "" if in_row and not self._settings.title else read.title
 
     def _own_url(self, url: str, response: Response, read: DocumentText) -> str:
         identity = self._recipe.identity

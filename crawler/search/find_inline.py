@@ -34,7 +34,7 @@ async def find_inline(trials: Trials, fetcher: Fetcher) -> None:
 
 async def _is_whole(entry: Entry, fetcher: Fetcher) -> bool:
     try:
-        document = await fetcher.fetch(entry.url or "", None, None)
+        document = await fetcher.fetch(entry.url or "", None, None, entry.title)
     except Trouble:
         return False
     words = set(split_words(document.text or "")) if isinstance(document, Document) else set()

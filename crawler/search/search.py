@@ -20,7 +20,7 @@ from crawler.search.hits import hits_of
 from crawler.search.paging import Cursor, Pager
 from crawler.search.ranges import whole_range
 from crawler.search.recipe import Recipe
-from crawler.search.results import Document, NoDocument, ResultPage
+from crawler.search.results import Document, Hit, NoDocument, ResultPage
 from crawler.search.words import FUNCTION_WORDS, word_list
 from crawler.settings.site import SiteSettings
 from crawler.web.client import WebClient
@@ -49,16 +49,17 @@ class Search:
     async def open(self) -> None:
         """Signs in, and finds out how the source is searched unless that was saved."""
         await self._account.sign_in()
+        tried: list[Exchange] = []
         if self._saved is None:
             trials, abandoned = await discover(self._settings, self._web, self._account)
             self.recipe, self._messenger = trials.recipe, trials.messenger
-            self._pager = Pager(self.recipe, self._settings)
-            self.probes = list(map(self._probe, [*abandoned, *trials.sent]))
+            tried = [*abandoned, *trials.sent]
         else:
             self.recipe = Recipe.from_json(self._saved)
             self._messenger = Messenger(self.recipe, self._web, self._account, loaded=False)
-            self._pager = Pager(self.recipe, self._settings)
+        self._pager = Pager(self.recipe, self._settings)
         self._fetcher = Fetcher(self.recipe, self._settings.document, self._web, self._account)
+        self.probes = list(map(self._probe, tried))
         self._note_changes()
 
     def saved(self) -> dict[str, Any]:
@@ -102,14 +103,14 @@ class Search:
         raise Trouble(complaint(listing, response, self._account), response)
 
     async def document(
-        self, url: str, etag: str | None = None, modified: str | None = None
+        self, url: str, etag: str | None = None, modified: str | None = None, known_title: str = ""
     ) -> Document | NoDocument:
-        document = await self._fetcher.fetch(url, etag, modified)
+        document = await self._fetcher.fetch(url, etag, modified, known_title)
         self._note_changes()
         return document
 
     def _page_of(self, exchange: Exchange, place: Cursor) -> ResultPage:
-        if hits := hits_of(exchange.listing.entries, self.recipe.identity):
+        if hits := self._hits_in(exchange):
             self._pager.learn(exchange)
         ending, cursor = self._pager.ending(exchange, [hit.key for hit in hits], place)
         self._note_changes()
@@ -119,12 +120,17 @@ class Search:
     def _probe(self, exchange: Exchange) -> tuple[Query, int, ResultPage]:
         """Its hits are real, but it may have had another page size, so it leads to no next page."""
         listing = exchange.listing
-        hits = hits_of(listing.entries, self.recipe.identity)
+        hits = self._hits_in(exchange)
         if hits and exchange.request == self._pager.written(exchange.query, None, 1):
             self._pager.learn(exchange)
         ending = Ending.LAST if listing.verdict in _ANSWERS else Ending.REJECTED
         page = ResultPage(hits, listing.total, ending, None, exchange.response)
         return exchange.query, exchange.number, page
+
+    def _hits_in(self, exchange: Exchange) -> tuple[Hit, ...]:
+        hits = hits_of(exchange.listing.entries, self.recipe.identity)
+        self._fetcher.titles.notice(hits)
+        return hits
 
     def _note_changes(self) -> None:
         recipe = self.recipe
@@ -133,6 +139,7 @@ class Search:
             replace(recipe.paging),
             recipe.identity,
             len(recipe.false_canonicals),
+            len(recipe.stock_titles),
             single_use,
         )
         if learned != self._learned:

@@ -22,6 +22,11 @@ FOREIGN_WORDS = (
     "جديد",
     "한국",
 )
+# A function word is in most documents of its language, but may be a stop word where a noun is not.
+SCOUTING_WORDS = (
+    *("with", "time", "nicht", "pour", "para", "della", "для", "voor", "jest", "على", "och"),
+    *("ikke", "της", "yang", "için", "में", *FOREIGN_WORDS),
+)
 _FEWEST_WORDS = 20  # from which to guess a language
 _ALIASES = {"no": "nb", "nn": "nb", "hr": "sh", "sr": "sh", "bs": "sh", "tl": "fil"}
 

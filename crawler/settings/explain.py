@@ -31,8 +31,8 @@ def explain(error: ValidationError, model: type[BaseModel], origin: str, flags: 
     while len(parts) > 1 and UNION_MEMBER.fullmatch(parts[-1]):
         parts.pop()
     key = ".".join(parts)
-    if key in flags:
-        return f"--{key.replace('_', '-')} {_complaint(problem)}"
+    if (flag := key.removeprefix("refresh.")) in flags:
+        return f"--{flag.replace('_', '-')} {_complaint(problem)}"
     if problem["type"] == "missing" and len(parts) > 1:
         return f"{origin}: {key} is missing. Add it"
     return f"{origin}: {key} {_complaint(problem)}".replace(":  ", ": ")

@@ -19,6 +19,7 @@ from crawler.settings.files import read_text
 from crawler.settings.sealing import TYPED, Sealer, read_variable
 from crawler.settings.source import SourceSettings
 
+REFRESH_FLAGS = ("max_revisits", "max_gone")
 FILE_BYTES = 1 << 20
 HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 
@@ -44,7 +45,7 @@ def load_source(target: str, flags: Mapping[str, Any] | None = None) -> LoadedSo
     sealed = sealer.seal(written | given)
     if is_file:
         _anchor_paths(sealed, Path(target).parent)
-    settings = _validated(sealed, origin, set(given))
+    settings = _validated(sealed, origin, flags)
     name = Path(target).stem if is_file else _name_for(settings.url)
     return LoadedSource(settings, sealer.secrets, name, tuple(sealer.typed))
 
@@ -60,8 +61,7 @@ def restore_source(
             "Give its URL or source file again, best with the secret written as ${VARIABLE}"
         )
     secrets = Secrets({variable: read_variable(variable, name) for variable in variables})
-    given = _given(flags, stored)
-    settings = _validated({**stored, "name": name} | given, name, set(given))
+    settings = _validated({**stored, "name": name} | _given(flags, stored), name, flags)
     return LoadedSource(settings, secrets, name)
 
 
@@ -71,11 +71,18 @@ def names_a_file(target: str) -> bool:
     return False
 
 
+def _present(flags: Mapping[str, Any] | None) -> dict[str, Any]:
+    return {key: value for key, value in (flags or {}).items() if value not in (None, [], ())}
+
+
 def _given(flags: Mapping[str, Any] | None, written: Mapping[str, Any]) -> dict[str, Any]:
-    given = {key: value for key, value in (flags or {}).items() if value not in (None, [], ())}
+    given = _present(flags)
     if "seed_words" in given and isinstance(written.get("seed_words", []), list):
         words = [*given["seed_words"], *written.get("seed_words", [])]
         given["seed_words"] = [word for at, word in enumerate(words) if word not in words[:at]]
+    in_refresh = {key: given.pop(key) for key in REFRESH_FLAGS if key in given}
+    if in_refresh and isinstance(table := written.get("refresh", {}), dict):
+        given["refresh"] = table | in_refresh
     return given
 
 
@@ -100,11 +107,13 @@ def _anchor_paths(table: dict[str, Any], folder: Path) -> None:
             table[key] = str((folder / Path(value).expanduser()).absolute())
 
 
-def _validated(sealed: dict[str, Any], origin: str, flags: set[str]) -> SourceSettings:
+def _validated(
+    sealed: dict[str, Any], origin: str, flags: Mapping[str, Any] | None
+) -> SourceSettings:
     try:
         settings = SourceSettings.model_validate(sealed)
     except ValidationError as error:
-        raise SettingsError(explain(error, SourceSettings, origin, flags)) from None
+        raise SettingsError(explain(error, SourceSettings, origin, set(_present(flags)))) from None
     for url in (settings.url, settings.sign_in.login_url):
         if url is not None and not (re.match(r"(?i)https?://", url) and ada_url.check_url(url)):
             raise SettingsError(

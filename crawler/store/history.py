@@ -41,7 +41,7 @@ def sessions_of(connection: sa.Connection, source_id: int) -> Iterable[AnyRow]:
 
 
 def documents_of(connection: sa.Connection, source_id: int) -> Iterable[AnyRow]:
-    columns = documents.c["state", "key_hash", "hit_hash", "content_hash", "terms"]
+    columns = documents.c["state", "key_hash", "hit_hash", "content_hash", "terms", "vanished_at"]
     rows = sa.select(*columns).where(documents.c.source_id == source_id)
     return connection.execute(rows.order_by(documents.c.number), execution_options=STREAM)
 
@@ -56,12 +56,21 @@ def unfetched(connection: sa.Connection, source_id: int) -> Sequence[AnyRow]:
 
 
 def longest_unchecked(
-    connection: sa.Connection, source_id: int, before: datetime, most: int
+    connection: sa.Connection, source_id: int, before: datetime, most: int, retry: bool
 ) -> list[int]:
-    linked = documents.c.state.in_((DocumentState.FETCHED, DocumentState.NO_TEXT))
-    numbers = sa.select(documents.c.number).where(documents.c.source_id == source_id, linked)
-    numbers = numbers.where(documents.c.checked_at < before)
-    return list(connection.scalars(numbers.order_by("checked_at", "number").limit(most)))
+    """One that could not be checked waits for its next turn like the rest, unless `retry`."""
+    comparable = documents.c.state.in_(set(HELD) - {DocumentState.SNIPPET})
+    checked, passed = documents.c["checked_at", "passed_over_at"]
+    last_turn = sa.case((passed > checked, passed), else_=checked)
+    numbers = sa.select(documents.c.number).where(documents.c.source_id == source_id, comparable)
+    numbers = numbers.where(last_turn < before).order_by(checked if retry else last_turn, "number")
+    return list(connection.scalars(numbers.limit(most)))
+
+
+def checked_since(connection: sa.Connection, source_id: int, moment: datetime) -> int:
+    held = (documents.c.source_id == source_id) & documents.c.state.in_(HELD)
+    counted = sa.select(sa.func.count()).where(held, documents.c.checked_at >= moment)
+    return connection.execute(counted).scalar_one()
 
 
 def last_fetched(connection: sa.Connection, source_id: int, most: int) -> Sequence[AnyRow]:

@@ -10,7 +10,7 @@ from crawler.errors import CrawlerError
 from crawler.store.database import BUSY_SECONDS, Database
 
 Rows = tuple[list[str], Iterable[tuple[Any, ...]]]
-ADVICE = "`crawler sql` runs one statement and only reads. `crawler sql --help` lists the views"
+UNKNOWN_NAME = re.compile("no such (column|table)|does not exist")
 
 
 @contextmanager
@@ -30,7 +30,7 @@ def _on_sqlite(database: Database, statement: str) -> Iterator[Any]:
             connection.execute("PRAGMA query_only = ON")
             yield connection.execute(statement)
     except sqlite3.Error as error:
-        raise CrawlerError(f"{database.name}: {str(error).rstrip('.')}. {ADVICE}") from None
+        raise _explained(database, error) from None
 
 
 @contextmanager
@@ -48,5 +48,12 @@ def _on_postgres(database: Database, statement: str) -> Iterator[Any]:
             else:
                 yield driver.execute(statement, prepare=True)
         except psycopg.Error as error:
-            cause = str(error).partition("\n")[0]
-            raise CrawlerError(f"{database.name}: {cause}. {ADVICE}") from None
+            raise _explained(database, error) from None
+
+
+def _explained(database: Database, error: Exception) -> CrawlerError:
+    cause = str(error).partition("\n")[0].rstrip(".")
+    advice = "`crawler sql` runs one statement and only reads"
+    if UNKNOWN_NAME.search(cause):
+        advice = "`crawler sql --help` lists the views, and how to see their columns"
+    return CrawlerError(f"{database.name}: {cause}. {advice}")

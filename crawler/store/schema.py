@@ -35,6 +35,7 @@ class DocumentState(StrEnum):
 
 
 HELD = (DocumentState.INLINE, DocumentState.FETCHED, DocumentState.SNIPPET, DocumentState.NO_TEXT)
+GREATEST_COUNT = 2**53  # that a BIGINT and any reader of JSON hold exactly
 TROUBLE = "trouble"  # the outcome of a query session that feeds no estimate
 
 
@@ -122,6 +123,7 @@ progress = sa.Table(
     *_counts("epoch"),  # rises with each new owner, and every write checks it
     *_counts("requests", "query_sessions", "hits", "documents", "gone_documents"),
     *_counts("pending_documents", "failed_documents", "failed_queries", "times_blocked"),
+    *_counts("vanished_documents", "doubted_gone"),
     *_counts("round", "round_sessions", "round_revisits"),
     Column("round_started_at", DateTime),
     Column("round_budget", BigInteger),  # in query sessions; only a round of refreshing has one
@@ -175,6 +177,8 @@ documents = sa.Table(
     Column("found_at", DateTime, nullable=False),
     Column("changed_at", DateTime),
     Column("checked_at", DateTime),
+    Column("passed_over_at", DateTime),  # when its turn last came, and it could not be checked
+    Column("vanished_at", DateTime),
     *(Column(name, Text) for name in ("media_type", "etag", "last_modified", "error")),
     Column("key", Text, nullable=False),
     Column("url", Text),

@@ -7,6 +7,7 @@ from crawler.strategy.moves import Answer, Ask
 
 HARVEST, AUDIT, TOTAL = "harvest", "audit", "total"
 DISCOVERY, CANARY, RESTART = "discovery", "canary", "restart"
+SCOUT, REVISIT = "scout", "revisit"
 PLAIN_PURPOSES = frozenset({HARVEST, AUDIT, TOTAL})  # these exclude no known document
 ASIDES = frozenset({DISCOVERY, CANARY, RESTART})  # these do not move a query on
 

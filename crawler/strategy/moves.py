@@ -30,6 +30,7 @@ class Brief:
     target: float = 0.95
     seed_words: tuple[str, ...] = ()  # best first: the user's, the site's own, its language's
     dictionary: tuple[str, ...] = ()  # the language's words, commonest first; given to baselines
+    foreign_words: tuple[str, ...] = ()  # common in other languages; tried before any stop
     pins: Pins = field(default_factory=Pins)
     random_seed: int = 0
 

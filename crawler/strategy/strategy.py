@@ -17,8 +17,9 @@ from crawler.strategy.coverage.unseen import Unseen
 from crawler.strategy.knowledge import Knowledge
 from crawler.strategy.moves import Answer, Ask, Brief, Estimate, Stop, StopReason
 from crawler.strategy.operators import Operators
+from crawler.strategy.scouts import Scouts
 from crawler.strategy.seams import Planner
-from crawler.strategy.seeds import SEED, Seeds
+from crawler.strategy.seeds import Seeds
 from crawler.strategy.selectors import SELECTORS
 from crawler.strategy.vocabulary import DocumentTerms, Vocabulary
 
@@ -62,8 +63,7 @@ class Strategy:
 
     def observe(self, ask: Ask, answer: Answer) -> None:
         session = self.knowledge.record(ask, answer)
-        if session.new and SEED in ask.note and self._estimator.audit.draws:
-            # A late seed word may have opened an island, of which the evidence so far says nothing.
+        if self._scouts.observe(session, is_late=bool(self._estimator.audit.draws)):
             self._estimator.audit.draws.clear()
             self._stop_rule = StopRule()
         self._selector.observe(session)
@@ -85,9 +85,11 @@ class Strategy:
                 return Stop(StopReason.COMPLETE, proof.detail)
         move = self._check() if self._checked else None
         move = move or self._selector.propose() or self._seeds.next() or self._last_resort()
-        if isinstance(move, Stop) and move.reason is StopReason.STALLED:
-            return self._plan(0) or move
-        return move
+        if isinstance(move, Ask):
+            return move
+        if move.reason is StopReason.STALLED and (ask := self._plan(0)):
+            return ask
+        return (self._scouts.search() if self._checked else None) or move
 
     def estimate(self) -> Estimate:
         if not (judged := self._unseen()):
@@ -120,7 +122,7 @@ class Strategy:
 
     def _begin_round(self, gauged_by: list[Query]) -> None:
         self._selector = SELECTORS[self.knowledge.brief.selector](self.knowledge)
-        self._seeds = Seeds(self.knowledge)
+        self._seeds, self._scouts = Seeds(self.knowledge), Scouts(self.knowledge)
         self._estimator = Estimator(self.knowledge, gauged_by)
         self._stop_rule = StopRule()
         self._review_due = 0
@@ -144,7 +146,8 @@ class Strategy:
         sessions = len(self.knowledge.history.sessions)
         if sessions < FIRST_SESSIONS:
             return None
-        if ask := self._estimator.audit.rest_of_draw() or self._seeds.stranger():
+        audit = self._estimator.audit
+        if ask := audit.rest_of_draw() or self._scouts.explore() or self._seeds.stranger():
             return ask
         if sessions >= self._review_due:
             if stop := self._review():

@@ -17,14 +17,15 @@ ESTIMATE = "mean_degree, coverage_eq7, coverage_eq8, coverage, coverage_low, cov
 VIEWS = {
     "sources": f"""
         SELECT s.name, s.url, s.schedule, stop_reason, stop_detail, documents, pending_documents,
-            failed_documents, gone_documents, failed_queries, requests, query_sessions, hits, round,
+            failed_documents, gone_documents, vanished_documents, failed_queries, requests,
+            query_sessions, hits, round,
             {ESTIMATE}, estimated_size, model, requests_left, missing, s.return_limit,
             s.findings::jsonb, s.added_at, updated_at, stopped_at, s.next_run_at
         FROM crawler_sources s JOIN crawler_progress p ON p.source_id = s.id""",
     "documents": f"""
         SELECT d.id, s.name AS source, d.key, d.url, d.title, d.text, d.fields::jsonb,
             {CONTENT} AS content, d.media_type, d.version, d.change_number,
-            d.found_at, d.changed_at, d.checked_at
+            d.found_at, d.changed_at, d.checked_at, d.vanished_at
         FROM {DOCUMENTS} WHERE d.state IN {HELD}""",
     "changes": f"""
         SELECT d.change_number,
@@ -200,6 +201,8 @@ def create_tables() -> None:
         count("failed_documents"),
         count("failed_queries"),
         count("times_blocked"),
+        count("vanished_documents"),
+        count("doubted_gone"),
         count("round"),
         count("round_sessions"),
         count("round_revisits"),
@@ -261,6 +264,8 @@ def create_tables() -> None:
         sa.Column("found_at", sa.DateTime, nullable=False),
         sa.Column("changed_at", sa.DateTime),
         sa.Column("checked_at", sa.DateTime),
+        sa.Column("passed_over_at", sa.DateTime),
+        sa.Column("vanished_at", sa.DateTime),
         sa.Column("media_type", sa.Text),
         sa.Column("etag", sa.Text),
         sa.Column("last_modified", sa.Text),

@@ -54,6 +54,19 @@ def test_sql_only_reads(crawler_on_both, library):
     assert not (crawler.folder / "copy.db").exists()
 
 
+def test_slips_of_the_hand_are_named(crawler, library):
+    crawler.harvest(library.api, "--max-documents", 10)
+    for arguments, hint in {
+        ("search", "river", "--sorce", "a"): "--source",
+        ("search", "river", "--csv"): "--json",
+        ("export", "-o", "a.xlsx"): ".csv",
+        ("harvest", library.api, "--max-gone", "7"): "--max-gone must",
+    }.items():
+        assert hint in crawler.run(*arguments, expect=2).stderr
+    assert "sorce" in crawler.run("search", "--", "river", "--sorce").stderr
+    assert "columns" in crawler.run("sql", "select titel from documents", expect=1).stderr
+
+
 def test_queries_and_status_show_the_crawl(crawler_on_both, library):
     crawler = crawler_on_both
     crawler.harvest(library.api, "--name", "books")

@@ -56,6 +56,6 @@ def test_every_source_finishes_within_its_hosts_rate(postgres, tmp_path):
             worker.terminate()
             assert worker.wait() == 0 and "Traceback" not in worker.log.read_text()
     for site in sites:
-        # Requests can bunch on their way, so the rate is held to over five seconds at a time.
+        # Requests can bunch on their way, so the rate is held to over ten seconds at a time.
         times = sorted(asked.at for asked in site.asked)
-        assert min(b - a for a, b in zip(times, times[5 * RATE + 3 :], strict=False)) >= 5
+        assert min(b - a for a, b in zip(times, times[12 * RATE :], strict=False)) >= 10

@@ -1,11 +1,14 @@
 """A finished source, searched and revisited again."""
 
 import json
+import shlex
 
 import pytest
 
 from tests.support.library import Library, generate_books
 from tests.support.server import Reply
+
+VANISHED = "SELECT key FROM documents WHERE vanished_at IS NOT NULL"
 
 
 @pytest.fixture
@@ -73,9 +76,46 @@ def test_a_changed_field_is_a_change_and_a_changed_score_is_not(harvest, crawler
     assert set(changed) == {(6,)}
 
 
+def test_four_rounds_compare_every_record_of_an_api(harvest, crawler):
+    with Library(500) as site:
+        harvest(site.api)
+        site.stock({n: (title, f"{text} erratum") for n, (title, text) in site.books.items()})
+        statuses = [harvest(site.api, new_round=True) for _ in range(4)]
+    assert crawler.sql("SELECT key FROM documents WHERE text NOT LIKE '%erratum'") == []
+    assert "were checked for changes" in statuses[0]["stop_detail"]
+    assert statuses[-1]["vanished_documents"] == 0
+
+
+def test_records_that_an_api_has_dropped_are_named_until_they_return(harvest, crawler, site):
+    def vanished():
+        return {int(key) for (key,) in crawler.sql(VANISHED)}
+
+    harvest(site.api)
+    everything, dropped = site.books, set(held(crawler)[::10])
+    site.stock({number: book for number, book in everything.items() if number not in dropped})
+    status = harvest(site.api, new_round=True, max_revisits=1000)
+    assert vanished() == dropped and status["vanished_documents"] == len(dropped)
+    assert f"{len(dropped)} of them vanished" in crawler.run("status", status["name"]).stdout
+    site.stock(everything)
+    assert harvest(site.api, new_round=True, max_revisits=1000)["vanished_documents"] == 0
+    assert vanished() == set()
+
+
+def test_no_record_vanishes_because_the_site_finds_nothing(harvest, crawler, site):
+    harvest(site.api)
+    site.stock({})
+    status = harvest(site.api, new_round=True, refresh={"max_query_sessions": 1})
+    assert status["stop_reason"] == "blocked" and crawler.sql(VANISHED) == []
+
+
+def test_a_run_that_sends_nothing_leaves_the_date_of_the_stop(harvest, site):
+    first, again = harvest(site.api), harvest(site.api)
+    assert (again["requests"], again["stopped_at"]) == (first["requests"], first["stopped_at"])
+
+
 def test_a_round_keeps_to_its_budget_until_the_user_asks_for_more(harvest, site):
     harvest(site.api)
-    status = harvest(site.api, new_round=True, refresh={"max_query_sessions": 3})
+    status = harvest(site.api, new_round=True, refresh={"max_query_sessions": 3, "max_revisits": 0})
     assert (status["stop_reason"], status["round_sessions"]) == ("budget", 3)
     assert status["coverage"] > 0.5 and "last round" in status["method"]
     status = harvest(site.api)
@@ -98,12 +138,35 @@ def test_a_later_round_on_a_listed_source_counts_what_earlier_rounds_hold(harves
     assert status["stop_reason"] == "budget" and status["coverage"] > 0.97
 
 
-def test_when_very_many_go_at_once_none_is_marked(harvest, site):
+def test_when_very_many_go_at_once_none_is_marked_until_the_user_says_so(harvest, crawler, site):
     first = harvest(site.url)
     site.stock({number: book for number, book in site.books.items() if number % 2})
     second = harvest(site.url, new_round=True)
-    assert second["documents"] >= first["documents"] and "max_gone" in second["stop_detail"]
-    assert harvest(site.url, new_round=True, refresh={"max_gone": 1})["gone_documents"] > 30
+    assert second["documents"] >= first["documents"] and second["doubted_gone"] > 30
+    advice = crawler.run("status", "--check", expect=1).stdout.split("`")[1]
+    crawler.run(*shlex.split(advice)[1:])
+    assert crawler.status()["gone_documents"] >= second["doubted_gone"]
+    crawler.run("status", "--check")
+
+
+def test_where_all_pages_have_one_title_the_heading_names_each(harvest, crawler, site):
+    def titled_alike(asked):
+        if not asked.path.startswith("/book/"):
+            return None
+        title, text = site.books[int(asked.path.removeprefix("/book/"))]
+        return site.framed("Our shelves", f"<h1>{title}</h1><p>{text}</p>")
+
+    def titles():
+        rows = crawler.sql("SELECT key, title FROM documents")
+        return {int(key.split("/")[-1]): title for key, title in rows}.items()
+
+    site.intercept = titled_alike
+    site.stock({n: (f"{n:03}" if n % 2 else t, text) for n, (t, text) in site.books.items()})
+    harvest(site.url)
+    assert titles() <= {n: title for n, (title, _) in site.books.items()}.items()
+    site.stock({n: (f"Renamed {n}", f"{t} {text}") for n, (t, text) in site.books.items()})
+    harvest(site.url, new_round=True, refresh={"max_revisits": 1000})
+    assert all(title == f"Renamed {number}" for number, title in titles())
 
 
 def test_broken_pages_overwrite_nothing(harvest, crawler, site):

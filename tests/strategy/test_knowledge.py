@@ -88,13 +88,13 @@ def test_a_pinned_limit_is_believed():
 @pytest.mark.parametrize(
     ("behaviour", "totals"),
     [
-        (Behaviour("id", 50), "right"),
-        (Behaviour("id", 60, page_size=20, can_jump=False), "right"),
+        (Behaviour("id", 50), "accurate"),
+        (Behaviour("id", 60, page_size=20, can_jump=False), "accurate"),
         (Behaviour("id", 70, totals="none", endless=True), "none"),
-        (Behaviour("id", 50, totals="capped"), "right"),
+        (Behaviour("id", 50, totals="capped"), "accurate"),
         (Behaviour("id", 50, withheld=7), "too high"),
-        (Behaviour("id", 50, snippets=True), "right, but only"),
-        (Behaviour("id", totals="guessed", endless=True), "right"),
+        (Behaviour("id", 50, snippets=True), "accurate, but only"),
+        (Behaviour("id", totals="guessed", endless=True), "accurate"),
     ],
 )
 def test_a_crawl_finds_the_page_size_the_limit_and_the_worth_of_totals(behaviour, totals):

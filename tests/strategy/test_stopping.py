@@ -8,10 +8,16 @@ import pytest
 from benchmarks.corpus import Corpus
 from benchmarks.engine import Behaviour, Page
 from crawler.query import Ending, Total
+from crawler.search.words import SCOUTING_WORDS
 from crawler.strategy.moves import Estimate, StopReason
 from tests.strategy.crawls import books, crawl_of, texts
 
 DONE = (StopReason.DIMINISHED, StopReason.COMPLETE)
+
+
+def in_cyrillic(count):
+    letters = str.maketrans("abdefghiklmnoprstuvwyzc", "абдефгхиклмнопрстувшызц")
+    return [text.lower().translate(letters) for text in texts(count, seed=5)]
 
 
 def assert_truthful(crawl, tolerance=0.04):
@@ -79,15 +85,30 @@ def test_seed_words_that_all_fail_end_in_advice(corpus):
 
 @pytest.mark.parametrize("given_late", [False, True])
 def test_a_seed_word_opens_an_island_in_another_script(given_late):
-    cyrillic = str.maketrans("abdefghiklmnoprstuvwyzc", "абдефгхиклмнопрстувшызц")
-    island = [text.lower().translate(cyrillic) for text in texts(300, seed=5)]
-    crawl = crawl_of(Corpus("two", texts(600) + island))
+    crawl = crawl_of(Corpus("two", texts(600) + in_cyrillic(300)))
     if given_late:
         assert crawl.run().coverage < 0.7
     knowledge = crawl.strategy.knowledge
     knowledge.brief = replace(knowledge.brief, seed_words=("ривер", "time"))
     crawl.strategy = crawl.replayed()
     assert crawl.run().coverage >= 0.94
+
+
+@pytest.mark.parametrize("totals", ["exact", "none"])
+@pytest.mark.parametrize(("size", "word"), [(60, "для"), (400, "время")])
+def test_a_second_language_is_found_with_no_seed_word(size, word, totals):
+    island = [f"{text} {word * (n % 8 == 0)}" for n, text in enumerate(in_cyrillic(size))]
+    corpus, behaviour = Corpus("two", texts(600) + island), Behaviour("bm25", 50, totals=totals)
+    crawl = crawl_of(corpus, behaviour, lag=10, foreign_words=SCOUTING_WORDS).run()
+    assert crawl.coverage >= 0.95
+    assert_truthful(crawl)
+    assert crawl.replayed().next_move() == crawl.stop
+
+
+def test_scouts_that_find_nothing_cost_one_query_session_each():
+    bare = crawl_of(books(600)).run()
+    scouted = crawl_of(books(600), foreign_words=("time", "для", "nicht")).run()
+    assert [ask.query.text for ask, _ in scouted.log[len(bare.log) :]] == ["для", "nicht"]
 
 
 @pytest.mark.parametrize("totals", ["exact", "none"])

@@ -26,6 +26,7 @@ def read_document(
     return replace(
         document,
         title=squeeze(_UNSTORABLE.sub("", document.title))[:MAX_TITLE],
+        heading=_UNSTORABLE.sub("", document.heading)[:MAX_TITLE],
         text=document.text and _UNSTORABLE.sub("", document.text),
     )
 

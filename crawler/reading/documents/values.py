@@ -20,6 +20,7 @@ class DocumentText:
     title: str
     text: str | None  # None for a type that we do not read
     media_type: str
+    heading: str = ""  # its main one, where it has just one
     canonical: str | None = None  # absolute, as the page names it
     fields: Mapping[str, str | list[str]] = field(default_factory=dict)  # a list for many matches
     is_challenge: bool = False

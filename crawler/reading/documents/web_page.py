@@ -23,8 +23,10 @@ def read_web_page(page: Page, media_type: str, selectors: DocumentSelectors) -> 
     found = {selectors.title: titles, selectors.text: texts}
     found |= {css: fields[name] for name, css in selectors.fields.items()}
     drop_menus(page)
+    headings = _headings(page, "h1")
     return DocumentText(
-        title=titles[0] if titles else _title(page),
+        title=titles[0] if titles else _title(page, headings),
+        heading=headings[0] if len(headings) == 1 else "",
         text="\n".join(texts) or main_text(page),
         media_type=media_type,
         canonical=page.absolute(attribute(canonical, "href")) if canonical else None,
@@ -43,15 +45,19 @@ def _value(node: LexborNode) -> str:
     return attribute(node, "content") if node.tag == "meta" else visible_text(node)
 
 
-def _title(page: Page) -> str:
+def _headings(page: Page, tag: str) -> list[str]:
+    nodes = (node for node in page.tree.tags(tag)[:5] if not _is_logo(page, node))
+    return [text for node in nodes if (text := squeeze(visible_text(node)))]
+
+
+def _title(page: Page, main_headings: list[str]) -> str:
     """The part of `<title>` that the page repeats as a heading, else that less the site's name."""
     if cited := _meta(page, '[name="citation_title"], [name="dc.title" i]'):
         return cited
     title = (page.title or _meta(page, '[property="og:title"]'))[:MAX_TITLE]
     site = _meta(page, '[property="og:site_name"]')
-    nodes = page.tree.css("h1")[:5] + page.tree.css("h2")[:5]
-    headings = (squeeze(visible_text(node)) for node in nodes if not _is_logo(page, node))
-    shown = [text for text in headings if text and text != site and _is_part(text, title or text)]
+    headings = main_headings + _headings(page, "h2")
+    shown = [text for text in headings if text != site and _is_part(text, title or text)]
     if shown:
         return max(shown, key=title.startswith)
     return _less_site_name(title, site, page.url)

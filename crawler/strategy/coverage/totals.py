@@ -41,5 +41,5 @@ class Trust:
         if self.returned > 1.03:
             return "too low: more matches are returned than counted"
         if self.literal < 0.95:
-            return f"right, but only {self.literal:.0%} of the matches show the word itself"
-        return "right"
+            return f"accurate, but only {self.literal:.0%} of the matches show the word itself"
+        return "accurate"

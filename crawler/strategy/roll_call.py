@@ -1,0 +1,73 @@
+"""Queries that bring known records back, since one with no page of its own cannot be fetched."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from crawler.strategy.history import REVISIT
+from crawler.strategy.knowledge import Knowledge
+from crawler.strategy.moves import Ask
+
+MOST_PAGES = 5
+SHARE_OF_LIMIT = 0.8
+TRIES = 3  # terms for each record
+MISSES = 2  # of them that show it to have vanished
+
+
+class RollCall:
+    def __init__(self, knowledge: Knowledge, wanted: Sequence[int]) -> None:
+        self._knowledge, self._absent = knowledge, set(wanted)
+        terms = knowledge.sample.terms_in(np.array(wanted, np.int64))
+        self._holders = np.bincount(terms, minlength=len(knowledge.vocabulary))  # absent ones
+        self.vanished: list[int] = []
+
+    def asks_for(self, document: int) -> Iterator[Ask]:
+        """Each must be answered and observed before the next is taken."""
+        knowledge, misses = self._knowledge, 0
+        terms = self._best_terms(document) if document in self._absent else []
+        for term in terms:
+            for _ in range(2 * MOST_PAGES):
+                reading = knowledge.reading(term)
+                if document not in self._absent or not (
+                    page := reading.next_page if reading else 1
+                ):
+                    break
+                yield Ask(knowledge.query(term), page, REVISIT)
+                self._tick_off(knowledge.history.sessions[-1].answer.documents)
+            if document not in self._absent:
+                return
+            misses += self._would_have_shown(term, document)
+            if misses == min(MISSES, len(terms)):
+                self.vanished.append(document)
+                return
+
+    def _tick_off(self, documents: Sequence[int]) -> None:
+        for document in self._absent.intersection(documents):
+            self._absent.remove(document)
+            self._holders[self._knowledge.sample.terms_of(document).ids] -= 1
+
+    def _best_terms(self, document: int) -> list[int]:
+        """Those that bring the most absent records on each page."""
+        sample, paging = self._knowledge.sample, self._knowledge.paging
+        terms = sample.terms_of(document).ids
+        most = min(MOST_PAGES * paging.size, SHARE_OF_LIMIT * (paging.limit or np.inf))
+        terms = terms[sample.plain[terms] & (sample.frequencies[terms] <= most)]
+        known = sample.frequencies[terms]
+        # A term that other documents share can show that the site searches for it.
+        worth = self._holders[terms] / np.ceil(known / paging.size) + (known > 1) / 2
+        return list(map(int, terms[np.argsort(-worth, kind="stable")[:TRIES]]))
+
+    def _would_have_shown(self, term: int, document: int) -> bool:
+        """Whether the term was read to its end, and is one that the site is seen to search for."""
+        knowledge = self._knowledge
+        reading = knowledge.reading(term)
+        if (
+            not reading
+            or not reading.finished
+            or reading.hits >= (knowledge.paging.limit or np.inf)
+        ):
+            return False
+        if reading.total and reading.total.count > reading.hits:
+            return False
+        others = set(knowledge.sample.holders(term).tolist()) - {document}
+        return 2 * len(others & reading.documents()) >= len(others) > 0
