@@ -10,8 +10,6 @@ from crawler.query import Controls, Ending, Query, Range, Total
 from crawler.strategy.arrays import Floats, Ints
 
 RANKINGS = ("length", "id", "newest", "random", "bm25")
-TOTALS = ("exact", "none", "rounded", "capped", "guessed")
-SYNTAXES = ("single", "all", "minus", "lucene")
 
 
 @dataclass(frozen=True)
@@ -25,7 +23,7 @@ class Behaviour:
     ranking: str = "length"  # longest first
     limit: int | None = None
     page_size: int = 10
-    totals: str = "exact"
+    totals: str = "exact"  # or none, rounded, capped or guessed
     stemming: bool = False
     snippets: bool = False  # the crawler sees only the start of each document
     syntax: str = "single"

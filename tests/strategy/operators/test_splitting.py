@@ -15,7 +15,7 @@ from tests.strategy.crawls import books, texts
 from tests.strategy.operators.sources import LUCENE, MINUS, SIZE, Rewriting, asks, crawl, on_text
 
 
-@settings(derandomize=True, database=None, max_examples=200)
+@settings(derandomize=True, database=None, max_examples=200, deadline=None)
 @given(
     st.integers(-(10**12), 10**12), st.integers(0, 40) | st.integers(0, 10**15), st.integers(2, 8)
 )

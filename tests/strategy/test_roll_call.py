@@ -1,0 +1,28 @@
+import pytest
+
+from benchmarks.engine import Behaviour
+from crawler.strategy.roll_call import RollCall
+from tests.strategy.crawls import books, crawl_of
+
+
+@pytest.mark.parametrize(
+    "behaviour",
+    [
+        Behaviour("bm25", 50),
+        Behaviour("length", 20, totals="none"),
+        Behaviour("id", 50, stemming=True, can_jump=False),
+        Behaviour("id", 200, page_size=50, totals="guessed", endless=True),
+    ],
+)
+def test_records_that_are_still_there_come_back_several_to_a_session(behaviour):
+    crawl = crawl_of(books(600), behaviour).run(coverage=0.9)
+    crawl.new_round()
+    first, wanted = len(crawl.log), range(0, len(crawl.numbers), 2)
+    roll_call = RollCall(crawl.strategy.knowledge, wanted)
+    for document in wanted:
+        for ask in roll_call.asks_for(document):
+            crawl.send(ask)
+    returned = {document for _, answer in crawl.log[first:] for document in answer.documents}
+    assert roll_call.vanished == []
+    assert len(returned.intersection(wanted)) >= 0.95 * len(wanted)
+    assert len(crawl.log) - first < len(wanted) / 2
