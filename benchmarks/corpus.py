@@ -83,6 +83,10 @@ class Corpus:
         return Counted.of(Counter(site_words(text)) for text in self.texts)
 
     @cached_property
+    def titles(self) -> Counted:
+        return Counted.of(Counter(site_words(text.partition("\n")[0])) for text in self.texts)
+
+    @cached_property
     def stemmed(self) -> Counted:
         stems = {word: stem(word) for word in self.indexed.vocabulary.words}
         return Counted.of(Counter(map(stems.__getitem__, site_words(text))) for text in self.texts)

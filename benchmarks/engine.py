@@ -26,6 +26,7 @@ class Behaviour:
     totals: str = "exact"  # or none, rounded, capped or guessed
     stemming: bool = False
     snippets: bool = False  # the crawler sees only the start of each document
+    titles_only: bool = False  # it searches no other text, though it shows all
     syntax: str = "single"
     max_terms: int = 32  # further terms are dropped without a word
     can_jump: bool = True
@@ -48,6 +49,8 @@ class Engine:
         self.corpus, self.behaviour = corpus, behaviour
         self.present = np.ones(len(corpus), np.bool_)
         indexed = corpus.stemmed if behaviour.stemming else corpus.indexed
+        if behaviour.titles_only:
+            indexed = corpus.titles
         self.terms = indexed.vocabulary.ids
         self._lengths = np.array([int(terms.counts.sum()) for terms in indexed.documents])
         self._mean_length = self._lengths.sum() / max(1, len(corpus))

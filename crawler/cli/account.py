@@ -33,10 +33,13 @@ def needs(status: Status) -> str | None:
             f"stalled: {wording.sentence(status['stop_detail'])} "
             f"Words from what is missing may help: `{more}`"
         )
-    if state == "stopped" and status["doubted_gone"]:
+    if status["doubted_gone"]:
         flags = ("--max-gone", "1") if by_daemon else ("--refresh", "--max-gone", "1")
         accept = command_line("add" if by_daemon else "harvest", name, *flags)
-        return f"stopped: {status['stop_detail']}. If they really are gone: `{accept}`"
+        return (
+            f"in doubt: {status['doubted_gone']:,} documents answer 404 or 410, so many at once "
+            f"that none was marked gone. If they really are: `{accept}`"
+        )
     return None
 
 
@@ -54,7 +57,7 @@ def print_account(status: Status, findings: bool = False) -> None:
 def _lines(status: Status) -> Iterator[tuple[str, str]]:
     if need := needs(status):
         yield "needs you", need
-    elif status["stop_reason"]:
+    if status["stop_reason"] and not (need and status["stop_reason"] in EXIT_CODES):
         yield "stopped", f"{status['stop_reason']}: {status['stop_detail']}"
     if status["state"] not in ("stopped", "blocked", "interrupted"):
         waiting = f" for {status['waiting_for']}" if status["waiting_for"] else ""

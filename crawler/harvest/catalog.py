@@ -120,6 +120,10 @@ class Catalog:
         else:
             state, row = _state_of(found), _fetched(found, stored.title, stored.fields or {})
         number, change = stored.number, self._change(stored.number)
+        self.clear_vanished(number)
+        if isinstance(found, Document) and self.number_of(found.key) is None:
+            self._numbers[key_hash(found.key)] = number  # it has moved, and keeps its key
+            change.update(hit_hash=key_hash(found.key), url=found.url)
         if stored.state in HELD and self.says(number, row["title"], row["text"], row["fields"]):
             change.update(etag=row.get("etag"), last_modified=row.get("last_modified"))
             self.check_off(number)
@@ -139,12 +143,14 @@ class Catalog:
             self.vanished.add(number)
             self._change(number)["vanished_at"] = now()
 
-    def welcome_back(self, number: int) -> None:
-        self.vanished.remove(number)
-        self._change(number)["vanished_at"] = None
+    def clear_vanished(self, number: int) -> None:
+        if number in self.vanished:
+            self.vanished.remove(number)
+            self._change(number)["vanished_at"] = None
 
     def mark_gone(self, stored: AnyRow) -> None:
         self.lexicon.count(DocumentTerms.unpack(stored.terms), -1)
+        self.clear_vanished(stored.number)
         change = self._change(stored.number)
         change.update(self._move(stored.number, State.GONE), changed_at=now(), checked_at=now())
         change[CHANGE] = None

@@ -68,8 +68,7 @@ class Crawl:
             number = self.catalog.number_of(hit.key)
             if number is None or number in self.logbook.round_documents:
                 continue
-            if number in self.catalog.vanished:
-                self.catalog.welcome_back(number)
+            self.catalog.clear_vanished(number)
             state = self.catalog.states[number]
             if state is State.GONE and hit.content is Content.LINKED:
                 self.on_link(number, hit)

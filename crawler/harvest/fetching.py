@@ -39,7 +39,7 @@ class Fetcher:
     ) -> None:
         self._crawl, self._search, self._gate, self._nursery = crawl, search, gate, nursery
         self._most = settings.max_documents
-        self._filer = Filer(crawl)
+        self.filer = Filer(crawl)
         self._lookalikes: Lookalikes[tuple[Fetch, Document]] = Lookalikes()
         self._queue: deque[Fetch] = deque()
         self._later: deque[tuple[float, Fetch]] = deque()
@@ -57,7 +57,7 @@ class Fetcher:
 
     @property
     def undecided(self) -> int:
-        return len(self._lookalikes) + len(self._filer.deferred)
+        return len(self._lookalikes) + len(self.filer.deferred)
 
     async def load_queue(self) -> None:
         for row in await self._crawl.read(history.unfetched):
@@ -90,8 +90,8 @@ class Fetcher:
         if self._lookalikes:
             await self._confirm_health(Trouble(SAME_PAGE))
             for fetch, document in self._lookalikes.release():
-                await self._filer.file(fetch, document)
-        await self._filer.file_deferred(may_wait=False)
+                await self.filer.file(fetch, document)
+        await self.filer.file_deferred(may_wait=False)
         await self._crawl.journal.commit()
         return busy
 
@@ -155,8 +155,8 @@ class Fetcher:
             genuine, false = false, genuine  # no text must not replace a good one
         for each, page in genuine:
             self._failures = 0
-            await self._filer.file(each, page)
-        await self._filer.file_deferred(may_wait=True)
+            await self.filer.file(each, page)
+        await self.filer.file_deferred(may_wait=True)
         for each, page in false:
             await self._fail(each, Trouble(SAME_PAGE, page.response), True)
 
@@ -170,7 +170,7 @@ class Fetcher:
 
     async def _fail(self, fetch: Fetch, trouble: Trouble, may_pass: bool) -> None:
         log.warning("%s: cannot fetch %s: %s", self._crawl.journal.claim.name, fetch.url, trouble)
-        self._filer.fail(fetch, str(trouble))
+        self.filer.fail(fetch, str(trouble))
         self._crawl.journal.note_trouble("document", trouble)
         fetch.attempts += 1
         if may_pass and fetch.stored is None and fetch.attempts < ATTEMPTS:

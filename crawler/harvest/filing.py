@@ -38,13 +38,16 @@ class Filer:
         self._crawl, self._catalog = crawl, crawl.catalog
         # Pages that name as canonical a document which has yet to be fetched.
         self.deferred: list[tuple[Fetch, Document]] = []
+        # Pages with nothing left of what was stored: an error page is likelier than a rewrite.
+        self.strangers: list[tuple[AnyRow, Document]] = []
+        self.unanswered: list[int] = []  # known documents that could not be fetched again
 
     async def file(self, fetch: Fetch, document: Document, may_wait: bool = True) -> None:
-        if fetch.stored is not None:
-            self._catalog.revise(fetch.stored, document)
-            return
         if not fetch.key.startswith(("http://", "https://")):  # a record's id outranks any URL
             document = replace(document, key=fetch.key)
+        if fetch.stored is not None:
+            await self._file_again(fetch.stored, document)
+            return
         other = self._catalog.number_of(document.key)
         is_taken = other is not None and other != fetch.number
         if other is not None and is_taken:
@@ -68,10 +71,27 @@ class Filer:
         """What is stored of a document outlives any failure to fetch it again."""
         if fetch.stored is not None:
             self._catalog.pass_over(fetch.number)
+            self.unanswered.append(fetch.number)
             return
         first = self._catalog.states[fetch.number] is State.PENDING
         terms = self._catalog.fail(fetch.number, error, fetch.title, fetch.text)
         self._teach(fetch.number, terms, True, first)
+
+    async def _file_again(self, stored: AnyRow, document: Document) -> None:
+        catalog, other = self._catalog, self._catalog.number_of(document.key)
+        if (
+            other is not None
+            and other != stored.number
+            and await self._says_the_same(other, document)
+        ):
+            if stored.state in HELD:  # it has moved, and is held under its new key too
+                catalog.mark_gone(stored)
+            else:
+                catalog.check_off(stored.number)
+        elif stored.state in HELD and not _is_recognisable(stored, document):
+            self.strangers.append((stored, document))
+        else:
+            catalog.revise(stored, document)
 
     def _teach(self, number: int, terms: DocumentTerms, partial: bool, first: bool) -> None:
         if first:
@@ -86,3 +106,10 @@ class Filer:
             return True
         mine, theirs = words_of(document.text or ""), words_of(stored.text or "")
         return resembles(mine, theirs, SAME_TEXT) and resembles(theirs, mine, SAME_TEXT)
+
+
+def _is_recognisable(stored: AnyRow, document: Document) -> bool:
+    if not stored.text or (stored.title and stored.title == document.title):
+        return True
+    found = words_of(f"{document.title} {document.text}")
+    return stored.text == document.text or resembles(words_of(stored.text), found)

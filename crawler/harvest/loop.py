@@ -8,6 +8,7 @@ from crawler.harvest.fetching import Fetcher
 from crawler.harvest.revisiting import Revisits
 from crawler.search.search import Search
 from crawler.settings.source import SourceSettings
+from crawler.store import history
 from crawler.strategy.moves import Ask, Stop, StopReason
 
 FETCH_BACKLOG = 16  # how far searching may run ahead of fetching
@@ -31,9 +32,19 @@ class Loop:
     async def run(self) -> Stop:
         stop = await self._search_until_stop()
         if self._crawl.journal.progress["round_budget"] is not None and not self._is_full():
+            stop = await self._still_stalled(stop)
             revisits = Revisits(self._crawl, self._asker, self._fetcher, self._settings.refresh)
             stop = Stop(stop.reason, f"{stop.detail}; {await revisits.make()}")
         return self._accounts.qualify(stop)
+
+    async def _still_stalled(self, stop: Stop) -> Stop:
+        """A round that merely spends its budget does not mend a source that had stalled."""
+        crawl = self._crawl
+        before = await crawl.read(history.stop_of_round, crawl.logbook.round - 1)
+        is_short = (crawl.journal.progress["coverage"] or 0) < self._settings.target
+        if (before, stop.reason) == (StopReason.STALLED, StopReason.BUDGET) and is_short:
+            return Stop(StopReason.STALLED, f"{stop.detail}, and the target is still not reached")
+        return stop
 
     async def _search_until_stop(self) -> Stop:
         catalog, fetcher = self._crawl.catalog, self._fetcher

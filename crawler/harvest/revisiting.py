@@ -6,9 +6,11 @@ from crawler.harvest.catalog import State
 from crawler.harvest.crawl import Crawl
 from crawler.harvest.fetching import Fetcher
 from crawler.harvest.filing import Fetch
+from crawler.harvest.lookalikes import words_of
 from crawler.settings.source import RefreshSettings
 from crawler.store import history
-from crawler.strategy.roll_call import RollCall
+from crawler.store.schema import HELD
+from crawler.strategy.roll_call import RollCall, asks_by_words
 
 LEAST_REVISITS = 100
 QUEUED = 16
@@ -34,12 +36,34 @@ class Revisits:
         inline = [number for number in due if crawl.catalog.states[number] is State.INLINE]
         linked = [number for number in due if crawl.catalog.states[number] is not State.INLINE]
         await self._search_for(inline)
-        warning = await self._fetch(linked)
-        compared = await crawl.read(history.checked_since, started)
-        return warning or (
-            f"{compared:,} of its {crawl.catalog.held:,} documents were checked for changes"
-            + " (--max-revisits)" * (0 < len(due) == left)
-        )
+        self._progress["round_revisits"] += len(inline)
+        await self._fetch(linked)
+        unanswered = self._fetcher.filer.unanswered + await self._question_strangers()
+        await self._search_for([n for n in unanswered if crawl.catalog.states[n] in HELD])
+        await self._fetcher.finish(retry=False)
+        checked, held = await crawl.read(history.checked_since, started), crawl.catalog.held
+        rest = "" if checked == held else ", and the rest could not be"
+        rest = " (--max-revisits)" if rest and len(due) == left else rest
+        return f"{checked:,} of its {held:,} documents were checked for changes{rest}"
+
+    async def _question_strangers(self) -> list[int]:
+        """A wholly new text is believed if a search for its words returns the document."""
+        crawl, doubted = self._crawl, []
+        for stored, document in self._fetcher.filer.strangers:
+            words = words_of(f"{document.title} {document.text}")
+            words -= words_of(f"{stored.title} {stored.text}")
+            for ask in asks_by_words(crawl.strategy.knowledge, words):
+                await self._asker.send(ask)
+                reading = crawl.strategy.knowledge.history.readings[ask.query]
+                if stored.number in reading.documents():
+                    crawl.catalog.revise(stored, document)
+                    break
+            else:
+                cause = f"{stored.url[:200]} now shows another page, so its stored text is kept"
+                crawl.journal.note_trouble("document", Trouble(cause, document.response))
+                crawl.catalog.pass_over(stored.number)
+                doubted.append(stored.number)
+        return doubted
 
     async def _search_for(self, numbers: list[int]) -> None:
         crawl = self._crawl
@@ -52,14 +76,13 @@ class Revisits:
             for ask in roll_call.asks_for(number):
                 await self._asker.send(ask)
             tried.append(number)
-            self._progress["round_revisits"] += 1
         if tried and crawl.doubts.sessions:
             await self._asker.confirm_health()
         vanished = set(roll_call.vanished)
         for number in set(tried) - crawl.logbook.round_documents:
             crawl.catalog.pass_over(number, has_vanished=number in vanished)
 
-    async def _fetch(self, numbers: list[int]) -> str | None:
+    async def _fetch(self, numbers: list[int]) -> None:
         crawl, fetcher = self._crawl, self._fetcher
         for number in numbers:
             fetcher.add(Fetch.of(await crawl.stored(number)))
@@ -70,7 +93,7 @@ class Revisits:
         if len(missing) <= max(GONE_UNQUESTIONED, self._settings.max_gone * len(numbers)):
             for stored in missing:
                 crawl.catalog.mark_gone(stored)
-            return None
+            return
         for stored in missing:
             crawl.catalog.pass_over(stored.number)
         self._progress["doubted_gone"] = len(missing)
@@ -79,4 +102,3 @@ class Revisits:
             "so many that none was marked gone"
         )
         crawl.journal.note_trouble("gone", Trouble(warning))
-        return warning

@@ -45,7 +45,7 @@ def _unfound(report: SourceReport) -> Iterator[str]:
         yield "The source's own totals show that nothing is left to find."
         return
     if status["coverage"] is None:
-        yield "It is too early to say how much is missing."
+        yield "How much is missing is not known."
     elif left := status["documents_left"]:
         size = wording.roughly(status["estimated_size"])
         yield f"About {wording.roughly(left)} of the source's roughly {size} documents."

@@ -51,6 +51,8 @@ class Fetcher:
         shut_out = response.status in (401, 403) or (read and read.asks_to_sign_in)
         if shut_out and at_home and await self._account.sign_in_again(visit):
             response, read = await self._get(request)
+        if response.status == 304 and self._has_moved(url, response):
+            response, read = await self._get(Request(url))
         if read is None:
             return NoDocument.UNCHANGED if response.status == 304 else NoDocument.GONE
         if read.is_challenge or read.asks_to_sign_in or response.status == 401:
@@ -58,10 +60,17 @@ class Fetcher:
             raise Trouble(wall_message(wall, response, self._account), response)
         if response.status >= 300:
             raise Trouble(f"{url[:200]} answers with status {response.status}", response)
+        if response.redirected and _is_home_of(url, response.url):
+            raise Trouble(f"{url[:200]} leads to the site's home page", response)
         self._warn_of_idle_selectors(read)
         own = self._own_url(url, response, read)
         key, title = self._recipe.identity.key(own), self.titles.choose(read, known_title)
         return Document(own, key, title, read.text, read.media_type, read.fields, response)
+
+    def _has_moved(self, url: str, response: Response) -> bool:
+        identity = self._recipe.identity
+        elsewhere = response.redirected and identity.key(response.url) != identity.key(url)
+        return elsewhere and identity.could_be_document(response.url)
 
     def _warn_of_idle_selectors(self, read: DocumentText) -> None:
         self._fetched += 1
@@ -141,6 +150,13 @@ class Fetcher:
             if self._left_out[name] == CLAIMS_THAT_SHOW_NOISE and not self._recipe.false_canonicals:
                 identity = replace(identity, ignored=(*identity.ignored, name))
         self._recipe.identity = identity
+
+
+def _is_home_of(url: str, landed: str) -> bool:
+    def is_root(address: str) -> bool:
+        return urlsplit(address)[2:4] in (("", ""), ("/", ""))
+
+    return _site(url) == _site(landed) and is_root(landed) and not is_root(url)
 
 
 def _site(url: str) -> str:

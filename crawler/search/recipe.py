@@ -60,7 +60,7 @@ class Recipe:
     paging: Paging = field(default_factory=Paging)
     identity: Identity = field(default_factory=Identity)
     false_canonicals: list[str] = field(default_factory=list)
-    stock_titles: list[str] = field(default_factory=list)  # of pages whose heading names them
+    stock_titles: dict[str, int] = field(default_factory=dict)  # and where the true one stands
     language: str | None = None
     site_words: tuple[str, ...] = ()
     language_words: tuple[str, ...] = ()

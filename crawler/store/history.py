@@ -1,14 +1,23 @@
 """Reading back what a source committed, so that a new process can go on from there."""
 
 from collections.abc import Iterable, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 import sqlalchemy as sa
 
-from crawler.store.schema import HELD, DocumentState, documents, progress, sessions, terms
+from crawler.store.schema import (
+    HELD,
+    DocumentState,
+    documents,
+    estimates,
+    progress,
+    sessions,
+    terms,
+)
 
 AnyRow = sa.Row[*tuple[Any, ...]]
+GONE_FOR_GOOD = timedelta(days=90)
 STREAM: dict[str, Any] = {"yield_per": 2000}
 FOR_FETCH = documents.c[
     "number",
@@ -59,7 +68,10 @@ def longest_unchecked(
     connection: sa.Connection, source_id: int, before: datetime, most: int, retry: bool
 ) -> list[int]:
     """One that could not be checked waits for its next turn like the rest, unless `retry`."""
-    comparable = documents.c.state.in_(set(HELD) - {DocumentState.SNIPPET})
+    lately_gone = (documents.c.state == DocumentState.GONE) & (
+        documents.c.changed_at > before - GONE_FOR_GOOD
+    )
+    comparable = documents.c.state.in_(set(HELD) - {DocumentState.SNIPPET}) | lately_gone
     checked, passed = documents.c["checked_at", "passed_over_at"]
     last_turn = sa.case((passed > checked, passed), else_=checked)
     numbers = sa.select(documents.c.number).where(documents.c.source_id == source_id, comparable)
@@ -83,6 +95,13 @@ def names_of_held(connection: sa.Connection, source_id: int) -> Sequence[AnyRow]
     names = sa.select(*documents.c["key", "url", "key_hash", "hit_hash"])
     held = documents.c.state.in_((*HELD, DocumentState.DUPLICATE))
     return connection.execute(names.where(documents.c.source_id == source_id, held)).all()
+
+
+def stop_of_round(connection: sa.Connection, source_id: int, number: int) -> str | None:
+    mine = (estimates.c.source_id == source_id) & (estimates.c.round == number)
+    latest = sa.select(estimates.c.stop_reason).where(mine).order_by(estimates.c.id.desc())
+    reason: str | None = connection.scalar(latest.limit(1))
+    return reason
 
 
 def cursor_after(connection: sa.Connection, source_id: int, query: int, page: int) -> str | None:

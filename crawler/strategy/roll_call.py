@@ -1,12 +1,14 @@
 """Queries that bring known records back, since one with no page of its own cannot be fetched."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
+from crawler.query import Query
 from crawler.strategy.history import REVISIT
 from crawler.strategy.knowledge import Knowledge
 from crawler.strategy.moves import Ask
+from crawler.strategy.sample import is_plain
 
 MOST_PAGES = 5
 SHARE_OF_LIMIT = 0.8
@@ -52,10 +54,13 @@ class RollCall:
         terms = sample.terms_of(document).ids
         most = min(MOST_PAGES * paging.size, SHARE_OF_LIMIT * (paging.limit or np.inf))
         terms = terms[sample.plain[terms] & (sample.frequencies[terms] <= most)]
+        finder = self._knowledge.finder(document)
         known = sample.frequencies[terms]
         # A term that other documents share can show that the site searches for it.
         worth = self._holders[terms] / np.ceil(known / paging.size) + (known > 1) / 2
-        return list(map(int, terms[np.argsort(-worth, kind="stable")[:TRIES]]))
+        best = list(map(int, terms[np.argsort(-worth, kind="stable")[:TRIES]]))
+        # The site may search only part of a record, and the term that found it is in that part.
+        return list(dict.fromkeys([*best[:1], finder, *best[1:]])) if finder >= 0 else best
 
     def _would_have_shown(self, term: int, document: int) -> bool:
         """Whether the term was read to its end, and is one that the site is seen to search for."""
@@ -70,4 +75,12 @@ class RollCall:
         if reading.total and reading.total.count > reading.hits:
             return False
         others = set(knowledge.sample.holders(term).tolist()) - {document}
-        return 2 * len(others & reading.documents()) >= len(others) > 0
+        shows_others = 2 * len(others & reading.documents()) >= len(others) > 0
+        return shows_others or term == knowledge.finder(document)
+
+
+def asks_by_words(knowledge: Knowledge, words: Iterable[str]) -> list[Ask]:
+    """For those that the fewest known documents hold, and of these the longest."""
+    queries = (Query(word) for word in sorted(words) if is_plain(word))
+    rarest = sorted(queries, key=lambda q: (knowledge.known_matches(q), -len(q.text or "")))
+    return [Ask(query, purpose=REVISIT) for query in rarest[:TRIES]]

@@ -26,6 +26,10 @@ from crawler.strategy.vocabulary import DocumentTerms, Vocabulary
 FIRST_SESSIONS = 20  # before these, too few terms are known to check anything with
 REVIEW_EVERY = 20  # query sessions
 ROUND_OVER = "looking further for new documents does not pay"
+UNCOUNTABLE = (
+    "documents with rare titles, in a number that cannot be estimated, "
+    "since the site searches only a few words of the text that it shows"
+)
 NOTHING_FOUND = "no seed word found a document; give words that the source holds with --seed-word"
 
 
@@ -93,7 +97,7 @@ class Strategy:
 
     def estimate(self) -> Estimate:
         if not (judged := self._unseen()):
-            return Estimate()
+            return Estimate(missing=UNCOUNTABLE if self._estimator.searches_too_little else None)
         return account(self.knowledge, *judged, self.target, self._stop_rule.recent_yield())
 
     def findings(self) -> dict[str, Any]:

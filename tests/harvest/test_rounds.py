@@ -149,12 +149,13 @@ def test_when_very_many_go_at_once_none_is_marked_until_the_user_says_so(harvest
     crawler.run("status", "--check")
 
 
-def test_where_all_pages_have_one_title_the_heading_names_each(harvest, crawler, site):
+@pytest.mark.parametrize("tag", ["h1", "div"])
+def test_where_all_pages_have_one_title_each_gets_its_own(harvest, crawler, site, tag):
     def titled_alike(asked):
         if not asked.path.startswith("/book/"):
             return None
         title, text = site.books[int(asked.path.removeprefix("/book/"))]
-        return site.framed("Our shelves", f"<h1>{title}</h1><p>{text}</p>")
+        return site.framed("Our shelves", f"<{tag}>{title}</{tag}><p>{text}</p>")
 
     def titles():
         rows = crawler.sql("SELECT key, title FROM documents")
@@ -167,6 +168,59 @@ def test_where_all_pages_have_one_title_the_heading_names_each(harvest, crawler,
     site.stock({n: (f"Renamed {n}", f"{t} {text}") for n, (t, text) in site.books.items()})
     harvest(site.url, new_round=True, refresh={"max_revisits": 1000})
     assert all(title == f"Renamed {number}" for number, title in titles())
+
+
+@pytest.mark.parametrize("how", ["home", "page"])
+def test_a_deleted_page_that_does_not_say_404_overwrites_nothing(harvest, crawler, site, how):
+    harvest(site.url)
+    texts, deleted = set(crawler.sql("SELECT key, text FROM documents")), held(crawler)[5:7]
+    site.stock({number: book for number, book in site.books.items() if number not in deleted})
+    sorry = site.framed("Sorry", "<h1>Sorry</h1><p>We could not locate that item.</p>")
+    reply = Reply(status=302, headers={"Location": "/"}) if how == "home" else sorry
+    site.intercept = lambda asked: reply if asked.path in [f"/book/{n}" for n in deleted] else None
+    harvest(site.url, new_round=True, max_revisits=1000)
+    assert set(crawler.sql("SELECT key, text FROM documents")) >= texts
+    assert set(crawler.sql(VANISHED)) == {(f"{site.url}book/{number}",) for number in deleted}
+
+
+def test_a_page_that_is_rewritten_whole_is_believed_once_a_search_agrees(harvest, crawler, site):
+    harvest(site.url)
+    site.stock(site.books | {held(crawler)[0]: ("Otters", "Sea otters hold hands.")})
+    harvest(site.url, new_round=True, max_revisits=1000)
+    assert crawler.sql("SELECT title FROM changes WHERE change = 'changed'") == [("Otters",)]
+
+
+def test_a_page_that_has_moved_is_held_once(harvest, crawler, site):
+    def moved(asked):
+        number = int(asked.path.removeprefix("/book/")) if "/book/" in asked.path else 0
+        there = {"Location": f"/book/{number + 1000}"}
+        return Reply(status=301, headers=there) if number + 1000 in site.books else None
+
+    harvest(site.url)
+    site.stock({n + 1000 * (n % 10 == 0): book for n, book in site.books.items()})
+    site.intercept = moved
+    for _ in range(2):
+        harvest(site.url, new_round=True, max_revisits=1000)
+        urls = [url for (url,) in crawler.sql("SELECT url FROM documents")]
+        assert len(set(urls)) == len(urls) >= 190
+        assert all(int(url.split("/")[-1]) in site.books for url in urls)
+
+
+def test_a_gone_page_is_asked_for_again_though_no_search_hits_it(harvest, crawler, site):
+    harvest(site.url)
+    books, gone = site.books, held(crawler)[0]
+    site.stock({number: book for number, book in books.items() if number != gone})
+    assert harvest(site.url, new_round=True, max_revisits=1000)["gone_documents"] == 1
+    site.books = books  # its page is back, and the index does not know
+    assert harvest(site.url, new_round=True, max_revisits=1000)["gone_documents"] == 0
+
+
+def test_a_round_that_spends_its_budget_does_not_hide_a_stall(harvest, site):
+    site.cap = 10
+    site.stock({n: (f"time kind{n % 3}", f"water other{n % 5}") for n in range(1, 400)})
+    assert harvest(site.api, operators={"and": False})["stop_reason"] == "stalled"
+    brief = {"max_query_sessions": 3, "max_revisits": 0}
+    assert harvest(site.api, new_round=True, refresh=brief)["stop_reason"] == "stalled"
 
 
 def test_broken_pages_overwrite_nothing(harvest, crawler, site):

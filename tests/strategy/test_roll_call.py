@@ -9,6 +9,7 @@ from tests.strategy.crawls import books, crawl_of
     "behaviour",
     [
         Behaviour("bm25", 50),
+        Behaviour("bm25", 50, titles_only=True),
         Behaviour("length", 20, totals="none"),
         Behaviour("id", 50, stemming=True, can_jump=False),
         Behaviour("id", 200, page_size=50, totals="guessed", endless=True),
@@ -25,4 +26,4 @@ def test_records_that_are_still_there_come_back_several_to_a_session(behaviour):
     returned = {document for _, answer in crawl.log[first:] for document in answer.documents}
     assert roll_call.vanished == []
     assert len(returned.intersection(wanted)) >= 0.95 * len(wanted)
-    assert len(crawl.log) - first < len(wanted) / 2
+    assert len(crawl.log) - first < len(wanted) * (2 if behaviour.titles_only else 0.5)

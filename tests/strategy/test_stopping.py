@@ -125,6 +125,15 @@ def test_a_catalogue_whose_every_word_overflows_is_never_called_done(totals, ser
     assert crawl.strategy.estimate().coverage < 0.7
 
 
+@pytest.mark.parametrize("totals", ["exact", "none"])
+def test_where_only_titles_are_searched_no_figure_is_claimed(totals):
+    entries = [f"time{n % 7 or ''} name{n}\n{text}" for n, text in enumerate(texts(300))]
+    behaviour = Behaviour("id", 100, totals=totals, titles_only=True)
+    crawl = crawl_of(Corpus("catalogue", entries), behaviour).run()
+    assert (crawl.stop.reason, crawl.strategy.estimate().coverage) == (StopReason.STALLED, None)
+    assert "searches only a few words" in crawl.stop.detail
+
+
 def test_popular_words_under_a_limit_do_not_pass_for_a_whole_crawl():
     words = books(3000).indexed.vocabulary.words[:400]
     crawl = crawl_of(books(3000), Behaviour("length", 20), selector="popular", dictionary=words)

@@ -6,7 +6,7 @@ from crawler.query import Query
 from crawler.strategy.arrays import Floats
 from crawler.strategy.coverage.audit import Audit
 from crawler.strategy.coverage.gauge import Gauge
-from crawler.strategy.coverage.pool import Reach, stranded
+from crawler.strategy.coverage.pool import Reach, searches_too_little, stranded
 from crawler.strategy.coverage.totals import Trust
 from crawler.strategy.coverage.unseen import (
     Unseen,
@@ -34,6 +34,7 @@ class Estimator:
         self._trust: Trust | None = None
         self._stranded = 0.0
         self._survey_due = 0.0
+        self.searches_too_little = False
 
     def observe(self, session: Session) -> None:
         self.audit.observe(session)
@@ -64,6 +65,8 @@ class Estimator:
         if not sample.learned:
             return None
         self._survey()
+        if self.searches_too_little:
+            return None
         belief, methods = prior(sample.seen), []
         if (audited := self._audited()) is not None:
             belief, methods = audited, ["an audit with random terms"]
@@ -97,4 +100,5 @@ class Estimator:
         work = len(knowledge.history.sessions) + len(knowledge.sample.learned) / 10
         if work >= self._survey_due and knowledge.sample.learned:
             self._trust, self._stranded = Trust.of(knowledge), stranded(knowledge)
+            self.searches_too_little = searches_too_little(knowledge)
             self._survey_due = 1.08 * work

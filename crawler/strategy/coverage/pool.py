@@ -11,6 +11,8 @@ SMALL_PAGES = 3  # a term with this many pages of known matches is small
 SHARE_OF_LIMIT = 0.85
 RECENT = 200  # documents
 STRANDED = 0.7  # Chao's bound has 0.5 here, and geometric counts would have 1
+TERMS_TO_JUDGE = 40
+LEAST_RECALL, FEWEST_SEARCHED_TERMS = 0.35, 10
 
 
 def weights(known: Ints, largest: int, page_size: int) -> Floats:
@@ -69,6 +71,21 @@ def stranded(knowledge: Knowledge) -> float:
     # Where most known documents are like that too, any number more may lie past the limit.
     unbounded = 1.5 * none * (none / len(counts)) ** 2
     return max(0, STRANDED * ones * (ones - 1) / (twos + 1) - none, unbounded)
+
+
+def searches_too_little(knowledge: Knowledge) -> bool:
+    """As where only titles are searched: terms fail to return the documents that hold them."""
+    sample, limit = knowledge.sample, knowledge.paging.limit or np.inf
+    terms = np.flatnonzero(knowledge.finished & (sample.frequencies < SHARE_OF_LIMIT * limit))
+    if len(terms) < TERMS_TO_JUDGE:
+        return False
+    holders = np.maximum(1, sample.frequencies[terms])
+    hits = [reading.hits if (reading := knowledge.reading(term)) else 0 for term in terms.tolist()]
+    # Stop words and labels return nothing, and a few of those must not outweigh all other terms.
+    says = np.sqrt(np.minimum(holders, 2 * knowledge.paging.size))
+    recall = np.average(np.minimum(1, hits / holders), weights=says)
+    searched = recall * np.median(sample.lengths[recent_finds(knowledge)])
+    return bool(recall < LEAST_RECALL and searched < FEWEST_SEARCHED_TERMS)
 
 
 def _rarest_shared(others: Ints, owners: Ints) -> int:
