@@ -35,11 +35,10 @@ class Revisits:
         due = await crawl.read(history.longest_unchecked, started, left, accepts_any_loss)
         inline = [number for number in due if crawl.catalog.states[number] is State.INLINE]
         linked = [number for number in due if crawl.catalog.states[number] is not State.INLINE]
-        await self._search_for(inline)
-        self._progress["round_revisits"] += len(inline)
         await self._fetch(linked)
         unanswered = self._fetcher.filer.unanswered + await self._question_strangers()
-        await self._search_for([n for n in unanswered if crawl.catalog.states[n] in HELD])
+        await self._search_for(inline + [n for n in unanswered if crawl.catalog.states[n] in HELD])
+        self._progress["round_revisits"] += len(inline)
         await self._fetcher.finish(retry=False)
         checked, held = await crawl.read(history.checked_since, started), crawl.catalog.held
         rest = "" if checked == held else ", and the rest could not be"

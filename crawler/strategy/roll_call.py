@@ -59,8 +59,10 @@ class RollCall:
         # A term that other documents share can show that the site searches for it.
         worth = self._holders[terms] / np.ceil(known / paging.size) + (known > 1) / 2
         best = list(map(int, terms[np.argsort(-worth, kind="stable")[:TRIES]]))
+        if finder < 0 or sample.frequencies[finder] > most:
+            return best
         # The site may search only part of a record, and the term that found it is in that part.
-        return list(dict.fromkeys([*best[:1], finder, *best[1:]])) if finder >= 0 else best
+        return list(dict.fromkeys([*best[:1], finder, *best[1:]]))
 
     def _would_have_shown(self, term: int, document: int) -> bool:
         """Whether the term was read to its end, and is one that the site is seen to search for."""
