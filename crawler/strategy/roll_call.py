@@ -59,7 +59,7 @@ class RollCall:
         # A term that other documents share can show that the site searches for it.
         worth = self._holders[terms] / np.ceil(known / paging.size) + (known > 1) / 2
         best = list(map(int, terms[np.argsort(-worth, kind="stable")[:TRIES]]))
-        if finder < 0 or sample.frequencies[finder] > most:
+        if finder < 0:
             return best
         # The site may search only part of a record, and the term that found it is in that part.
         return list(dict.fromkeys([*best[:1], finder, *best[1:]]))

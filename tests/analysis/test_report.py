@@ -120,7 +120,7 @@ SAYS = {
     "blocked": ["Blocked robots.txt forbids /find.", "no estimate yet", "forbids /find 2"],
     "early": ["has not finished", "Coverage is unknown, with 1 document after 1 query session."],
     "again": ["unknown 75.0% after round 1", "Equation 8 Round 1 ⟨d⟩"],
-    "empty": ["for 1 query", "too early to say"],
+    "empty": ["for 1 query", "is not known"],
     "done": ["Complete All is listed.", "100.0%", "nothing is left to find"],
     "large": [
         "80.0% between 72.0% and 88.0%",
