@@ -111,6 +111,7 @@ def _shown(match: "Match") -> str:
     for start, end in reversed(match.highlights):
         snippet = snippet[:start] + click.style(snippet[start:end], bold=True) + snippet[end:]
     title = click.style(one_line(match.title) or "(no title)", bold=True)
+    title += " (probably deleted from its site)" * match.vanished
     place = click.style(one_line(f"{match.source}: {match.url or match.key}"), dim=True)
     return "\n  ".join(filter(None, (title, place, snippet)))
 

@@ -21,7 +21,8 @@ ASKED_WORDS = 32  # of a long search, the longest go to the database; all are ch
 ASKED_LETTERS = 100  # of a word in a LIKE pattern, whose length SQLite limits
 TITLE_WEIGHT = 5
 
-_documents = sa.table("documents", *map(sa.column, ("id", "source", "key", "url", "title", "text")))
+_SHOWN = ("id", "source", "key", "url", "title", "text", "vanished_at")
+_documents = sa.table("documents", *map(sa.column, _SHOWN))
 _index = sa.table("documents_index", *map(sa.column, ("rowid", "id", "words", "documents_index")))
 _unspaced = sa.table("crawler_unspaced", *map(sa.column, ("id", "title", "text")))
 
@@ -33,6 +34,7 @@ class Match:
     key: str
     url: str | None
     title: str
+    vanished: bool
     score: float
     snippet: str
     highlights: list[Span]
@@ -100,4 +102,5 @@ def _scored(
 def _match(connection: sa.Connection, id_: int, score: float, wanted: Wanted) -> Match:
     row = connection.execute(sa.select(_documents).where(_documents.c.id == id_)).one()
     snippet = wanted.snippet(composed(row.text or ""))
-    return Match(id_, row.source, row.key, row.url, row.title, round(score, 3), *snippet)
+    vanished = row.vanished_at is not None
+    return Match(id_, row.source, row.key, row.url, row.title, vanished, round(score, 3), *snippet)

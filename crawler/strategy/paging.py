@@ -77,6 +77,8 @@ class Paging:
             return ENDS_THAT_SHOW_A_LIMIT - (self.deepest == 1 or not sure)
         if counted > room:
             return 1
+        if self.deepest == 1 and not self._says_last:
+            return 0  # a site that always offers a next page does so for a query that fits too
         full = len(reading.pages[self.deepest]) >= 0.8 * self.size
         crowded = session.known > 2 * room  # or else the query may simply match nearly everything
         return int(full and crowded and counted in (0, room))

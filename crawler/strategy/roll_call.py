@@ -30,12 +30,11 @@ class RollCall:
         for term in terms:
             for _ in range(2 * MOST_PAGES):
                 reading = knowledge.reading(term)
-                if document not in self._absent or not (
-                    page := reading.next_page if reading else 1
-                ):
+                page = reading.next_page if reading else 1
+                if document not in self._absent or page is None:
                     break
                 yield Ask(knowledge.query(term), page, REVISIT)
-                self._tick_off(knowledge.history.sessions[-1].answer.documents)
+                self._tick_off(knowledge.history.readings[knowledge.query(term)].documents())
             if document not in self._absent:
                 return
             misses += self._would_have_shown(term, document)
@@ -43,7 +42,7 @@ class RollCall:
                 self.vanished.append(document)
                 return
 
-    def _tick_off(self, documents: Sequence[int]) -> None:
+    def _tick_off(self, documents: set[int]) -> None:
         for document in self._absent.intersection(documents):
             self._absent.remove(document)
             self._holders[self._knowledge.sample.terms_of(document).ids] -= 1
@@ -67,12 +66,8 @@ class RollCall:
     def _would_have_shown(self, term: int, document: int) -> bool:
         """Whether the term was read to its end, and is one that the site is seen to search for."""
         knowledge = self._knowledge
-        reading = knowledge.reading(term)
-        if (
-            not reading
-            or not reading.finished
-            or reading.hits >= (knowledge.paging.limit or np.inf)
-        ):
+        reading, limit = knowledge.reading(term), knowledge.paging.limit or np.inf
+        if not reading or not reading.finished or reading.hits >= limit:
             return False
         if reading.total and reading.total.count > reading.hits:
             return False

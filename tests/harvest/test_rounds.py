@@ -96,6 +96,7 @@ def test_records_that_an_api_has_dropped_are_named_until_they_return(harvest, cr
     status = harvest(site.api, new_round=True, max_revisits=1000)
     assert vanished() == dropped and status["vanished_documents"] == len(dropped)
     assert f"{len(dropped)} of them vanished" in crawler.run("status", status["name"]).stdout
+    assert "probably deleted" in crawler.run("search", everything[min(dropped)][1]).stdout
     site.stock(everything)
     assert harvest(site.api, new_round=True, max_revisits=1000)["vanished_documents"] == 0
     assert vanished() == set()

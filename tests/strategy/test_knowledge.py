@@ -59,6 +59,13 @@ def test_a_site_that_indexes_less_than_it_shows_has_no_limit_for_that():
     assert paging.limit is None
 
 
+def test_full_pages_whose_next_one_repeats_show_no_limit_of_one_page(knowledge):
+    for word in "river", "stone", "paper", "light", "water", "music":
+        answer(knowledge, word, 1, 10)
+        answer(knowledge, word, 2, 0, Ending.REPEATED)
+    assert knowledge.paging.limit is None
+
+
 def test_a_limit_is_given_up_when_a_query_offers_more(knowledge):
     read(knowledge, "river", 2, total=500)
     answer(knowledge, "river", 3, 10, Ending.LAST, total=500)
