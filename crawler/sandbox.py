@@ -1,6 +1,7 @@
 """Runs parsers in worker processes: a byte limit bounds neither their time nor their memory."""
 
 import os
+import re
 from collections.abc import Callable
 from typing import TypeVar, TypeVarTuple, cast
 
@@ -15,14 +16,19 @@ from crawler.parsers import call_in_parser
 Arguments = TypeVarTuple("Arguments")
 Result = TypeVar("Result")
 
-SLIGHT_BYTES = 8192
-SLIGHT_TAGS = 300
+SLIGHT_BYTES = 32 << 10
+SLIGHT_TAGS = 2000
+# A parser copies each unclosed <b> or <font> into every later block. Any tag but these may be one.
+_MAY_BE_COPIED = re.compile(rb"<(?!/|(?:a|li|div|span|p|td|tr|ul|br|h[1-6]|option|input|img)[ >])")
+SLIGHT_COPIES = 45_000
+WARINESS = 100  # after a page that held up the process, workers read all for so many times as long
 TOO_DEEP = "the page is nested too deeply to read"
 
 # At least two, so that one heavy page does not hold up the rest.
 WORKERS = min(4, max(2, os.cpu_count() or 1))
 PATIENCE_SECONDS = 0.05
 
+_wary_until: RunVar[float] = RunVar("wary until", 0.0)
 _seats: RunVar[tuple[trio.Semaphore, trio.Semaphore] | None] = RunVar("seats", None)
 
 
@@ -30,19 +36,26 @@ async def parsed(
     response: Response, function: Callable[[*Arguments], Result], *arguments: *Arguments
 ) -> Result:
     """Like `sandboxed`, but a page too slight to do harm is spared the trip, which costs more."""
-    if not is_slight(response):
+    started = trio.current_time()
+    if started < _wary_until.get() or not is_slight(response):
         return await sandboxed(function, *arguments)
     try:
         return function(*arguments)
     except RecursionError:
         raise Refused(TOO_DEEP) from None
+    finally:
+        if (spent := trio.current_time() - started) > PATIENCE_SECONDS:
+            _wary_until.set(started + WARINESS * spent)
 
 
 def is_slight(response: Response) -> bool:
-    """An HTML parser's work grows with the square of the tags at worst. A PDF's has no bound."""
+    """Whether it is HTML on which a parser's work is bounded, as on a PDF it never is."""
     body = response.body
-    is_html = response.content_type.startswith("text/html") and b"%PDF" not in body[:SLIGHT_BYTES]
-    return is_html and len(body) <= SLIGHT_BYTES and body.count(b"<") <= SLIGHT_TAGS
+    if len(body) > SLIGHT_BYTES or not response.content_type.startswith("text/html"):
+        return False
+    if b"%PDF" in body or (tags := body.count(b"<")) > SLIGHT_TAGS:
+        return False
+    return tags * len(_MAY_BE_COPIED.findall(body)) <= SLIGHT_COPIES
 
 
 async def sandboxed(function: Callable[[*Arguments], Result], *arguments: *Arguments) -> Result:

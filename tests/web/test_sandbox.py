@@ -56,13 +56,22 @@ async def test_a_worker_that_dies_costs_only_the_page_that_it_was_reading():
     ("body", "kind", "in_a_worker"),
     [
         (b"<p>Slight</p>", "text/html", False),
-        (b"<b>" * (sandbox.SLIGHT_TAGS + 1), "text/html", True),
+        (b"<li><a href=/>Section</a></li>" * 300, "text/html", False),
+        (b"<p>" * (sandbox.SLIGHT_TAGS + 1), "text/html", True),
+        (b"<b>" * 150 + b"<p>" * 160, "text/html", True),
+        (("<b>" * 150 + "<p>" * 160).encode("utf-16"), "text/html", True),
         (b"a" * (sandbox.SLIGHT_BYTES + 1), "text/html", True),
         (b"%PDF-1.7", "text/html", True),
         (b"<a/>", "application/xml", True),
     ],
-    ids=range(5),
+    ids=range(8),
 )
 async def test_only_slight_html_is_read_outside_a_worker(body, kind, in_a_worker):
     response = Response("https://example.org/", 200, {"content-type": kind}, body)
     assert (await sandbox.parsed(response, os.getpid) != os.getpid()) is in_a_worker
+
+
+async def test_after_a_slight_page_that_was_slow_the_next_go_to_a_worker():
+    response = Response("https://example.org/", 200, {"content-type": "text/html"}, b"<p>")
+    await sandbox.parsed(response, time.sleep, 4 * sandbox.PATIENCE_SECONDS)
+    assert await sandbox.parsed(response, os.getpid) != os.getpid()
