@@ -12,7 +12,7 @@ from crawler.query import Ending, Total
 from crawler.search.results import ResultPage
 from crawler.search.search import Search
 from crawler.store import history
-from crawler.strategy.history import REVISIT, SCOUT
+from crawler.strategy.history import CANARY, RESTART, REVISIT, SCOUT
 from crawler.strategy.moves import Answer, Ask
 from crawler.strategy.operators.probes import PROBE
 from crawler.web.gate import Gate
@@ -52,7 +52,7 @@ class Asker:
         crawl, witnesses = self._crawl, self._crawl.doubts.witnesses()
         for attempt, witness in enumerate(witnesses):
             await self._gate.sleep(attempt * WITNESS_PAUSE * random.uniform(0.5, 1.5))
-            ask = Ask(witness.query, purpose="canary")
+            ask = Ask(witness.query, purpose=CANARY)
             try:
                 page = await self._search.page(ask.query, 1, None)
             except Trouble as again:
@@ -101,7 +101,7 @@ class Asker:
 
     async def _read_from_start(self, ask: Ask) -> None:
         for number in range(1, ask.page):
-            page = await self._read(Ask(ask.query, number, "restart"))
+            page = await self._read(Ask(ask.query, number, RESTART))
             if page.ending is not Ending.MORE:  # the results have shrunk
                 await self._crawl.record(ask, replace(page, hits=(), ending=Ending.LAST))
                 return

@@ -4,6 +4,7 @@ from collections import deque
 from dataclasses import dataclass
 
 from crawler.query import Ending, Query
+from crawler.strategy.history import CANARY
 from crawler.strategy.moves import Answer, Ask
 
 FIRST_PATIENCE = 8
@@ -35,7 +36,7 @@ class Doubts:
         documents = answer.documents
         if answer.ending is Ending.FAILED:
             return
-        if ask.purpose == "canary" and self.is_vouched_for(ask.query, documents):
+        if ask.purpose == CANARY and self.is_vouched_for(ask.query, documents):
             self._patience = min(MOST_PATIENCE, self._patience + 2 * self.need_checking)
             self.sessions.clear()
         elif (

@@ -9,6 +9,7 @@ from crawler.harvest.revisiting import Revisits
 from crawler.search.search import Search
 from crawler.settings.source import SourceSettings
 from crawler.store import history
+from crawler.strategy.history import CANARY
 from crawler.strategy.moves import Ask, Stop, StopReason
 
 FETCH_BACKLOG = 16  # how far searching may run ahead of fetching
@@ -39,10 +40,12 @@ class Loop:
 
     async def _still_stalled(self, stop: Stop) -> Stop:
         """A round that merely spends its budget does not mend a source that had stalled."""
+        if stop.reason is not StopReason.BUDGET:
+            return stop
         crawl = self._crawl
         before = await crawl.read(history.stop_of_round, crawl.logbook.round - 1)
         is_short = (crawl.journal.progress["coverage"] or 0) < self._settings.target
-        if (before, stop.reason) == (StopReason.STALLED, StopReason.BUDGET) and is_short:
+        if before == StopReason.STALLED and is_short:
             return Stop(StopReason.STALLED, f"{stop.detail}, and the target is still not reached")
         return stop
 
@@ -96,7 +99,7 @@ class Loop:
         if yardstick.query is None or stop.reason is StopReason.BUDGET:
             return True
         if yardstick.is_short or not yardstick.is_current:
-            await self._asker.send(Ask(yardstick.query, purpose="canary"))
+            await self._asker.send(Ask(yardstick.query, purpose=CANARY))
             if self._crawl.doubts.sessions:
                 await self._asker.confirm_health()
         if yardstick.is_short:

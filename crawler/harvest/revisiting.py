@@ -41,9 +41,10 @@ class Revisits:
         self._progress["round_revisits"] += len(inline)
         await self._fetcher.finish(retry=False)
         checked, held = await crawl.read(history.checked_since, started), crawl.catalog.held
-        rest = "" if checked == held else ", and the rest could not be"
-        rest = " (--max-revisits)" if rest and len(due) == left else rest
-        return f"{checked:,} of its {held:,} documents were checked for changes{rest}"
+        remark = f"{checked:,} of its {held:,} documents were checked for changes"
+        if checked == held:
+            return remark
+        return remark + (" (--max-revisits)" if len(due) == left else ", and the rest could not be")
 
     async def _question_strangers(self) -> list[int]:
         """A wholly new text is believed if a search for its words returns the document."""

@@ -22,6 +22,7 @@ from crawler.store import history, sources
 from crawler.store.batch import Row
 from crawler.store.schema import now
 from crawler.store.threads import Store
+from crawler.strategy.history import DISCOVERY
 from crawler.strategy.moves import Ask, Stop, StopReason
 from crawler.web.client import WebClient
 from crawler.web.gate import Halted
@@ -125,7 +126,7 @@ class Run:
             crawl.next_round()  # its pages may be of another size, and its cursors are void
         self._begin(crawl)
         for query, number, page in search.probes:
-            await crawl.record(Ask(query, number, "discovery"), page)
+            await crawl.record(Ask(query, number, DISCOVERY), page)
         self._accounts = Accounts(crawl, search, self._settings.target)
         self._journal.before_commit.append(self._accounts.update)
         self._keep_layout_of(search)
@@ -202,11 +203,9 @@ class Run:
 
     def _has_changed_nothing(self, stop: Stop) -> bool:
         """Then an old harvest must not pass for today's."""
-        same = (self._gate.requests, stop.reason) == (
-            self._before["requests"],
-            self._before["stop_reason"],
-        )
-        return same and stop.reason is not StopReason.BUDGET
+        if stop.reason is StopReason.BUDGET or stop.reason != self._before["stop_reason"]:
+            return False
+        return bool(self._gate.requests == self._before["requests"])
 
     def _count_requests(self) -> None:
         self._progress.update(requests=self._gate.requests, waiting_for=self._gate.waiting_for)

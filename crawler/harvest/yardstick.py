@@ -1,6 +1,7 @@
 """A site that loses part of its index still answers well, and the rest would soon look complete."""
 
 from crawler.query import Query
+from crawler.strategy.history import DISCOVERY
 from crawler.strategy.moves import Answer, Ask
 
 CHOSEN_AMONG = 40  # the round's first queries
@@ -30,7 +31,7 @@ class Yardstick:
         if ask.query == self.query:
             self.latest_total, self.is_current = answer.total.count, True
             self.has_shrunk |= self.is_short
-        elif self._queries < CHOSEN_AMONG and ask.purpose != "discovery":
+        elif self._queries < CHOSEN_AMONG and ask.purpose != DISCOVERY:
             self._queries += 1
             if answer.total.count > max(self.first_total, LEAST_TOTAL):
                 self.query = ask.query
