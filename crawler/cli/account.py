@@ -63,6 +63,7 @@ def _lines(status: Status) -> Iterator[tuple[str, str]]:
         waiting = f" for {status['waiting_for']}" if status["waiting_for"] else ""
         yield "state", status["state"] + waiting
     others = {
+        "of them without their whole text": "documents_lacking_text",
         "of them vanished from searches and probably deleted": "vanished_documents",
         "still to fetch": "pending_documents",
         "failed": "failed_documents",

@@ -17,7 +17,17 @@ if TYPE_CHECKING:
     from crawler.store.overview import Overview
 
 WATCH_SECONDS = 2
-COLUMNS = ("source", "state", "documents", "coverage", "left", "time left", "stop", "last active")
+COLUMNS = (
+    "source",
+    "state",
+    "documents",
+    "lack text",
+    "coverage",
+    "left",
+    "time left",
+    "stop",
+    "last active",
+)
 
 
 @click.command()
@@ -98,6 +108,7 @@ def _row(source: wording.Status) -> tuple[object, ...]:
         source["name"],
         source["state"],
         source["documents"],
+        source["documents_lacking_text"],
         wording.coverage(source),
         f"about {wording.roughly(left)}" if left else "",
         wording.duration(seconds) if seconds else "",

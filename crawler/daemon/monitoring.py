@@ -18,6 +18,7 @@ from crawler.store.overview import read_overview
 COUNTERS = {"requests": "Requests sent", "query_sessions": "Pages of results asked for"}
 GAUGES = {
     "documents": "Documents held",
+    "documents_lacking_text": "Documents held without their whole text",
     "pending_documents": "Documents waiting to be fetched",
     "failed_documents": "Documents that could not be fetched",
     "failed_queries": "Pages of results that could not be read",

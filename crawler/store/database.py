@@ -11,7 +11,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from crawler.errors import CrawlerError, SettingsError
-from crawler.store.schema import REVISION, VERSION_TABLE, storable_json
+from crawler.store.schema import OLDEST_USABLE, REVISION, VERSION_TABLE, storable_json
 
 BUSY_SECONDS = 60
 # A frozen worker must not hold rows that others wait for.
@@ -103,9 +103,9 @@ class Database:
         return int(found)
 
     def is_ready(self) -> bool:
-        """Whether it holds our current schema, as opposed to nothing."""
+        """Whether it holds a schema that we can use, as opposed to nothing."""
         revision = self.revision()
-        if revision is not None and revision < REVISION:
+        if revision is not None and revision < OLDEST_USABLE:
             raise DatabaseError(f"{self.name} has an older schema. Run: crawler db upgrade")
         return revision is not None
 

@@ -9,7 +9,16 @@ import sqlalchemy as sa
 
 from crawler.store.database import Database
 from crawler.store.locks import DAEMON, open_locks
-from crawler.store.schema import Schedule, estimates, now, progress, sources, troubles
+from crawler.store.schema import (
+    LACKS_TEXT,
+    Schedule,
+    documents,
+    estimates,
+    now,
+    progress,
+    sources,
+    troubles,
+)
 from crawler.store.sources import daily_budget, source_id_of
 
 Status = dict[str, Any]
@@ -34,12 +43,17 @@ def read_overview(database: Database, name: str | None = None) -> Overview:
         held = locks.holders()
     columns = [column for column in progress.c if column.name not in INTERNAL]
     rows = sa.select(*FROM_SOURCE, *columns).join(progress).order_by(sources.c.name)
+    lacking = sa.select(documents.c.source_id, sa.func.count()).where(LACKS_TEXT)
     with database.reading() as connection:
         if name is not None:
-            rows = rows.where(sources.c.id == source_id_of(connection, name))
+            source_id = source_id_of(connection, name)
+            rows = rows.where(sources.c.id == source_id)
+            lacking = lacking.where(documents.c.source_id == source_id)
+        counts = {row[0]: row[1] for row in connection.execute(lacking.group_by("source_id"))}
         daemons = held.count(DAEMON)
         found = [
-            _status(row._asdict(), row.id in held, daemons) for row in connection.execute(rows)
+            _status(row._asdict(), counts.get(row.id, 0), row.id in held, daemons)
+            for row in connection.execute(rows)
         ]
         return Overview(found, daemons, daily_budget(connection))
 
@@ -79,7 +93,7 @@ def latest_queries(
     return connection.execute(latest.limit(most))
 
 
-def _status(row: Status, is_held: bool, daemons: int) -> Status:
+def _status(row: Status, lacking_text: int, is_held: bool, daemons: int) -> Status:
     del row["id"]
     state = _state(row, is_held)
     if not is_held:
@@ -94,6 +108,7 @@ def _status(row: Status, is_held: bool, daemons: int) -> Status:
         {"name": row["name"], "state": state}
         | row
         | {
+            "documents_lacking_text": lacking_text,
             "documents_left": None if size is None else max(0, size - row["documents"]),
             "seconds_left": round(left / pace) if left is not None and pace else None,
             "daemons": daemons,

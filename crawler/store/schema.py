@@ -9,7 +9,8 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy import BigInteger, Column, DateTime, Double, Integer, LargeBinary
 
-REVISION = 1  # of the newest migration
+REVISION = 2  # of the newest migration
+OLDEST_USABLE = 1  # the migrations since then only add indexes
 VERSION_TABLE = "crawler_schema_version"
 ESCAPED_NUL = re.compile(r"(?<!\\)((?:\\\\)*)\\u0000")
 
@@ -35,6 +36,8 @@ class DocumentState(StrEnum):
 
 
 HELD = (DocumentState.INLINE, DocumentState.FETCHED, DocumentState.SNIPPET, DocumentState.NO_TEXT)
+# Held, but not `whole`. Written out, since a partial index serves no query with parameters.
+LACKS_TEXT = sa.text("state IN ('snippet', 'no_text')")
 GREATEST_COUNT = 2**53  # that a BIGINT and any reader of JSON hold exactly
 TROUBLE = "trouble"  # the outcome of a query session that feeds no estimate
 
@@ -189,6 +192,13 @@ documents = sa.Table(
     sa.Index("crawler_documents_by_number", "source_id", "number", unique=True),
     sa.Index("crawler_documents_by_key", "source_id", "key_hash", unique=True),
     sa.Index("crawler_documents_by_change", "change_number"),
+    sa.Index(
+        "crawler_documents_lacking_text",
+        "source_id",
+        "state",
+        sqlite_where=LACKS_TEXT,
+        postgresql_where=LACKS_TEXT,
+    ),
 )
 
 versions = sa.Table(

@@ -15,8 +15,8 @@ from crawler.store.migrate import ensure_ready, migrations_folder, upgrade
 
 
 def is_declared(name, kind, _):
-    """The full-text index has no form that both databases share, so only the migration has it."""
-    return not re.fullmatch(r"documents_index.*|.*words|.*_by_script", name or "")
+    """What `search` uses has no form that both databases share, so only the migrations have it."""
+    return not re.fullmatch(r"documents_index.*|.*words|.*_by_(script|length)", name or "")
 
 
 def test_the_migrations_build_the_declared_schema(db):
