@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import TypeVar, TypeVarTuple, cast
 
 import trio
+from selectolax.lexbor import SelectolaxError
 from trio.lowlevel import RunVar
 
 from crawler.confinement import PARSE_MEGABYTES, PARSE_SECONDS
@@ -18,6 +19,7 @@ Result = TypeVar("Result")
 
 SLIGHT_BYTES = 32 << 10
 SLIGHT_TAGS = 2000
+SLIGHT_JSON_BYTES = 2 << 20  # parsed, JSON takes up to 35 times its size
 # A parser copies each unclosed <b> or <font> into every later block. Any tag but these may be one.
 _MAY_BE_COPIED = re.compile(rb"<(?!/|(?:a|li|div|span|p|td|tr|ul|br|h[1-6]|option|input|img)[ >])")
 SLIGHT_COPIES = 45_000
@@ -32,6 +34,10 @@ _wary_until: RunVar[float] = RunVar("wary until", 0.0)
 _seats: RunVar[tuple[trio.Semaphore, trio.Semaphore] | None] = RunVar("seats", None)
 
 
+class Unreadable(Refused):
+    """A page that is past the limits of a parser."""
+
+
 async def parsed(
     response: Response, function: Callable[[*Arguments], Result], *arguments: *Arguments
 ) -> Result:
@@ -42,7 +48,7 @@ async def parsed(
     try:
         return function(*arguments)
     except RecursionError:
-        raise Refused(TOO_DEEP) from None
+        raise Unreadable(TOO_DEEP) from None
     finally:
         if (spent := trio.current_time() - started) > PATIENCE_SECONDS:
             _wary_until.set(started + WARINESS * spent)
@@ -64,11 +70,11 @@ async def sandboxed(function: Callable[[*Arguments], Result], *arguments: *Argum
     try:
         with trio.move_on_after(PARSE_SECONDS):
             return cast(Result, await call_in_parser(function, arguments))
-        raise Refused(f"the page took over {PARSE_SECONDS} s to read")
-    except (MemoryError, ConnectionError):
-        raise Refused(f"the page could not be read within {PARSE_MEGABYTES} MB") from None
+        raise Unreadable(f"the page took over {PARSE_SECONDS} s to read")
+    except (MemoryError, ConnectionError, SelectolaxError):
+        raise Unreadable(f"the page could not be read within {PARSE_MEGABYTES} MB") from None
     except RecursionError:
-        raise Refused(TOO_DEEP) from None
+        raise Unreadable(TOO_DEEP) from None
     finally:
         seat.release()
 

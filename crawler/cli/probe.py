@@ -20,6 +20,8 @@ FINDING_WIDTH = 27
 _OBSTACLES = {
     "challenge": "This is a challenge for people, which the crawler never answers.",
     "sign in": "This page asks its visitor to sign in. Give your account under [sign_in].",
+    "terms": "This page asks its visitor to accept terms, which the crawler never does. Accept "
+    "them in a browser, and give its cookies as cookie_file under [sign_in].",
     "scripted": "JavaScript builds this page. Give the API behind it instead: find its URL under "
     "Network in your browser's developer tools, and put {query} in place of your word.",
 }

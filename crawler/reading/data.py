@@ -9,6 +9,7 @@ from lxml import etree
 
 from crawler.errors import Refused
 from crawler.messages import Response
+from crawler.reading.xml import parse_xml
 
 MAX_DEPTH = 100
 
@@ -88,12 +89,8 @@ def _finite(text: str) -> float | None:
 
 
 def _parse_xml(body: bytes) -> Any:
-    parser = etree.XMLParser(resolve_entities=False, no_network=True, remove_comments=True)
-    try:
-        root = etree.fromstring(body.lstrip(), parser)
-    except etree.XMLSyntaxError:
-        return None
-    return {_local(root.tag): _element(root, 1)}
+    root = parse_xml(body)
+    return None if root is None else {_local(root.tag): _element(root, 1)}
 
 
 def _local(name: object) -> str:

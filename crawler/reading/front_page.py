@@ -5,10 +5,11 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 from crawler.messages import Response
+from crawler.reading.consent import ACCEPTS, asks_to_accept_terms, offers_to_accept
 from crawler.reading.data import format_of, leaves, parse_data
 from crawler.reading.forms import Form, LoginForm, form_at, login_form, search_forms
 from crawler.reading.html import Page, attribute, parse_page
-from crawler.reading.listing import Verdict
+from crawler.reading.listing import WALLS, Verdict
 from crawler.reading.lists import hidden_values
 from crawler.reading.signs import asks_to_sign_in, is_challenge, needs_javascript, page_language
 from crawler.reading.terms import split_words
@@ -19,6 +20,7 @@ from crawler.reading.urls import parameters_of
 class FrontPage:
     forms: list[Form] = field(default_factory=list)
     wall: Verdict | None = None
+    offers_to_accept: bool = False  # terms, which may be why it has no form
     description_url: str | None = None  # OpenSearch
     search_page_url: str | None = None
     language: str | None = None
@@ -29,7 +31,7 @@ def read_front_page(response: Response, css: str | None, query_field: str | None
     """`css` and `query_field` are the user's choice of form."""
     page = _parse(response)
     wall = wall_on(page)
-    if wall in (Verdict.CHALLENGE, Verdict.SIGN_IN) and css and not page.select(css):
+    if wall in WALLS and css and not page.select(css):
         return FrontPage(wall=wall)
     if css is None and query_field:
         named = f"form [name={json.dumps(query_field, ensure_ascii=False)}]"
@@ -39,6 +41,7 @@ def read_front_page(response: Response, css: str | None, query_field: str | None
     return FrontPage(
         forms=[form_at(page, css, query_field)] if css else search_forms(page),
         wall=wall,
+        offers_to_accept=offers_to_accept(page),
         description_url=page.absolute(attribute(description, "href")) if description else None,
         search_page_url=_search_page(page),
         language=page_language(page),
@@ -85,6 +88,8 @@ def wall_on(page: Page) -> Verdict | None:
         return Verdict.CHALLENGE
     if asks_to_sign_in(page):
         return Verdict.SIGN_IN
+    if asks_to_accept_terms(page):
+        return Verdict.TERMS
     return Verdict.SCRIPTED if needs_javascript(page) else None
 
 
@@ -95,7 +100,8 @@ def _search_page(page: Page) -> str | None:
     words |= {"検索", "搜索", "검색"}
     for anchor in page.tree.css("a[href]")[:2000]:
         label = split_words(anchor.text()[:60])
-        url = page.absolute(attribute(anchor, "href")) if words & set(label[:3]) else None
+        leads_on = words & set(label[:3]) and not ACCEPTS.search(anchor.text().lower())
+        url = page.absolute(attribute(anchor, "href")) if leads_on else None
         if url and url.startswith(origin) and url.partition("#")[0] != page.url:
             return url
     return None

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import islice
 from typing import NamedTuple
+from urllib.parse import quote
 
 from ada_url import URL, check_url, join_url
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode, SelectolaxError
@@ -30,6 +31,7 @@ _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _MAX_NAMES = 500  # characters
 WALL_CHARACTERS = 700  # the most text, apart from links, on a page that only bars the way
 _WORD_CHARACTER = re.compile(r"\w")
+_NOT_ASCII = re.compile(r"[^\0-\x7f]+")
 _NOT_LETTERS = re.compile(r"[\W\d_]+")
 
 
@@ -50,7 +52,7 @@ class Page:
 
     def absolute(self, href: str) -> str | None:
         """Where a link on this page leads, if that is on the web."""
-        return web_url(self.base_url, href)
+        return web_url(self.base_url, _with_encoded_query(href, self.encoding))
 
     def select(self, css: str) -> list[LexborNode]:
         """The elements that a user's selector matches, each once."""
@@ -91,7 +93,10 @@ class Page:
 
 def parse_page(body: bytes, content_type: str, url: str) -> Page:
     encoding, markup = html_to_unicode(content_type, body, url=url)
-    tree = LexborHTMLParser(markup, options=NO_EVENTS)
+    try:
+        tree = LexborHTMLParser(markup, options=NO_EVENTS)
+    except SelectolaxError as error:  # any text is HTML, so only memory can be lacking
+        raise MemoryError from error
     base = tree.css_first("base[href]")
     return Page(tree, url, (base and web_url(url, attribute(base, "href"))) or url, encoding)
 
@@ -102,6 +107,16 @@ def web_url(base: str, href: str) -> str | None:
     except ValueError:
         return None
     return url if url.startswith(("http://", "https://")) else None
+
+
+def _with_encoded_query(href: str, encoding: str) -> str:
+    """A browser sends a link's query in the page's encoding, and the rest of it in UTF-8."""
+    if href.isascii() or encoding.startswith("utf"):
+        return href
+    address, hash_mark, fragment = href.partition("#")
+    path, mark, query = address.partition("?")
+    query = _NOT_ASCII.sub(lambda run: quote(run[0], "", encoding, "xmlcharrefreplace"), query)
+    return path + mark + query + hash_mark + fragment
 
 
 def host_of(url: str) -> str:

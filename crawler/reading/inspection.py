@@ -8,7 +8,7 @@ from crawler.reading.forms import Form, search_forms
 from crawler.reading.front_page import wall_on
 from crawler.reading.html import parse_page
 from crawler.reading.list_layouts import learn_list
-from crawler.reading.listing import Listing, Sample, Verdict
+from crawler.reading.listing import WALLS, Listing, Sample, Verdict
 from crawler.reading.lists import take_entries
 from crawler.reading.pagers import next_page
 from crawler.reading.record_layouts import learn_records
@@ -50,7 +50,7 @@ def _query(forms: list[Form], url: str) -> str:
 def _report(found: Listing, forms: list[Form], selector: str | None) -> dict[str, Any]:
     following = found.next
     link = following.url if isinstance(following, Request) and following.method == "GET" else None
-    walls = (Verdict.CHALLENGE, Verdict.SIGN_IN, Verdict.SCRIPTED)
+    walls = (*WALLS, Verdict.SCRIPTED)
     return {
         "forms": [
             {"query_field": form.query_field, "method": form.method, "action": form.action}

@@ -9,7 +9,7 @@ from selectolax.lexbor import LexborNode
 
 from crawler.reading.html import Page, ancestors, parse_page, squeeze
 from crawler.reading.list_candidates import likeliest_hits
-from crawler.reading.listing import Entry, Sample, Verdict
+from crawler.reading.listing import WALLS, Entry, Sample, Verdict
 from crawler.reading.lists import ListLayout, frame_of, is_statement, judge_hitless, take_entries
 from crawler.reading.node_paths import hits_selector, link_selector
 from crawler.reading.pagers import next_page
@@ -38,7 +38,7 @@ def learn_list(
     if layout is None:
         return None
     fruitful = [sample for sample, _ in parsed]
-    layout = replace(layout, **pins)
+    layout = replace(layout, links_in_page_encoding=True, **pins)
     layout = replace(layout, menu=_menu(layout, fruitful, blank))
     cut = ((sample.query, _parse(sample)) for sample in fruitful)
     with_hits = [page for query, page in cut if take_entries(page, layout, query)]
@@ -148,7 +148,7 @@ def _with_blank(layout: ListLayout, blank: Sample, with_hits: list[Page]) -> Lis
     decoys = take_entries(page, layout, blank.query)
     if len(decoys) == 1 and not layout.link:
         page = _parse(blank)
-    if judge_hitless(page, None)[0] in (Verdict.CHALLENGE, Verdict.SIGN_IN, Verdict.REJECTED):
+    if judge_hitless(page, None)[0] in (*WALLS, Verdict.REJECTED):
         return layout
     elsewhere = "\n".join(line.text for other in with_hits for line in other.lines)
     phrases = [

@@ -30,8 +30,12 @@ class Verdict(StrEnum):
     REJECTED = "rejected"  # an error that blames the query
     CHALLENGE = "challenge"
     SIGN_IN = "sign in"
+    TERMS = "terms"  # the page asks its visitor to accept them
     SCRIPTED = "scripted"  # the page is built by JavaScript
     UNKNOWN = "unknown"
+
+
+WALLS = (Verdict.CHALLENGE, Verdict.SIGN_IN, Verdict.TERMS)  # only the user can get past them
 
 
 @dataclass(frozen=True)

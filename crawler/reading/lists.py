@@ -1,7 +1,7 @@
 """Reads the hits of an HTML page by a layout that is already known."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from urllib.parse import unquote_plus
 from zlib import crc32
 
@@ -9,6 +9,7 @@ from selectolax.lexbor import LexborNode
 
 from crawler.messages import Request, Response
 from crawler.query import Total
+from crawler.reading.consent import asks_to_accept_terms
 from crawler.reading.envelopes import next_in_headers, read_total
 from crawler.reading.html import Line, Page, ancestors, attribute, parse_page, squeeze, visible_text
 from crawler.reading.listing import (
@@ -51,6 +52,8 @@ class ListLayout:
     counts: bool = True  # False where what looks like a total is some other number
     decoys: bool = True  # such a page may list other documents just as it would list hits
     frame: str | None = None  # the digest of such a page, for sites that say nothing at all
+    # False in a layout that was stored without it, whose documents' keys have UTF-8 queries.
+    links_in_page_encoding: bool = False
 
 
 def read_list(
@@ -99,6 +102,8 @@ def judge_hitless(page: Page, total: Total | None) -> tuple[Verdict, str]:
         return Verdict.CHALLENGE, ""
     if asks_to_sign_in(page):
         return Verdict.SIGN_IN, ""
+    if asks_to_accept_terms(page):
+        return Verdict.TERMS, ""
     lines = [line.text for line in page.lines if is_statement(line)]
     blame = next(filter(blames_query, lines), None)
     if total.count == 0 if total else says_nothing_found(page):
@@ -124,6 +129,8 @@ def hidden_values(page: Page, names: tuple[str, ...]) -> dict[str, str]:
 
 def take_entries(page: Page, layout: ListLayout, query: str | None) -> tuple[Entry, ...]:
     """Cuts the hits out of the page, so that their words are never taken for the site's own."""
+    if not layout.links_in_page_encoding:
+        page = replace(page, encoding="utf-8")
     items = page.select(layout.hits)
     check_hit_count(len(items))
     found = [(item, entry) for item in items if (entry := _entry(page, item, layout))]
@@ -239,5 +246,9 @@ def _next(page: Page, layout: ListLayout, number: int) -> Request | None:
     if layout.next is None:
         following = next_page(page, number)
         return None if following and following.url == layout.not_next else following
-    clicks = Clicks(page)
-    return next(filter(None, map(clicks.request, page.select(layout.next))), None)
+    css, name = split_attribute(layout.next)
+    nodes = page.select(css)
+    if name in (None, "href"):
+        return next(filter(None, map(Clicks(page).request, nodes)), None)
+    links = (page.absolute(link) for node in nodes if (link := attribute(node, name or "")))
+    return next((Request(url) for url in links if url), None)

@@ -11,7 +11,7 @@ from crawler.reading.html import WALL_CHARACTERS, Line, Page, ancestors, attribu
 from crawler.reading.phrases import any_of
 from crawler.reading.places import in_margin
 
-_LOGIN_CHARACTERS = 300  # of content beside a demand to sign in
+DEMAND_CHARACTERS = 300  # of content beside a demand to sign in or to accept terms
 _SHELL_CHARACTERS = 80
 _SHELL_LINES = 15
 _MAX_LINES = 500
@@ -80,7 +80,7 @@ def is_challenge(page: Page) -> bool:
     lines = page.few_lines
     if lines is None:
         return False
-    if _CHALLENGE_TITLE.fullmatch(page.title.lower()) or _saying(_CHALLENGE_WORDS, lines):
+    if _CHALLENGE_TITLE.fullmatch(page.title.lower()) or saying(_CHALLENGE_WORDS, lines):
         return True
     # A captcha that guards a comment or login form is not in the way of the page.
     widget = page.tree.css_first(_CAPTCHA_WIDGET)
@@ -91,13 +91,13 @@ def asks_to_sign_in(page: Page) -> bool:
     """Whether a login stands in place of the page's content, not just beside it."""
     has_box = any(not in_margin(box) for box in page.tree.css("input[type=password]")[:5])
     if has_box and _is_headed_sign_in(page):
-        return _content_within(page.lines, WALL_CHARACTERS)
+        return content_within(page.lines, WALL_CHARACTERS)
     lines = page.few_lines
     if lines is None:
         return False
-    if any(not _FOR_AN_EXTRA.search(text) for text in _saying(_SIGN_IN_DEMAND, lines)):
-        return has_box or _content_within(lines, _LOGIN_CHARACTERS)
-    return has_box and _content_within(lines, 0)
+    if any(not _FOR_AN_EXTRA.search(text) for text in saying(_SIGN_IN_DEMAND, lines)):
+        return has_box or content_within(lines, DEMAND_CHARACTERS)
+    return has_box and content_within(lines, 0)
 
 
 def needs_javascript(page: Page) -> bool:
@@ -108,7 +108,7 @@ def needs_javascript(page: Page) -> bool:
     has_empty_root = any(not visible_text(root) for root in page.tree.css(_APP_ROOT)[:3])
     only_demands = len(others) < len(lines) and len(page.lines) <= _SHELL_LINES
     is_shell = has_empty_root or only_demands or not page.lines
-    return is_shell and _content_within(others, _SHELL_CHARACTERS)
+    return is_shell and content_within(others, _SHELL_CHARACTERS)
 
 
 def page_language(page: Page) -> str | None:
@@ -134,7 +134,7 @@ def _is_headed_sign_in(page: Page) -> bool:
     return bool(_SIGN_IN_TITLE.search(page.title.lower()))
 
 
-def _saying(words: re.Pattern[str], lines: list[Line]) -> list[str]:
+def saying(words: re.Pattern[str], lines: list[Line]) -> list[str]:
     """The lines in which the page addresses these words to its visitor, and does not quote them."""
     said = []
     for line in lines:
@@ -147,7 +147,7 @@ def _saying(words: re.Pattern[str], lines: list[Line]) -> list[str]:
     return said
 
 
-def _content_within(lines: list[Line], most: int) -> bool:
+def content_within(lines: list[Line], most: int) -> bool:
     """Whether the text outside links, forms and margins has at most this many characters."""
     sizes = (
         len(line.text)

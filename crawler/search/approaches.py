@@ -7,7 +7,7 @@ from crawler.messages import Request, Response
 from crawler.reading.data import format_of
 from crawler.reading.forms import Form
 from crawler.reading.front_page import FrontPage, read_front_page
-from crawler.reading.listing import Verdict
+from crawler.reading.listing import WALLS, Verdict
 from crawler.reading.opensearch import search_url
 from crawler.sandbox import sandboxed
 from crawler.search import targets
@@ -45,10 +45,7 @@ class Scout:
             return await _by_description(response) or self._by_data(given, response), FrontPage()
         front = await self._read(response)
         found = self._by_page(given, response, front)
-        if (
-            front.wall not in (Verdict.CHALLENGE, Verdict.SIGN_IN)
-            and not self.settings.request.form
-        ):
+        if front.wall not in WALLS and not self.settings.request.form:
             found += await self._by_links(front, has_way_in=bool(found))
         if not found or front.wall is Verdict.CHALLENGE:
             raise self._no_way_in(response, front)
@@ -110,7 +107,9 @@ class Scout:
     def _no_way_in(self, response: Response, front: FrontPage) -> CrawlerError:
         url, status = response.url, response.status
         wall = Verdict.SIGN_IN if status == 401 else front.wall
-        if wall in (Verdict.CHALLENGE, Verdict.SIGN_IN):
+        if wall is None and status < 400 and front.offers_to_accept:
+            wall = Verdict.TERMS
+        if wall in WALLS:
             return Blocked(wall_message(wall, response, self.account), response)
         if status == 403:
             advice = f"If it needs an account: {self.account.advice}"

@@ -1,7 +1,7 @@
 """What to tell the user about a response that holds no results."""
 
 from crawler.messages import Response
-from crawler.reading.listing import Listing, Verdict
+from crawler.reading.listing import WALLS, Listing, Verdict
 from crawler.search.account import Account
 
 NEEDS_JAVASCRIPT = (
@@ -15,6 +15,12 @@ def wall_message(wall: Verdict, response: Response, account: Account) -> str:
     if wall is Verdict.SIGN_IN:
         status = f" (status {response.status})" if response.status >= 400 else ""
         return f"{response.url[:200]} asks us to sign in{status}. {account.advice}"
+    if wall is Verdict.TERMS:
+        return (
+            f"{response.url[:200]} asks us to accept its terms, which only you may do. If they "
+            "allow a harvest, accept them in a browser, export its cookies to a file, and name "
+            "that as cookie_file under [sign_in] in a source file"
+        )
     return (
         f"{response.url[:200]} shows a challenge for people, which this crawler never answers. "
         "Try later at a lower --rate, or ask the site's owner for access"
@@ -22,7 +28,7 @@ def wall_message(wall: Verdict, response: Response, account: Account) -> str:
 
 
 def complaint(listing: Listing, response: Response, account: Account) -> str:
-    if listing.verdict in (Verdict.CHALLENGE, Verdict.SIGN_IN):
+    if listing.verdict in WALLS:
         return wall_message(listing.verdict, response, account)
     url = response.url[:200]
     if listing.verdict is Verdict.SCRIPTED:

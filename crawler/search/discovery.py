@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from crawler.errors import Blocked, CrawlerError
+from crawler.errors import Blocked, CrawlerError, Refused
 from crawler.messages import Request
 from crawler.reading.data import format_of
 from crawler.reading.front_page import FrontPage, named_parameters
-from crawler.reading.listing import Verdict
+from crawler.reading.listing import WALLS, Verdict
 from crawler.reading.urls import Identity, learn_identity
 from crawler.sandbox import sandboxed
 from crawler.search.account import Account
@@ -124,8 +124,10 @@ def _skip_tidying_redirect(trials: Trials) -> None:
 def _no_hits(trials: Trials) -> CrawlerError:
     listing, response = trials.sent[-1].listing, trials.sent[-1].response
     said = complaint(listing, response, trials.account)
-    if listing.verdict in (Verdict.CHALLENGE, Verdict.SIGN_IN):
+    if listing.verdict in WALLS:
         return Blocked(said, response)
+    if response.status == 0 and listing.message:
+        return Refused(f"{response.url[:200]}: {listing.message}. Ask the site for smaller pages")
     if response.status == 403:
         return Blocked(f"{said}. If it needs an account: {trials.account.advice}", response)
     if listing.verdict is Verdict.SCRIPTED:

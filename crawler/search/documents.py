@@ -48,15 +48,15 @@ class Fetcher:
         visit = self._account.visit
         response, read = await self._get(request)
         at_home = _site(url) == _site(self._recipe.template.url)
-        shut_out = response.status in (401, 403) or (read and read.asks_to_sign_in)
+        shut_out = response.status in (401, 403) or (read and read.wall and not read.is_challenge)
         if shut_out and at_home and await self._account.sign_in_again(visit):
             response, read = await self._get(request)
         if response.status == 304 and self._has_moved(url, response):
             response, read = await self._get(Request(url))
         if read is None:
             return NoDocument.UNCHANGED if response.status == 304 else NoDocument.GONE
-        if read.is_challenge or read.asks_to_sign_in or response.status == 401:
-            wall = Verdict.CHALLENGE if read.is_challenge else Verdict.SIGN_IN
+        if read.wall or response.status == 401:
+            wall = read.wall or Verdict.SIGN_IN
             raise Trouble(wall_message(wall, response, self._account), response)
         if response.status >= 300:
             raise Trouble(f"{url[:200]} answers with status {response.status}", response)

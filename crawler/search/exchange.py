@@ -6,10 +6,10 @@ from crawler.errors import Unavailable
 from crawler.messages import Request, Response
 from crawler.query import Query
 from crawler.reading.data import format_of
-from crawler.reading.listing import Entry, Listing, Verdict
+from crawler.reading.listing import WALLS, Entry, Listing, Verdict
 from crawler.reading.lists import read_list, read_other_page
 from crawler.reading.records import read_records
-from crawler.sandbox import parsed, sandboxed
+from crawler.sandbox import SLIGHT_JSON_BYTES, parsed, sandboxed
 from crawler.search.account import Account
 from crawler.search.parameters import parameters
 from crawler.search.recipe import Recipe
@@ -44,7 +44,8 @@ class Messenger:
         if self._tokens.may_be_stale(exchange.response, exchange.listing):
             self._tokens.discard(refused=True)
             exchange = await self._try(query, number, request, followed)
-        signed_out = exchange.listing.verdict is Verdict.SIGN_IN or exchange.response.status == 403
+        lapsed = exchange.listing.verdict in (Verdict.SIGN_IN, Verdict.TERMS)
+        signed_out = lapsed or exchange.response.status == 403
         if signed_out and await self._account.sign_in_again(self._visit):
             exchange = await self._try(query, number, request, followed)
         return exchange
@@ -79,9 +80,9 @@ class Messenger:
             layout = recipe.list_layout
             return await parsed(response, read_list, response, layout, text, number, names)
         match format_of(response):
-            case "json":
+            case "json" if len(response.body) <= SLIGHT_JSON_BYTES:
                 return read_records(response, recipe.record_layout, text)
-            case "xml":
+            case "json" | "xml":
                 return await sandboxed(read_records, response, recipe.record_layout, text)
         listing = await sandboxed(read_other_page, response, names)
         if recipe.record_layout and listing.verdict in (Verdict.NOTHING, Verdict.SCRIPTED):
@@ -93,7 +94,7 @@ class Messenger:
         recipe = self.recipe
         if not (response.redirected and response.status == 200 and recipe.layout):
             return False
-        if listing.verdict in (Verdict.CHALLENGE, Verdict.SIGN_IN):
+        if listing.verdict in WALLS:
             return False
         path, prefix = response.url.partition("?")[0], recipe.identity.prefix
         if path == request.url.partition("?")[0]:
@@ -108,7 +109,7 @@ class Messenger:
 
 def _by_status(listing: Listing, response: Response, number: int, recipe: Recipe) -> Listing:
     status, verdict = response.status, listing.verdict
-    if verdict in (Verdict.CHALLENGE, Verdict.SIGN_IN) or (status < 300 and status != 204):
+    if verdict in WALLS or (status < 300 and status != 204):
         return listing
     if status == 401:
         verdict = Verdict.SIGN_IN

@@ -48,6 +48,17 @@ class Paging:
 
 
 @dataclass
+class Scope:
+    """What part of the source a search sees. Each key is the name of a control or a parameter."""
+
+    widened: dict[str, str] = field(default_factory=dict)  # and how, in plain words
+    kept: dict[str, str] = field(default_factory=dict)  # the user's own filters
+    # Controls that hide documents however they are set, with the values that each show a part.
+    # A box to type in has none.
+    narrowing: dict[str, tuple[str, ...]] = field(default_factory=dict)
+
+
+@dataclass
 class Recipe:
     template: Template
     origin: str  # how the template was come by, in plain words
@@ -65,6 +76,7 @@ class Recipe:
     site_words: tuple[str, ...] = ()
     language_words: tuple[str, ...] = ()
     doubts: list[str] = field(default_factory=list)  # what discovery could not make sure of
+    scope: Scope = field(default_factory=Scope)
 
     @property
     def layout(self) -> ListLayout | RecordLayout | None:

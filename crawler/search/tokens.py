@@ -5,7 +5,7 @@ import re
 from crawler.messages import Request, Response
 from crawler.reading.forms import Form
 from crawler.reading.front_page import read_hidden
-from crawler.reading.listing import Listing, Verdict
+from crawler.reading.listing import WALLS, Listing, Verdict
 from crawler.sandbox import sandboxed
 from crawler.search.account import with_referer
 from crawler.search.parameters import parameters, with_parameters
@@ -67,7 +67,7 @@ class Tokens:
             self._uses = 0
 
     def may_be_stale(self, response: Response, listing: Listing) -> bool:
-        if self._page is None or listing.verdict in (Verdict.CHALLENGE, Verdict.SIGN_IN):
+        if self._page is None or listing.verdict in WALLS:
             return False
         if response.status in (403, 419, 440):
             return True

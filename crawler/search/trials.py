@@ -6,6 +6,7 @@ from crawler.errors import Blocked, Refused, Unavailable
 from crawler.messages import Request, Response
 from crawler.query import Query
 from crawler.reading.listing import Listing, Verdict
+from crawler.sandbox import Unreadable
 from crawler.search.account import Account
 from crawler.search.complaints import wall_message
 from crawler.search.exchange import Exchange, Messenger
@@ -35,7 +36,14 @@ class Trials:
         return self.pager.written(query, None, 1)
 
     async def ask(self, word: str) -> Exchange:
-        return await self.send(Query(word), 1, self.first_page(Query(word)))
+        query = Query(word)
+        try:
+            return await self.send(query, 1, request := self.first_page(query))
+        except Unreadable as trouble:  # another word's page may be lighter
+            listing = Listing(Verdict.UNKNOWN, message=str(trouble))
+            return self.keep(
+                Exchange(query, 1, request, Response(request.url, 0, {}, b""), listing)
+            )
 
     async def send(
         self, query: Query, number: int, request: Request, followed: bool = False
@@ -56,7 +64,9 @@ class Trials:
         self.sent.append(exchange)
         verdict, response = exchange.listing.verdict, exchange.response
         # Before a layout is known, a short page of hits can look like a wall.
-        if (verdict is Verdict.CHALLENGE and self.recipe.layout) or response.status == 401:
+        if (
+            verdict in (Verdict.CHALLENGE, Verdict.TERMS) and self.recipe.layout
+        ) or response.status == 401:
             raise Blocked(wall_message(verdict, response, self.account), response)
         return exchange
 

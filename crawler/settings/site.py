@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
-from crawler.reading.selectors import is_css, is_jmespath
+from crawler.reading.selectors import is_css, is_jmespath, split_attribute
 from crawler.settings.base import Table
 
 
@@ -20,6 +20,12 @@ def _css_or_jmespath(text: str) -> str:
         raise ValueError(
             'must be a CSS selector, such as "ol.results > li", or a JMESPath, such as "data.items"'
         )
+    return text
+
+
+def _elements(text: str) -> str:
+    if split_attribute(text)[1]:
+        raise ValueError("must select elements, so leave out the ::attr()")
     return text
 
 
@@ -40,7 +46,7 @@ class RequestSettings(Table):
     method: Literal["GET", "POST"] | None = None
     body: str | None = None
     headers: dict[str, str] = Field(default_factory=dict)
-    form: Css | None = None
+    form: Annotated[Css, AfterValidator(_elements)] | None = None
     query_field: Name | None = None
     parameters: dict[str, str] = Field(default_factory=dict)  # set in every search request
     charset: str | None = None
@@ -78,7 +84,7 @@ class SignInSettings(Table):
 
 
 class ResultSettings(Table):
-    hits: Selector | None = None
+    hits: Annotated[Selector, AfterValidator(_elements)] | None = None
     id: Selector | None = None
     link: Selector | None = None
     title: Selector | None = None

@@ -151,3 +151,27 @@ def test_pdf(content_type):
 def test_unreadable_documents_are_refused(body, content_type):
     with pytest.raises(Refused, match=URL):
         read(body, content_type)
+
+
+def test_an_attribute_may_be_selected():
+    html = "<h1 data-name=Moss>x</h1><a class=f href=/a.pdf>A</a><a class=f href=/b.pdf>B</a>"
+    document = read(html, title="h1::attr(data-name)", fields={"files": "a.f::attr(href)"})
+    assert (document.title, document.fields) == ("Moss", {"files": ["/a.pdf", "/b.pdf"]})
+
+
+@pytest.mark.parametrize(
+    ("text", "link"),
+    [("Moss grows on the north side.", f"<script>{'x' * 500}</script>Ad"), (PROSE, PROSE)],
+)
+def test_text_in_a_wrapper_named_for_its_sidebar(text, link):
+    wrapper = f"<div class=sidebar-right><p>{text}</p>{f'<a href=/a>{link}</a>' * 5}</div>"
+    assert text.strip() in read(f"<main><h1>Moss</h1>{wrapper}</main>").text.splitlines()
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "windows-1251"])
+@pytest.mark.parametrize("control", ["\x0b", "\0", "&#26;", "&#x1F;", "&#xFFFF;"])
+def test_a_character_that_xml_forbids_loses_nothing(encoding, control):
+    xml = f'<?xml version="1.0" encoding="{encoding}"?><a><b>мох{control}&#65;</b><b>end</b></a>'
+    assert read(xml.encode(encoding), "text/xml").text == "мох A\nend"
+    with pytest.raises(Refused):
+        read(xml[:-4].encode(encoding), "text/xml")

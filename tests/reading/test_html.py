@@ -49,3 +49,12 @@ def test_a_selector_gives_each_element_once():
 def test_a_bad_selector_is_the_users_to_correct(css):
     with pytest.raises(SettingsError, match="CSS selector"):
         page("<p>").select(css)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "query"),
+    [("utf-8", "%C3%A9%E8%A1%A8"), ("utf-16", "%C3%A9%E8%A1%A8"), ("cp1252", "%E9%26%2334920%3B")],
+)
+def test_a_links_query_is_in_the_pages_encoding(encoding, query):
+    link = page("<p>", encoding=encoding).absolute("/é?a=%20&b=é表#é")
+    assert link == f"https://library.example/%C3%A9?a=%20&b={query}#%C3%A9"

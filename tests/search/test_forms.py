@@ -2,13 +2,24 @@
 
 import re
 import secrets
+import sys
 from datetime import date
 
 import pytest
 
-from crawler.errors import Blocked, CrawlerError
+from crawler.errors import Blocked, CrawlerError, Refused, Trouble
 from crawler.query import Choice, Query, Range
-from tests.search.kit import Archive, as_json, collection, framed, ids, matching, number_of, sent
+from tests.search.kit import (
+    Archive,
+    as_json,
+    cards,
+    collection,
+    framed,
+    ids,
+    matching,
+    number_of,
+    sent,
+)
 from tests.support.server import Reply
 
 POSTED = '<form method="post" action="/find">{}<input name="words"><button>Search</button></form>'
@@ -240,3 +251,79 @@ def test_ranges_are_sent_as_parameters_and_within_the_query(serve, visit):
     leap = date(2024, 2, 29).toordinal()
     assert source.ids(Query(None, (Range("id", 5, 7), Range("day", leap, leap)))) == [5, 6, 7]
     assert sent(server.asked[-1])["since"] == "29.02.2024"
+
+
+TERMS = "<h1>Conditions of use</h1><form method=post><button name=ok>I agree</button></form>"
+
+
+class Gated(Archive):
+    closed = ("/",)
+
+    def __call__(self, asked):
+        shut = asked.path.startswith(self.closed) and "agreed" not in asked.headers.get(
+            "cookie", ""
+        )
+        return Reply(TERMS) if shut and asked.path != "/robots.txt" else super().__call__(asked)
+
+
+@pytest.mark.parametrize("target", ["/", "/find?words={query}"])
+def test_terms_are_named_and_the_users_cookies_lead_past_them(serve, visit, tmp_path, target):
+    server = serve(Gated())
+    with pytest.raises(Blocked, match=r"accept its terms.*cookie_file"):
+        visit(server.origin + target)
+    (cookies := tmp_path / "cookies.txt").write_text("Cookie: agreed=1")
+    source = visit(server.origin + target, sign_in={"cookie_file": str(cookies)})
+    assert source.ids("otter") == ids("otter")
+    assert all(asked.method == "GET" for asked in server.asked)
+
+
+def test_terms_in_mid_harvest_are_neither_results_nor_a_document(serve, visit):
+    site = Gated()
+    site.closed = ()
+    server = serve(site)
+    source = visit(server.origin)
+    site.closed = ("/",)
+    with pytest.raises(Trouble, match=r"accept its terms.*cookie_file"):
+        source.page("otter")
+    with pytest.raises(Trouble, match=r"accept its terms.*cookie_file"):
+        source.document(f"{server.origin}/folio/1")
+    assert all(asked.method == "GET" for asked in server.asked)
+
+
+def test_links_are_in_the_pages_encoding_unless_stored_keys_are_not(serve, visit):
+    class Site(Archive):
+        def hits(self, items, word):
+            return cards(items, lambda item: f"/folio/{item.id}?case=é{item.id}")
+
+        def page(self, main, status=200):
+            return Reply(framed(main).encode("cp1252"), kind="text/html; charset=windows-1252")
+
+    origin = serve(Site()).origin
+    source = visit(origin)
+    assert "?case=%E9" in source.page("otter").hits[0].url
+    saved = source.saved()
+    del saved["list_layout"]["links_in_page_encoding"]
+    assert "?case=%C3%A9" in visit(origin, saved).page("otter").hits[0].url
+
+
+def test_a_next_link_named_by_its_attribute(serve, visit):
+    class Site(Archive):
+        def pager(self, word, number):
+            return super().pager(word, number).replace("<a href", "<a class=on data-to")
+
+    source = visit(serve(Site()).origin, paging={"next": "a.on::attr(data-to)"})
+    assert source.ids("otter") == ids("otter")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the memory limit")
+def test_a_page_of_json_past_the_memory_limit_costs_that_page_alone(serve, visit):
+    heavy = Reply('{"items": [], "pad": [' + "[[]]," * 6_000_000 + "0]}", kind="application/json")
+
+    def api(asked):
+        word = sent(asked).get("q")
+        return heavy if word == "ledger" else as_json({"items": list(map(vars, matching(word)))})
+
+    source = visit(f"{serve(api).origin}/api?q={{query}}", seed_words=["ledger", "river"])
+    with pytest.raises(Refused, match="560 MB"):
+        source.page("ledger")
+    assert source.ids("otter") == ids("otter")

@@ -75,3 +75,12 @@ async def test_after_a_slight_page_that_was_slow_the_next_go_to_a_worker():
     response = Response("https://example.org/", 200, {"content-type": "text/html"}, b"<p>")
     await sandbox.parsed(response, time.sleep, 4 * sandbox.PATIENCE_SECONDS)
     assert await sandbox.parsed(response, os.getpid) != os.getpid()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the memory limit")
+async def test_a_page_that_exhausts_the_html_parser_is_refused():
+    body = "".join(f"<p><b id={n}>x" for n in range(4000)).encode()
+    with pytest.raises(Refused, match="MB"):
+        await sandbox.sandboxed(
+            read_document, body, "text/html", "https://example.org/", DocumentSelectors()
+        )

@@ -23,15 +23,10 @@ def read_pdf(body: bytes, url: str) -> tuple[str, str]:
 
 
 def read_xml(body: bytes, url: str) -> tuple[str, str]:
-    from lxml import etree
+    from crawler.reading.xml import parse_xml
 
-    parser = etree.XMLParser(
-        resolve_entities=False, no_network=True, remove_comments=True, remove_pis=True
-    )
-    try:
-        root = etree.fromstring(body, parser)
-    except etree.XMLSyntaxError as error:
-        raise Refused(f"The XML at {url} is not well formed, so it is left out.") from error
+    if (root := parse_xml(body)) is None:
+        raise Refused(f"The XML at {url} is not well formed, so it is left out.")
     title = next(root.iter("{*}title", "{*}article-title"), None)
     parts = filter(None, (part.strip() for part in root.itertext()))
     return "" if title is None else "".join(title.itertext()), "\n".join(parts)
@@ -39,7 +34,7 @@ def read_xml(body: bytes, url: str) -> tuple[str, str]:
 
 def read_json(body: bytes, url: str) -> tuple[str, str]:
     try:
-        record = json.loads(body)
+        record = json.loads(body, strict=False)
     except (ValueError, RecursionError) as error:
         raise Refused(f"The JSON at {url} cannot be read, so it is left out.") from error
     strings, pending = [], [record]

@@ -70,7 +70,8 @@ def _content_lines(root: LexborNode, marked: bool) -> list[Line]:
             if node.mem_id in wrappers:
                 return False
             if marked or any(n.tag in ("article", "table", "dl") for n in ancestors(node, 4)):
-                return len(node.css("a[href]")) > 3 and _unlinked_length(node) < _length(node) / 4
+                few_words = min(_length(node) / 4, _PROSE)
+                return len(node.css("a[href]")) > 3 and _unlinked_length(node) < few_words
             return _unlinked_length(node) < most()
         return False
 
@@ -109,8 +110,9 @@ def _size(lines: list[Line]) -> int:
 
 
 def _unlinked_length(node: LexborNode) -> int:
-    return _length(node) - sum(map(_length, node.css("a[href], script, style, select")))
+    return _length(node) - sum(map(_length, node.css("a[href]")))
 
 
 def _length(node: LexborNode) -> int:
-    return len(node.text(strip=True))
+    unread = (inner.text(strip=True) for inner in node.css("script, style, select"))
+    return len(node.text(strip=True)) - sum(map(len, unread))

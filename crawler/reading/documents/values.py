@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from crawler.reading.listing import Verdict
+
 MAX_TITLE = 1000
 
 
@@ -25,4 +27,13 @@ class DocumentText:
     fields: Mapping[str, str | list[str]] = field(default_factory=dict)  # a list for many matches
     is_challenge: bool = False
     asks_to_sign_in: bool = False
+    asks_to_accept_terms: bool = False
     unmatched: tuple[str, ...] = ()  # the selectors that found nothing
+
+    @property
+    def wall(self) -> Verdict | None:
+        if self.is_challenge:
+            return Verdict.CHALLENGE
+        if self.asks_to_sign_in:
+            return Verdict.SIGN_IN
+        return Verdict.TERMS if self.asks_to_accept_terms else None

@@ -4,11 +4,13 @@ import re
 
 from selectolax.lexbor import LexborNode
 
+from crawler.reading.consent import asks_to_accept_terms
 from crawler.reading.documents.main_text import main_text
 from crawler.reading.documents.values import MAX_TITLE, DocumentSelectors, DocumentText
 from crawler.reading.html import Page, attribute, host_of, squeeze, visible_text
 from crawler.reading.menus import drop_menus
 from crawler.reading.places import in_margin
+from crawler.reading.selectors import split_attribute
 from crawler.reading.signs import asks_to_sign_in, is_challenge
 
 _SEPARATOR = re.compile(r" (?:[-|–—·•»«/]|::) |[｜_]|: ")
@@ -33,12 +35,17 @@ def read_web_page(page: Page, media_type: str, selectors: DocumentSelectors) -> 
         fields={name: v[0] if len(v) == 1 else v for name, v in fields.items() if v},
         is_challenge=is_challenge(page),
         asks_to_sign_in=asks_to_sign_in(page),
+        asks_to_accept_terms=asks_to_accept_terms(page),
         unmatched=tuple(css for css, values in found.items() if css and not values),
     )
 
 
-def _selected(page: Page, css: str | None) -> list[str]:
-    return list(filter(None, map(_value, page.select(css)))) if css else []
+def _selected(page: Page, selector: str | None) -> list[str]:
+    if not selector:
+        return []
+    css, name = split_attribute(selector)
+    values = (attribute(node, name) if name else _value(node) for node in page.select(css))
+    return list(filter(None, values))
 
 
 def _value(node: LexborNode) -> str:

@@ -1,10 +1,12 @@
 """Which forms of a page search it, by which box and which button."""
 
 from dataclasses import dataclass
+from itertools import chain, takewhile
 
 from crawler.errors import SettingsError
+from crawler.reading.consent import ACCEPTS
 from crawler.reading.forms.form import Form
-from crawler.reading.forms.markup import Control, FormMarkup, page_forms, postback
+from crawler.reading.forms.markup import Control, FormMarkup, page_forms
 from crawler.reading.forms.words import (
     OTHER_BOX,
     PERSONAL_BOX,
@@ -30,6 +32,7 @@ _AMPLE_EVIDENCE = 7
 _MAX_FORMS = 200
 _MAX_BOXES = 40  # weighed in one form
 _MAX_BUTTONS = 10
+_MAX_LINKS = 200
 _BOX_KINDS = ("text", "search", "textarea")
 
 
@@ -41,9 +44,7 @@ class _Candidate:
     evidence: float
 
     def read(self) -> Form:
-        form = self.markup.read(self.button, self.box.name)
-        target = None if self.button else _search_link(self.markup)
-        return form.posting_back(*target) if target else form
+        return self.markup.read(self.button, self.box.name)
 
 
 def search_forms(page: Page) -> list[Form]:
@@ -165,6 +166,8 @@ def _changes(button: Control) -> bool:
     """Ids and classes do not count: themes share them between buttons, as in `edit-submit`."""
     caption, action = button.caption.lower(), name_words(attribute(button.node, "formaction"))
     by_name = means_change(f"{button.own_name} {name_words(picture_name(button.node))}")
+    if ACCEPTS.search(caption):
+        return True
     return means_change(f"{caption} {action}") or (by_name and not SEARCH.search(_says(button)))
 
 
@@ -177,6 +180,8 @@ def _search_button(markup: FormMarkup, box: Control) -> Control | None:
         beside = _beside(markup, box)
         own = beside if beside and not _changes(beside) and not _search_link(markup) else None
         buttons = [c for c in buttons if c is own or SEARCH.search(_says(c))]
+        if not buttons:
+            return _search_link(markup) or own
 
     def merit(button: Control) -> tuple[bool, ...]:
         says = _says(button)
@@ -190,24 +195,19 @@ def _search_button(markup: FormMarkup, box: Control) -> Control | None:
 
 
 def _beside(markup: FormMarkup, box: Control) -> Control | None:
-    """The button that follows a box, with no other box between them."""
+    """The button that follows a box, or else the link that posts, with no other box between."""
     after = markup.controls[markup.controls.index(box) + 1 :]
-    found = next((c for c in after if c.submits or c.kind in (*_BOX_KINDS, "password")), None)
-    return found if found and found.submits else None
+    near = list(takewhile(lambda c: c.kind not in (*_BOX_KINDS, "password"), after))
+    links = (c for c in near[:1] if c.kind == "a" and c.event and not SHORTCUT.search(_says(c)))
+    return next(chain((c for c in near if c.submits), links), None)
 
 
-def _search_link(markup: FormMarkup) -> tuple[str, str] | None:
-    """The postback of a link that stands in for a search button."""
-    if markup.wraps_page:
-        for link in markup.page.tree.css('a[href*="PostBack"]')[:_MAX_BOXES]:
-            target = postback(attribute(link, "href"))
-            says = (
-                f"{link.text().lower()} {name_words(target[0].rpartition('$')[2])}"
-                if target
-                else ""
-            )
-            if SEARCH.search(says) and not SHORTCUT.search(says) and not means_change(says):
-                return target
+def _search_link(markup: FormMarkup) -> Control | None:
+    """A link that posts by script, and stands in for a search button."""
+    for link in markup.of_kind("a")[:_MAX_LINKS]:
+        says = f"{link.caption.lower()} {link.own_name}"
+        if link.event and SEARCH.search(says) and not (SHORTCUT.search(says) or _changes(link)):
+            return link
     return None
 
 

@@ -37,7 +37,8 @@ def _read_login(markup: FormMarkup, password: Control) -> LoginForm | None:
     place = markup.controls.index(password)
     before, after = markup.controls[:place], markup.controls[place:]
     buttons = [c for c in after + before[::-1] if c.submits]
-    signing_in = [c for c in buttons if _SIGN_IN.search(f"{c.caption.lower()} {c.names}")]
+    links = [c for c in after if c.kind == "a" and c.event]
+    signing_in = [c for c in buttons + links if _SIGN_IN.search(f"{c.caption.lower()} {c.names}")]
     button = next(iter(signing_in or buttons), None)
     purpose = name_words(
         attribute(markup.node, "action"),

@@ -8,11 +8,13 @@ from urllib.parse import unquote
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 from w3lib.encoding import resolve_encoding
 
+from crawler.reading.consent import ACCEPTS
 from crawler.reading.forms.form import Button, Field, Form, Option
 from crawler.reading.forms.words import SEARCH
 from crawler.reading.html import (
     NO_EVENTS,
     Page,
+    ancestors,
     attribute,
     markup_names,
     name_words,
@@ -21,7 +23,10 @@ from crawler.reading.html import (
 )
 from crawler.reading.phrases import word_set
 
-_CONTROLS = "input, select, textarea, button"
+_CONTROLS = (
+    "input, select, textarea, button, "
+    'a[href*="PostBack"], a[onclick*="PostBack"]:not([href*="PostBack"])'
+)
 _INPUT_TYPES = word_set(
     "hidden search tel url email password date month week time datetime-local number range color "
     "checkbox radio file submit image reset button"
@@ -30,25 +35,38 @@ _VERBS = ("action", "act", "do", "op", "task", "cmd", "mode", "_method", "form_i
 _POSTBACK = re.compile(
     r"""(?:__doPostBack|PostBackOptions)\(\s*['"]([^'"]+)['"]\s*,\s*['"]([^'"]*)['"]"""
 )
+_POSTBACK_ACTION = re.compile(r"""PostBackOptions\((?:[^,]*,){4}\s*['"]([^'"]+)['"]""")
+_LONGEST_LABEL = 120
 _FORM_END = re.compile(rb"(?=</form[\s>])", re.I)
 
 
 @dataclass(frozen=True, eq=False)
 class Control:
     node: LexborNode
-    kind: str  # an input's or button's type, "select" or "textarea"
+    kind: str  # an input's or button's type, "select", "textarea", or "a" for a link that posts
     name: str
     disabled: bool
 
     @property
     def submits(self) -> bool:
-        return self.kind in ("submit", "image") and not self.disabled
+        by_script = self.kind == "button" and self.event is not None
+        return (self.kind in ("submit", "image") or by_script) and not self.disabled
+
+    @property
+    def script(self) -> str:
+        return unquote(f"{attribute(self.node, 'href')};{attribute(self.node, 'onclick')}")
+
+    @property
+    def event(self) -> tuple[str, str] | None:
+        """What its script posts, unless that only checks the form before an ordinary press."""
+        is_pressed = self.kind in ("submit", "image") and self.name
+        return None if is_pressed and "__doPostBack" not in self.script else postback(self.script)
 
     @property
     def caption(self) -> str:
         """The words on a button, or what stands in for them."""
         node = self.node
-        if node.tag == "button":
+        if node.tag in ("button", "a"):
             image = node.css_first("img")
             shown = squeeze(node.text()) or (attribute(image, "alt") if image else "")
         else:
@@ -58,13 +76,30 @@ class Control:
     @property
     def own_name(self) -> str:
         """The words of its name, less those of the containers that Web Forms puts before it."""
-        return name_words(self.name.rpartition("$")[2])
+        name = event[0] if self.kind in ("button", "submit", "a") and (event := self.event) else ""
+        return name_words((name or self.name).rpartition("$")[2])
+
+    @property
+    def label(self) -> str:
+        """The words beside a checkbox or a radio button."""
+        node = self.node
+        for around in ancestors(self.node, 3):
+            named = (n for n in around.css("label[for]") if attribute(n, "for") == node.id)
+            if label := around if around.tag == "label" else next(named, None) if node.id else None:
+                return squeeze(label.text())
+        return squeeze(node.next.text())[:_LONGEST_LABEL] if node.next else ""
+
+    @property
+    def accepts_terms(self) -> bool:
+        is_box = self.kind in ("checkbox", "radio")
+        return is_box and bool(ACCEPTS.search(f"{self.label.lower()} {self.own_name}"))
 
     @property
     def names(self) -> str:
         """What the page's author calls it."""
-        picture = picture_name(self.node)
-        return name_words(self.name, self.node.id or "", attribute(self.node, "class"), picture)
+        picture = picture_name(self.node.css_first("img") or self.node)
+        name = self.name or self.own_name
+        return name_words(name, self.node.id or "", attribute(self.node, "class"), picture)
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,7 +136,7 @@ class FormMarkup:
     @cached_property
     def wraps_page(self) -> bool:
         """Web Forms and their like put a whole page, with all its uses, into one form."""
-        return any(control.name.upper().endswith("VIEWSTATE") for control in self.controls)
+        return any(c.name.upper().endswith(("VIEWSTATE", "__EVENTTARGET")) for c in self.controls)
 
     def read(self, pressed: Control | None = None, query_field: str | None = None) -> Form:
         fields: list[Field] = []
@@ -112,14 +147,15 @@ class FormMarkup:
         for control in self.controls:
             if control.submits:
                 buttons[control] = self._button(control, len(fields))
-            elif control.name and not control.disabled:
+            elif control.name and not control.disabled and not control.accepts_terms:
                 if control.kind == "radio" and last_checked.get(control.name) is not control:
                     continue
                 fields += (Field(control.name, v, control.kind) for v in _values(control))
                 if control.kind == "select":
                     options.setdefault(control.name, _options(control.node))
-        return Form(
-            action=self._action(attribute(self.node, "action")),
+        other_page = _POSTBACK_ACTION.search(pressed.script) if pressed else None
+        form = Form(
+            action=self._action(other_page[1] if other_page else attribute(self.node, "action")),
             method=self.method,
             charset=charset,
             multipart=attribute(self.node, "enctype").lower() == "multipart/form-data",
@@ -129,6 +165,7 @@ class FormMarkup:
             query_field=query_field,
             options=options,
         )
+        return form.posting_back(*pressed.event) if pressed and pressed.event else form
 
     def _action(self, written: str) -> str:
         # Where a script stands in for the action, the page itself is the likeliest to answer.
@@ -179,7 +216,7 @@ def page_forms(page: Page) -> list[FormMarkup]:
 
 def postback(script: str) -> tuple[str, str] | None:
     """The event's target and argument, where a script is a Web Forms postback."""
-    found = _POSTBACK.search(unquote(script))
+    found = _POSTBACK.search(unquote(script).replace("\\", ""))  # quoted again in setTimeout()
     return (found[1], found[2]) if found else None
 
 
@@ -224,7 +261,7 @@ def _kind(node: LexborNode) -> str:
 def _values(control: Control) -> list[str]:
     attributes = control.node.attributes
     match control.kind:
-        case "reset" | "button":
+        case "reset" | "button" | "a":
             return []
         case "checkbox" | "radio":
             return [attributes.get("value", "on") or ""] if "checked" in attributes else []
