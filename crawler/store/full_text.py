@@ -12,18 +12,20 @@ from typing import Any
 import sqlalchemy as sa
 
 from crawler.store.sources import source_id_of
+from crawler.store.unindexed import may_be_missed, pattern_for
 from crawler.store.wanted import Span, Wanted, Word, composed
 
 Select = sa.Select[*tuple[Any, ...]]
 
 CANDIDATES = 500  # the index's best, unless more matches are asked for
 ASKED_WORDS = 32  # of a long search, the longest go to the database; all are checked here
-ASKED_LETTERS = 100  # of a word in a LIKE pattern, whose length SQLite limits
+ASKED_LETTERS = 100  # of a word in a pattern, whose length both databases limit
 TITLE_WEIGHT = 5
 
 _SHOWN = ("id", "source", "key", "url", "title", "text", "vanished_at")
 _documents = sa.table("documents", *map(sa.column, _SHOWN))
 _index = sa.table("documents_index", *map(sa.column, ("rowid", "id", "words", "documents_index")))
+_stored = sa.table("crawler_documents", *map(sa.column, ("id", "title", "text", "words")))
 _unspaced = sa.table("crawler_unspaced", *map(sa.column, ("id", "title", "text")))
 
 
@@ -53,9 +55,13 @@ def search(
     words = sorted(wanted.words, key=lambda word: -len(word.text))[:ASKED_WORDS]
     candidates = _in_unspaced_text(ids, words)
     if not any(word.is_unspaced for word in wanted.words):
-        indexed = _by_fts5 if connection.dialect.name == "sqlite" else _by_tsvector
-        best = indexed(ids, words).limit(max(limit, CANDIDATES)).subquery()
-        candidates = sa.select(sa.union(sa.select(best), candidates).subquery())
+        if connection.dialect.name == "sqlite":
+            indexed, read = _by_fts5(ids, words), [candidates]
+        else:
+            indexed = _by_tsvector(ids, words)
+            read = [candidates, _missed_by_tsvector(connection, ids, words)]
+        best = indexed.limit(max(limit, CANDIDATES)).subquery()
+        candidates = sa.select(sa.union(sa.select(best), *read).subquery())
     ranked = heapq.nsmallest(limit, _scored(connection, candidates, wanted))
     return [_match(connection, id_, -penalty, wanted) for penalty, id_ in ranked]
 
@@ -67,11 +73,26 @@ def _by_fts5(ids: Select, words: list[Word]) -> Select:
     return ids.order_by(sa.func.bm25(_index.c.documents_index, TITLE_WEIGHT, 1), _documents.c.id)
 
 
-def _by_tsvector(ids: Select, words: list[Word]) -> Select:
+def _tsquery(words: list[Word]) -> sa.Function[Any]:
     either = (" | ".join(f"'{spelling}'" for spelling in word.spellings) for word in words)
-    query = sa.func.to_tsquery("simple", " & ".join(f"({each})" for each in either))
+    return sa.func.to_tsquery("simple", " & ".join(f"({each})" for each in either))
+
+
+def _by_tsvector(ids: Select, words: list[Word]) -> Select:
+    query = _tsquery(words)
     ids = ids.join(_index, _index.c.id == _documents.c.id).where(_index.c.words.op("@@")(query))
     return ids.order_by(sa.func.ts_rank(_index.c.words, query, 1).desc(), _documents.c.id)
+
+
+def _missed_by_tsvector(connection: sa.Connection, ids: Select, words: list[Word]) -> Select:
+    # OFFSET keeps the planner from trying the costly patterns on any other document.
+    doubted = sa.select(*_stored.c["id", "title", "text"]).where(may_be_missed(connection))
+    doubted = doubted.where(~_stored.c.words.op("@@", is_comparison=True)(_tsquery(words)))
+    texts = doubted.offset(0).subquery()
+    ids = ids.join(texts, texts.c.id == _documents.c.id)
+    for pattern in (pattern_for(word, ASKED_LETTERS) for word in words):
+        ids = ids.where(texts.c.title.regexp_match(pattern) | texts.c.text.regexp_match(pattern))
+    return ids
 
 
 def _in_unspaced_text(ids: Select, words: list[Word]) -> Select:

@@ -1,7 +1,7 @@
 import json
 import random
 import unicodedata
-from contextlib import closing
+from contextlib import ExitStack, closing
 
 import pytest
 import sqlalchemy as sa
@@ -24,6 +24,7 @@ TEXTS = {
     "japanese": "東京でラーメンを食べました。Pythonista",
     "thai": "ฉันชอบอ่านหนังสือที่ห้องสมุด",
     "korean": "서울에서 만나요",
+    "quoted": "“Hello”—said МегаФон…",
     "snake": "The python is a snake \x1b[2J\x07",
 }
 FOUND = {
@@ -37,21 +38,23 @@ FOUND = {
     "北京 编程": "chinese", "python编程": "chinese", "北京 ラーメン": "", "ラーメン": "japanese",
     "東京": "japanese", "หนังสือ": "thai", "서울": "korean", "python": "chinese snake",
     "snake ❤️": "logic snake", "%": "", "_": "", "": "", "python nowhere": "",
+    "москва": "greek", "Москва": "greek", "hello said": "quoted", "мегафон": "quoted", "фон": "",
     "python " * 5000: "chinese snake", "x" * 60_000: "", "北" * 60_000: "",
 }  # fmt: skip
 
 
 @pytest.fixture(scope="module")
-def pair(postgres, tmp_path_factory):
-    """The same documents in each kind of database."""
+def databases(postgres, tmp_path_factory):
+    """The same documents in SQLite, and in PostgreSQL under each kind of locale."""
     chance, words = random.Random(0), " ".join(TEXTS.values()).split()
     mixed = [("", " ".join(chance.choices(words, k=12))) for _ in range(150)]
-    locations = str(tmp_path_factory.mktemp("search") / "harvest.db"), postgres.new_database()
+    locations = [str(tmp_path_factory.mktemp("search") / "harvest.db")]
+    locations += map(postgres.new_database, ["", "LOCALE 'C'", "LOCALE 'C' ENCODING 'SQL_ASCII'"])
     for location in locations:
         shelve(location, TEXTS.items())
         shelve(location, mixed, "mixed")
-    with closing(Database(locations[0])) as sqlite, closing(Database(locations[1])) as postgresql:
-        yield sqlite, postgresql
+    with ExitStack() as stack:
+        yield [stack.enter_context(closing(Database(location))) for location in locations]
 
 
 def find(database, typed, source=None, limit=1000):
@@ -65,8 +68,8 @@ def titles(db, typed, **options):
 
 
 @pytest.mark.parametrize("typed", FOUND, ids=lambda typed: ascii(typed[:20]))
-def test_finds_the_documents_that_hold_every_word(pair, typed):
-    for database in pair:
+def test_finds_the_documents_that_hold_every_word(databases, typed):
+    for database in databases:
         found = sorted(match.title for match in find(database, typed, "shelf"))
         assert found == FOUND[typed].split(), database.name
 
@@ -78,17 +81,17 @@ SYNTAX = st.sampled_from([*"\"'()*:^&|!<->%_\\{}+ ", " OR ", " NOT ", ":*", "\ud
 @settings(derandomize=True, deadline=None, max_examples=200, database=None)
 @given(st.lists(KNOWN | SYNTAX | st.text(max_size=4), max_size=4), st.sampled_from(["", " "]))
 @example([f"w{number}" for number in range(5000)], " ")
-def test_any_text_finds_on_both_just_what_reading_every_document_finds(pair, parts, between):
+def test_any_text_finds_on_both_just_what_reading_every_document_finds(databases, parts, between):
     typed = between.join(parts)
-    wanted, (on_sqlite, on_postgres) = Wanted(typed), (find(each, typed) for each in pair)
-    with pair[0].reading() as connection:
+    wanted, (on_sqlite, *on_postgres) = Wanted(typed), (find(each, typed) for each in databases)
+    with databases[0].reading() as connection:
         rows = connection.execute(sa.text("select id, title, text from documents")).all()
     holders = {
         row.id
         for row in rows
         if wanted.words and wanted.score(row.title, unicodedata.normalize("NFC", row.text))
     }
-    assert on_sqlite == on_postgres
+    assert all(found == on_sqlite for found in on_postgres)
     assert {match.id for match in on_sqlite} == holders
     for match in on_sqlite:
         assert all(Wanted(match.snippet[a:b]).words for a, b in match.highlights)
@@ -104,6 +107,16 @@ def test_the_database_lists_just_the_scripts_that_are_searched_by_reading(db):
         rows = connection.execute(sa.text(listed)).all()
     assert len(rows) > 20
     assert all(Wanted(title).words[0].is_unspaced == bool(held) for title, held in rows)
+
+
+def test_every_word_of_a_long_document_is_found(db):
+    filler = "and so on " * 9_999
+    texts = {"long": f"river {filler} borderline {filler * 3} «Москва», ending.", "short": "river"}
+    shelve(db, [*texts.items(), (f"{'so ' * 400}subtitle", None)])
+    for typed in ("ending", "river ENDING", "москва", "borderline"):
+        assert titles(db, typed) == ["long"]
+    assert titles(db, "end") == titles(db, "ending nowhere") == []
+    assert len(titles(db, "subtitle")) == 1
 
 
 def test_titles_phrases_and_repeats_rank_first(db):
@@ -146,7 +159,7 @@ def test_the_command(crawler):
     shelve(crawler.db, TEXTS.items())
     shelve(crawler.db, [("Python", None)], "other")
     assert crawler.run("search", "-the", "--python").stdout == (
-        "snake\n  shelf: 10\n  The python is a snake \ufffd[2J\ufffd\n"
+        "snake\n  shelf: 11\n  The python is a snake \ufffd[2J\ufffd\n"
     )
     (best,) = json.loads(crawler.run("search", "python", "--limit", 1, "--json").stdout)
     assert (best["source"], best["title"], best["snippet"]) == ("other", "Python", "")

@@ -43,13 +43,14 @@ class Crawler:
     def harvest(self, target, *arguments, **options):
         return self.run("harvest", target, "--rate", "0", *arguments, **options)
 
-    def start(self, *arguments):
+    def start(self, *arguments, **options):
         """The process, with the path of its output as `log`."""
         log = self.folder / f"process-{len(self._started)}.log"
         with log.open("w") as out:
             process = subprocess.Popen(
                 [PROGRAM, *map(str, arguments)],
                 stdout=out, stderr=out, env=self.env, cwd=self.folder, start_new_session=True,
+                **options,
             )  # fmt: skip
         process.log = log
         self._started.append(process)

@@ -48,10 +48,10 @@ class Postgres:
     def control(self, *arguments):
         self._run("pg_ctl", "-w", "-l", str(self._folder / "log"), *arguments)
 
-    def new_database(self):
+    def new_database(self, options=""):
         server, name = f"postgresql://crawler@127.0.0.1:{self.port}", f"test_{uuid.uuid4().hex}"
         with psycopg.connect(f"{server}/postgres", autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
+            connection.execute(f"CREATE DATABASE {name} TEMPLATE template0 {options}")
         return f"{server}/{name}"
 
     def restore(self, archive, url):
