@@ -11,9 +11,11 @@ from typing import Any
 import sqlalchemy as sa
 
 from crawler.errors import CrawlerError, SettingsError
+from crawler.store.location import parse_location
 from crawler.store.schema import OLDEST_USABLE, REVISION, VERSION_TABLE, storable_json
 
 BUSY_SECONDS = 60
+OLDEST_SQLITE = (3, 35)  # the first with RETURNING
 # A frozen worker must not hold rows that others wait for.
 IDLE_WRITE_SECONDS = 15
 POSTGRES_DEFAULTS = {
@@ -37,9 +39,15 @@ class ConnectionLost(DatabaseError):
 class Database:
     def __init__(self, location: str) -> None:
         """`location` is a SQLite path or a database URL. Nothing is opened or created yet."""
-        url = _parse(location)
+        url = parse_location(location)
         self.url = url
         self.path = Path(url.database or "") if url.drivername == "sqlite" else None
+        if self.path and sqlite3.sqlite_version_info < OLDEST_SQLITE:
+            raise SettingsError(
+                f"This Python has SQLite {sqlite3.sqlite_version}, and the crawler needs "
+                f"{'.'.join(map(str, OLDEST_SQLITE))} or later. Install it with a newer Python, "
+                "such as one from `uv python install`, or give --db a PostgreSQL URL"
+            )
         shown = sa.URL.create("postgresql", url.username, None, url.host, url.port, url.database)
         self.name = shown.render_as_string() if self.path is None else location
         if self.path is None:
@@ -149,25 +157,6 @@ class Database:
             f"{self.name}: {cause}. What was committed is safe. "
             "Remove the cause, and run the same command again"
         )
-
-
-def _parse(location: str) -> sa.URL:
-    advice = "Give --db the path of a SQLite file, or postgresql://USER@HOST/DATABASE"
-    if "://" in location:
-        try:
-            url = sa.make_url(location)
-        except (sa.exc.ArgumentError, ValueError):
-            raise SettingsError(f"The database URL is not valid. {advice}") from None
-        if url.get_backend_name() in ("postgres", "postgresql"):
-            if "@" in (url.host or ""):  # the rest of a password, which must not be shown
-                raise SettingsError("Write each @ in the database's password as %40")
-            return url.set(drivername="postgresql+psycopg")
-        if url.get_backend_name() != "sqlite":
-            raise SettingsError(f"{url.get_backend_name()} is not supported. {advice}")
-        location = url.database or ""
-    if location in ("", ":memory:"):
-        raise SettingsError(f"The database must be kept somewhere. {advice}")
-    return sa.URL.create("sqlite", database=os.path.realpath(Path(location).expanduser()))
 
 
 def _prepare_sqlite(connection: sqlite3.Connection, _: object) -> None:

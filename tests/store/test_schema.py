@@ -8,7 +8,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 
-from crawler.errors import CrawlerError
+from crawler.errors import CrawlerError, SettingsError
 from crawler.store import schema
 from crawler.store.database import Database
 from crawler.store.migrate import ensure_ready, migrations_folder, upgrade
@@ -75,6 +75,59 @@ def test_no_error_shows_the_password(crawler, postgres, place):
     url = f"postgresql://{place.format(port=postgres.port)}"
     done = crawler.run("status", "--db", url, expect=None)
     assert done.returncode and "hunter2" not in done.stderr
+
+
+@pytest.mark.parametrize(
+    "location",
+    [
+        "postgresql:/me:hunter2@127.0.0.1/x",
+        "postgresql//me:hunter2@127.0.0.1/x",
+        "postgres:me:hunter2@127.0.0.1",
+        "postgresql:\\\\me:hunter2@127.0.0.1",
+        "me:hunter2@127.0.0.1",
+        "host=127.0.0.1 user=me password=hunter2",
+        "Server=127.0.0.1;Uid=me;Pwd=hunter2",
+        "jdbc:postgresql://127.0.0.1/x?password=hunter2",
+        "postgresql:///me:hunter2@127.0.0.1/x",
+        "postgresql://me/hunter2@127.0.0.1/x",
+        "postgresql://me;hunter2@127.0.0.1/x",
+        "postgresql://me:hunter2/x",
+        "postgresql://me:a@hunter2/b@127.0.0.1/x",
+        "postgresql://me:a@hunter2?b@127.0.0.1/x",
+        "postgresql://me:a@hunter2?b=c@127.0.0.1/x",
+        "postgresql://me@127.0.0.1/x&password=hunter2",
+        "postgresql://me@127.0.0.1/x?sslmode=require;password=hunter2",
+        "postgresql://me@127.0.0.1/x?sslmode=require?password=hunter2",
+        "sqlite:///me:hunter2@127.0.0.1",
+    ],
+)
+def test_a_mistyped_url_is_refused_without_its_password(location):
+    with pytest.raises(SettingsError, match="not valid") as refusal:
+        Database(location)
+    assert "hunter2" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    "location",
+    [
+        "/home/me@example.org/2026-01-01T10:00.db",
+        "postgres/harvest.db",
+        "postgresql://me%40corp:a%40b@127.0.0.1/x",
+        "postgresql://me@corp:secret@127.0.0.1/x",
+        "postgresql://127.0.0.1/x?user=me@corp&password=a@b",
+        "postgresql:///x?host=/run/postgresql",
+    ],
+)
+def test_an_unusual_location_is_accepted(location):
+    assert bool(Database(location).path) == ("://" not in location)
+
+
+def test_an_old_sqlite_is_named_as_the_cause(tmp_path, monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 34, 1))
+    monkeypatch.setattr(sqlite3, "sqlite_version", "3.34.1")
+    with pytest.raises(SettingsError, match=r"SQLite 3\.34\.1, and the crawler needs 3\.35"):
+        Database(str(tmp_path / "harvest.db"))
+    assert Database("postgresql://me@127.0.0.1/x").path is None
 
 
 def test_a_sqlite_backup_is_a_whole_database(crawler, library):
