@@ -37,7 +37,7 @@ COLUMNS = (
     "--check",
     is_flag=True,
     help="For monitoring: exit 4 if a source is blocked, 3 if one stalled, and 1 if one needs "
-    "you for another reason or the daemon is down.",
+    "you for another reason or the daemon is down or frozen.",
 )
 @json_option
 @db_option
@@ -79,7 +79,8 @@ def _print_overview(database: "Database", overview: "Overview", detailed: bool) 
     from crawler.store.overview import coverage_curve
 
     if overview.daemon_is_missed:
-        print(f"The daemon is down. Start it with `{command_line('run')}`")
+        cause = "frozen. End its process, and start" if overview.frozen_daemons else "down. Start"
+        print(f"The daemon is {cause} it with `{command_line('run')}`")
     if detailed:
         (source,) = overview.sources
         print_account(source, findings=True)

@@ -36,6 +36,9 @@ class Locks(Protocol):
     def holders(self) -> list[int]:
         """The locks that any process holds, once for each holder."""
 
+    def unrenewed(self) -> list[int]:
+        """Those among `holders` whose process has renewed nothing for a whole lease."""
+
     def close(self) -> None: ...
 
 
@@ -53,6 +56,7 @@ class FileLocks:
         for _ in range(5):  # `holders` in another process takes the lock for an instant
             if _try_lock(descriptor, fcntl.LOCK_EX):
                 self._held[source_id] = descriptor
+                _touch(descriptor)
                 return True
             time.sleep(0.01)
         os.close(descriptor)
@@ -66,10 +70,12 @@ class FileLocks:
         return self.acquire(DAEMON)
 
     def renew(self) -> None:
-        """The operating system keeps these locks for as long as the process lives."""
+        """A frozen process keeps its locks, so their files' times show that this one runs."""
+        for descriptor in list(self._held.values()):
+            _touch(descriptor)
 
     def check(self) -> None:
-        """See `renew`."""
+        """The operating system keeps these locks for as long as the process lives."""
 
     def holders(self) -> list[int]:
         held = list(self._held)
@@ -79,6 +85,10 @@ class FileLocks:
                     if not _try_lock(file.fileno(), fcntl.LOCK_SH):
                         held.append(int(path.name))
         return held
+
+    def unrenewed(self) -> list[int]:
+        lapsed = time.time() - LEASE_SECONDS
+        return [n for n in self.holders() if (self._folder / str(n)).stat().st_mtime < lapsed]
 
     def close(self) -> None:
         for source_id in list(self._held):
@@ -104,6 +114,11 @@ class FileLocks:
             ) from None
 
 
+def _touch(descriptor: int) -> None:
+    with suppress(OSError):  # another thread may have released it just now
+        os.utime(descriptor)
+
+
 def _try_lock(descriptor: int, kind: int) -> bool:
     try:
         fcntl.flock(descriptor, kind | fcntl.LOCK_NB)
@@ -117,6 +132,11 @@ class AdvisoryLocks:
 
     # The table's own number keeps apart two harvests in two schemas of one database.
     _SPACE = "'crawler_sources'::regclass::oid"
+    _HELD = (
+        "SELECT objid::bigint FROM pg_locks WHERE locktype = 'advisory' AND granted"
+        f" AND classid = {_SPACE} AND objsubid = 2"
+        " AND database = (SELECT oid FROM pg_database WHERE datname = current_database())"
+    )
 
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -157,10 +177,12 @@ class AdvisoryLocks:
             raise ConnectionLost(f"The locks in {self._database.name} have lapsed")
 
     def holders(self) -> list[int]:
+        return self._run(self._HELD)
+
+    def unrenewed(self) -> list[int]:
         return self._run(
-            "SELECT objid::bigint FROM pg_locks WHERE locktype = 'advisory' AND granted"
-            f" AND classid = {self._SPACE} AND objsubid = 2"
-            " AND database = (SELECT oid FROM pg_database WHERE datname = current_database())"
+            f"{self._HELD} AND pid IN (SELECT pid FROM pg_stat_activity"
+            f" WHERE state_change < now() - interval '{LEASE_SECONDS} s')"
         )
 
     def close(self) -> None:

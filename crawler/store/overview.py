@@ -1,5 +1,6 @@
 """Where every source stands, read without disturbing any."""
 
+from collections import Counter
 from collections.abc import Mapping
 from contextlib import closing
 from dataclasses import dataclass
@@ -29,18 +30,21 @@ FROM_SOURCE = sources.c["id", "name", "url", "schedule", "next_run_at", "finding
 @dataclass(frozen=True)
 class Overview:
     sources: list[Status]
-    daemons: int
+    daemons: int  # that are not frozen
+    frozen_daemons: int
     daily_budget: int | None
 
     @property
     def daemon_is_missed(self) -> bool:
-        return not self.daemons and any(s["schedule"] == Schedule.ACTIVE for s in self.sources)
+        has_work = any(source["schedule"] == Schedule.ACTIVE for source in self.sources)
+        return not self.daemons and (has_work or self.frozen_daemons > 0)
 
 
 def read_overview(database: Database, name: str | None = None) -> Overview:
     # The locks first: a harvest that ends in between then shows its stop, not an interruption.
     with closing(open_locks(database)) as locks:
-        held = locks.holders()
+        frozen = Counter(locks.unrenewed())
+        held = Counter(locks.holders()) - frozen
     columns = [column for column in progress.c if column.name not in INTERNAL]
     rows = sa.select(*FROM_SOURCE, *columns).join(progress).order_by(sources.c.name)
     lacking = sa.select(documents.c.source_id, sa.func.count()).where(LACKS_TEXT)
@@ -50,12 +54,12 @@ def read_overview(database: Database, name: str | None = None) -> Overview:
             rows = rows.where(sources.c.id == source_id)
             lacking = lacking.where(documents.c.source_id == source_id)
         counts = {row[0]: row[1] for row in connection.execute(lacking.group_by("source_id"))}
-        daemons = held.count(DAEMON)
+        daemons = held[DAEMON]
         found = [
             _status(row._asdict(), counts.get(row.id, 0), row.id in held, daemons)
             for row in connection.execute(rows)
         ]
-        return Overview(found, daemons, daily_budget(connection))
+        return Overview(found, daemons, frozen[DAEMON], daily_budget(connection))
 
 
 def coverage_curve(connection: sa.Connection, name: str) -> list[tuple[int, int]]:
