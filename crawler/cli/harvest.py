@@ -14,7 +14,7 @@ from crawler.cli.output import one_line, print_json
 from crawler.cli.progress import showing_progress
 
 if TYPE_CHECKING:
-    from crawler.settings.load import LoadedSource
+    from crawler.harvest.targets import Target
     from crawler.store.database import Database
 
 
@@ -74,6 +74,7 @@ def demo(documents: int, db: str) -> None:
     """
     from crawler.demo.site import RETURN_LIMIT, serving_docstrings
     from crawler.demo.source import demo_source
+    from crawler.harvest.targets import Target
     from crawler.store.database import Database
 
     database = Database(db)
@@ -81,7 +82,7 @@ def demo(documents: int, db: str) -> None:
         source = demo_source(database, site.url)
         shape = f"{site.size:,} docstrings and returns at most {RETURN_LIMIT} for a query"
         print(f"{site.url} holds {shape}. The crawler is told only the URL.", file=sys.stderr)
-        status, exit_code = _run(database, source, refresh=False)
+        status, exit_code = _run(database, Target(source), refresh=False)
     print_account(status)
     held = status["documents"]
     truth = f"{wording.share(held / site.size)} ({held:,} of {site.size:,})"
@@ -91,9 +92,7 @@ def demo(documents: int, db: str) -> None:
     sys.exit(exit_code)
 
 
-def _run(
-    database: "Database", source: "LoadedSource", refresh: bool
-) -> tuple[Mapping[str, Any], int]:
+def _run(database: "Database", target: "Target", refresh: bool) -> tuple[Mapping[str, Any], int]:
     import trio
 
     from crawler.harvest.foreground import Foreground
@@ -101,7 +100,7 @@ def _run(
 
     start_logging()
     with showing_progress() as watch:
-        outcome = trio.run(Foreground(database, source, refresh, watch).harvest)
+        outcome = trio.run(Foreground(database, target.source, refresh, watch, target.file).harvest)
     interrupted = 128 + (outcome.signal or 0)
     if outcome.name is None:
         sys.exit(interrupted)

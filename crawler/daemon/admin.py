@@ -21,26 +21,29 @@ def add_sources(database: Database, targets: Sequence[str], flags: Mapping[str, 
     """Adds them all, or none. Returns their names."""
     # These bring the whole crawler with them, which `pause` and the rest do without.
     from crawler.harvest.opening import check_selector
-    from crawler.harvest.targets import expand_folder, listing_of, resolve_target
+    from crawler.harvest.targets import expand_folder, resolve_target
 
-    listings: dict[object, sources.Listing] = {}
+    listings: list[sources.Listing] = []
     for target in (each for given in targets for each in expand_folder(given)):
-        source = resolve_target(database, target, flags)
+        resolved = resolve_target(database, target, flags)
+        source, listing = resolved.source, resolved.listing()
         check_selector(source.settings)
-        listing = listing_of(source)
         if source.typed_secrets:
             raise SettingsError(
                 f"{listing.name or listing.suggested_name}: {source.typed_secrets[0]} holds a "
                 "secret, which the database would have to keep. Write it as ${VARIABLE}, and set "
                 "that variable where the daemon runs"
             )
-        if listings.setdefault(listing.name or listing.url, listing) != listing:
-            raise SettingsError(
-                f"Two of these sources are both {listing.name or listing.url}. "
-                "Give each its own `name`"
-            )
+        listings.append(listing)
+    added: dict[str, sources.Listing] = {}
     with ensure_ready(database).writing() as connection:
-        return [sources.add_to_daemon(connection, listing) for listing in listings.values()]
+        for listing in sources.unchanged_first(connection, listings):
+            name = sources.add_to_daemon(connection, listing)
+            if added.setdefault(name, listing).settings != listing.settings:
+                raise SettingsError(
+                    f"Two of these sources are both {name}. Give each its own `name`"
+                )
+    return list(added)
 
 
 def resume_source(database: Database, name: str) -> None:

@@ -1,6 +1,7 @@
 """One run on one source, and when its next is due. What goes wrong here stays with that source."""
 
 import logging
+import time
 from datetime import datetime, timedelta
 
 from crawler.daemon.budget import Allowance
@@ -23,6 +24,9 @@ log = logging.getLogger(__name__)
 
 FIRST_RECHECK = timedelta(seconds=15)
 LAST_RECHECK = timedelta(hours=6)
+# Where sources queue for a worker. Long beside the seconds that reading a large one back takes.
+TURN_SECONDS = 600
+IDLE_TURN_SECONDS = 30  # for one that may not send, as outside its hours
 LOGGED = ("documents", "requests", "query_sessions", "coverage", "stop_reason")
 
 
@@ -37,15 +41,28 @@ class Tending:
         self.allowance = Allowance(StoredLedger(store), self.gate)
         self.gate.allowance = self.allowance.wait
         self._period: timedelta | None = None
+        self._began = time.monotonic()
+        self._progress: Row | None = None
+        self._requests_before = 0
+
+    def has_had_its_turn(self) -> bool:
+        if self._progress is None:
+            return False
+        seconds = time.monotonic() - self._began
+        if self.gate.waiting_for and self.gate.requests == self._requests_before:
+            return seconds > IDLE_TURN_SECONDS
+        # Until its first query session is stored, it would have to learn the site afresh.
+        return seconds > TURN_SECONDS and self._progress["query_sessions"] > 0
 
     async def run(self, claim: sources.Claim) -> None:
         """Raises only DatabaseError."""
         name = claim.name
         log.info("%s: taken up", name, extra={"facts": {"source": name}})
         journal = await open_journal(self._store, claim)
+        self._progress, self._requests_before = journal.progress, journal.progress["requests"]
         try:
-            stored = await self._store.read(sources.column_of, claim.source_id, "settings")
-            source = restore_source(name, stored)
+            stored = await self._store.read(sources.settings_of, name)
+            source = restore_source(name, stored or {})
             check_selector(source.settings)
             self._period = source.settings.refresh.period
             async with connect(source, self._pacer, self.gate) as web:

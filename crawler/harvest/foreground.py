@@ -14,7 +14,7 @@ from crawler.harvest.opening import check_selector, open_search
 from crawler.harvest.owning import StoredLedger, holding_locks, try_claim
 from crawler.harvest.run import Assignment, Refresh, Run, open_journal
 from crawler.harvest.signals import draining_on_signal
-from crawler.harvest.targets import listing_of
+from crawler.harvest.targets import Target
 from crawler.settings.load import LoadedSource
 from crawler.store import history, sources
 from crawler.store.batch import Row
@@ -40,9 +40,15 @@ class Outcome:
 
 class Foreground:
     def __init__(
-        self, database: Database, source: LoadedSource, refresh: bool, watch: Callable[[Row], None]
+        self,
+        database: Database,
+        source: LoadedSource,
+        refresh: bool,
+        watch: Callable[[Row], None],
+        file: str | None = None,
     ) -> None:
         self._store, self._source, self._watch = Store(database), source, watch
+        self._listing = Target(source, file).listing()
         self._refresh = Refresh.NOW if refresh else Refresh.NEVER
         self._gate = Gate()
         self._name: str | None = None
@@ -83,7 +89,7 @@ class Foreground:
                 await self._gate.sleep(pause)
 
     async def _attempt(self) -> None:
-        store, settings, listing = self._store, self._source.settings, listing_of(self._source)
+        store, settings, listing = self._store, self._source.settings, self._listing
         exists = store.database.is_ready()
         known = await store.read(sources.find, listing) if exists else None
         pacer = Pacer(StoredLedger(store) if exists else None)
@@ -116,5 +122,5 @@ class Foreground:
 def _keep_settings(connection: sa.Connection, source_id: int, listing: sources.Listing) -> None:
     """The flags of one run must not become the daemon's settings."""
     if sources.column_of(connection, source_id, "schedule") in (Schedule.MANUAL, Schedule.REMOVED):
-        values = {"url": listing.url, "settings": listing.settings, "schedule": Schedule.MANUAL}
-        sources.update(connection, source_id, values)
+        sources.keep_settings(connection, source_id, listing)
+        sources.update(connection, source_id, {"schedule": Schedule.MANUAL})

@@ -1,6 +1,7 @@
 """What a user may name as a source: a URL, a file, a folder of files, or a stored source."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -8,15 +9,34 @@ from crawler.errors import SettingsError
 from crawler.settings.load import LoadedSource, load_source, names_a_file, restore_source
 from crawler.store import sources
 from crawler.store.database import Database
+from crawler.store.schema import storable
 
 
-def resolve_target(database: Database, target: str, flags: Mapping[str, Any]) -> LoadedSource:
+@dataclass(frozen=True)
+class Target:
+    source: LoadedSource
+    file: str | None = None  # the whole path of its source file
+
+    def listing(self) -> sources.Listing:
+        source, settings = self.source, self.source.settings
+        return sources.Listing(
+            settings.name,
+            source.suggested_name,
+            settings.url,
+            source.stored(),
+            self.file,
+            bool(source.typed_secrets),
+        )
+
+
+def resolve_target(database: Database, target: str, flags: Mapping[str, Any]) -> Target:
     if "://" not in target and not names_a_file(target) and database.is_ready():
         with database.reading() as connection:
             stored = sources.settings_of(connection, target)
         if stored is not None:
-            return restore_source(target, stored, flags)
-    return load_source(target, flags)
+            return Target(restore_source(target, stored, flags))
+    source = load_source(target, flags)
+    return Target(source, storable(str(Path(target).resolve())) if names_a_file(target) else None)
 
 
 def expand_folder(target: str) -> list[str]:
@@ -27,8 +47,3 @@ def expand_folder(target: str) -> list[str]:
     if found := [str(path) for path in files if not path.name.startswith(".")]:
         return found
     raise SettingsError(f"{target} holds no .toml file. Write one with: crawler probe URL")
-
-
-def listing_of(source: LoadedSource) -> sources.Listing:
-    settings = source.settings
-    return sources.Listing(settings.name, source.suggested_name, settings.url, source.stored())

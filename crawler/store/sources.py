@@ -10,17 +10,9 @@ from typing import Any
 import sqlalchemy as sa
 
 from crawler.errors import SettingsError
+from crawler.store import continuing
+from crawler.store.continuing import Listing as Listing
 from crawler.store.schema import Schedule, now, progress, shared, sources
-
-
-@dataclass(frozen=True)
-class Listing:
-    """A source as the user gives it."""
-
-    name: str | None
-    suggested_name: str
-    url: str
-    settings: Mapping[str, Any]
 
 
 @dataclass(frozen=True)
@@ -55,23 +47,31 @@ def source_id_of(connection: sa.Connection, name: str) -> int:
 
 def settings_of(connection: sa.Connection, name: str) -> dict[str, Any] | None:
     row = connection.execute(sa.select(sources.c.settings).where(sources.c.name == name)).first()
-    return row.settings if row else None
+    return continuing.without_file(row.settings) if row else None
 
 
 def find(connection: sa.Connection, listing: Listing) -> int | None:
     """The stored source that this one continues. Two collections never share a name unasked."""
-    rows = sa.select(sources.c.id, sources.c.url, progress.c.documents, progress.c.stop_reason)
-    rows = rows.join(progress).order_by(sources.c.id)
     if listing.name is None:
-        row = connection.execute(rows.where(sources.c.url == listing.url)).first()
-        return row.id if row else None
-    row = connection.execute(rows.where(sources.c.name == listing.name)).first()
-    if row and row.url != listing.url and row.documents and row.stop_reason != "blocked":
-        raise SettingsError(
-            f"{listing.name} already holds the documents of {row.url}. "
-            "Give this source another name, with --name or `name` in its file"
-        )
-    return row.id if row else None
+        stored = continuing.continued_by(listing, _stored(connection, sources.c.url == listing.url))
+        return stored.id if stored else None
+    stored = next(iter(_stored(connection, sources.c.name == listing.name)), None)
+    if stored and stored.documents and not stored.is_blocked:
+        is_anothers = continuing.belongs_to_another_file(listing, stored)
+        if is_anothers or stored.url != listing.url:
+            raise SettingsError(
+                f"{listing.name} already holds the documents of "
+                f"{stored.file if is_anothers else stored.url}. "
+                "Give this source another name, with --name or `name` in its file"
+            )
+    return stored.id if stored else None
+
+
+def _stored(connection: sa.Connection, chosen: sa.ColumnElement[bool]) -> list[continuing.Stored]:
+    is_blocked = progress.c.stop_reason.is_not_distinct_from("blocked")
+    rows = sa.select(*sources.c["id", "name", "url", "settings"], progress.c.documents, is_blocked)
+    rows = rows.join(progress).where(chosen).order_by(sources.c.id)
+    return [continuing.Stored(*row) for row in map(list, connection.execute(rows))]
 
 
 def enlist(connection: sa.Connection, listing: Listing) -> int:
@@ -82,23 +82,35 @@ def enlist(connection: sa.Connection, listing: Listing) -> int:
     taken = set(connection.scalars(sa.select(sources.c.name)))
     stem = listing.name or listing.suggested_name
     name = next(n for at in count(1) if (n := stem if at == 1 else f"{stem}-{at}") not in taken)
-    values = {"name": name, "url": listing.url, "settings": listing.settings, "added_at": now()}
+    settings = continuing.settings_to_store(listing, {})
+    values = {"name": name, "url": listing.url, "settings": settings, "added_at": now()}
     added = sa.insert(sources).values(schedule=Schedule.MANUAL, **values).returning(sources.c.id)
     source_id: int = connection.execute(added).scalar_one()
     connection.execute(sa.insert(progress).values(source_id=source_id))
     return source_id
 
 
+def unchanged_first(connection: sa.Connection, listings: list[Listing]) -> list[Listing]:
+    """So that each of those takes its own source before another listing can pass for its edit."""
+    stored = list(map(continuing.without_file, connection.scalars(sa.select(sources.c.settings))))
+    return sorted(listings, key=lambda listing: listing.settings not in stored)
+
+
 def add_to_daemon(connection: sa.Connection, listing: Listing) -> str:
     source_id = enlist(connection, listing)
     row = connection.execute(sa.select(sources).where(sources.c.id == source_id)).one()
-    if row.settings != listing.settings:
+    keep_settings(connection, source_id, listing)
+    if continuing.without_file(row.settings) != listing.settings:
         revision = row.settings_revision + 1
-        change = {"url": listing.url, "settings": listing.settings, "settings_revision": revision}
-        update(connection, source_id, change | {"next_run_at": now()})
+        update(connection, source_id, {"settings_revision": revision, "next_run_at": now()})
     if row.schedule in (Schedule.MANUAL, Schedule.REMOVED):
         set_schedule(connection, source_id, Schedule.ACTIVE)
     return str(row.name)
+
+
+def keep_settings(connection: sa.Connection, source_id: int, listing: Listing) -> None:
+    settings = continuing.settings_to_store(listing, column_of(connection, source_id, "settings"))
+    update(connection, source_id, {"url": listing.url, "settings": settings})
 
 
 def set_schedule(connection: sa.Connection, source_id: int, schedule: Schedule) -> None:
