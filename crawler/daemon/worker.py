@@ -9,6 +9,7 @@ import sqlalchemy as sa
 import trio
 
 from crawler.daemon.budget import allot
+from crawler.daemon.capacity import make_room_for_sources
 from crawler.daemon.tending import Tending
 from crawler.errors import CrawlerError
 from crawler.harvest.owning import StoredLedger, holding_locks, try_claim
@@ -35,6 +36,9 @@ class Worker:
         self._store = Store(database)
         self._pacer = Pacer(StoredLedger(self._store))
         self._tending: dict[int, Tending] = {}
+        self._capacity = make_room_for_sources()
+        self._last_turns: dict[int, float] = {}
+        self._was_full = False
         self._stopping = trio.Event()
         self._polled_at = time.monotonic()
         self._unwritable_until = 0.0
@@ -83,15 +87,22 @@ class Worker:
         share = math.ceil(len(due) / max(1, held.count(DAEMON)))
         self._put_down_unwanted(due, share)
         taken = {*held, *self._tending}
-        room = max(0, share - len(self._tending))
+        queue = [source for source in due if source.source_id not in taken]
+        queue.sort(key=lambda source: self._last_turns.get(source.source_id, -math.inf))
+        room = max(0, min(share, self._capacity) - len(self._tending))
+        if share > self._capacity:
+            self._take_turns(len(queue) - room)
         if not self._stopping.is_set() and time.monotonic() > self._unwritable_until:
-            for source in [source for source in due if source.source_id not in taken][:room]:
+            for source in queue[:room]:
                 tending = self._tending[source.source_id] = Tending(
                     self._store, self._pacer, source
                 )
                 tending.gate.check = locks.check
                 nursery.start_soon(self._tend, locks, tending)
         self._store.linger = min(LONGEST_LINGER, LINGER_PER_SOURCE * len(self._tending))
+        if share > self._capacity:  # those in the queue cannot spend a share
+            taken.update(self._tending)
+            due = [source for source in due if source.source_id in taken]
         rates = allot(budget, due) if budget else {}
         for source_id, tending in self._tending.items():
             tending.allowance.daily_budget = budget
@@ -105,6 +116,19 @@ class Worker:
         running = [tending for tending in self._tending.values() if not tending.gate.closed]
         # One over is left alone, since moving a source costs reading it back.
         for tending in running[share + 1 :]:
+            tending.gate.close()
+
+    def _take_turns(self, queued: int) -> None:
+        if not self._was_full:
+            self._was_full = True
+            log.warning(
+                "The limit on open files lets this worker run %d sources at once, so they take "
+                "turns. Raise it (ulimit -n) to run more",
+                self._capacity,
+            )
+        leaving = sum(tending.gate.closed for tending in self._tending.values())
+        done = [t for t in self._tending.values() if not t.gate.closed and t.has_had_its_turn()]
+        for tending in done[: max(0, queued - leaving)]:
             tending.gate.close()
 
     async def _tend(self, locks: Locks, tending: Tending) -> None:
@@ -123,6 +147,7 @@ class Worker:
             with trio.CancelScope(shield=True):
                 await trio.to_thread.run_sync(locks.release, source_id)
             del self._tending[source_id]
+            self._last_turns[source_id] = time.monotonic()
 
 
 def _read_work(connection: sa.Connection) -> tuple[list[sources.Due], int | None]:

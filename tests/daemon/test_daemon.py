@@ -1,13 +1,18 @@
 import json
+import resource
 import signal
 import time
 import urllib.request
+from contextlib import closing
 from datetime import timedelta
 
 import pytest
+import trio
 
+from crawler.daemon import tending, worker
 from crawler.daemon.budget import allot
 from crawler.daemon.tending import recheck_after
+from crawler.store.database import Database
 from crawler.store.sources import Due
 from tests.support.command import wait_until
 from tests.support.library import Library, generate_books
@@ -58,6 +63,55 @@ def test_a_broken_source_stalls_no_other_and_goes_on_by_itself(crawler, library)
         assert "variable KEY" in crawler.run("status", "--check", expect=4).stdout
         broken.intercept = lambda asked: None
         wait_until(lambda: column(crawler, "broken", "documents") > 110)
+
+
+def test_a_frozen_daemon_fails_the_check(crawler_on_both, library):
+    crawler = crawler_on_both
+    crawler.run("add", library.url, "--rate", 0.5)
+    daemon = crawler.start("run")
+    wait_until(lambda: library.asked)
+    crawler.run("status", "--check")
+    daemon.send_signal(signal.SIGSTOP)
+    wait_until(lambda: crawler.run("status", "--check", expect=None).returncode == 1, seconds=60)
+    shown = crawler.run("status", "--check", expect=1).stdout
+    # PostgreSQL soon ends a frozen daemon's session, and then it is down like any other.
+    assert "is frozen" in shown or ("is down" in shown and "://" in crawler.db)
+    assert (crawler.status()["state"], crawler.status()["daemons"]) == ("queued", 0)
+    daemon.send_signal(signal.SIGCONT)
+    wait_until(lambda: crawler.run("status", "--check", expect=None).returncode == 0)
+
+
+def test_more_sources_than_open_files_are_all_harvested(crawler):
+    def limit_files():
+        resource.setrlimit(resource.RLIMIT_NOFILE, (64, 400))
+
+    with Library(30) as site:
+        urls = [f"{site.api}&shelf={number}" for number in range(220)]
+        crawler.run("add", *urls, "--rate", 0, "--max-documents", 1)
+        daemon = crawler.start("run", preexec_fn=limit_files)
+        stopped = "SELECT count(stop_reason) FROM sources"
+        wait_until(lambda: daemon.poll() is not None or crawler.value(stopped) == len(urls), 600)
+    assert daemon.poll() is None, daemon.log.read_text()
+    assert crawler.value("SELECT count(*) FROM sources WHERE documents > 0") == len(urls)
+    assert "13 sources at once" in daemon.log.read_text()
+
+
+@pytest.mark.parametrize("hindrance", ["TURN_SECONDS", "IDLE_TURN_SECONDS"])
+async def test_sources_that_do_not_all_fit_take_turns(crawler, library, monkeypatch, hindrance):
+    monkeypatch.setattr(worker, "make_room_for_sources", lambda: 1)
+    monkeypatch.setattr(tending, hindrance, 0)
+    with Library(5000) as endless:
+        hour = (time.gmtime().tm_hour + 12) % 24
+        closed = f'hours = "{hour:02}:00-{hour:02}:01"' if hindrance == "IDLE_TURN_SECONDS" else ""
+        crawler.run("add", crawler.source_file(f'url = "{endless.api}"\nrate = 10\n{closed}'))
+        crawler.run("add", library.api, "--rate", 0)
+        with closing(Database(crawler.db)) as database:
+            async with trio.open_nursery() as nursery:
+                nursery.start_soon(worker.Worker(database).serve)
+                await trio.to_thread.run_sync(wait_until, lambda: library.asked)
+                nursery.cancel_scope.cancel()
+    assert column(crawler, "source", "stop_reason") is None
+    assert bool(column(crawler, "source", "documents")) != bool(closed)
 
 
 def test_a_blocked_source_is_checked_at_growing_intervals():
