@@ -34,10 +34,6 @@ _wary_until: RunVar[float] = RunVar("wary until", 0.0)
 _seats: RunVar[tuple[trio.Semaphore, trio.Semaphore] | None] = RunVar("seats", None)
 
 
-class Unreadable(Refused):
-    """A page that is past the limits of a parser."""
-
-
 async def parsed(
     response: Response, function: Callable[[*Arguments], Result], *arguments: *Arguments
 ) -> Result:
@@ -48,7 +44,7 @@ async def parsed(
     try:
         return function(*arguments)
     except RecursionError:
-        raise Unreadable(TOO_DEEP) from None
+        raise Refused(TOO_DEEP) from None
     finally:
         if (spent := trio.current_time() - started) > PATIENCE_SECONDS:
             _wary_until.set(started + WARINESS * spent)
@@ -70,11 +66,11 @@ async def sandboxed(function: Callable[[*Arguments], Result], *arguments: *Argum
     try:
         with trio.move_on_after(PARSE_SECONDS):
             return cast(Result, await call_in_parser(function, arguments))
-        raise Unreadable(f"the page took over {PARSE_SECONDS} s to read")
+        raise Refused(f"the page took over {PARSE_SECONDS} s to read")
     except (MemoryError, ConnectionError, SelectolaxError):
-        raise Unreadable(f"the page could not be read within {PARSE_MEGABYTES} MB") from None
+        raise Refused(f"the page could not be read within {PARSE_MEGABYTES} MB") from None
     except RecursionError:
-        raise Unreadable(TOO_DEEP) from None
+        raise Refused(TOO_DEEP) from None
     finally:
         seat.release()
 

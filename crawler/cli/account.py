@@ -8,6 +8,7 @@ from crawler.cli.output import one_line
 from crawler.cli.wording import Status
 
 EXIT_CODES = {"stalled": 3, "blocked": 4}
+SCOPE = ("widened", "filters kept", "cannot be widened")  # the findings that say what is covered
 CURVE_WIDTH, CURVE_HEIGHT = 60, 6
 EIGHTHS = " ▁▂▃▄▅▆▇█"
 
@@ -46,9 +47,10 @@ def needs(status: Status) -> str | None:
 def print_account(status: Status, findings: bool = False) -> None:
     print(one_line(f"{status['name']}  {status['url']}"))
     lines = list(_lines(status))
+    found = status["findings"] or {}
     if findings:
         lines += _freshness(status)
-        lines += wording.findings(status["findings"] or {})
+    lines += wording.findings(found if findings else {k: found[k] for k in SCOPE if k in found})
     width = max(len(label) for label, _ in lines)
     for label, text in lines:
         print(f"  {one_line(label):{width}}  {one_line(text)}")

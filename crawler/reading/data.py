@@ -12,6 +12,9 @@ from crawler.messages import Response
 from crawler.reading.xml import parse_xml
 
 MAX_DEPTH = 100
+# Storing a record copies it twice, and all of that must fit in the memory allowed for a page.
+MAX_JSON_MEGABYTES = 160
+_CONTAINER_BYTES, _VALUE_BYTES = 184, 60  # a small dict, and a short string with its place
 
 Format = Literal["html", "json", "xml"]
 Keys = tuple[str, ...]
@@ -69,12 +72,14 @@ def _parse_json(body: bytes) -> Any:
         raise too_deep from None
     except ValueError:
         return None
-    level = [data]
+    level, size = [data] if isinstance(data, dict | list) else [], 0
     for _ in range(MAX_DEPTH + 1):
+        size += _CONTAINER_BYTES * len(level) + _VALUE_BYTES * sum(map(len, level))
+        if size > MAX_JSON_MEGABYTES << 20:
+            raise Refused(f"the JSON's values would take over {MAX_JSON_MEGABYTES} MB")
         level = [
             child
             for parent in level
-            if isinstance(parent, dict | list)
             for child in (parent.values() if isinstance(parent, dict) else parent)
             if isinstance(child, dict | list)
         ]

@@ -49,6 +49,10 @@ def read_front_page(response: Response, css: str | None, query_field: str | None
     )
 
 
+def read_forms(response: Response) -> list[Form]:
+    return search_forms(_parse(response))
+
+
 def read_login(response: Response) -> tuple[LoginForm | None, Verdict | None]:
     page = _parse(response)
     return login_form(page), wall_on(page)

@@ -1,5 +1,7 @@
 """From the user's URL to the ways in which the source might be searched, likeliest first."""
 
+from collections.abc import Mapping
+from copy import deepcopy
 from dataclasses import dataclass, replace
 
 from crawler.errors import Blocked, CrawlerError, Trouble, Unavailable
@@ -14,11 +16,13 @@ from crawler.search import targets
 from crawler.search.account import Account
 from crawler.search.choices import filters_of
 from crawler.search.complaints import NEEDS_JAVASCRIPT, wall_message
+from crawler.search.filters import Values, may_narrow, stands_for_all
 from crawler.search.parameters import parameters
 from crawler.search.recipe import Recipe
 from crawler.search.targets import Approach
 from crawler.search.template import QUERY, STAND_IN, Template
 from crawler.search.tokens import form_page_for
+from crawler.search.widening import set_filter
 from crawler.settings.site import SiteSettings
 from crawler.web.client import WebClient
 
@@ -65,8 +69,9 @@ class Scout:
 
     def _by_page(self, given: Template, page: Response, front: FrontPage) -> list[Approach]:
         forms = [self._by_form(form, page) for form in front.forms[:MOST_FORMS]]
+        blank = [blank for first in forms[:1] if (blank := self._with_blank_filters(first))]
         if self.settings.request.form or (front.wall and not forms):
-            return forms
+            return [*forms, *blank]
         pasted = parameters(given.fill(""))
         for form, approach in zip(front.forms, forms, strict=False):
             if form.method == "GET" and pasted.get(form.query_field or ""):
@@ -76,7 +81,7 @@ class Scout:
         if not (names or forms or page.status >= 400):
             names = targets.wordy_names(given)
         others = [targets.by_parameter(given, name, page) for name in names]
-        return [*forms, *others, *targets.by_last_segment(given, page)]
+        return [*forms, *blank, *others, *targets.by_last_segment(given, page)]
 
     def _by_form(self, form: Form, page: Response) -> Approach:
         request, name = self.settings.request, form.query_field or ""
@@ -84,10 +89,29 @@ class Scout:
             form, method=request.method or form.method, charset=request.charset or form.charset
         )
         choices, widest = filters_of(form)
-        template = Template.of(form.submit(widest | {name: STAND_IN}), form.charset)
+        given = targets.given_parameters(self.settings)
+        widest = {n: value for n, value in widest.items() if n not in given}
+        # The form may not show the values that its page's URL has.
+        kept = {c.name: given[c.name] for c in form.filters if c.name in given and not c.multiple}
+        template = Template.of(form.submit(kept | {name: STAND_IN}), form.charset)
         form_page = form_page_for(form, page, has_cookies=len(self.web.cookies) > 0)
-        choices = {n: options for n, options in choices.items() if n not in request.parameters}
-        return Approach(Recipe(template, f"the search form on {page.url}", form_page, choices))
+        choices = {n: options for n, options in choices.items() if n not in given}
+        recipe = Recipe(template, f"the search form on {page.url}", form_page, choices)
+        changes = {n: (value,) for n, value in widest.items() if value is not None}
+        return _changed(Approach(recipe, form=form, is_pasted=False), changes)
+
+    def _with_blank_filters(self, approach: Approach) -> Approach | None:
+        """For a form whose defaults, such as today's date, leave no word any hits."""
+        controls = approach.form.filters if approach.form else ()
+        given = targets.given_parameters(self.settings)
+        changes = {
+            control.name: ("",) if control.is_typed else ()
+            for control in controls
+            if may_narrow(control) and control.name not in given
+            if control.chosen and not stands_for_all(control, control.chosen)
+        }
+        blank = _changed(replace(approach, recipe=deepcopy(approach.recipe)), changes)
+        return blank if changes else None
 
     async def _by_links(self, front: FrontPage, has_way_in: bool) -> list[Approach]:
         """By the page's OpenSearch description, or else by the search page that it links to."""
@@ -124,6 +148,13 @@ class Scout:
         )
 
 
+def _changed(approach: Approach, changes: Mapping[str, Values]) -> Approach:
+    for control in approach.form.filters if approach.form else ():
+        if changes.get(control.name, control.chosen) != control.chosen:
+            set_filter(approach.recipe, control, changes[control.name])
+    return approach
+
+
 def _by_pasted_results(given: Template, page: Response, form: Form, by_form: Recipe) -> Approach:
     """The user's own URL keeps the filters that they chose."""
     form_page, pasted = by_form.form_page, parameters(given.fill(""))
@@ -136,7 +167,7 @@ def _by_pasted_results(given: Template, page: Response, form: Form, by_form: Rec
         for name, options in by_form.choices.items()
         if pasted.get(name) not in options
     }
-    return approach
+    return replace(approach, form=form)
 
 
 async def _by_description(response: Response) -> list[Approach]:

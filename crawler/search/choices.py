@@ -30,11 +30,11 @@ def filters_of(form: Form) -> tuple[dict[str, tuple[str, ...]], dict[str, str | 
     choices: dict[str, tuple[str, ...]] = {}
     widest: dict[str, str | None] = {}
     for name, options in form.options.items():
-        says_how = sum(bool(_WAY_OF_MATCHING.search(option.label)) for option in options) > 1
+        says_how = says_how_to_match(options)
         if says_how or _NOT_A_FILTER.search(name_words(name)) or is_size_name(name):
             continue
         chosen = [field.value for field in form.fields if field.name == name]
-        everything = next(filter(_means_all, options), None)
+        everything = next(filter(means_all, options), None)
         parts = tuple(dict.fromkeys(o.value for o in options if o.value and o is not everything))
         if (everything or not chosen) and 2 <= len(parts) <= MOST_OPTIONS:
             choices[name] = parts
@@ -43,5 +43,13 @@ def filters_of(form: Form) -> tuple[dict[str, tuple[str, ...]], dict[str, str | 
     return choices, widest
 
 
-def _means_all(option: Option) -> bool:
-    return option.value in ("", "*", "all", "any") or bool(_ALL.fullmatch(option.label))
+def says_how_to_match(options: tuple[Option, ...]) -> bool:
+    return sum(bool(_WAY_OF_MATCHING.search(option.label)) for option in options) > 1
+
+
+def means_all(option: Option) -> bool:
+    return option.value in ("", "*", "all", "any") or is_labelled_all(option)
+
+
+def is_labelled_all(option: Option) -> bool:
+    return bool(_ALL.fullmatch(option.label))

@@ -23,6 +23,7 @@ from crawler.search.parameters import parameters, with_parameters
 from crawler.search.targets import Approach
 from crawler.search.template import QUERY, STAND_IN, Template
 from crawler.search.trials import Trials
+from crawler.search.widening import widen
 from crawler.settings.site import SiteSettings
 from crawler.web.client import WebClient
 
@@ -45,8 +46,10 @@ async def discover(
             trials, approach, words[:WORDS_FOR_A_LESSER_APPROACH] if failed else words
         ):
             await _find_fuller_page(trials, front, language)
+            _learn_links(trials, web)
+            compared = await widen(trials, approach)
             await _find_the_rest(trials, approach, web)
-            return trials, [exchange for earlier in failed for exchange in earlier.sent]
+            return trials, [*(e for earlier in failed for e in earlier.sent), *compared]
         failed.append(trials)
     raise _no_hits(failed[0])
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from crawler.errors import Unavailable
+from crawler.errors import Refused, Unavailable
 from crawler.messages import Request, Response
 from crawler.query import Query
 from crawler.reading.data import format_of
@@ -17,6 +17,10 @@ from crawler.search.tokens import Tokens
 from crawler.web.client import WebClient
 
 REJECTING_STATUSES = (400, 413, 414, 416, 422)
+
+
+class Unreadable(Refused):
+    """A response that is past one of the limits of reading."""
 
 
 @dataclass(frozen=True)
@@ -70,7 +74,10 @@ class Messenger:
         except Unavailable:
             self._tokens.discard()  # some servers answer a stale ViewState with a 500
             raise
-        exchange = await self.read(query, number, request, response)
+        try:
+            exchange = await self.read(query, number, request, response)
+        except Refused as refusal:
+            raise Unreadable(str(refusal)) from refusal
         self._tokens.renew(exchange.listing)
         return exchange
 

@@ -8,6 +8,7 @@ from crawler.search.recipe import Paging, Recipe
 def describe(recipe: Recipe) -> dict[str, Any]:
     layout, template, paging = recipe.layout, recipe.template, recipe.paging
     assert layout is not None
+    turning = (paging.jump and paging.jump.parameter, paging.size_parameter)
     return {
         "search": f"{template.method} {template.url}",
         "found by": recipe.origin,
@@ -20,9 +21,20 @@ def describe(recipe: Recipe) -> dict[str, Any]:
         "page size parameter": paging.size_parameter,
         "ignored parameters": list(recipe.identity.ignored),
         "filters": {name: len(options) for name, options in recipe.choices.items()},
+        "widened": [f"`{name}`: {how}" for name, how in recipe.scope.widened.items()],
+        "filters kept": [
+            f"{n}={v[:100]}" for n, v in recipe.scope.kept.items() if n not in turning
+        ],
+        "cannot be widened": [_narrowing(*pair) for pair in recipe.scope.narrowing.items()],
         "language": recipe.language,
         "doubts": list(recipe.doubts),
     }
+
+
+def _narrowing(name: str, values: tuple[str, ...]) -> str:
+    if not values:
+        return f"`{name}` hides documents however it is set"
+    return f"`{name}` has {len(values):,} settings, and none shows every document"
 
 
 def _paging(paging: Paging) -> str:

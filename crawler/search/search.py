@@ -69,7 +69,8 @@ class Search:
     def controls(self) -> Controls:
         ranges = tuple(map(whole_range, self._settings.ranges))
         dates = frozenset(each.name for each in self._settings.ranges if isinstance(each.low, date))
-        return Controls(self.recipe.paging.jump is not None, ranges, self.recipe.choices, dates)
+        can_jump, narrowing = self.recipe.paging.jump is not None, self.recipe.scope.narrowing
+        return Controls(can_jump, ranges, self.recipe.choices, dates, narrowing)
 
     def seed_words(self) -> tuple[str, ...]:
         common = self.recipe.language_words

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field, replace
 
 from crawler.errors import SettingsError
 from crawler.messages import Response
-from crawler.search.jumps import bare, is_position_name
+from crawler.reading.forms import Form
+from crawler.search.jumps import bare, is_position_name, is_size_name
 from crawler.search.parameters import body_kind, parameters, with_parameters
 from crawler.search.recipe import Recipe
 from crawler.search.template import QUERY, STAND_IN, Template
@@ -29,6 +30,8 @@ class Approach:
     word: str | None = None  # the one that the user's URL holds
     answer: Response | None = None  # to that word, where loading the URL was that search
     named: dict[str, list[str]] = field(default_factory=dict)  # paging that the URL had
+    form: Form | None = None  # the one that this way of searching stands for
+    is_pasted: bool = True  # its parameters are the user's, and not a form's defaults
 
 
 def given_template(settings: SiteSettings) -> Template:
@@ -66,6 +69,20 @@ def wordy_names(given: Template) -> list[str]:
         for name, value in reversed(pasted.items())
         if re.search(r"[^\W\d_]{2}", value) and not _OPTION_NAME.fullmatch(bare(name))
     ]
+
+
+def given_parameters(settings: SiteSettings) -> dict[str, str]:
+    """Those to which the user gave a value, in the URL, the body or `request.parameters`."""
+    given = given_template(settings)
+    pasted = parameters(given.fill(""), given.charset)
+    return {name: value for name, value in pasted.items() if value} | settings.request.parameters
+
+
+def looks_like_filter(name: str, value: str) -> bool:
+    """Whether a parameter may choose among documents, to go by its spelling."""
+    is_paging = is_size_name(name) or (is_position_name(name) and _POSITION.fullmatch(value))
+    is_option = _OPTION_NAME.fullmatch(bare(name)) and not bare(name).startswith("lang")
+    return not (is_paging or is_option)
 
 
 def by_parameter(given: Template, name: str, answer: Response | None) -> Approach:

@@ -6,10 +6,9 @@ from crawler.errors import Blocked, Refused, Unavailable
 from crawler.messages import Request, Response
 from crawler.query import Query
 from crawler.reading.listing import Listing, Verdict
-from crawler.sandbox import Unreadable
 from crawler.search.account import Account
 from crawler.search.complaints import wall_message
-from crawler.search.exchange import Exchange, Messenger
+from crawler.search.exchange import Exchange, Messenger, Unreadable
 from crawler.search.paging import Pager
 from crawler.search.recipe import Recipe
 from crawler.settings.site import SiteSettings

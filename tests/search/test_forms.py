@@ -324,6 +324,6 @@ def test_a_page_of_json_past_the_memory_limit_costs_that_page_alone(serve, visit
         return heavy if word == "ledger" else as_json({"items": list(map(vars, matching(word)))})
 
     source = visit(f"{serve(api).origin}/api?q={{query}}", seed_words=["ledger", "river"])
-    with pytest.raises(Refused, match="560 MB"):
+    with pytest.raises(Refused, match="MB"):
         source.page("ledger")
     assert source.ids("otter") == ids("otter")

@@ -31,6 +31,22 @@ class Option:
 
 
 @dataclass(frozen=True)
+class Filter:
+    """A control beside the search box, or a group with one name, that may narrow the search."""
+
+    name: str
+    kind: str  # an input's type, or "select"
+    chosen: tuple[str, ...]  # what it sends when left as it is
+    options: tuple[Option, ...] = ()
+    multiple: bool = False
+    hidden: tuple[str, ...] = ()  # sent under its name either way: frameworks say "unticked" so
+
+    @property
+    def is_typed(self) -> bool:
+        return not self.options
+
+
+@dataclass(frozen=True)
 class Button:
     name: str
     value: str
@@ -60,6 +76,7 @@ class Form:
     button: Button | None = None  # the one that `submit` presses unless given another
     query_field: str | None = None
     options: Mapping[str, tuple[Option, ...]] = field(default_factory=dict)  # of each select
+    filters: tuple[Filter, ...] = ()
 
     def submit(self, values: Mapping[str, str | None], button: Button | None = None) -> Request:
         """The request for these values. None leaves a field out; an unknown name is added."""

@@ -1,6 +1,7 @@
 """Which controls belong to which form, and what a browser would send for each."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from urllib.parse import unquote
@@ -9,7 +10,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from w3lib.encoding import resolve_encoding
 
 from crawler.reading.consent import ACCEPTS
-from crawler.reading.forms.form import Button, Field, Form, Option
+from crawler.reading.forms.form import Button, Field, Filter, Form, Option
 from crawler.reading.forms.words import SEARCH
 from crawler.reading.html import (
     NO_EVENTS,
@@ -36,6 +37,8 @@ _POSTBACK = re.compile(
     r"""(?:__doPostBack|PostBackOptions)\(\s*['"]([^'"]+)['"]\s*,\s*['"]([^'"]*)['"]"""
 )
 _POSTBACK_ACTION = re.compile(r"""PostBackOptions\((?:[^,]*,){4}\s*['"]([^'"]+)['"]""")
+_TYPED = ("text", "search", "number", "range", "date", "month", "week", "datetime-local")
+_MAX_FILTERS = 300
 _LONGEST_LABEL = 120
 _FORM_END = re.compile(rb"(?=</form[\s>])", re.I)
 
@@ -164,8 +167,29 @@ class FormMarkup:
             button=buttons.get(pressed),
             query_field=query_field,
             options=options,
+            filters=tuple(self._filters(fields, query_field)) if query_field else (),
         )
         return form.posting_back(*pressed.event) if pressed and pressed.event else form
+
+    def _filters(self, fields: list[Field], query_field: str) -> Iterator[Filter]:
+        groups: dict[str, list[Control]] = {}
+        for control in self.of_kind(*_TYPED, "select", "radio", "checkbox")[:_MAX_FILTERS]:
+            if control.name not in ("", query_field) and not control.disabled:
+                groups.setdefault(control.name, []).append(control)
+        for name, group in groups.items():
+            kind, node = group[0].kind, group[0].node
+            chosen = tuple(f.value for f in fields if f.name == name and f.kind == kind)
+            if kind in ("radio", "checkbox"):
+                if not any(control.accepts_terms for control in group):
+                    options = tuple(Option(_ticked_value(c), c.label) for c in group)
+                    hidden = tuple(f.value for f in fields if f.name == name and f.kind != kind)
+                    yield Filter(name, kind, chosen, options, kind == "checkbox", hidden)
+            elif len(group) > 1:
+                continue  # rows of an advanced search
+            elif kind == "select" and (options := _options(node)):
+                yield Filter(name, kind, chosen, options, "multiple" in node.attributes)
+            elif any(chosen):
+                yield Filter(name, kind, chosen)
 
     def _action(self, written: str) -> str:
         # Where a script stands in for the action, the page itself is the likeliest to answer.
@@ -264,12 +288,16 @@ def _values(control: Control) -> list[str]:
         case "reset" | "button" | "a":
             return []
         case "checkbox" | "radio":
-            return [attributes.get("value", "on") or ""] if "checked" in attributes else []
+            return [_ticked_value(control)] if "checked" in attributes else []
         case "textarea":
             return [control.node.text()]
         case "select":
             return [_option(node).value for node in _selected(control.node)]
     return [attributes.get("value") or ""]
+
+
+def _ticked_value(control: Control) -> str:
+    return control.node.attributes.get("value", "on") or ""
 
 
 def _selected(select: LexborNode) -> list[LexborNode]:
