@@ -37,6 +37,10 @@ class Blocked(Trouble):
     exit_code = 4
 
 
+class PasswordRefused(Blocked):
+    """It is not sent again until the user asks, since a few more tries may lock the account."""
+
+
 class Disallowed(Blocked):
     """robots.txt forbids this URL."""
 

@@ -4,7 +4,9 @@ import html
 import json
 import re
 from collections.abc import Callable, Mapping
-from urllib.parse import quote, quote_plus
+from urllib.parse import quote, quote_plus, unquote
+
+from crawler.secret_names import is_secret, looks_random
 
 MARKER = re.compile(r"-secret-(\w+)-", re.ASCII)
 
@@ -42,6 +44,14 @@ class Secrets:
             ]
             self._echoes.sort(key=lambda entry: -len(entry[0]))
         return marker(name)
+
+    def add_cookie(self, name: str, value: str) -> None:
+        """Leaves out preferences such as `theme=dark`, which pages may hold by chance."""
+        value, label = value.strip('"'), re.sub(r"\W", "_", f"cookie_{name}", flags=re.ASCII)
+        if looks_random(value) or is_secret(name, value):
+            self.add(label, value)
+            if unquote(value) != value:
+                self.add(f"{label}_decoded", unquote(value))
 
     def reveal(self, text: str, encode: Callable[[str], str] = str) -> str:
         def value(match: re.Match[str]) -> str:

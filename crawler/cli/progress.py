@@ -43,4 +43,5 @@ def _logger() -> Watch:
 
 def _line(row: Mapping[str, Any]) -> str:
     counts = f"{row['documents']:,} documents, {row['requests']:,} requests"
-    return f"{counts}, coverage {wording.coverage(row)}"
+    waiting = f", waiting for {row['waiting_for']}" if row["waiting_for"] else ""
+    return f"{counts}, coverage {wording.coverage(row)}{waiting}"

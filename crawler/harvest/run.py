@@ -1,6 +1,5 @@
 """One run on a claimed source, from taking up its state to recording why it ended."""
 
-import logging
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -27,10 +26,7 @@ from crawler.strategy.moves import Ask, Stop, StopReason
 from crawler.web.client import WebClient
 from crawler.web.gate import Halted
 
-log = logging.getLogger(__name__)
-
 DRAIN_SECONDS = 8
-TICK_SECONDS = 5
 FINISHED = set(StopReason) - {StopReason.BLOCKED}
 LEAST_ROUND = 300  # query sessions
 
@@ -78,6 +74,7 @@ class Run:
         self._fetcher: Fetcher | None = None
         self._before = dict(self._progress)
         self._gate.requests += self._progress["requests"]
+        self._gate.name = assignment.claim.name
         self._gate.limit = self._settings.max_requests
         self._count_requests()
         journal.before_commit.append(self._count_requests)
@@ -97,17 +94,14 @@ class Run:
                     pass
                 self._gate.close()
             nursery.cancel_scope.cancel()
-        return await self._conclude(outcome or (self._fetcher.blocked if self._fetcher else None))
+        blocked = self._fetcher.blocked if self._fetcher else None
+        return await self._conclude(self._gate.refusal or outcome or blocked)
 
     async def _tick(self, run: trio.CancelScope) -> None:
-        """Keeps `status` current through long waits, and bounds the drain."""
-        reported = None
+        """Shows each wait in `status` as it begins and ends, and bounds the drain."""
         while not self._gate.closed:
-            with trio.move_on_after(TICK_SECONDS):
-                await self._gate.wait_closed()
-            if self._gate.waiting_for != reported and not self._gate.closed:
-                if reported := self._gate.waiting_for:
-                    log.info("%s: waiting for %s", self._job.claim.name, reported)
+            await self._gate.wait_for_change()
+            if not self._gate.closed:
                 await self._journal.commit()
         run.deadline = trio.current_time() + DRAIN_SECONDS
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from crawler.errors import SettingsError
 
-_PAIR = re.compile(r"([\w!#$%&'*+.^`|~\[\]:@-]+)=([ -:<-~]*)", re.ASCII)
+_PAIR = re.compile(r"([\w!#$%&'*+.^`|~\[\]:@-]+)=([ -:<-~\xa0-\ud7ff\ue000-\U0010ffff]*)", re.ASCII)
 # A row begins with its domain and TRUE or FALSE. Editors turn the tabs between into other things.
 _ROW_START = re.compile(r'"?[\w.:\[\]-]+"? *?([\t;,| ]) *"?(TRUE|FALSE)\b', re.IGNORECASE)
 _FLAGS = {"TRUE": True, "FALSE": False}

@@ -1,11 +1,13 @@
 """Signing in with the user's own account, by a login form or a cookie file."""
 
+import re
+from dataclasses import replace
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import trio
 
-from crawler.errors import Blocked, SettingsError
+from crawler.errors import Blocked, PasswordRefused, SettingsError
 from crawler.messages import Request, Response
 from crawler.reading.cookies import read_cookies
 from crawler.reading.front_page import read_login
@@ -13,9 +15,18 @@ from crawler.reading.listing import Verdict
 from crawler.sandbox import sandboxed
 from crawler.settings.files import read_text
 from crawler.settings.site import SiteSettings
+from crawler.web.addresses import locate
 from crawler.web.client import WebClient
+from crawler.web.notices import visible_text
 
 COOKIE_FILE_BYTES = 8 << 20
+REFUSAL_BYTES = 256 << 10
+REFUSAL_CHARACTERS = 600  # a few sentences between a site's menus
+_SIGNED_IN_WORDS = re.compile(r"(?i)\b(log|sign).?(out|off)\b|\bwelcome\b")
+_REFUSING_WORDS = re.compile(
+    r"(?i)\b(wrong|incorrect|invalid|bad) (\w+ (or|and) )?(password|credentials)"
+    r"|\bpassword (is |was )?(wrong|incorrect|invalid)|\b(log|sign).?in failed"
+)
 
 
 class Account:
@@ -54,11 +65,14 @@ class Account:
         if text == self._cookie_text:
             return False
         for cookie in read_cookies(text, path, self._host):
-            self._web.cookies.set_cookie(cookie)
+            self._web.add_users_cookie(cookie)
         self._cookie_text = text
         return True
 
     async def _submit_login(self, url: str) -> None:
+        gate = self._web.gate
+        if gate.refusal:
+            raise gate.refusal
         page = await self._web.send(Request(url))
         form, wall = await sandboxed(read_login, page)
         if form is None and wall is Verdict.CHALLENGE:
@@ -73,18 +87,33 @@ class Account:
         request = form.submit(self._sign_in.username or "", self._sign_in.password or "")
         answer = await self._web.send(with_referer(request, page.url))
         if await _is_refusal(answer):
-            raise Blocked(f"{url} did not accept the sign-in. {self.advice}", answer)
+            gate.refusal = PasswordRefused(
+                f"{url} did not accept the sign-in, so the password is not sent again. "
+                "Check the credentials under [sign_in]",
+                answer,
+            )
+            raise gate.refusal
 
 
 def with_referer(request: Request, url: str) -> Request:
     """Defences against forged requests turn away a form that does not say where it stood."""
-    if request.method != "POST" or urlsplit(request.url).netloc != urlsplit(url).netloc:
+    if request.method != "POST":
         return request
-    headers = {"Referer": url.partition("?")[0], **request.headers}
-    return Request(request.url, request.method, request.body, headers)
+    headers = {"Origin": str(locate(url)[1])}
+    if urlsplit(request.url).netloc == urlsplit(url).netloc:
+        headers["Referer"] = url.partition("?")[0]
+    return replace(request, headers={**headers, **request.headers})
 
 
 async def _is_refusal(answer: Response) -> bool:
     if answer.status >= 400:
+        return True
+    # A page that welcomes us may have such words too, in a search result or a help text.
+    text = visible_text(answer.body[:REFUSAL_BYTES])
+    if (
+        _REFUSING_WORDS.search(text)
+        and not _SIGNED_IN_WORDS.search(text)
+        and len(text) < REFUSAL_CHARACTERS
+    ):
         return True
     return (await sandboxed(read_login, answer))[1] in (Verdict.SIGN_IN, Verdict.CHALLENGE)

@@ -35,14 +35,16 @@ class LoadedSource:
         return self.settings.model_dump(mode="json", by_alias=True, exclude_unset=True)
 
 
-def load_source(target: str, flags: Mapping[str, Any] | None = None) -> LoadedSource:
+def load_source(
+    target: str, flags: Mapping[str, Any] | None = None, first_names_only: bool = False
+) -> LoadedSource:
     """`flags` are named as the source file's keys. They rank above it, unless they are None."""
     is_file = names_a_file(target)
     origin = target if is_file else "The target"
     written: dict[str, Any] = _read_file(Path(target)) if is_file else {"url": target}
     given = _given(flags, written)
-    sealer = Sealer(origin)
-    sealed = sealer.seal(written | given)
+    sealer = Sealer(origin, first_names_only)
+    sealed = sealer.seal(_with_tidy_headers(written | given))
     if is_file:
         _anchor_paths(sealed, Path(target).parent)
     settings = _validated(sealed, origin, flags)
@@ -97,6 +99,19 @@ def _read_file(path: Path) -> dict[str, Any]:
         elif "'\\'" in str(error) or "hex" in str(error):
             hint = "Put text that holds a backslash in 'single quotes'"
         raise SettingsError(f"{path} is not valid TOML: {error}. {hint}") from None
+
+
+def _with_tidy_headers(settings: dict[str, Any]) -> dict[str, Any]:
+    """Without what copying adds: spaces, a name's colon, and HTTP/2's own lines such as `:path`."""
+    request = settings.get("request")
+    if not isinstance(request, dict) or not isinstance(request.get("headers"), dict):
+        return settings
+    headers = {
+        name.rstrip(": \t").lstrip(): value.strip() if isinstance(value, str) else value
+        for name, value in request["headers"].items()
+        if not name.startswith(":")
+    }
+    return settings | {"request": request | {"headers": headers}}
 
 
 def _anchor_paths(table: dict[str, Any], folder: Path) -> None:

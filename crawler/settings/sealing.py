@@ -6,16 +6,15 @@ from typing import Any
 from urllib.parse import unquote
 
 from crawler.errors import SettingsError
+from crawler.secret_names import FIRST_NAMES, is_secret, looks_random
 from crawler.secrets import MARKER, Secrets
 
 VARIABLE = re.compile(r"\$\{([A-Za-z_]\w*)\}", re.ASCII)
-SECRET_NAME = (
-    r"(?:[\w.-]*(?:api|access|auth|secret|private|subscription|ws|user|app)[_-]?key"
-    r"|[\w.-]*(?:token|secret|password|passwd)|key|auth|authorization|cookie|signature)"
-)
-SECRET_PARAMETER = re.compile(rf"((?:^|[?&]){SECRET_NAME}=)([^&#]+)", re.IGNORECASE)
-SECRET_MEMBER = re.compile(rf'("{SECRET_NAME}"\s*:\s*")([^"\\]+)', re.IGNORECASE)
-MAY_BE_A_BOX = re.compile(r"\W*(key|auth|signature)\W*", re.IGNORECASE)  # for a word, or an author
+PARAMETER = re.compile(r"((?:^|[?&])([\w.%\[\]-]+)=)(?=([^&#]+))")
+MEMBER = re.compile(r'("([\w.-]+)"\s*:\s*")(?=([^"\\]+))')
+ELEMENT = re.compile(r"(<([\w.:-]+)>)(?=([^<]+)</)")
+NAMES_A_THING = re.compile(r"(?i).*(id|version|match|type|referer|origin|host|agent)")  # a header
+MAY_BE_A_BOX = re.compile(r"key|auth|signature", re.IGNORECASE)  # for a word, or an author
 ORIGIN = re.compile(r"((?:[a-zA-Z][\w+.-]*://)?)(?:([^/?#]*)@)?([^/?#]*)(.*)", re.DOTALL)
 TYPED = "typed_"  # begins the name of a secret that was written out instead of named
 
@@ -30,20 +29,35 @@ def read_variable(name: str, origin: str) -> str:
 
 
 class Sealer:
-    def __init__(self, origin: str) -> None:
-        self._origin = origin
+    def __init__(self, origin: str, first_names_only: bool = False) -> None:
+        """`first_names_only` spells the URL as a database of format 1 has it."""
+        self._origin, self._first_names_only = origin, first_names_only
         self.secrets = Secrets()
         self.typed: list[str] = []  # the keys that hold a secret written out
 
     def seal(self, settings: dict[str, Any]) -> dict[str, Any]:
         """Takes the settings as they were typed, so values of a wrong type pass through."""
         sealed: dict[str, Any] = self._value("", settings)
+        sign_in = sealed.get("sign_in", {})
+        if not isinstance(sign_in, dict):
+            return sealed
         if isinstance(url := settings.get("url"), str) and (user := _split(url)[1]):
-            name, _, password = user.partition(":")
-            credentials = {"username": unquote(name), "password": unquote(password)}
-            if isinstance(own := sealed.get("sign_in", {}), dict):
-                sealed["sign_in"] = self._value("sign_in", credentials) | own
+            name, _, password = map(unquote, user.partition(":"))
+            in_url = {
+                "username": self._marked(name),
+                "password": self._text("sign_in.password", password),
+            }
+            sealed["sign_in"] = sign_in = in_url | sign_in
+        written = settings.get("sign_in", {}).get("username", sign_in.get("username"))
+        if isinstance(written, str) and self._is_key(sign_in):
+            sign_in["username"] = self._written_out("sign_in.username", self._marked(written))
         return sealed
+
+    def _is_key(self, sign_in: dict[str, Any]) -> bool:
+        """Many APIs take their key as the user's name, with no password or a fixed one."""
+        if sign_in.get("login_url") or self._first_names_only:
+            return False
+        return not sign_in.get("password") or looks_random(sign_in["username"])
 
     def _value(self, key: str, value: Any) -> Any:
         if isinstance(value, dict):
@@ -63,10 +77,22 @@ class Sealer:
         text = self._marked(text)
         if key == "request.body":
             return self._parameters(key, text)
-        if re.fullmatch(SECRET_NAME, key.rpartition(".")[2], re.IGNORECASE):
-            value = re.sub(r"(?i)^(?:Bearer|Basic|Token|ApiKey) ", "", text)
+        value = re.sub(r"(?i)^(?:Bearer|Basic|Token|ApiKey) ", "", text)
+        table, _, name = key.rpartition(".")
+        is_odd_header = table == "request.headers" and not NAMES_A_THING.fullmatch(name)
+        if self._is_secret(name, value) or (
+            is_odd_header
+            and not self._first_names_only
+            and " " not in value
+            and looks_random(value)
+        ):
             return text.removesuffix(value) + self._written_out(key, value)
         return text
+
+    def _is_secret(self, name: str, value: str) -> bool:
+        if FIRST_NAMES.fullmatch(name):
+            return True
+        return not self._first_names_only and "{" not in value and is_secret(name, value)
 
     def _in_clear(self, text: str) -> str:
         return VARIABLE.sub(lambda match: read_variable(match[1], self._origin), text)
@@ -77,13 +103,20 @@ class Sealer:
         )
 
     def _parameters(self, key: str, text: str) -> str:
-        def seal(match: re.Match[str]) -> str:
-            if "{" in match[2] or (len(match[2]) < 12 and MAY_BE_A_BOX.fullmatch(match[1])):
-                return match[0]
-            value = unquote(match[2]) if match.re is SECRET_PARAMETER else match[2]
-            return match[1] + self._written_out(key, value)
+        for pattern in (PARAMETER, MEMBER, *(() if self._first_names_only else (ELEMENT,))):
+            text = self._named_values(key, text, pattern)
+        return text
 
-        return SECRET_MEMBER.sub(seal, SECRET_PARAMETER.sub(seal, text))
+    def _named_values(self, key: str, text: str, pattern: re.Pattern[str]) -> str:
+        """The patterns only look ahead at a value, since an ordinary one may hold further names."""
+        parts, done = [], 0
+        for match in pattern.finditer(text):
+            name, value = match[2], unquote(match[3]) if pattern is PARAMETER else match[3]
+            is_box = "{" in match[3] or (len(match[3]) < 12 and MAY_BE_A_BOX.fullmatch(name))
+            if match.start() >= done and not is_box and self._is_secret(unquote(name), value):
+                parts += [text[done : match.end()], self._written_out(key, value)]
+                done = match.end(3)
+        return "".join(parts) + text[done:]
 
     def _written_out(self, key: str, value: str) -> str:
         if not value or MARKER.search(value):

@@ -1,22 +1,26 @@
 """One source's requests: paced, allowed by robots.txt, redirected, retried and counted."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
-from http.cookiejar import CookieJar
+from http.cookiejar import Cookie, CookieJar
 from importlib.metadata import version
+from urllib.parse import parse_qs, urlsplit
 
 import httpx
 import trio
 
-from crawler.errors import Refused, Unavailable
+from crawler.errors import PasswordRefused, Refused, Unavailable
 from crawler.messages import Request, Response
 from crawler.secrets import Secrets, json_encoded, url_encoded
 from crawler.web.addresses import AddressRules, Origin, locate
+from crawler.web.cookies import Cookies
 from crawler.web.gate import Gate
+from crawler.web.headers import users_headers
 from crawler.web.pacing import Pace, Pacer
-from crawler.web.retries import asked_pause, is_passing_fault, with_retries
+from crawler.web.retries import is_passing_fault, with_retries
 from crawler.web.robots import PRODUCT, Robots
+from crawler.web.waits import asked_wait
 from crawler.web.wire import Wire
 
 REDIRECTS = 10
@@ -35,6 +39,7 @@ class Visitor:
     contact: str | None = None
     obey_robots: bool = True
     allow_hosts: tuple[str, ...] = ()
+    sends_password: bool = False  # in the Authorization header
 
 
 class WebClient:
@@ -43,36 +48,71 @@ class WebClient:
         self._home = locate(visitor.url)[1].with_upgrade()
         self._trusted = self._home | locate(visitor.login_url or visitor.url)[1].with_upgrade()
         named = [origin.host for origin in self._trusted]
-        self._wire = Wire(AddressRules([*named, *visitor.allow_hosts]))
-        self._robots = Robots(lambda url: self._follow(Request(url), obey_robots=False))
+        self._cookies = Cookies(origin.port for origin in self._trusted)
+        self._wire = Wire(AddressRules([*named, *visitor.allow_hosts]), self._cookies)
+        self._robots = Robots(self._fetch_robots)
         contact = f" (+{visitor.contact})" if visitor.contact else ""
-        self._headers = {
-            "user-agent": f"{PRODUCT}/{version(PRODUCT)}{contact}",
-            "accept": "*/*",
-            "accept-encoding": "gzip",
-        }
+        agent = f"{PRODUCT}/{version(PRODUCT)}{contact}"
+        self._headers = {"user-agent": agent, "accept": "*/*", "accept-encoding": "gzip"}
+        self._own_headers = users_headers(visitor.headers, agent)
+        self._password_is_untried = visitor.sends_password
+        self._robots_behind_password: set[Origin] = set()
 
     @property
     def cookies(self) -> CookieJar:
-        return self._wire.cookies.jar
+        return self._cookies.jar
+
+    def add_users_cookie(self, cookie: Cookie) -> None:
+        self._visitor.secrets.add_cookie(cookie.name, cookie.value or "")
+        self._cookies.add_users(cookie)
 
     async def send(self, request: Request) -> Response:
         """The final answer, of any status but a passing fault's.
 
         Raises Unavailable, Refused or Disallowed, and Halted once the gate is closed.
         """
-        return await self._follow(request, self._visitor.obey_robots)
+        response = await self._follow(request)
+        if self._visitor.sends_password and locate(response.url)[1] in self._home:
+            await self._judge_password(response)
+        return response
 
     async def aclose(self) -> None:
         await self._wire.aclose()
 
-    async def _follow(self, request: Request, obey_robots: bool) -> Response:
+    async def _judge_password(self, response: Response) -> None:
+        """A 401 for one document may be that document's alone, so the source's own URL decides."""
+        if response.status != 401:
+            self._password_is_untried = False
+            while self._robots_behind_password:
+                self._robots.forget(self._robots_behind_password.pop())
+            return
+        own = self._visitor.url
+        if not (self._password_is_untried or _is_same_page(response.url, locate(own)[0])):
+            response = await self._follow(Request(own))
+        if response.status == 401:
+            self.gate.refusal = PasswordRefused(
+                f"{response.url[:200]} did not accept the password (status 401), so it is not "
+                "sent again. Check the credentials in the URL or under [sign_in]",
+                response,
+            )
+            raise self.gate.refusal
+
+    async def _fetch_robots(self, url: str) -> Response:
+        response = await self._follow(Request(url), is_robots=True)
+        if response.status == 401 and self._password_is_untried:
+            self._robots_behind_password.add(locate(url)[1])
+        return response
+
+    async def _follow(self, request: Request, is_robots: bool = False) -> Response:
+        obey_robots = self._visitor.obey_robots and not is_robots
         url, origin = locate(request.url)
         for hop in range(REDIRECTS + 1):
             pace = self._visitor.pace
             if obey_robots and (delay := await self._robots.delay_before(url, origin)):
                 pace = replace(pace, interval=max(pace.interval, delay))
-            response = await with_retries(partial(self._try, request, url, origin, pace), self.gate)
+            outgoing = partial(self._build, request, url, origin, is_robots)
+            attempt = partial(self._try, outgoing, url, origin, pace)
+            response = await with_retries(attempt, self.gate)
             if response.status not in REDIRECT_STATUSES or "location" not in response.headers:
                 return replace(response, redirected=True) if hop else response
             url, next_origin = locate(response.headers["location"], url)
@@ -80,19 +120,27 @@ class WebClient:
             origin = next_origin
         raise Refused(f"{request.url[:200]} redirects more than {REDIRECTS} times")
 
-    async def _try(self, request: Request, url: str, origin: Origin, pace: Pace) -> Response:
-        outgoing, host = self._build(request, url, origin), self._pacer.hosts[origin.host]
+    async def _try(
+        self, build: Callable[[], httpx.Request], url: str, origin: Origin, pace: Pace
+    ) -> Response:
+        outgoing, host = build(), self._pacer.hosts[origin.host]
         with self.gate.waiting():
             if self.gate.allowance:
                 await self.gate.allowance()
             await self._pacer.wait_turn(origin.host, pace, self.gate)
         started = trio.current_time()
         try:
+            if self.gate.refusal and self._visitor.sends_password:
+                raise self.gate.refusal
             self.gate.admit()
             response = self._hide_secrets(await self._wire.exchange(outgoing, origin, url))
-            if pause := asked_pause(response):
-                await self._pacer.pause(origin.host, pause)
-            if is_passing_fault(response):
+            wait = asked_wait(response)
+            if wait and wait.seconds:
+                await self._pacer.pause(origin.host, wait.seconds, self.gate)
+            if wait and wait.is_refusal and not is_passing_fault(response.status):
+                said = f"keeps asking us to wait (status {response.status}). Try a lower --rate"
+                raise Unavailable(f"{url[:200]} {said}", response)
+            if is_passing_fault(response.status):
                 raise Unavailable(f"{url[:200]} answers with status {response.status}", response)
         except Unavailable as fault:
             host.failed()
@@ -102,11 +150,12 @@ class WebClient:
         host.answered(trio.current_time() - started)
         return response
 
-    def _build(self, request: Request, url: str, origin: Origin) -> httpx.Request:
-        own = self._visitor.headers if origin in self._home else {}
-        headers = self._headers | {
-            name.lower(): value for name, value in (*request.headers.items(), *own.items())
-        }
+    def _build(self, request: Request, url: str, origin: Origin, is_robots: bool) -> httpx.Request:
+        headers = self._headers | {name.lower(): value for name, value in request.headers.items()}
+        if origin in self._home:
+            headers |= self._own_headers
+        if is_robots and self._password_is_untried:  # a wrong one would be refused twice
+            headers.pop("authorization", None)
         sent_url, body = url, request.body
         if origin in self._trusted:
             reveal, kind = self._visitor.secrets.reveal, headers.get("content-type", "")
@@ -114,7 +163,8 @@ class WebClient:
             sent_url, body = reveal(url, url_encoded), body and reveal(body, encode)
             headers = {name: reveal(value) for name, value in headers.items()}
         try:
-            return httpx.Request(request.method, sent_url, headers=headers, content=body)
+            encoded = [(name.encode(), value.encode()) for name, value in headers.items()]
+            return httpx.Request(request.method, sent_url, headers=encoded, content=body)
         except (httpx.InvalidURL, UnicodeError):
             raise Refused(f"{url[:200]} cannot be sent as a request") from None
 
@@ -122,6 +172,13 @@ class WebClient:
         secrets = self._visitor.secrets
         headers = {name: secrets.hide(value) for name, value in response.headers.items()}
         return Response(response.url, response.status, headers, secrets.hide_bytes(response.body))
+
+
+def _is_same_page(url: str, own: str) -> bool:
+    """Whether `url` is the source's own, with another query or page."""
+    there, here = urlsplit(url), urlsplit(own)
+    has_its_parameters = here.query and parse_qs(here.query).keys() <= parse_qs(there.query).keys()
+    return there.path == here.path and bool(has_its_parameters or not there.query)
 
 
 def _redirected(request: Request, status: int, same_origin: bool) -> Request:

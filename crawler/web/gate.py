@@ -1,9 +1,17 @@
 """What every request of one source passes last: it is counted there, or halted."""
 
+import logging
+import time
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, suppress
 
 import trio
+
+from crawler.errors import PasswordRefused
+
+log = logging.getLogger(__name__)
+
+SAME_WAIT_SECONDS = 2  # each request that meets a wait works out its end a little differently
 
 
 class Halted(Exception):
@@ -16,12 +24,44 @@ class Gate:
         self.limit: int | None = None
         self.closed = False
         self.spent = False  # closed by the limit
-        self.waiting_for: str | None = None  # why no request can go for a long while
+        self.name: str | None = None  # the source's, once it has one
+        self.refusal: PasswordRefused | None = None  # once set, the password is sent no more
         # Raises when this process may no longer send for the source.
         self.check: Callable[[], None] = lambda: None
         # Waits for the source's share of a budget that it has with others.
         self.allowance: Callable[[], Awaitable[None]] | None = None
         self._waits: set[trio.CancelScope] = set()
+        self._waiting_for: str | None = None
+        self._wait_ends = 0.0
+        self._changed = trio.Event()
+
+    @property
+    def waiting_for(self) -> str | None:
+        """Why requests are held back, beyond the usual gap between them."""
+        return self._waiting_for
+
+    @waiting_for.setter
+    def waiting_for(self, cause: str | None) -> None:
+        if cause != self._waiting_for:
+            self._waiting_for = cause
+            self._changed.set()
+            if cause:
+                log.info("%swaiting for %s", f"{self.name}: " if self.name else "", cause)
+
+    def note_wait(self, cause: str, seconds: float) -> None:
+        """Of several waits at once, the one that ends last is shown."""
+        now = time.time()
+        is_shown = self._waiting_for and now < self._wait_ends
+        if not is_shown or now + seconds > self._wait_ends + SAME_WAIT_SECONDS:
+            self._wait_ends = now + seconds
+            until = time.strftime("%Y-%m-%d %H:%M:%S UTC", time.gmtime(self._wait_ends))
+            self.waiting_for = f"{cause}, until {until}"
+
+    async def wait_for_change(self) -> None:
+        """Returns when `waiting_for` has changed since it last returned, or the gate is closed."""
+        with suppress(Halted), self.waiting():
+            await self._changed.wait()
+            self._changed = trio.Event()
 
     def admit(self) -> None:
         self.check()
@@ -31,7 +71,8 @@ class Gate:
         if self.closed:
             raise Halted
         self.requests += 1
-        self.waiting_for = None
+        if self._waiting_for and time.time() >= self._wait_ends - SAME_WAIT_SECONDS:
+            self.waiting_for = None
 
     def close(self) -> None:
         """Ends every wait. Requests that are already on their way may finish."""
@@ -51,10 +92,6 @@ class Gate:
                 self._waits.discard(scope)
         if scope.cancelled_caught:
             raise Halted
-
-    async def wait_closed(self) -> None:
-        with suppress(Halted), self.waiting():
-            await trio.sleep_forever()
 
     async def sleep(self, seconds: float) -> None:
         with self.waiting():

@@ -16,6 +16,8 @@ RECOVERY = 0.9  # of the slowdown is left after each good answer
 LONG_WAIT = 10.0
 LOOK_AGAIN = 60.0  # a long wait is cut into these, since clocks jump and machines sleep
 FREE_RUN = 1.0  # how long a host that nobody limits is used without asking the ledger
+RATE = "the host's rate"
+PAUSE = "the pause that the host asked for"
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,7 @@ class Pace:
 @dataclass(frozen=True)
 class Turn:
     wait: float  # 0: the turn is taken, and the request goes now
-    cause: str = "the host's rate"
+    cause: str = RATE
     unlimited: bool = False
 
 
@@ -86,7 +88,7 @@ class Pacer:
         while True:
             await host.slots.acquire()
             try:
-                turn = await self._queue_up(name, host, pace)
+                turn = await self._queue_up(name, host, pace, gate)
             except BaseException:
                 host.slots.release()
                 raise
@@ -94,18 +96,22 @@ class Pacer:
                 return
             # A long wait may be this source's alone, so it holds up no other.
             host.slots.release()
-            gate.waiting_for = f"{turn.cause} ({name})"
             await trio.sleep(min(turn.wait, LOOK_AGAIN))
 
-    async def pause(self, name: str, seconds: float) -> None:
+    async def pause(self, name: str, seconds: float, gate: Gate) -> None:
         host = self.hosts[name]
         host.paused_until = max(host.paused_until, trio.current_time() + seconds)
+        gate.note_wait(f"{PAUSE} ({name})", seconds)
         if self.ledger:
             await self.ledger.pause(name, seconds)
 
-    async def _queue_up(self, name: str, host: Host, pace: Pace) -> Turn:
+    async def _queue_up(self, name: str, host: Host, pace: Pace, gate: Gate) -> Turn:
         async with host.queue:
-            while 0 < (turn := await self._try_turn(name, host, pace)).wait < LONG_WAIT:
+            while (turn := await self._try_turn(name, host, pace)).wait:
+                if turn.cause != RATE or turn.wait >= LONG_WAIT:
+                    gate.note_wait(f"{turn.cause} ({name})", turn.wait)
+                if turn.wait >= LONG_WAIT:
+                    break
                 await trio.sleep(turn.wait)
             return turn
 
@@ -114,7 +120,7 @@ class Pacer:
         if closed_for := pace.seconds_to_open():
             return Turn(closed_for, "the allowed hours")
         if now < host.paused_until:
-            return Turn(host.paused_until - now, "the pause that the host asked for")
+            return Turn(host.paused_until - now, PAUSE)
         if now < (due := host.last_sent + pace.interval * host.slowdown):
             return Turn(due - now)
         if self.ledger and (pace.interval or pace.daily_quota or now >= host.free_until):
@@ -124,6 +130,6 @@ class Pacer:
             if turn.unlimited:
                 host.free_until = now + FREE_RUN
             if (paused_for := host.paused_until - trio.current_time()) > 0:
-                return Turn(paused_for, "the pause that the host asked for")
+                return Turn(paused_for, PAUSE)
         host.last_sent = trio.current_time()
         return Turn(0)

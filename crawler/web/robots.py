@@ -52,6 +52,9 @@ class Robots:
         delay = copy.rules.crawl_delay(PRODUCT) or 0.0
         return min(delay, LONGEST_DELAY) if delay > 0 else 0.0
 
+    def forget(self, origin: Origin) -> None:
+        self._copies[origin].expires = float("-inf")
+
     async def _refresh(self, copy: _Copy, origin: Origin) -> None:
         keep = KEEP_SECONDS
         try:

@@ -118,7 +118,7 @@ def test_a_cookie_file_as_people_save_it(serve, visit, tmp_path, saved):
         (f"{ROW}\n127.0.0.1\tFALSE\t/\n", "line 2"),
         (ROW.replace("127.0.0.1", "example.org"), "no cookie for 127.0.0.1"),
         ('{"cookies": 3}', "not a JSON list"),
-        (f"{ROW}é", "characters that no cookie can"),
+        (f"{ROW}\x1bx", "characters that no cookie can"),
     ],
 )
 def test_a_bad_cookie_file_is_explained(serve, visit, tmp_path, text, words):
@@ -136,3 +136,62 @@ def test_a_cookie_file_that_was_exported_again_is_read_again(serve, visit, tmp_p
         source.page("otter")
     path.write_text(ROW.replace("abc123", "fresh"))
     assert source.ids("narwhal") == [7]
+
+
+@pytest.mark.parametrize("refusal", [f"<p>Sorry.</p>{LOGIN}", "<p>Invalid name or password.</p>"])
+def test_a_password_that_was_changed_meanwhile_is_sent_once(serve, visit, refusal):
+    site = Members()
+    server = serve(site)
+    source = visit(server.origin, sign_in=account(server.origin))
+    site.sessions.clear()
+    site.log_in = lambda values: Reply(refusal)
+    for _ in range(2):
+        with pytest.raises(Blocked, match="not sent again"):
+            source.page("otter")
+        with pytest.raises(Blocked, match="not sent again"):
+            source.document(f"{server.origin}/folio/7")
+    posts = [asked for asked in server.asked if asked.method == "POST"]
+    assert [asked.headers["origin"] for asked in posts] == [server.origin] * 2
+
+
+def test_a_wrong_basic_password_is_sent_once(serve, visit):
+    server = serve(lambda asked: Reply("", 401))
+    with pytest.raises(Blocked, match="did not accept the password"):
+        visit(server.origin, sign_in={"username": "ann", "password": "wrong"})
+    assert sum("authorization" in asked.headers for asked in server.asked) == 1
+
+
+def test_one_closed_document_is_no_refusal_of_a_basic_password(serve, visit):
+    site, closed = Archive(), ["/folio/8"]
+    server = serve(lambda a: Reply("", 401) if a.path.startswith(tuple(closed)) else site(a))
+    source = visit(server.origin, sign_in={"username": "ann", "password": "secret"})
+    with pytest.raises(Trouble, match="asks us to sign in"):
+        source.document(f"{server.origin}/folio/8")
+    assert source.ids("narwhal") == [7]
+    closed.append("/")
+    before = len(server.asked)
+    for _ in range(3):
+        with pytest.raises(Blocked, match="not sent again"):
+            source.page("otter")
+    assert len(server.asked) - before == 2  # the search, and the source's URL to make sure
+
+
+def test_robots_txt_behind_the_password_is_obeyed(serve, visit):
+    site = Archive()
+
+    def answer(asked):
+        if "authorization" not in asked.headers:
+            return Reply("", 401)
+        return Reply("User-agent: *\nDisallow: /folio/8") if "robots" in asked.path else site(asked)
+
+    server = serve(answer)
+    source = visit(server.origin, sign_in={"username": "ann", "password": "secret"})
+    with pytest.raises(Blocked, match="forbids"):
+        source.document(f"{server.origin}/folio/8")
+
+
+def test_a_key_in_the_place_of_a_name_is_sent(serve, visit, monkeypatch):
+    monkeypatch.setenv("KEY", "k9f8e7d6")
+    server = serve(Archive())
+    visit(server.origin.replace("//", "//${KEY}:@"))
+    assert server.asked[-1].headers["authorization"] == f"Basic {b64encode(b'k9f8e7d6:').decode()}"

@@ -122,3 +122,68 @@ def test_any_target_gives_settings_or_our_own_error(start, rest):
         assert load_source(start + rest).settings.url.lower().startswith("http")
     except SettingsError as error:
         assert str(error)
+
+
+KEY = "a1b2c3d4e5f6a7"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f'url = "https://{KEY}:@example.org/"',
+        f'url = "https://{KEY}@example.org/"',
+        f'url = "https://{KEY}:X@example.org/"',
+        'url = "https://${KEY}:api_token@example.org/"',
+        URL + '[sign_in]\nusername = "${KEY}"',
+        *(
+            f'url = "https://example.org/?q={{query}}&{name}={KEY}"'
+            for name in ("pwd", "appid", "APP_ID", "clientId", "pass", "sig", "auth%5Bcode%5D")
+        ),
+        f'url = "https://example.org/?next=/find?jwt={KEY}"',
+        *(
+            URL + f'[request.headers]\n{name} = "{KEY}"'
+            for name in ("X-Auth", "X-Archive-Key", "X-Session-Id", "X-Whatever")
+        ),
+        URL + f'[request.parameters]\nuserPwd = "{KEY}"',
+        URL + f'[request]\nbody = \'{{"q": "{{query}}", "credentials": "{KEY}"}}\'',
+        URL + f'[request]\nbody = "<r><q>{{query}}</q><passcode>{KEY}</passcode></r>"',
+    ],
+)
+def test_a_key_is_a_secret_wherever_it_stands(load, monkeypatch, text):
+    monkeypatch.setenv("KEY", KEY)
+    loaded = load(text)
+    stored = json.dumps(loaded.stored())
+    assert KEY not in stored and KEY in loaded.secrets.reveal(stored)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'url = "https://example.org/?session=2019-2020&sort_key=date_added&appid=440&pass=yes"',
+        f'url = "https://example.org/?keyword=covid-19&author=Smith1990&collection={KEY}"',
+        'url = "https://example.org/?searchkey={query}&access=OPEN_ACCESS&license=cc-by-4.0"',
+        URL + '[request.headers]\nX-Api-Version = "2022-11-28"\nAccept = "application/json"',
+        URL + f'[request.headers]\nReferer = "https://example.org/{KEY}"\nX-Tenant-Id = "{KEY}"',
+        URL + '[request.headers]\nX-Requested-With = "XMLHttpRequest"',
+    ],
+)
+def test_filters_and_ordinary_headers_are_no_secrets(load, text):
+    assert not load(text).typed_secrets
+
+
+def test_a_source_stored_with_a_key_in_clear_is_restored_as_it_is():
+    stored = {"url": f"https://example.org/?appid={KEY}", "sign_in": {"username": KEY}}
+    assert restore_source("books", stored).stored() == stored | {"name": "books"}
+
+
+def test_a_url_can_be_spelled_as_format_1_stored_it():
+    url = f"https://example.org/?pwd={KEY}&api_key="
+    assert (
+        load_source(url + "hunter2", first_names_only=True).settings.url == url + "-secret-typed_1-"
+    )
+
+
+def test_what_copying_adds_to_headers_is_dropped(load):
+    copied = '"X-Auth " = " hunter2 "\n"Accept:" = "*/*"\n":path" = "/find"'
+    headers = load(f"{URL}[request.headers]\n{copied}").settings.request.headers
+    assert headers == {"X-Auth": "-secret-typed_1-", "Accept": "*/*"}

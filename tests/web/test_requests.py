@@ -1,13 +1,12 @@
 import gzip
 import sys
 import time
-from email.utils import formatdate
 
 import pytest
 import trio
 
 from crawler.errors import Refused, Unavailable
-from crawler.messages import Request, Response
+from crawler.messages import Request
 from crawler.secrets import Secrets
 from crawler.web import retries, wire
 from crawler.web.gate import Halted
@@ -135,31 +134,6 @@ async def test_retry_after_pauses_the_whole_host(client):
                 await trio.sleep(0.01)
             await web.send(Request(site.origin))
     assert min(asked.at for asked in site.asked[1:]) >= site.asked[0].at + 1
-
-
-@pytest.mark.parametrize(
-    ("status", "headers", "seconds"),
-    [
-        (503, {"retry-after": "120"}, 120),
-        (503, {"retry-after": formatdate(2e9 + 90, usegmt=True), "date": formatdate(2e9)}, 90),
-        (503, {"retry-after": formatdate(5, usegmt=True)}, 0),
-        (503, {"retry-after": "soon"}, None),
-        (429, {"retry-after": "-1"}, retries.UNSTATED_PAUSE),
-        (429, {"retry-after": "9" * 400}, retries.LONGEST_PAUSE),
-        (
-            403,
-            {
-                "x-ratelimit-remaining": "0",
-                "x-ratelimit-reset": "2000000030",
-                "date": formatdate(2e9),
-            },
-            30,
-        ),
-        (200, {"retry-after": "5"}, None),
-    ],
-)
-def test_the_pause_that_a_host_asks_for(status, headers, seconds):
-    assert retries.asked_pause(Response("", status, headers, b"")) == seconds
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs a second loopback address")

@@ -1,0 +1,130 @@
+"""Whether a response asks us to wait, and for how long."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+
+from crawler.messages import Response
+from crawler.web.durations import DURATION, seconds_until, server_time
+from crawler.web.notices import Notice, read_notice
+
+LONGEST_PAUSE = 7 * 24 * 3600.0
+UNSTATED_PAUSE = 5.0  # for a 429 that says nothing more
+UNSTATED_LIMIT_PAUSE = 60.0  # for a rate limit with no time: the usual window
+BARE_CHARACTERS = 200  # a sentence or two, with no site round them
+FRAMED_CHARACTERS = 1500  # the same between a site's menus
+NOT_ABOUT_RATES = (401, 404, 410)
+
+_REMAINING = re.compile(r"rate-?limit.*remaining")
+_RETRY_HEADER = re.compile(r"(x-[\w-]*)?(retry-(after|in)|backoff)(-ms|-seconds)?")
+_UNIT = r"(s|secs?|seconds|ms|millis|milliseconds)?"
+_FIELD = re.compile(rf"(backoff|retryafter)(in)?{_UNIT}")
+_ERROR_FIELD = re.compile(
+    rf"(backoff|retry(after|in|delay)|wait(time|for)?|reset(at)?)(in)?{_UNIT}"
+)
+_LIMIT = r"(rate|request)[ _-]?limit"  # a "query limit" is as often one on a page's size
+_NAMES_A_LIMIT = re.compile(r"(?i)\brate[ _-]?limit")
+_CHALLENGES = re.compile(r"(?i)captcha|\bhuman\b|not a robot")  # no wait ends one
+_OVER_THE_LIMIT = re.compile(
+    rf"(?i)({_LIMIT}|quota)s?[ _-]?(\w+ ){{0,3}}(exceeded|reached|hit\b)|rate[ _-]?limited"
+    rf"|\b(exceed\w*|reached|hit|over)[ _](\w+ ){{0,3}}{_LIMIT}"
+    r"|too[ _]many[ _](requests|searches|queries)|(was|is|are|been|being) throttled"
+    r"|throttle_violation|over_query_limit|\bslow down\b"
+)
+_COME_BACK = re.compile(r"(?i)try again|\bretry\b|please wait")
+_STATED_TIME = re.compile(
+    rf"(?i)(?:(?:try again|retry|available|resets?) (?:in|after)|wait(?: for)?(?: at least)?) "
+    rf"({DURATION})"
+)
+
+
+@dataclass(frozen=True)
+class Wait:
+    seconds: float
+    is_refusal: bool  # the request was not answered, and is to be sent again afterwards
+
+
+@dataclass(frozen=True)
+class _Allowance:
+    is_spent: bool
+    reset: str
+
+
+def asked_wait(response: Response) -> Wait | None:
+    status, headers, notice = response.status, response.headers, read_notice(response)
+    allowances = list(_allowances(headers))
+    resets = [("", allowance.reset) for allowance in allowances if allowance.is_spent]
+    retry_after = [pair for pair in headers.items() if _RETRY_HEADER.fullmatch(pair[0])]
+    # Some services put Retry-After on everything, to say when their window ends.
+    has_spare = bool(allowances) and not resets
+    is_told = bool(retry_after) and not has_spare
+    complains = status not in NOT_ABOUT_RATES and _complains(notice, is_told)
+    is_refusal = (
+        complains
+        or status in (420, 429, 503)
+        or (status == 403 and bool(resets or is_told))
+        or (is_told and (status == 202 or (status < 300 and notice.is_error)))
+    )
+    field = _ERROR_FIELD if is_refusal else _FIELD
+    in_body = [pair for pair in notice.fields.items() if field.fullmatch(pair[0])]
+    if has_spare and not is_refusal:
+        in_body = [pair for pair in in_body if pair[0].startswith("backoff")]
+    if not (is_refusal or resets or in_body or (is_told and status >= 400)):
+        return None
+    now = server_time(headers.get("date", ""))
+    words = notice.text if complains or status == 429 else ""
+    in_words = [("", found[1]) for found in _STATED_TIME.finditer(words)]
+    told = retry_after if is_refusal or is_told else []
+    for stated in ([*told, *in_body], resets, in_words):
+        if (seconds := _longest(stated, now)) is not None:
+            unanswered = is_refusal or (notice.is_error and status in (200, 403) and bool(in_body))
+            return Wait(min(max(seconds, 0.0), LONGEST_PAUSE), unanswered)
+    if status in (420, 429) and not _NAMES_A_LIMIT.search(notice.text):
+        return Wait(UNSTATED_PAUSE, True)
+    is_over = complains or status in (420, 429) or (status == 403 and resets)
+    return Wait(UNSTATED_LIMIT_PAUSE, True) if is_over else None
+
+
+def _complains(notice: Notice, is_told: bool) -> bool:
+    """Whether the body says that we ask too much. The less else shows it, the more it must say."""
+    text = notice.text
+    if len(text) > FRAMED_CHARACTERS or _CHALLENGES.search(text):
+        return False
+    is_over, is_bare = bool(_OVER_THE_LIMIT.search(text)), len(text) <= BARE_CHARACTERS
+    if notice.is_error:
+        has_time = _STATED_TIME.search(text) or any(
+            name.startswith("wait") and _ERROR_FIELD.fullmatch(name) for name in notice.fields
+        )
+        return is_over or bool(
+            (notice.is_data and has_time) or (is_bare and _NAMES_A_LIMIT.search(text))
+        )
+    if is_told:
+        return is_over or bool(_COME_BACK.search(text))
+    return is_over and is_bare and (notice.is_data or bool(_COME_BACK.search(text)))
+
+
+def _allowances(headers: Mapping[str, str]) -> Iterator[_Allowance]:
+    for name, value in headers.items():
+        if "limit" in name and _REMAINING.search(name) and (left := _count(value)) is not None:
+            reset = name.replace("remaining", "reset")
+            yield _Allowance(left < 1, headers.get(f"{reset}-after") or headers.get(reset, ""))
+    if combined := headers.get("ratelimit"):
+        # The IETF's drafts have `"a";r=0;t=9, "b";r=5;t=60`, and earlier `remaining=0, reset=9`.
+        for policy in [combined] if "remaining" in combined else combined.split(","):
+            values = dict(re.findall(r"\b(r|t|remaining|reset)=([\d.]+)", policy))
+            if (left := _count(values.get("r") or values.get("remaining", ""))) is not None:
+                yield _Allowance(left < 1, values.get("t") or values.get("reset", ""))
+
+
+def _count(value: str) -> float | None:
+    """A negative count is how some services say that there is no limit."""
+    number = re.match(r"[0-9]+(\.[0-9]+)?", value)
+    return float(number[0]) if number else None
+
+
+def _longest(stated: Iterable[tuple[str, object]], now: float) -> float | None:
+    times = (
+        seconds_until(value, now, 0.001 if re.search("ms$|milli", name) else 1.0)
+        for name, value in stated
+    )
+    return max((seconds for seconds in times if seconds is not None), default=None)
