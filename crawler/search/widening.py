@@ -33,13 +33,15 @@ def set_filter(recipe: Recipe, control: Filter, values: Values) -> None:
 async def widen(trials: Trials, approach: Approach) -> list[Exchange]:
     """Returns the searches that were sent under other values than the recipe now has."""
     recipe, before = trials.recipe, trials.recipe.template
-    form = approach.form or await _form_on_results(trials)
-    recipe.scope.kept = _kept_filters(trials, form)
+    forms = [*await _forms_on_results(trials), *filter(None, [approach.form])]
+    controls = {control.name: control for form in forms for control in form.filters}
+    recipe.scope.kept = _kept_filters(trials, forms, controls)
+    own = approach.form.filters if approach.form and not approach.is_pasted else ()
     fixed = given_parameters(trials.settings).keys() | _range_parameters(trials.settings)
-    controls = [c for c in form.filters if c.name not in fixed] if form else []
     comparer, word = Comparer(trials), None
-    for control in filter(filters.may_narrow, controls):
-        present = _as_sent(control, recipe, approach.is_pasted)
+    for control in (c for c in controls.values() if c.name not in fixed and filters.may_narrow(c)):
+        is_default = control in own and control.name not in recipe.scope.widened
+        present = control if is_default else _as_sent(control, recipe)
         if len(tried := filters.alternatives(present, _checks_values(recipe))) < 2:
             continue
         if len(comparer.sent) > MOST_SEARCHES:
@@ -156,22 +158,23 @@ async def _search_again(trials: Trials, comparer: Comparer) -> None:
     await learn_layout(trials)
 
 
-async def _form_on_results(trials: Trials) -> Form | None:
-    """Where the user gave a URL with {query}, the form that makes such URLs."""
+async def _forms_on_results(trials: Trials) -> list[Form]:
+    """Those that send this same search. They often have controls that the first page's lacks."""
     response, template = trials.with_hits()[0].response, trials.recipe.template
-    if format_of(response) != "html" or template.method != "GET":
-        return None
-    for form in await sandboxed(read_forms, response):
-        same_path = form.submit({}).url.partition("?")[0] == template.url.partition("?")[0]
-        if same_path and form.method == "GET" and form.query_field in template.query_fields:
-            return form
-    return None
+    if format_of(response) != "html":
+        return []
+
+    def is_same(form: Form) -> bool:
+        request = form.submit({})
+        same_path = request.url.partition("?")[0] == template.url.partition("?")[0]
+        same_way = request.method == template.method and not _checks_values(trials.recipe)
+        return same_path and same_way and form.query_field in template.query_fields
+
+    return list(filter(is_same, await sandboxed(read_forms, response)))
 
 
-def _as_sent(control: Filter, recipe: Recipe, is_pasted: bool) -> Filter:
+def _as_sent(control: Filter, recipe: Recipe) -> Filter:
     """The control with the values that searches have now, which may not be its defaults."""
-    if not is_pasted and control.name not in recipe.scope.widened:
-        return control
     value = parameters(recipe.template.fill(""), recipe.template.charset).get(control.name)
     return replace(control, chosen=() if value in (None, *control.hidden) else (value or "",))
 
@@ -185,14 +188,13 @@ def _range_parameters(settings: SiteSettings) -> set[str]:
     return {name for declared in settings.ranges for name in declared.parameters}
 
 
-def _kept_filters(trials: Trials, form: Form | None) -> dict[str, str]:
+def _kept_filters(trials: Trials, forms: list[Form], controls: dict[str, Filter]) -> dict[str, str]:
     recipe, given = trials.recipe, given_parameters(trials.settings)
-    controls = {control.name: control for control in form.filters} if form else {}
     plumbing = {
         *recipe.template.query_fields,
         *(recipe.form_page.tokens if recipe.form_page else ()),
     }
-    plumbing |= {button.name for button in form.buttons} if form else set()
+    plumbing |= {button.name for form in forms for button in form.buttons}
 
     def is_filter(name: str, value: str) -> bool:
         if control := controls.get(name):

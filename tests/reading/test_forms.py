@@ -208,3 +208,10 @@ def test_the_login_form_is_not_the_one_that_opens_an_account():
 def test_a_password_is_never_put_in_a_url():
     login = login_form(page("<form><input name=user><input type=password name=pw></form>"))
     assert "secret" not in login.submit("me", "secret").url
+
+
+def test_boxes_that_mark_hits_are_no_filters():
+    rows = "".join(f"<li><input type=checkbox name=r{n}><a href=/{n}>Hit</a>" for n in range(3))
+    box = "<label><input type=checkbox name=old> Include archived</label>"
+    (form,) = search_forms(page(f"<form><input name=q>{box}<ol>{rows}</ol></form>"))
+    assert [(f.name, f.options[0].label) for f in form.filters] == [("old", "Include archived")]

@@ -157,3 +157,9 @@ def test_the_account_says_what_was_widened_and_what_was_kept(serve, crawler):
     account = crawler.harvest(url, "--max-documents", 20).stdout
     assert re.search(r'widened +`k`: "All years" in place of "Current year"', account)
     assert re.search("filters kept +shelf=maps", account)
+
+
+def test_a_control_that_only_the_page_of_results_has(serve, visit):
+    site, home = Filtered(*WIDENED["labelled"]), Archive()
+    origin = serve(lambda asked: home(asked) if asked.path == "/" else site(asked)).origin
+    assert sorted(visit(origin).ids("otter")) == ids("otter")

@@ -173,7 +173,11 @@ class FormMarkup:
 
     def _filters(self, fields: list[Field], query_field: str) -> Iterator[Filter]:
         groups: dict[str, list[Control]] = {}
-        for control in self.of_kind(*_TYPED, "select", "radio", "checkbox")[:_MAX_FILTERS]:
+        controls = self.of_kind(*_TYPED, "select", "radio", "checkbox")[:_MAX_FILTERS]
+        marks = {c for c in controls if c.kind == "checkbox" and _is_in_linked_row(c.node)}
+        if len(marks) > 2:  # the form holds the results, with a box to mark each hit
+            controls = [control for control in controls if control not in marks]
+        for control in controls:
             if control.name not in ("", query_field) and not control.disabled:
                 groups.setdefault(control.name, []).append(control)
         for name, group in groups.items():
@@ -294,6 +298,11 @@ def _values(control: Control) -> list[str]:
         case "select":
             return [_option(node).value for node in _selected(control.node)]
     return [attributes.get("value") or ""]
+
+
+def _is_in_linked_row(node: LexborNode) -> bool:
+    row = next((n for n in ancestors(node, 4) if n.tag in ("tr", "li", "article")), node.parent)
+    return bool(row and row.css_first("a[href]") and len(row.css("input[type=checkbox i]")) == 1)
 
 
 def _ticked_value(control: Control) -> str:
