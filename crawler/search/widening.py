@@ -116,7 +116,7 @@ def _still_narrows(control: Filter, widest: Found, found: list[Found]) -> bool:
         return has_effect and filters.is_recent_only(control, widest.values)
     dated_or_named = len(found) > 2 or not "".join(control.chosen).isdecimal()
     is_required = widest.values == control.chosen and not any(each.hits for each in others)
-    return is_required and dated_or_named
+    return any(control.chosen) and is_required and dated_or_named
 
 
 async def _heeds_the_query(comparer: Comparer, control: Filter, found: Found, now: Found) -> bool:
