@@ -28,6 +28,11 @@ class Query:
     ranges: tuple[Range, ...] = ()
     choices: tuple[Choice, ...] = ()
 
+    @property
+    def word(self) -> str | None:
+        """The text, where that is one word which every hit should hold."""
+        return self.text if self.text and self.text.isalpha() else None
+
 
 @dataclass(frozen=True)
 class Total:

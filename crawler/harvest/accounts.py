@@ -1,6 +1,7 @@
 """The figures that `status` shows: the counts, ⟨d⟩, and the estimate less what was not fetched."""
 
 import time
+from collections.abc import Iterator
 
 from crawler.harvest.catalog import State
 from crawler.harvest.crawl import Crawl
@@ -14,6 +15,7 @@ GROWTH_PER_POINT = 0.03  # of the coverage curve
 REQUESTS_REMEMBERED = 200
 HIGHEST_TARGET = 0.995
 UNPROVEN = 0.999
+SHARED_KEYS_BORNE = 0.01  # of the documents: about the error of an estimate at its stop
 CARRIED = "the last round's estimate, since this round has none yet"
 POINT = {column.name for column in estimates.c} - {"id", "source_id", "made_at"}
 
@@ -85,16 +87,37 @@ class Accounts:
     def qualify(self, stop: Stop) -> Stop:
         """The strategy counts hits. What failed to be read or fetched weakens its claim."""
         self.review(force=True)
-        documents, pages = self._progress["failed_documents"], self._progress["failed_queries"]
-        if not documents and not pages:
+        if not (shortfalls := list(self._shortfalls())):
             return stop
-        counts = {"documents": documents, "result pages": pages}
-        failed = " and ".join(f"{count:,} of its {what}" for what, count in counts.items() if count)
-        detail = f"{stop.detail}; but {failed} kept failing, and are tried again on the next run"
+        detail = f"{stop.detail}; but {'; and '.join(shortfalls)}"
         if stop.reason not in (StopReason.DIMINISHED, StopReason.COMPLETE):
             return Stop(stop.reason, detail)
         reached = self._share_kept() >= min(self._target, HIGHEST_TARGET) / HIGHEST_TARGET
+        reached &= not self._merges_records()
         return Stop(StopReason.DIMINISHED if reached else StopReason.STALLED, detail)
+
+    def _shortfalls(self) -> Iterator[str]:
+        counts = {
+            "documents": self._progress["failed_documents"],
+            "result pages": self._progress["failed_queries"],
+        }
+        if failed := " and ".join(f"{n:,} of its {what}" for what, n in counts.items() if n):
+            yield f"{failed} kept failing, and are tried again on the next run"
+        if teasers := len(self._crawl.catalog.teasers):
+            yield (
+                f"the site has blocked or left out the text of {teasers:,} documents, whose pages "
+                "lack words that it finds them by. They are stored as snippets. Give an account "
+                "under [sign_in], or say where a page has its text with `text` under [document]"
+            )
+        if shared := len(self._crawl.inseparable):
+            yield (
+                f"{shared:,} keys each stand for several records that nothing tells apart. "
+                "Say what names a record with `id` under [results]"
+            )
+
+    def _merges_records(self) -> bool:
+        """Whether so many keys hide other records that the remainder cannot be estimated."""
+        return len(self._crawl.inseparable) > SHARED_KEYS_BORNE * self._crawl.catalog.held
 
     def _last_round_stands(self, estimate: Estimate) -> bool:
         """Until this round has an estimate, or has found more than the last thought was left."""
@@ -107,9 +130,11 @@ class Accounts:
         held, pending = catalog.held, catalog.counts[State.PENDING]
         unread = len(self._crawl.logbook.failed) * (self._progress["documents_per_request"] or 1)
         found = held + pending + catalog.counts[State.FAILED] + unread
-        return (held + pending * pending_counts) / found if found else 1.0
+        return (held - len(catalog.teasers) + pending * pending_counts) / found if found else 1.0
 
     def _apply(self, estimate: Estimate) -> None:
+        if self._merges_records():
+            estimate = Estimate(missing="records that share a key with a stored one")
         share, catalog = self._share_kept(pending_counts=False), self._crawl.catalog
         # The strategy counts whatever was hit, documents that are gone or doubled too.
         lapsed = catalog.counts[State.GONE] + catalog.counts[State.DUPLICATE]

@@ -8,6 +8,7 @@ from dataclasses import replace
 from crawler.errors import Blocked, CursorExpired, Disallowed, Trouble
 from crawler.harvest.crawl import Crawl
 from crawler.harvest.doubts import EmptyPages
+from crawler.harvest.intake import Intake
 from crawler.query import Ending, Total
 from crawler.search.results import ResultPage
 from crawler.search.search import Search
@@ -28,8 +29,11 @@ LONG_CURSOR = 500
 
 
 class Asker:
-    def __init__(self, crawl: Crawl, search: Search, gate: Gate) -> None:
-        self._crawl, self._search, self._gate = crawl, search, gate
+    def __init__(self, crawl: Crawl, search: Search, gate: Gate, intake: Intake) -> None:
+        self._crawl, self._search, self._gate, self._intake = crawl, search, gate, intake
+        self._rejections: set[str] = (
+            set()
+        )  # the words with which the site was seen to reject a query
         self._latest: tuple[Ask, ResultPage, int] | None = None  # with its session's number
         self._empty_pages: defaultdict[bool, EmptyPages] = defaultdict(EmptyPages)
         self._failures = self._deepest = self._failures_deeper = 0
@@ -59,7 +63,7 @@ class Asker:
                 crawl.logbook.write(ask, None)
                 trouble = again
                 continue
-            answer = await crawl.record(ask, page)
+            answer = await self._intake.take(ask, page)
             if not crawl.doubts.sessions and answer.documents:
                 return
             finds = "the same hits for every query" if answer.documents else "nothing"
@@ -78,11 +82,23 @@ class Asker:
         page = await self._search.page(ask.query, ask.page, cursor)
         if ask.page > 1 and _is_empty(page):
             page = await self._insist(ask, cursor, page)
-        await self._crawl.record(ask, page)
+        if page.unexplained:
+            page = await self._confirm_rejection(ask, page)
+        await self._intake.take(ask, page, cursor)
         self._forget_cursor_before(ask)
         self._latest, self._failures = (ask, page, self._crawl.logbook.sessions), 0
         if page.hits and ask.page > self._deepest:
             self._deepest, self._failures_deeper = ask.page, 0
+        return page
+
+    async def _confirm_rejection(self, ask: Ask, page: ResultPage) -> ResultPage:
+        """An outage looks the same. It is a rejection if it comes again while the site works."""
+        if ask.purpose == PROBE and page.unexplained in self._rejections:
+            return page
+        self._crawl.logbook.write(ask, None)
+        await self.confirm_health()
+        page = await self._search.page(ask.query, ask.page, None)
+        self._rejections.update(filter(None, [page.unexplained]))
         return page
 
     async def _insist(self, ask: Ask, cursor: str | None, page: ResultPage) -> ResultPage:

@@ -1,14 +1,12 @@
 """A source's documents: their numbers, keys and states, and the rows that record each change."""
 
-import json
-import re
+from array import array
 from collections import Counter
-from collections.abc import Mapping
 from hashlib import blake2b
-from typing import Any
 
 from crawler.harvest.journal import Journal
 from crawler.harvest.lexicon import Lexicon
+from crawler.harvest.records import Record, RecordRules, Version, changes_between, field_values
 from crawler.search.results import Content, Document, Hit
 from crawler.store.batch import CHANGE, Row
 from crawler.store.history import AnyRow
@@ -21,10 +19,6 @@ STATE_OF_HIT = {
     Content.SNIPPET: State.SNIPPET,
     Content.LINKED: State.PENDING,
 }
-OF_THE_QUERY = re.compile(
-    r"score|rank|relevan|highlight|snippet|excerpt|explanation|matche[sd]|^_?(sort|pos|position)$",
-    re.IGNORECASE,
-)
 HASH_BYTES = 8
 NO_HASH = bytes(HASH_BYTES)
 
@@ -33,24 +27,18 @@ def key_hash(key: str) -> bytes:
     return blake2b(key.encode(errors="replace"), digest_size=16).digest()
 
 
-def content_hash(title: str, text: str | None, fields: Mapping[str, Any] | None) -> bytes:
-    """The same for as long as a document says the same, whichever query found it."""
-    lasting = json.dumps(_lasting(fields, {title, text}), sort_keys=True) if fields else ""
-    words = " ".join(f"{title} {text or ''} {lasting}".split())
-    return blake2b(words.encode(errors="replace"), digest_size=HASH_BYTES).digest()
-
-
-def _lasting(value: object, counted: set[str | None]) -> object:
-    if isinstance(value, Mapping):
-        return {k: _lasting(v, counted) for k, v in value.items() if not OF_THE_QUERY.search(k)}
-    if isinstance(value, list):
-        return [_lasting(item, counted) for item in value]
-    return None if isinstance(value, str) and value in counted else value
+def content_hash(record: Record, varying: list[str] | None) -> bytes:
+    """Spares most comparisons with the stored row: with the same hash, nothing has changed."""
+    values = [pair for pair in field_values(record).items() if pair[0] not in (varying or ())]
+    said = f"{record.title} {record.text or ''} {values}"
+    return blake2b(said.encode(errors="replace"), digest_size=HASH_BYTES).digest()
 
 
 class Catalog:
-    def __init__(self, journal: Journal, lexicon: Lexicon) -> None:
-        self._journal, self.lexicon = journal, lexicon
+    def __init__(self, journal: Journal, lexicon: Lexicon, rules: RecordRules) -> None:
+        self._journal, self.lexicon, self._rules = journal, lexicon, rules
+        self._titles = array("q")  # their hashes
+        self.teasers: set[int] = set()  # snippets whose pages withhold the rest
         self._numbers: dict[bytes, int] = {}
         self._content_hashes = bytearray()
         self.states: list[State] = []
@@ -64,18 +52,28 @@ class Catalog:
     def number_of(self, key: str) -> int | None:
         return self._numbers.get(key_hash(key))
 
-    def says(
-        self, number: int, title: str, text: str | None, fields: Mapping[str, Any] | None
-    ) -> bool:
-        return self._content_hashes[_place(number)] == content_hash(title, text, fields)
+    def add_name(self, number: int, key: str) -> None:
+        """Makes a further key lead to a document, which keeps its own."""
+        self._numbers[key_hash(key)] = number
+        self._change(number)["hit_hash"] = key_hash(key)
+
+    def note_title(self, number: int, title: str) -> bool:
+        """Returns whether the document last had another."""
+        before, self._titles[number] = self._titles[number], hash(title)
+        return before != hash(title)
+
+    def is_unchanged(self, number: int, hit: Hit) -> bool:
+        return self._content_hashes[_place(number)] == content_hash(hit, self._rules.varying)
 
     def recall(self, row: AnyRow) -> DocumentTerms | None:
         """Takes back the next stored document, and returns its terms."""
-        state, key, hit_key, stored_hash, packed, vanished_at = list(row)
+        state, key, hit_key, stored_hash, packed, vanished_at, title, error = list(row)
+        if error and state == State.SNIPPET:
+            self.teasers.add(len(self.states))
         if vanished_at:
             self.vanished.add(len(self.states))
         self._numbers[hit_key] = self._numbers[key] = len(self.states)
-        self._append(State(state), stored_hash)
+        self._append(State(state), stored_hash, title)
         terms = None if packed is None else DocumentTerms.unpack(packed)
         if terms is not None and state in HELD:
             self.lexicon.count(terms)
@@ -85,7 +83,7 @@ class Catalog:
         """Adds the document of a new hit. Returns its terms, unless it has yet to be fetched."""
         number, state, hashed = len(self.states), STATE_OF_HIT[hit.content], key_hash(hit.key)
         self._numbers[hashed] = number
-        self._append(state, None)
+        self._append(state, None, hit.title)
         row: Row = {"number": number, "state": state, "session_number": session_number}
         row |= {"key": hit.key, "key_hash": hashed, "hit_hash": hashed, "url": hit.url}
         row |= {"title": hit.title, "text": hit.text, "fields": hit.fields or None}
@@ -122,9 +120,12 @@ class Catalog:
         number, change = stored.number, self._change(stored.number)
         self.clear_vanished(number)
         if isinstance(found, Document) and self.number_of(found.key) is None:
-            self._numbers[key_hash(found.key)] = number  # it has moved, and keeps its key
-            change.update(hit_hash=key_hash(found.key), url=found.url)
-        if stored.state in HELD and self.says(number, row["title"], row["text"], row["fields"]):
+            self.add_name(number, found.key)  # it has moved
+            change.update(url=found.url)
+        latest = Version(row["title"], row["text"], row["fields"])
+        varying = self._rules.varying if isinstance(found, Hit) else None
+        if stored.state == state and not changes_between(stored, latest, varying):
+            self._keep_hash(number, change, latest)
             change.update(etag=row.get("etag"), last_modified=row.get("last_modified"))
             self.check_off(number)
             return
@@ -133,6 +134,13 @@ class Catalog:
         self._journal.batch.replaced.append(number)
         change.update(row | self._move(number, state))
         self._write_text(number, change, stored.version + 1)
+
+    def mark_as_snippet(self, number: int, withheld: str | None) -> None:
+        """`withheld` is the evidence that its page keeps back the rest."""
+        self._change(number).update(self._move(number, State.SNIPPET), error=withheld)
+        self._change(number)[CHANGE] = None
+        if withheld:
+            self.teasers.add(number)
 
     def check_off(self, number: int) -> None:
         self._change(number)["checked_at"] = now()
@@ -158,14 +166,17 @@ class Catalog:
     def _write_text(self, number: int, row: Row, version: int) -> DocumentTerms:
         terms = self.lexicon.terms_of(row["title"], row["text"])
         self.lexicon.count(terms)
-        self._content_hashes[_place(number)] = row["content_hash"] = content_hash(
-            row["title"], row["text"], row["fields"]
-        )
+        self._keep_hash(number, row, Version(row["title"], row["text"], row["fields"]))
         row.update(terms=terms.pack(), version=version, changed_at=now(), checked_at=now())
         row[CHANGE] = None
         return terms
 
-    def _append(self, state: State, stored_hash: bytes | None) -> None:
+    def _keep_hash(self, number: int, row: Row, record: Record) -> None:
+        row["content_hash"] = content_hash(record, self._rules.varying)
+        self._content_hashes[_place(number)] = row["content_hash"]
+
+    def _append(self, state: State, stored_hash: bytes | None, title: str) -> None:
+        self._titles.append(hash(title))
         self.states.append(state)
         self.counts[state] += 1
         self._content_hashes += stored_hash or NO_HASH
@@ -174,6 +185,7 @@ class Catalog:
         self.counts[self.states[number]] -= 1
         self.counts[state] += 1
         self.states[number] = state
+        self.teasers.discard(number)
         return {"state": state, "error": None}
 
     def _change(self, number: int) -> Row:

@@ -9,6 +9,7 @@ from crawler.harvest.doubts import Doubts
 from crawler.harvest.journal import Journal
 from crawler.harvest.lexicon import Lexicon
 from crawler.harvest.logbook import Logbook
+from crawler.harvest.records import Record, RecordRules, changes_between, may_depend_on_query
 from crawler.harvest.yardstick import Yardstick
 from crawler.query import Controls
 from crawler.search.results import Content, Hit, ResultPage
@@ -22,15 +23,22 @@ PARTIAL = (State.SNIPPET, State.FAILED, State.NO_TEXT)
 
 class Crawl:
     def __init__(
-        self, connection: sa.Connection, journal: Journal, brief: Brief, controls: Controls
+        self,
+        connection: sa.Connection,
+        journal: Journal,
+        brief: Brief,
+        controls: Controls,
+        rules: RecordRules,
     ) -> None:
-        self.journal = journal
+        self.journal, self.rules = journal, rules
+        self.inseparable: set[str] = set()  # keys of several records that nothing tells apart
+        self._undecided: set[int] = set()
         self.source_id = journal.claim.source_id
         stored_terms = [(row[0], row[1]) for row in history.terms_of(connection, self.source_id)]
-        self.catalog = Catalog(journal, Lexicon(journal, stored_terms))
+        self.catalog = Catalog(journal, Lexicon(journal, stored_terms), rules)
         self.strategy = Strategy(brief, self.catalog.lexicon.vocabulary, controls)
         self.logbook, self.doubts, self.yardstick = Logbook(journal), Doubts(), Yardstick()
-        self.on_link: Callable[[int, Hit], None] = lambda number, hit: None
+        self.on_link: Callable[[int, Hit, str | None], None] = lambda number, hit, word: None
         self._replay(connection)
 
     def next_round(self) -> None:
@@ -53,7 +61,7 @@ class Crawl:
         self._observe(self.logbook.write(ask, answer, len(new), page.cursor), ask, answer, len(new))
         for number, (hit, terms) in enumerate(new, known):
             if terms is None:
-                self.on_link(number, hit)
+                self.on_link(number, hit, ask.query.word)
             else:
                 self.strategy.learn(number, terms, hit.content is Content.SNIPPET)
         return answer
@@ -63,20 +71,43 @@ class Crawl:
         self.yardstick.observe(ask, answer)
         self.doubts.observe(number, ask, answer, new)
 
+    async def mark_as_snippets(
+        self, state: State, is_marked: Callable[[Record], bool], withheld: str | None
+    ) -> None:
+        """Corrects the documents that were stored as whole before the evidence came."""
+        marked = await self.read(
+            history.each_document, lambda row: row.state == state and is_marked(row)
+        )
+        for number, _ in marked:
+            self.catalog.mark_as_snippet(number, withheld)
+
     async def _notice_changes(self, hits: tuple[Hit, ...]) -> None:
+        seen: set[int] = set()
         for hit in hits:
             number = self.catalog.number_of(hit.key)
-            if number is None or number in self.logbook.round_documents:
+            if number is None or number in seen:
                 continue
+            if number in self.logbook.round_documents and number not in self._undecided:
+                continue
+            seen.add(number)
             self.catalog.clear_vanished(number)
             state = self.catalog.states[number]
             if state is State.GONE and hit.content is Content.LINKED:
-                self.on_link(number, hit)
+                self.on_link(number, hit, None)
             elif state is State.INLINE and hit.content is Content.INLINE:
-                if self.catalog.says(number, hit.title, hit.text, hit.fields):
-                    self.catalog.check_off(number)
-                else:
-                    self.catalog.revise(await self.stored(number), hit)
+                await self._compare(number, hit)
+
+    async def _compare(self, number: int, hit: Hit) -> None:
+        self._undecided.discard(number)
+        if self.catalog.is_unchanged(number, hit):
+            self.catalog.check_off(number)
+            return
+        stored = await self.stored(number)
+        changes = changes_between(stored, hit, None) if self.rules.varying is None else []
+        if changes and all(map(may_depend_on_query, changes)):
+            self._undecided.add(number)  # until it is known what varies with the query
+        else:
+            self.catalog.revise(stored, hit)
 
     async def stored(self, number: int) -> history.AnyRow:
         return await self.read(history.document, number)

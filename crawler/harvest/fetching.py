@@ -3,15 +3,17 @@
 import logging
 from collections import deque
 from contextlib import suppress
+from dataclasses import replace
 
 import trio
 
 from crawler.errors import Blocked, Disallowed, Refused, Trouble
 from crawler.harvest.catalog import State
 from crawler.harvest.crawl import Crawl
+from crawler.harvest.cut_texts import EVERY, CutTexts, lacks_word
 from crawler.harvest.filing import Fetch, Filer
-from crawler.harvest.lookalikes import Lookalikes, resembles, words_of
-from crawler.search.results import Document, Hit, NoDocument
+from crawler.harvest.lookalikes import Lookalikes, WrongPages, resembles, words_of
+from crawler.search.results import Document, Hit, NoDocument, can_be_fetched
 from crawler.search.search import Search
 from crawler.settings.source import SourceSettings
 from crawler.store import history
@@ -25,7 +27,10 @@ RETRY_SECONDS = 300
 FAILURES_IN_A_ROW = 8
 FAILURES_UNWITNESSED = 24
 WITNESSES = 3
+WALLED_IN_A_ROW = 24  # where a third of the pages are for subscribers, this never comes by chance
 SAME_PAGE = "different documents answer with one and the same page"
+WRONG_PAGE = "its page shows nothing of what its hit did, as a wall or an error page would"
+WAY_IN = "Wait for the site's limit to pass, or give an account under [sign_in]"
 
 
 class Fetcher:
@@ -41,6 +46,10 @@ class Fetcher:
         self._most = settings.max_documents
         self.filer = Filer(crawl)
         self._lookalikes: Lookalikes[tuple[Fetch, Document]] = Lookalikes()
+        self._wrong_pages = WrongPages()
+        self._cut_texts = CutTexts([], may_be_every=settings.document.text is None)
+        self._walled = 0  # first fetches in a row that brought a wall or a teaser
+        self._snippets_tried: set[int] = set()
         self._queue: deque[Fetch] = deque()
         self._later: deque[tuple[float, Fetch]] = deque()
         self._running = self._failures = 0
@@ -85,18 +94,38 @@ class Fetcher:
         if retry:
             self._queue += (fetch for _, fetch in self._later)
             self._later.clear()
-        busy = bool(self.backlog or self.undecided)
+        busy = bool(self.backlog or self.undecided) or (retry and await self._fetch_snippets())
         await self.catch_up(0)
         if self._lookalikes:
             await self._confirm_health(Trouble(SAME_PAGE))
             for fetch, document in self._lookalikes.release():
-                await self.filer.file(fetch, document)
+                await self._file(fetch, document)
         await self.filer.file_deferred(may_wait=False)
         await self._crawl.journal.commit()
         return busy
 
-    def _add_hit(self, number: int, hit: Hit) -> None:
-        self.add(Fetch(number, hit.key, hit.url or "", hit.title, hit.text, dict(hit.fields)))
+    async def _fetch_snippets(self) -> bool:
+        """Fetches the links of snippets for as long as that brings their text. Says if it did."""
+        crawl, catalog = self._crawl, self._crawl.catalog
+        before = catalog.counts[State.SNIPPET]
+        if not (catalog.teasers or (before and crawl.rules.links_have_more)):
+            return False
+        linked = await crawl.read(history.snippets_with_links)
+        untried = [number for number in linked if number not in self._snippets_tried]
+        self._snippets_tried.update(untried)
+        for start in range(0, len(untried), AT_ONCE):
+            left = catalog.counts[State.SNIPPET]
+            for number in untried[start : start + AT_ONCE]:
+                if can_be_fetched((stored := await crawl.stored(number)).url):
+                    self.add(Fetch.of(stored))
+            await self.catch_up(0)
+            if catalog.counts[State.SNIPPET] == left:
+                break
+        return catalog.counts[State.SNIPPET] < before
+
+    def _add_hit(self, number: int, hit: Hit, word: str | None) -> None:
+        fields = dict(hit.fields)
+        self.add(Fetch(number, hit.key, hit.url or "", hit.title, hit.text, fields, word=word))
 
     def _start_more(self) -> None:
         while self._queue and self._running < AT_ONCE and not self._gate.closed:
@@ -142,6 +171,10 @@ class Fetcher:
     async def _judge(self, fetch: Fetch, document: Document, sent: float) -> None:
         genuine = [(fetch, document)]
         false: list[tuple[Fetch, Document]] = []
+        if fetch.stored is None and self._is_wrong_page(fetch, document):
+            await self._fail(fetch, Trouble(WRONG_PAGE, document.response), True)
+            self._count_wall(f"{WRONG_PAGE}: {document.title!r}", document)
+            return
         if document.text is not None:
             expected = words_of(fetch.text, fetch.title)
             body = words_of(document.text, document.title, fetch.title)
@@ -155,10 +188,37 @@ class Fetcher:
             genuine, false = false, genuine  # no text must not replace a good one
         for each, page in genuine:
             self._failures = 0
-            await self.filer.file(each, page)
+            await self._file(each, page)
         await self.filer.file_deferred(may_wait=True)
         for each, page in false:
             await self._fail(each, Trouble(SAME_PAGE, page.response), True)
+
+    def _is_wrong_page(self, fetch: Fetch, page: Document) -> bool:
+        if page.text is None or "html" not in page.media_type:
+            return False
+        has_word = fetch.word is not None and not lacks_word(replace(page, fields={}), fetch.word)
+        return self._wrong_pages.judge(fetch.title, fetch.text, page.title, page.text, has_word)
+
+    async def _file(self, fetch: Fetch, page: Document) -> None:
+        """Stores a page, as a snippet if it bears the sign of a teaser."""
+        crawl, is_first = self._crawl, fetch.stored is None
+        await self.filer.file(fetch, page)
+        record = replace(page, fields=fetch.fields)
+        if is_first and (new := self._cut_texts.notice(record, fetch.word)):
+            await crawl.mark_as_snippets(State.FETCHED, new.marks, str(new))
+        if not is_first or not (sign := self._cut_texts.sign_on(record)):
+            self._walled *= not is_first
+            return
+        if crawl.catalog.states[fetch.number] is State.FETCHED:
+            crawl.catalog.mark_as_snippet(fetch.number, str(sign))
+        if sign.kind != EVERY:  # such pages are all that the site has, and worth keeping
+            self._count_wall(str(sign), page)
+
+    def _count_wall(self, evidence: str, page: Document) -> None:
+        self._walled += 1
+        if self._walled >= WALLED_IN_A_ROW:
+            cause = f"the last {self._walled} documents were withheld: {evidence}. {WAY_IN}"
+            raise Blocked(cause, page.response)
 
     async def _confirm_stubs(self, stubs: list[tuple[Fetch, Document]]) -> None:
         """Entries with one body are real only if documents with bodies of their own still come."""

@@ -5,13 +5,15 @@ from dataclasses import dataclass, field, replace
 from crawler.harvest.catalog import State
 from crawler.harvest.crawl import Crawl
 from crawler.harvest.lookalikes import resembles, words_of
+from crawler.reading.lasting import says_the_same
 from crawler.search.results import Document
 from crawler.store.batch import Row
 from crawler.store.history import AnyRow
 from crawler.store.schema import HELD
 from crawler.strategy.vocabulary import DocumentTerms
 
-SAME_TEXT = 0.8
+MUCH_SHORTER = 0.7  # of the stored text; a teaser is seldom over half
+MORE_TEXT = 1.2  # times a snippet, for a page to be more than that
 
 
 @dataclass
@@ -26,6 +28,7 @@ class Fetch:
     fields: Row = field(default_factory=dict)
     stored: AnyRow | None = None  # where it has been fetched before
     attempts: int = 0
+    word: str | None = None  # that found it, where one word did
 
     @classmethod
     def of(cls, row: AnyRow) -> "Fetch":
@@ -38,12 +41,16 @@ class Filer:
         self._crawl, self._catalog = crawl, crawl.catalog
         # Pages that name as canonical a document which has yet to be fetched.
         self.deferred: list[tuple[Fetch, Document]] = []
-        # Pages with nothing left of what was stored: an error page is likelier than a rewrite.
+        # Pages with little left of what was stored: a wall is likelier than a rewrite.
         self.strangers: list[tuple[AnyRow, Document]] = []
         self.unanswered: list[int] = []  # known documents that could not be fetched again
 
     async def file(self, fetch: Fetch, document: Document, may_wait: bool = True) -> None:
-        if not fetch.key.startswith(("http://", "https://")):  # a record's id outranks any URL
+        # A record's id outranks any URL, and so does a key that the harvest had to make finer.
+        is_finer = self._crawl.rules.key_parts and fetch.key.startswith(document.key)
+        if is_finer and fetch.key != document.key:
+            document = replace(document, key=fetch.key, url=fetch.url)
+        elif not fetch.key.startswith(("http://", "https://")):
             document = replace(document, key=fetch.key)
         if fetch.stored is not None:
             await self._file_again(fetch.stored, document)
@@ -79,7 +86,12 @@ class Filer:
 
     async def _file_again(self, stored: AnyRow, document: Document) -> None:
         catalog, other = self._catalog, self._catalog.number_of(document.key)
-        if (
+        if stored.state == State.SNIPPET:
+            if len(document.text or "") > MORE_TEXT * len(stored.text or ""):
+                catalog.revise(stored, document)
+            else:
+                catalog.pass_over(stored.number)
+        elif (
             other is not None
             and other != stored.number
             and await self._says_the_same(other, document)
@@ -104,11 +116,16 @@ class Filer:
         stored = await self._crawl.stored(other)
         if (stored.title, stored.text) == (document.title, document.text):
             return True
-        mine, theirs = words_of(document.text or ""), words_of(stored.text or "")
-        return resembles(mine, theirs, SAME_TEXT) and resembles(theirs, mine, SAME_TEXT)
+        return says_the_same(stored.text or "", document.text or "")
+
+
+def is_shortened(stored: AnyRow, document: Document) -> bool:
+    return len(document.text or "") < MUCH_SHORTER * len(stored.text or "")
 
 
 def _is_recognisable(stored: AnyRow, document: Document) -> bool:
+    if is_shortened(stored, document):
+        return False
     if not stored.text or (stored.title and stored.title == document.title):
         return True
     found = words_of(f"{document.title} {document.text}")

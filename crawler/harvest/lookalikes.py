@@ -10,12 +10,15 @@ Item = TypeVar("Item")
 TOO_MANY = 3  # documents with one body, which none of their hits vouches for
 LIKENESS = 0.6
 STRICT_LIKENESS = 0.9
+TRACE = 0.3  # of a hit's words: function words alone give a wall some 20%
+SHORTEST_SNIPPET = 4  # words
+FEWEST_SHOWN, USUALLY_SHOWN = 8, 0.9
 OPENING = 5000  # characters: enough to tell pages apart
 
 
-def words_of(text: str, *titles: str) -> set[str]:
+def words_of(text: str, *titles: str, most: int | None = OPENING) -> set[str]:
     """Without the titles, which a paywall leaves standing, or numbers, such as a request's id."""
-    text = text[:OPENING]
+    text = text[:most]
     for title in titles:
         text = text.replace(title, " ", 1)
     return set(filter(str.isalpha, split_words(text)))
@@ -68,3 +71,30 @@ class Lookalikes(Generic[Item]):
     def release(self) -> list[Item]:
         waiting, self._waiting = self._waiting, []
         return [item for item, _, _ in waiting]
+
+
+class WrongPages:
+    """On a site whose pages show what their hits did, one that does not is not the document."""
+
+    def __init__(self) -> None:
+        self._pages = self._shown = 0
+        self._latest: tuple[str, set[str]] | None = None  # the title and words of a wrong one
+
+    def judge(self, hit_title: str, snippet: str, title: str, text: str, has_word: bool) -> bool:
+        """`has_word`: the page holds the word that found it, as a wall may by chance."""
+        expected = words_of(snippet, hit_title)
+        if len(expected) < SHORTEST_SNIPPET:
+            expected = words_of(hit_title)
+        found = words_of(f"{title} {text}")
+        if not expected:
+            return False
+        is_shown = resembles(expected, found, TRACE) or (
+            len(text) > OPENING and resembles(expected, words_of(text, most=None), TRACE)
+        )
+        is_usual = self._shown >= max(FEWEST_SHOWN, USUALLY_SHOWN * self._pages)
+        if is_shown or not is_usual:
+            self._pages, self._shown = self._pages + 1, self._shown + is_shown
+            return False
+        latest, self._latest = self._latest, (title, found)
+        is_alike = latest is not None and (latest[0] == title or resembles(found, latest[1]))
+        return is_alike or not has_word

@@ -7,6 +7,7 @@ from crawler.harvest.crawl import Crawl
 from crawler.harvest.fetching import Fetcher
 from crawler.harvest.filing import Fetch
 from crawler.harvest.lookalikes import words_of
+from crawler.search.results import Document
 from crawler.settings.source import RefreshSettings
 from crawler.store import history
 from crawler.store.schema import HELD
@@ -47,23 +48,35 @@ class Revisits:
         return remark + (" (--max-revisits)" if len(due) == left else ", and the rest could not be")
 
     async def _question_strangers(self) -> list[int]:
-        """A wholly new text is believed if a search for its words returns the document."""
+        """Returns the documents whose new text is not believed."""
         crawl, doubted = self._crawl, []
         for stored, document in self._fetcher.filer.strangers:
-            words = words_of(f"{document.title} {document.text}")
-            words -= words_of(f"{stored.title} {stored.text}")
-            for ask in asks_by_words(crawl.strategy.knowledge, words):
-                await self._asker.send(ask)
-                reading = crawl.strategy.knowledge.history.readings[ask.query]
-                if stored.number in reading.documents():
-                    crawl.catalog.revise(stored, document)
-                    break
-            else:
-                cause = f"{stored.url[:200]} now shows another page, so its stored text is kept"
-                crawl.journal.note_trouble("document", Trouble(cause, document.response))
-                crawl.catalog.pass_over(stored.number)
-                doubted.append(stored.number)
+            if await self._search_agrees(stored, document):
+                crawl.catalog.revise(stored, document)
+                continue
+            shown = "less of its text" if stored.title == document.title else "another page"
+            cause = f"{stored.url[:200]} now shows {shown}, so its stored text is kept"
+            crawl.journal.note_trouble("document", Trouble(cause, document.response))
+            crawl.catalog.pass_over(stored.number)
+            doubted.append(stored.number)
         return doubted
+
+    async def _search_agrees(self, stored: history.AnyRow, document: Document) -> bool:
+        """Whether the site returns the document for its new words, or no longer for lost ones."""
+        knowledge = self._crawl.strategy.knowledge
+        before = words_of(f"{stored.title} {stored.text}", most=None)
+        after = words_of(f"{document.title} {document.text}", most=None)
+        for ask in asks_by_words(knowledge, after - before or after):
+            await self._asker.send(ask)
+            if stored.number in knowledge.history.readings[ask.query].documents():
+                break
+        else:
+            return False
+        for ask in asks_by_words(knowledge, before - after)[:1] if after <= before else ():
+            await self._asker.send(ask)
+            reading = knowledge.history.readings[ask.query]
+            return reading.finished and stored.number not in reading.documents()
+        return True
 
     async def _search_for(self, numbers: list[int]) -> None:
         crawl = self._crawl

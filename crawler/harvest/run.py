@@ -1,7 +1,8 @@
 """One run on a claimed source, from taking up its state to recording why it ended."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from copy import deepcopy
+from dataclasses import asdict, dataclass
 from enum import Enum, auto
 
 import trio
@@ -11,9 +12,11 @@ from crawler.harvest.accounts import Accounts
 from crawler.harvest.asking import Asker
 from crawler.harvest.crawl import Crawl
 from crawler.harvest.fetching import Fetcher
+from crawler.harvest.intake import Intake
 from crawler.harvest.journal import Journal
 from crawler.harvest.loop import Loop
 from crawler.harvest.opening import brief_for, layout_of, open_search
+from crawler.harvest.records import RecordRules
 from crawler.nursery import plain_nursery
 from crawler.search.search import Search
 from crawler.settings.source import SourceSettings
@@ -21,8 +24,7 @@ from crawler.store import history, sources
 from crawler.store.batch import Row
 from crawler.store.schema import now
 from crawler.store.threads import Store
-from crawler.strategy.history import DISCOVERY
-from crawler.strategy.moves import Ask, Stop, StopReason
+from crawler.strategy.moves import Stop, StopReason
 from crawler.web.client import WebClient
 from crawler.web.gate import Halted
 
@@ -112,29 +114,32 @@ class Run:
         brief = await trio.to_thread.run_sync(
             brief_for, self._settings, search, self._progress["query_sessions"]
         )
-        crawl = self._crawl = await job.store.read(Crawl, self._journal, brief, search.controls)
+        rules = RecordRules(**(layout or {}).get("records", {}))
+        crawl = self._crawl = await job.store.read(
+            Crawl, self._journal, brief, search.controls, rules
+        )
         if self._progress["stop_reason"] == StopReason.BLOCKED and not search.probes:
             search = await self._recheck(crawl, search)
         if search.probes and crawl.catalog.states:
             await self._check_keys(crawl, search)
             crawl.next_round()  # its pages may be of another size, and its cursors are void
         self._begin(crawl)
-        for query, number, page in search.probes:
-            await crawl.record(Ask(query, number, DISCOVERY), page)
+        intake = Intake(crawl, search)
         self._accounts = Accounts(crawl, search, self._settings.target)
         self._journal.before_commit.append(self._accounts.update)
-        self._keep_layout_of(search)
+        self._keep_layout_of(search, rules)
+        await intake.take_probes(search.probes)
         self._journal.before_commit.append(lambda: job.watch(self._progress))
         await self._journal.commit()
         self._fetcher = Fetcher(crawl, search, self._gate, fetches, self._settings)
         await self._fetcher.load_queue()
-        asker = Asker(crawl, search, self._gate)
+        asker = Asker(crawl, search, self._gate, intake)
         return await Loop(self._settings, search, crawl, asker, self._fetcher, self._accounts).run()
 
     async def _recheck(self, crawl: Crawl, search: Search) -> Search:
         """A source that was blocked may be back as it was, or with another layout."""
         try:
-            await Asker(crawl, search, self._gate).confirm_health()
+            await Asker(crawl, search, self._gate, Intake(crawl, search)).confirm_health()
         except Blocked as blocked:
             if isinstance(blocked.__cause__, Unavailable):
                 raise
@@ -146,6 +151,8 @@ class Run:
 
     async def _check_keys(self, crawl: Crawl, search: Search) -> None:
         """Under a layout that spells keys otherwise, every document would be stored again."""
+        if crawl.rules.key_from:
+            return  # the layout's keys are not used
         pages = [page for _, _, page in search.probes]
         for witness in crawl.doubts.witnesses():
             if any(crawl.catalog.number_of(h.key) is not None for p in pages for h in p.hits):
@@ -184,14 +191,15 @@ class Run:
             self._job.refresh is Refresh.WHEN_DUE and is_due
         )
 
-    def _keep_layout_of(self, search: Search) -> None:
+    def _keep_layout_of(self, search: Search, rules: RecordRules) -> None:
         saved = None
 
         def keep() -> None:
             nonlocal saved
-            if search.revision != saved:
-                saved = search.revision
-                self._journal.batch.source["layout"] = layout_of(self._settings, search)
+            if (search.revision, rules) != saved:
+                saved = search.revision, deepcopy(rules)
+                layout = layout_of(self._settings, search)
+                self._journal.batch.source["layout"] = layout | {"records": asdict(rules)}
 
         self._journal.before_commit.append(keep)
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence, Set
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass, replace
 from itertools import combinations, takewhile
 from urllib.parse import unquote_plus
@@ -31,9 +31,10 @@ class Identity:
     kept: tuple[str, ...] = ()  # parameters that are known to tell documents apart
     segments: tuple[int, ...] = ()  # ignored parts of the path, in links that start with `prefix`
     prefix: str = ""  # what the links to documents have in common
+    guessed: tuple[str, ...] = ()  # ignored, but never seen to be needless, so links keep them
 
     def key(self, url: str) -> str:
-        path, query = _split(self.cleaned(url))
+        path, query = _split(self._without(url, self._is_noise))
         if self.segments and path.startswith(self.prefix):
             path = "/".join(s for n, s in enumerate(path.split("/")) if n not in self.segments)
         url = f"{path}?{query}" if query else path
@@ -46,8 +47,12 @@ class Identity:
 
     def cleaned(self, url: str) -> str:
         """A link that still works, less its noise."""
+        return self._without(url, lambda name: self._is_noise(name) and name not in self.guessed)
+
+    @staticmethod
+    def _without(url: str, is_dropped: Callable[[str], bool]) -> str:
         path, query = _split(url)
-        pairs = [pair for pair in query.split("&") if pair and not self._is_noise(_name(pair))]
+        pairs = [pair for pair in query.split("&") if pair and not is_dropped(_name(pair))]
         return f"{path}?{'&'.join(pairs)}" if pairs else path
 
     def could_be_document(self, url: str) -> bool:
@@ -110,6 +115,11 @@ def learn_identity(
         ignored=(*given.ignored, *sorted(n for n in noise if isinstance(n, str))),
         kept=(*given.kept, *(n for n in needed if isinstance(n, str))),
         segments=segments,
+        guessed=tuple(
+            sorted(
+                n for n in noise if isinstance(n, str) and _may_name_a_collection(n, links, cookies)
+            )
+        ),
         prefix=shared_prefix(urls, min([4, *segments])),
     )
 
@@ -158,6 +168,14 @@ def _looks_like_noise(name: str | int, links: list[_Link], cookies: Set[str]) ->
     opaque = all(_OPAQUE.fullmatch(value) for value in values)
     per_search = len(values) == len(by_page) > 1 and len(having) >= 5 * len(by_page)
     return opaque or per_search or bool(_OFTEN_NOISE.fullmatch(name.lower()))
+
+
+def _may_name_a_collection(name: str, links: list[_Link], cookies: Set[str]) -> bool:
+    values = {(link.page, link.parts[name]) for link in links if name in link.parts}
+    is_same_on_a_page = len(values) == len({page for page, _ in values})
+    echoes = all(link.query in link.parts.get(name, link.query).casefold() for link in links)
+    is_session = re.search(r"(?i)sess|^sid$", name) or any(value in cookies for _, value in values)
+    return is_same_on_a_page and not (echoes or is_session)
 
 
 def _counts_up(having: list[tuple[_Link, str]]) -> bool:

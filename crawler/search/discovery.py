@@ -100,10 +100,9 @@ def _learn_links(trials: Trials, web: WebClient) -> None:
 
 
 async def _repeat_a_search(trials: Trials) -> None:
-    """Only the same documents, met twice, show which parts of their links are made afresh."""
+    """Only the same documents, met twice, show which ids and parts of links are made afresh."""
     found = trials.with_hits()
-    links = [entry.url for exchange in found for entry in exchange.listing.entries if not entry.id]
-    if any(links) and len({(e.query, e.number) for e in found}) == len(found):
+    if len({(e.query, e.number) for e in found}) == len(found):
         fullest = max(found, key=lambda exchange: len(exchange.listing.entries))
         await trials.attempt(fullest.query, 1, trials.first_page(fullest.query))
 

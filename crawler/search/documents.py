@@ -1,13 +1,14 @@
 """Fetches a document, and decides which URL is its own."""
 
 import logging
-from collections import Counter, OrderedDict
+from collections import Counter
 from dataclasses import replace
 from urllib.parse import urlsplit
 
 from crawler.errors import Trouble
 from crawler.messages import Request, Response
 from crawler.reading.documents import DocumentSelectors, DocumentText, read_document
+from crawler.reading.lasting import says_the_same
 from crawler.reading.listing import Verdict
 from crawler.reading.urls import parameters_of
 from crawler.sandbox import parsed
@@ -22,9 +23,9 @@ from crawler.web.client import WebClient
 log = logging.getLogger(__name__)
 
 PAGES_THAT_SHOW_A_WRONG_SELECTOR = 5
-REMEMBERED_CLAIMS = 20_000
+CANONICALS_FETCHED, SPOT_CHECK = 5, 25  # the first ones, and then one in so many
 CLAIMS_THAT_SHOW_NOISE = 5
-MOST_FALSE_CANONICALS = 200
+MOST_FALSE_CANONICALS = 10  # from which on none is believed, or fetched
 
 
 class Fetcher:
@@ -36,8 +37,9 @@ class Fetcher:
         self._selectors = DocumentSelectors(settings.title, settings.text, settings.fields)
         self._fetched = 0
         self._unmatched: Counter[str] = Counter()
-        self._claims: OrderedDict[str, tuple[str, int]] = OrderedDict()
-        self._varied: list[str] = []  # the first two URLs that pages named as their own
+        self._claims = self._proven = 0  # canonical URLs
+        self._landings: set[str] = set()  # two of the addresses that redirects led to
+        self._needed: set[str] = set()  # parameters that canonical URLs have
         self._left_out: Counter[str] = Counter()  # parameters that canonical URLs do without
 
     async def fetch(
@@ -63,7 +65,7 @@ class Fetcher:
         if response.redirected and _is_home_of(url, response.url):
             raise Trouble(f"{url[:200]} leads to the site's home page", response)
         self._warn_of_idle_selectors(read)
-        own = self._own_url(url, response, read)
+        own = await self._own_url(url, response, read)
         key, title = self._recipe.identity.key(own), self.titles.choose(read, known_title)
         return Document(own, key, title, read.text, read.media_type, read.fields, response)
 
@@ -90,25 +92,27 @@ class Fetcher:
         parts = (response.body, response.content_type, response.url)
         return response, await parsed(response, read_document, *parts, self._selectors)
 
-    def _own_url(self, url: str, response: Response, read: DocumentText) -> str:
+    async def _own_url(self, url: str, response: Response, read: DocumentText) -> str:
         identity = self._recipe.identity
         canonical = read.canonical if self._settings.canonical else None
+        if canonical and self._could_be_own(canonical, url) and await self._holds(canonical, read):
+            self._learn_noise(url, canonical)
+            return identity.cleaned(canonical)
         landed = response.url if response.redirected else None
-        self._varied = [*dict.fromkeys([*self._varied, *filter(None, [canonical or landed])])][:2]
-        for claimed in (canonical, landed):
-            if claimed and self._is_believable(claimed, url, read, claimed is landed):
-                self._learn_noise(url, claimed)
-                return identity.cleaned(claimed)
-        self._contests(identity.key(url), identity.key(url), read)
+        if landed and self._could_be_own(landed, url):
+            self._landings = {*list(self._landings)[:1], identity.key(landed)}
+            # Until two pages have led to different addresses, all may be leading to this one.
+            if len(self._landings) > 1 or identity.could_be_document(landed):
+                return identity.cleaned(landed)
         return identity.cleaned(url)
 
-    def _is_believable(self, claimed: str, url: str, read: DocumentText, landed: bool) -> bool:
+    def _could_be_own(self, claimed: str, url: str) -> bool:
         identity, false = self._recipe.identity, self._recipe.false_canonicals
         key, own = identity.key(claimed), identity.key(url)
         if key == own:
             return False  # nothing to believe
         there, here = urlsplit(key), urlsplit(own)
-        if key in false or len(false) >= MOST_FALSE_CANONICALS or _site(key) != _site(own):
+        if key in false or _site(key) != _site(own):
             return False
         # Templates often name the home page, the section, or the script without its id.
         section = not there.query and here.path.startswith(there.path.rstrip("/") + "/")
@@ -116,39 +120,38 @@ class Fetcher:
         if is_home or (section and not identity.could_be_document(key)):
             return False
         lost = parameters_of(own).keys() - parameters_of(key).keys()
-        if there.path == here.path and lost & set(identity.kept):
-            return False
-        # Until two pages have named different URLs, all may be naming this one.
-        shortened = parameters_of(key).items() <= parameters_of(own).items()
-        related = (there.path == here.path and shortened) or (
-            landed and identity.could_be_document(key)
-        )
-        if not (related or len(self._varied) > 1):
-            return False
-        if self._contests(key, own, read):
-            false.append(key)
-            return False
-        return True
+        return not (there.path == here.path and lost & set(identity.kept))
 
-    def _contests(self, key: str, own: str, read: DocumentText) -> bool:
-        """Whether another page, with another title or text, has claimed this key."""
-        digest = hash((read.title, (read.text or "")[:200]))
-        claimant, theirs = self._claims.setdefault(key, (own, digest))
-        if len(self._claims) > REMEMBERED_CLAIMS:
-            self._claims.popitem(last=False)
-        return claimant != own and theirs != digest
+    async def _holds(self, canonical: str, read: DocumentText) -> bool:
+        """Believing a false canonical URL would lose its own document, so some are fetched."""
+        false = self._recipe.false_canonicals
+        if len(false) >= MOST_FALSE_CANONICALS:
+            return False
+        self._claims += 1
+        if not false and self._proven >= CANONICALS_FETCHED and self._claims % SPOT_CHECK:
+            return True
+        try:
+            _, there = await self._get(Request(canonical))
+        except Trouble:
+            return False
+        if there and says_the_same(there.text or "", read.text or ""):
+            self._proven += 1
+            return True
+        false.append(self._recipe.identity.key(canonical))
+        return False
 
     def _learn_noise(self, url: str, canonical: str) -> None:
         identity = self._recipe.identity
         if url.partition("?")[0] != canonical.partition("?")[0]:
             return
         kept = parameters_of(canonical).keys()
-        for name in kept:
-            self._left_out[name] = -REMEMBERED_CLAIMS
-        for name in parameters_of(identity.cleaned(url)).keys() - kept:
+        self._needed.update(kept)
+        for name in parameters_of(identity.key(url)).keys() - self._needed:
             self._left_out[name] += 1
             if self._left_out[name] == CLAIMS_THAT_SHOW_NOISE and not self._recipe.false_canonicals:
-                identity = replace(identity, ignored=(*identity.ignored, name))
+                identity = replace(
+                    identity, ignored=(*identity.ignored, name), guessed=(*identity.guessed, name)
+                )
         self._recipe.identity = identity
 
 

@@ -17,6 +17,14 @@ class Content(StrEnum):
     SNIPPET = "snippet"  # the source gives only part, and nothing to fetch
 
 
+class KeyKind(StrEnum):
+    """What a hit's key is made of."""
+
+    ID = "id"
+    LINK = "link"
+    WORDS = "words"
+
+
 @dataclass(frozen=True)
 class Hit:
     key: str  # the record's id, else its URL less the parts that do not name the document
@@ -25,15 +33,22 @@ class Hit:
     text: str
     content: Content
     fields: Mapping[str, Any] = field(default_factory=dict)  # JSON
+    key_kind: KeyKind = KeyKind.LINK
+
+
+def can_be_fetched(url: str | None) -> bool:
+    """A script draws what follows #/ or #!, and the server sends the same page for all of them."""
+    return bool(url) and "#/" not in str(url) and "#!" not in str(url)
 
 
 @dataclass(frozen=True)
 class ResultPage:
-    hits: tuple[Hit, ...]  # each key once
+    hits: tuple[Hit, ...]  # the harvest finds out whether two with one key are one document
     total: Total | None
     ending: Ending
     cursor: str | None  # where `ending` is MORE: all that a later process needs for the next page
     response: Response
+    unexplained: str | None = None  # the site's words, where a rejection does not blame the query
 
 
 @dataclass(frozen=True)

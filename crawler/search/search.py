@@ -16,7 +16,7 @@ from crawler.search.discovery import discover
 from crawler.search.documents import Fetcher
 from crawler.search.exchange import Exchange, Messenger
 from crawler.search.findings import describe
-from crawler.search.hits import hits_of
+from crawler.search.hits import fingerprint, hits_of
 from crawler.search.paging import Cursor, Pager
 from crawler.search.ranges import whole_range
 from crawler.search.recipe import Recipe
@@ -91,16 +91,18 @@ class Search:
             exchange = await self._messenger.send(query, number, request, place.request is not None)
         except Unavailable as fault:
             if fault.response and fault.response.status == 500 and _is_odd(query, number):
-                return ResultPage((), None, Ending.REJECTED, None, fault.response)
+                return ResultPage((), None, Ending.REJECTED, None, fault.response, "status 500")
             raise
         listing, response = exchange.listing, exchange.response
         if place.request and _has_expired(exchange):
             raise CursorExpired("the site no longer knows this place in the results", response)
         if listing.verdict in _ANSWERS:
             return self._page_of(exchange, place)
-        unread = listing.verdict is Verdict.UNKNOWN
-        if listing.verdict is Verdict.REJECTED or (unread and _is_odd(query, number)):
+        if listing.verdict is Verdict.REJECTED:
             return ResultPage((), None, Ending.REJECTED, None, response)
+        if listing.verdict is Verdict.UNKNOWN and _is_odd(query, number):
+            said = f"status {response.status}: {listing.message.replace(query.text or ' ', ' ')}"
+            return ResultPage((), None, Ending.REJECTED, None, response, " ".join(said.split()))
         raise Trouble(complaint(listing, response, self._account), response)
 
     async def document(
@@ -110,10 +112,13 @@ class Search:
         self._note_changes()
         return document
 
+    def key_of_link(self, url: str) -> str:
+        return self.recipe.identity.key(url)
+
     def _page_of(self, exchange: Exchange, place: Cursor) -> ResultPage:
         if hits := self._hits_in(exchange):
             self._pager.learn(exchange)
-        ending, cursor = self._pager.ending(exchange, [hit.key for hit in hits], place)
+        ending, cursor = self._pager.ending(exchange, list(map(fingerprint, hits)), place)
         self._note_changes()
         hits = () if ending is Ending.REPEATED else hits
         return ResultPage(hits, exchange.listing.total, ending, cursor, exchange.response)

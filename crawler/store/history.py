@@ -1,8 +1,8 @@
 """Reading back what a source committed, so that a new process can go on from there."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime, timedelta
-from typing import Any
+from typing import Any, TypeVar
 
 import sqlalchemy as sa
 
@@ -17,6 +17,7 @@ from crawler.store.schema import (
 )
 
 AnyRow = sa.Row[*tuple[Any, ...]]
+Result = TypeVar("Result")
 GONE_FOR_GOOD = timedelta(days=90)
 STREAM: dict[str, Any] = {"yield_per": 2000}
 FOR_FETCH = documents.c[
@@ -50,13 +51,39 @@ def sessions_of(connection: sa.Connection, source_id: int) -> Iterable[AnyRow]:
 
 
 def documents_of(connection: sa.Connection, source_id: int) -> Iterable[AnyRow]:
-    columns = documents.c["state", "key_hash", "hit_hash", "content_hash", "terms", "vanished_at"]
+    columns = documents.c[
+        "state", "key_hash", "hit_hash", "content_hash", "terms", "vanished_at", "title", "error"
+    ]
     rows = sa.select(*columns).where(documents.c.source_id == source_id)
     return connection.execute(rows.order_by(documents.c.number), execution_options=STREAM)
 
 
 def document(connection: sa.Connection, source_id: int, number: int) -> AnyRow:
     return connection.execute(_fetches(source_id).where(documents.c.number == number)).one()
+
+
+def each_document(
+    connection: sa.Connection, source_id: int, judge: Callable[[AnyRow], Result]
+) -> list[tuple[int, Result]]:
+    """What `judge` makes of each document, where that is anything."""
+    rows = connection.execute(_fetches(source_id).order_by("number"), execution_options=STREAM)
+    return [(row.number, result) for row in rows if (result := judge(row))]
+
+
+def first_found(connection: sa.Connection, source_id: int, most: int) -> Sequence[AnyRow]:
+    """With the query and the page that found each, and only the opening of its text."""
+    found = (sessions.c.source_id == source_id) & (sessions.c.number == documents.c.session_number)
+    opening = sa.func.substr(documents.c.text, 1, 200).label("text")
+    rows = sa.select(*documents.c["key", "title"], opening, *sessions.c["query", "page"])
+    rows = rows.join_from(documents, sessions, found).where(documents.c.source_id == source_id)
+    return connection.execute(rows.where(documents.c.number < most)).all()
+
+
+def snippets_with_links(connection: sa.Connection, source_id: int) -> list[int]:
+    """Those that were never tried come first, and then the longest untried."""
+    linked = (documents.c.state == DocumentState.SNIPPET) & documents.c.url.is_not(None)
+    numbers = sa.select(documents.c.number).where(documents.c.source_id == source_id, linked)
+    return list(connection.scalars(numbers.order_by(documents.c.passed_over_at.nulls_first())))
 
 
 def unfetched(connection: sa.Connection, source_id: int) -> Sequence[AnyRow]:

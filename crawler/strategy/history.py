@@ -7,9 +7,9 @@ from crawler.strategy.moves import Answer, Ask
 
 HARVEST, AUDIT, TOTAL = "harvest", "audit", "total"
 DISCOVERY, CANARY, RESTART = "discovery", "canary", "restart"
-SCOUT, REVISIT = "scout", "revisit"
+SCOUT, REVISIT, RECHECK = "scout", "revisit", "recheck"
 PLAIN_PURPOSES = frozenset({HARVEST, AUDIT, TOTAL})  # these exclude no known document
-ASIDES = frozenset({DISCOVERY, CANARY, RESTART})  # these do not move a query on
+ASIDES = frozenset({DISCOVERY, CANARY, RESTART, RECHECK})  # these do not move a query on
 
 
 @dataclass(slots=True, eq=False)

@@ -1,0 +1,120 @@
+"""Tests that a document has one key, and finds a lasting one where ids or links are tokens.
+
+A new key with a known title may be a token, or a namesake. It is a token if the page that held the
+known document, asked for again, shows it under another key; or if no key has ever come back for
+a second query, and the documents behind such pairs are the same.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from hashlib import blake2b
+
+from crawler.harvest.lookalikes import resembles, words_of
+from crawler.harvest.records import Record, RecordRules, field_values
+from crawler.harvest.shared_keys import PageAddress
+from crawler.reading.lasting import lasting_text
+from crawler.search.results import Content, Hit, KeyKind
+
+# What `RecordRules.key_from` may be, beside the name of a field.
+LINK, WORDS, TITLE_ALONE, TITLE_AND_SNIPPET = "link", "words", "title", "title and snippet"
+WATCHED = 1000  # the first documents, which are the ones that most queries hit
+TWINS_THAT_SHOW_TOKENS = 3  # one or two may be copies that the site really holds
+
+_NAMES_A_RECORD = re.compile(r"(?i)(id|no|number|ref|code|doi|slug|key)$")
+_RANK = re.compile(r"^\d{1,5}[.)] ")
+
+
+@dataclass(frozen=True)
+class Watched:
+    key: str
+    page: PageAddress
+
+
+class FreshKeys:
+    def __init__(self, rules: RecordRules, key_of_link: Callable[[str], str]) -> None:
+        self._rules, self._key_of_link = rules, key_of_link
+        self._watched: dict[int, Watched | None] = {}  # by label; None where that is shared
+        self._twins = 0  # since the last test
+        self._patience = 1
+        self.have_recurred = False  # a key has come back for another query
+        self.copies: set[str] = set()  # keys whose documents were found again under others
+
+    def watch(self, record: Record, key: str, page: PageAddress) -> None:
+        if len(self._watched) < WATCHED:
+            self._watched.setdefault(hash(label_of(record)), Watched(key, page))
+
+    def twins(
+        self, page: PageAddress, hits: Sequence[Hit], is_known: Callable[[str], bool]
+    ) -> list[tuple[Hit, Watched]]:
+        """The hits that have a watched document's title and a new key, if no key here is known."""
+        labels, twins, any_known = [hash(label_of(hit)) for hit in hits], [], False
+        uses = Counter(labels)
+        for hit, label in zip(hits, labels, strict=True):
+            if (watched := self._watched.get(label)) is None:
+                continue
+            if uses[label] > 1:
+                self._watched[label] = None
+            elif watched.key == hit.key:
+                any_known = True
+                self.have_recurred |= watched.page.query != page.query
+            elif not is_known(hit.key):
+                twins.append((hit, watched))
+        return [] if any_known else twins
+
+    def is_test_due(self, twins: int) -> bool:
+        """Ever more seldom, while the keys keep passing it."""
+        self._twins += twins
+        if self._twins < self._patience:
+            return False
+        self._twins, self._patience = 0, 2 * self._patience
+        return True
+
+    def learn(self, old: Record, hit: Hit, page: Sequence[Hit]) -> None:
+        """From one document under two keys: what stayed the same and sets it apart on its page."""
+        before, after = field_values(old), field_values(hit)
+        named = [
+            name
+            for name, value in after.items()
+            if _NAMES_A_RECORD.search(name) and before.get(name) == value
+            if len({field_values(each).get(name) for each in page}) == len(page) > 1
+        ]
+        links = {record.url and self._key_of_link(record.url) for record in (old, hit)}
+        if hit.key_kind is KeyKind.ID and hit.url and len(links) == 1:
+            self._rules.key_from = LINK
+        elif named:
+            self._rules.key_from = named[0]
+        elif hit.content is Content.INLINE:
+            self._rules.key_from = WORDS
+        else:
+            is_telling = hit.content is Content.LINKED and shows_snippet(old, hit)
+            self._rules.key_from = TITLE_AND_SNIPPET if is_telling else TITLE_ALONE
+
+    def lasting_key(self, record: Record) -> str:
+        source = self._rules.key_from
+        if source == LINK and record.url:
+            return self._key_of_link(record.url)
+        if value := field_values(record).get(source or ""):
+            return value
+        said = [label_of(record), lasting_text(record.text or "") if source == WORDS else ""]
+        return blake2b(ascii(said).encode(), digest_size=12).hexdigest()
+
+
+def label_of(record: Record) -> str:
+    return _RANK.sub("", record.title) or (record.text or "")[:200]
+
+
+def shows_snippet(stored: Record, hit: Hit) -> bool:
+    """Whether the hit's snippet could have been taken from this document."""
+    whole = f"{stored.title} {stored.text or ''}"
+    return hit.text == stored.text or resembles(words_of(hit.text), words_of(whole, most=None))
+
+
+def renamed(before: Sequence[Hit], after: Sequence[Hit]) -> list[tuple[Hit, Hit]]:
+    """The pairs, where two answers to one request hold the same records and share no key."""
+    if {hit.key for hit in before} & {hit.key for hit in after}:
+        return []
+    earlier = {(label_of(hit), hit.text): hit for hit in before}
+    pairs = [(old, hit) for hit in after if (old := earlier.get((label_of(hit), hit.text)))]
+    return pairs if 2 * len(pairs) > min(len(before), len(after)) else []

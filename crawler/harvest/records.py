@@ -1,0 +1,99 @@
+"""The values of a record by name, and what the harvest has learned about such values."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from crawler.reading.data import leaves
+from crawler.reading.lasting import is_counter, lasting_text
+from crawler.reading.urls import parameters_of
+
+# A field's name starts with a dot, and that of a link's parameter with a question mark.
+TITLE, TEXT, PATH, FRAGMENT = "title", "text", "/", "#"
+Values = dict[str, str]
+
+_OF_THE_SEARCH = re.compile(r"(?i)score|rank|relevan|highlight|snippet|excerpt|match|position")
+
+
+class Record(Protocol):
+    """A hit, or a stored document."""
+
+    @property
+    def url(self) -> str | None: ...
+    @property
+    def title(self) -> str: ...
+    @property
+    def text(self) -> str | None: ...
+    @property
+    def fields(self) -> Mapping[str, Any] | None: ...
+
+
+@dataclass
+class RecordRules:
+    """Stored with the source's layout. They outlast it, since keys must."""
+
+    key_from: str | None = None  # what names a document, where the source's own keys do not last
+    key_parts: list[str] = field(default_factory=list)  # tell apart records that share a key
+    varying: list[str] | None = None  # with the query; None until enough hits were compared
+    cut_at: dict[str, int] = field(default_factory=dict)  # the length of cut texts, by its unit
+    records_lack_text: bool = False  # all of them, whatever their length
+    links_have_more: bool | None = None
+
+
+@dataclass(frozen=True)
+class Version:
+    """What a document says at one time."""
+
+    title: str
+    text: str | None
+    fields: Mapping[str, Any] | None
+    url: str | None = None
+
+
+def field_values(record: Record) -> Values:
+    """Less the fields that only repeat the title or the text."""
+    said = (record.title, record.text)
+    return {
+        f".{'.'.join(keys)}": str(value)
+        for keys, value in leaves(dict(record.fields or {}))
+        if value not in said and value is not None
+    }
+
+
+def link_values(url: str | None) -> Values:
+    if not url:
+        return {}
+    address, _, fragment = url.partition("#")
+    values = {PATH: address.partition("?")[0], FRAGMENT: fragment}
+    if "?" in address:
+        values |= {f"?{name}": value for name, value in parameters_of(address).items()}
+    return values
+
+
+def values_of(record: Record) -> Values:
+    said = {TITLE: record.title, TEXT: record.text or ""}
+    return said | field_values(record) | link_values(record.url)
+
+
+def may_depend_on_query(name: str) -> bool:
+    """By its name alone: a reason to wait for evidence, and never to ignore a value."""
+    return bool(_OF_THE_SEARCH.search(name))
+
+
+def differences(one: Mapping[str, object], other: Mapping[str, object]) -> list[str]:
+    return [name for name in {**one, **other} if one.get(name) != other.get(name)]
+
+
+def changes_between(old: Record, new: Record, varying: list[str] | None) -> list[str]:
+    """The values that an edit changed, and not the query, the clock or a counter."""
+    before, after = (
+        {TITLE: record.title, TEXT: record.text or ""} | field_values(record)
+        for record in (old, new)
+    )
+    return [
+        name
+        for name in differences(before, after)
+        if name not in (varying or ()) and not is_counter(name)
+        if lasting_text(before.get(name, "")) != lasting_text(after.get(name, ""))
+    ]

@@ -1,0 +1,172 @@
+"""A row is `whole` only if it holds its document, and changes only when that does."""
+
+import random
+
+import pytest
+
+from tests.support.library import Library, generate_books
+from tests.support.records import rewrite_records
+from tests.support.server import Reply
+
+BOOKS = 200
+OFFER = "<p>Wer mehr will, wird Mitglied.</p>"
+
+
+@pytest.fixture
+def site():
+    with Library(generate_books(BOOKS, words=80)) as library:
+        yield library
+
+
+def with_pages(site, page):
+    """`page` takes a book's id, title and text, and gives its markup, or None for the usual."""
+
+    def answer(asked):
+        if not asked.path.startswith("/book/"):
+            return None
+        title, text = site.books[number := int(asked.path.split("/")[-1])]
+        main = page(number, title, text) or f"<h1>{title}</h1><p>{text}</p>"
+        return site.framed(main.partition("</h1>")[0].removeprefix("<h1>"), main)
+
+    site.intercept = answer
+
+
+def hollow_rows(crawler, site):
+    rows = crawler.sql("SELECT key, text FROM documents WHERE content = 'whole'")
+    return [key for key, text in rows if site.books[int(key.split("/")[-1])][1] not in text]
+
+
+def headlines(site):
+    return "; ".join(title for title, _ in random.sample(list(site.books.values()), 6))
+
+
+WALLS = {
+    "changing headlines": lambda site, title, text: f"<h1>Enough</h1><p>See: {headlines(site)}</p>",
+    "the same under its title": lambda site, title, text: (
+        f"<h1>{title}</h1><p>{headlines(site)}</p>"
+    ),
+    "opening and offer": lambda site, title, text: f"<h1>{title}</h1><p>{text[:110]}</p>{OFFER}",
+    "opening alone": lambda site, title, text: f"<h1>{title}</h1><p>{text[:110]}</p>",
+    "a fifth and offer": lambda site, t, text: (
+        f"<h1>{t}</h1><p>{text[: len(text) // 5]}</p>{OFFER}"
+    ),
+}
+
+
+@pytest.mark.parametrize("kind", WALLS)
+def test_a_wall_blocks_and_the_rest_is_fetched_once_it_is_gone(harvest, crawler, site, kind):
+    served = {}
+
+    def metered(n, title, text):
+        return WALLS[kind](site, title, text) if served.setdefault(n, len(served)) >= 50 else None
+
+    with_pages(site, metered)
+    status = harvest(site.url)
+    assert status["stop_reason"] == "blocked" and (status["coverage"] or 0) < 0.32
+    assert len(hollow_rows(crawler, site)) <= 2
+    site.intercept = lambda asked: None
+    assert harvest(site.url)["stop_reason"] == "diminished"
+    assert crawler.value("SELECT count(*) FROM documents WHERE content = 'whole'") >= 0.93 * BOOKS
+
+
+def test_teasers_among_whole_pages_lower_the_coverage(harvest, crawler, site):
+    with_pages(site, lambda n, t, text: n % 3 == 0 and WALLS["opening and offer"](site, t, text))
+    status = harvest(site.url)
+    assert status["stop_reason"] == "stalled" and "[sign_in]" in status["stop_detail"]
+    assert status["coverage"] == pytest.approx(2 / 3, abs=0.05) and not hollow_rows(crawler, site)
+
+
+@pytest.mark.parametrize("kind", ["opening alone", "a fifth and offer"])
+def test_teasers_from_the_first_page_on_are_not_whole(harvest, crawler, site, kind):
+    with_pages(site, lambda n, title, text: WALLS[kind](site, title, text))
+    status = harvest(site.url)
+    assert status["stop_reason"] in ("blocked", "stalled") and (status["coverage"] or 0) < 0.05
+    assert not hollow_rows(crawler, site)
+
+
+def test_a_footer_and_an_offer_on_whole_pages_make_no_teasers(harvest, crawler, site):
+    offer = "<p>Subscribe to read the full magazine.</p>"
+    with_pages(
+        site, lambda n, title, text: f"<h1>{title}</h1><p>{text}</p>{offer * (n % 2)}{OFFER}"
+    )
+    assert harvest(site.url)["stop_reason"] == "diminished"
+    assert crawler.sql("SELECT DISTINCT content FROM documents") == [("whole",)]
+
+
+CUTS = {
+    "characters": lambda text: text[:150],
+    "words": lambda text: " ".join(text.split()[:20]),
+    "at a word": lambda text: text[:150].rpartition(" ")[0],
+    "only the long": lambda text: text[:900],
+    "a share": lambda text: text[: len(text) // 8],
+}
+
+
+@pytest.mark.parametrize("has_link", [True, False])
+@pytest.mark.parametrize("cut", CUTS)
+def test_a_cut_record_is_fetched_or_else_a_snippet(harvest, crawler, site, cut, has_link):
+    def record(n, title, text, query):
+        link = {"url": f"/book/{n}"} if has_link else {}
+        return {"id": n, "title": title, "content": CUTS[cut](text)} | link
+
+    rewrite_records(site, record)
+    harvest(site.api)
+    whole = crawler.value("SELECT count(*) FROM documents WHERE content = 'whole'")
+    assert not hollow_rows(crawler, site) and whole >= 0.92 * BOOKS * has_link
+
+
+def test_a_refresh_keeps_a_whole_text_from_a_teaser_and_takes_a_true_cut(harvest, crawler, site):
+    harvest(site.url)
+    first, *others = [
+        int(key.split("/")[-1]) for (key,) in crawler.sql("SELECT key FROM documents")
+    ]
+    title, text = site.books[first]
+    site.stock(site.books | {first: (title, " ".join(text.split()[:10]))})
+    with_pages(site, lambda n, t, text: n in others[:4] and WALLS["opening alone"](site, t, text))
+    harvest(site.url, new_round=True, max_revisits=1000)
+    assert crawler.sql("SELECT key FROM earlier_versions") == [(f"{site.url}book/{first}",)]
+
+
+def test_the_clock_and_counters_change_no_page(harvest, crawler, site):
+    minutes, fees = 5, {}
+
+    def page(n, title, text):
+        passing = f"Opened {minutes} minutes ago. {len(site.asked):,} views. Vor {minutes} Tagen."
+        return f"<h1>{title}</h1><p>{passing}</p><p>{text}</p><p>It costs {fees.get(n, 3)}.</p>"
+
+    with_pages(site, page)
+    harvest(site.url)
+    key = crawler.value("SELECT key FROM documents")
+    minutes, fees = 47, {int(key.split("/")[-1]): 4}
+    harvest(site.url, new_round=True, max_revisits=1000)
+    assert crawler.sql("SELECT key FROM earlier_versions") == [(key,)]
+
+
+def test_a_field_is_ignored_for_varying_with_the_query_and_not_for_its_name(harvest, crawler, site):
+    ranks = {}
+
+    def record(n, title, text, query):
+        extra = {"rank": ranks.get(n, "Sergeant"), "weight": 1 / sum(query.encode())}
+        return {"id": n, "title": title, "text": text} | extra
+
+    rewrite_records(site, record)
+    harvest(site.api)
+    keys = crawler.sql("SELECT key FROM documents LIMIT 20")
+    ranks.update({int(key): "Captain" for (key,) in keys})
+    harvest(site.api, new_round=True, max_revisits=1000)
+    assert sorted(crawler.sql("SELECT key FROM earlier_versions")) == sorted(keys)
+
+
+def test_a_maintenance_page_is_not_the_answer_to_a_query_of_several_words(harvest, crawler, site):
+    lost = []
+
+    def outage(asked):
+        if " " in asked.params.get("q", "") and len(lost) < 3 and asked.target not in lost:
+            lost.append(asked.target)
+            return Reply("<h1>Back soon</h1><p>We are upgrading our systems.</p>")
+        return None
+
+    site.intercept = outage
+    harvest(site.api)
+    assert lost and all([a.target for a in site.searches].count(target) > 1 for target in lost)
+    assert crawler.sql("SELECT query FROM query_sessions WHERE outcome = 'rejected'") == []
