@@ -26,8 +26,7 @@ LACKING_SHARE, FEWEST_LACKING = 0.3, 4
 BY_CHANCE = 1e-4  # about one test is made for each text that lacks its word
 FEWEST_OTHERS = 10
 MOST_LACK, FEWEST_FOR_ALL = 0.5, 40
-PILE, SHORTEST_CUT = 6, 60  # texts of one length that stop in mid-sentence
-SENTENCE_ENDS = tuple(".!?。！？)]\"'”»")
+PILE = 6  # texts of one length
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,9 +34,12 @@ class _Text:
     characters: int
     words: int
     lines: frozenset[str]  # the last ones, where an offer would stand
-    ending: str
+    opening: str
     word: str | None  # that found it, where one word did
     lacks_word: bool
+
+    def length_in(self, unit: str) -> int:
+        return self.characters if unit == CHARACTERS else self.words
 
 
 @dataclass(frozen=True)
@@ -53,8 +55,7 @@ class Sign:
 
     def fits(self, text: _Text) -> bool:
         if self.kind in (CHARACTERS, WORDS):
-            length = text.characters if self.kind == CHARACTERS else text.words
-            return abs(length - self.length) <= min(NEAR * self.length, 30)
+            return abs(text.length_in(self.kind) - self.length) <= min(NEAR * self.length, 30)
         return self.kind == EVERY or self.line in text.lines
 
     def __str__(self) -> str:
@@ -70,6 +71,7 @@ class CutTexts:
         self.signs, self._may_be_every = signs, may_be_every
         self._texts: deque[_Text] = deque(maxlen=REMEMBERED)
         self._tests: Counter[str] = Counter()
+        self._longest = 0
 
     def sign_on(self, record: Record) -> Sign | None:
         return next((sign for sign in self.signs if sign.marks(record)), None)
@@ -84,36 +86,52 @@ class CutTexts:
         if any(sign.fits(text) for sign in self.signs):
             return None
         self._texts.append(text)
-        if sign := next(self._signs_with(text), None):
+        return self._adopt(next(self._signs_with(text), None))
+
+    def notice_again(self, record: Record, word: str | None) -> Sign | None:
+        """The longest texts are found by their first common word, so later words test them."""
+        self._longest = max(self._longest, len(record.text or ""))
+        is_long = len(record.text or "") >= (1 - NEAR) * self._longest
+        if not (word and is_long and lacks_word(record, word)):
+            return None
+        text = _measured(record, word)
+        if any(sign.fits(text) for sign in self.signs):
+            return None
+        for place, earlier in enumerate(self._texts):
+            if (earlier.opening, earlier.characters) == (text.opening, text.characters):
+                self._texts[place] = text
+                lengths = Sign(CHARACTERS, text.characters), Sign(WORDS, text.words)
+                return self._adopt(next(filter(self._is_ceiling, lengths), None))
+        return None
+
+    def _adopt(self, sign: Sign | None) -> Sign | None:
+        if sign:
             self.signs.append(sign)
             self._texts = deque((t for t in self._texts if not sign.fits(t)), REMEMBERED)
         return sign
 
     def _signs_with(self, text: _Text) -> Iterator[Sign]:
         lengths = [Sign(CHARACTERS, text.characters), Sign(WORDS, text.words)]
-        if text.characters >= SHORTEST_CUT and not text.ending.endswith(SENTENCE_ENDS):
-            yield from filter(self._is_ceiling, lengths)
         lines = [Sign(LINE, line=line) for line in sorted(text.lines)]
         yield from (sign for sign in lines if offers_the_rest(sign.line) and self._is_short(sign))
         if text.lacks_word:
             yield from filter(self._sets_apart, [*lines, *lengths])
+            yield from filter(self._is_ceiling, lengths)
             tested = [each for each in self._texts if each.word]
             lacking = sum(each.lacks_word for each in tested)
             if self._may_be_every and lacking >= MOST_LACK * len(tested) >= FEWEST_FOR_ALL / 2:
                 yield Sign(EVERY)
 
     def _is_ceiling(self, sign: Sign) -> bool:
-        """Whether unlike texts pile up at one length, which none passes and some fall short of."""
-        endings, shorter = set(), False
-        for text in self._texts:
-            length = text.characters if sign.kind == CHARACTERS else text.words
-            if length > sign.length + 1:
-                return False
-            shorter |= length < (1 - NEAR) * sign.length or text.lacks_word
-            if length >= sign.length - (sign.kind == CHARACTERS):
-                endings.add(text.ending)
+        """Whether texts pile up at one length, which none passes. Long ones lack few words."""
+        lengths = [(text.length_in(sign.kind), text) for text in self._texts]
+        pile = [text for length, text in lengths if length >= sign.length - 1]
         near = sum(sign.fits(text) for text in self._texts)
-        return shorter and len(endings) >= max(PILE, near / 2) and sign.length >= SHORTEST_CUT / 3
+        return (
+            max(length for length, _ in lengths) <= sign.length + 1
+            and len({text.opening for text in pile}) >= max(PILE, 0.7 * near)
+            and len({text.word for text in pile if text.lacks_word}) >= 2
+        )
 
     def _is_short(self, sign: Sign) -> bool:
         """A whole page may carry an offer too, but is no shorter for it."""
@@ -164,7 +182,7 @@ def _measured(record: Record, word: str | None) -> _Text:
         len(body),
         body.count(" ") + body.count("\n") + 1,
         frozenset(line for line in lines if 8 <= len(line) <= 300),
-        body[-12:],
+        body[:40],
         word,
         word is not None and lacks_word(record, word),
     )

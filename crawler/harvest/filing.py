@@ -87,7 +87,7 @@ class Filer:
     async def _file_again(self, stored: AnyRow, document: Document) -> None:
         catalog, other = self._catalog, self._catalog.number_of(document.key)
         if stored.state == State.SNIPPET:
-            if len(document.text or "") > MORE_TEXT * len(stored.text or ""):
+            if self._has_more(stored, document):
                 catalog.revise(stored, document)
             else:
                 catalog.pass_over(stored.number)
@@ -104,6 +104,11 @@ class Filer:
             self.strangers.append((stored, document))
         else:
             catalog.revise(stored, document)
+
+    def _has_more(self, snippet: AnyRow, document: Document) -> bool:
+        """A teaser's own page may differ a little each time, and still be a teaser."""
+        margin = MORE_TEXT if snippet.number in self._catalog.teasers else 1
+        return len(document.text or "") > margin * len(snippet.text or "")
 
     def _teach(self, number: int, terms: DocumentTerms, partial: bool, first: bool) -> None:
         if first:

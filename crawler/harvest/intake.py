@@ -18,7 +18,6 @@ from crawler.strategy.history import DISCOVERY, RECHECK
 from crawler.strategy.moves import Answer, Ask
 
 LINKS_TRIED = 3
-MORE_TEXT = 1.2  # times the record's
 
 
 class Intake:
@@ -76,7 +75,12 @@ class Intake:
     async def _test_texts(self, query: Query, hits: Sequence[Hit]) -> None:
         catalog, rules, word = self._crawl.catalog, self._rules, query.word
         inline = [hit for hit in hits if hit.content is Content.INLINE]
-        signs = [self._texts.notice(h, word) for h in inline if catalog.number_of(h.key) is None]
+        signs = [
+            self._texts.notice(hit, word)
+            if catalog.number_of(hit.key) is None
+            else self._texts.notice_again(hit, word)
+            for hit in inline
+        ]
         if rules.links_have_more is None and self._texts.signs:
             await self._try_links([hit for hit in inline if self._texts.sign_on(hit)], word)
         for sign in filter(None, signs):
@@ -94,7 +98,7 @@ class Intake:
             with suppress(Trouble):
                 page = await self._search.document(hit.url or "")
                 text = (page.text or "") if isinstance(page, Document) else ""
-                is_longer = len(text) > MORE_TEXT * len(hit.text) + len(hit.title)
+                is_longer = len(text) > len(f"{hit.title}\n{hit.text}")
                 if is_longer and resembles(words_of(hit.text), words_of(text, most=None)):
                     self._rules.links_have_more = True
                     return

@@ -10,7 +10,7 @@ Item = TypeVar("Item")
 TOO_MANY = 3  # documents with one body, which none of their hits vouches for
 LIKENESS = 0.6
 STRICT_LIKENESS = 0.9
-TRACE = 0.3  # of a hit's words: function words alone give a wall some 20%
+TRACE = 0.5  # of a hit's words: function words alone give a wall some 20%
 SHORTEST_SNIPPET = 4  # words
 FEWEST_SHOWN, USUALLY_SHOWN = 8, 0.9
 OPENING = 5000  # characters: enough to tell pages apart
@@ -78,6 +78,7 @@ class WrongPages:
 
     def __init__(self) -> None:
         self._pages = self._shown = 0
+        self._was_wrong = False  # the page before
         self._latest: tuple[str, set[str]] | None = None  # the title and words of a wrong one
 
     def judge(self, hit_title: str, snippet: str, title: str, text: str, has_word: bool) -> bool:
@@ -94,7 +95,9 @@ class WrongPages:
         is_usual = self._shown >= max(FEWEST_SHOWN, USUALLY_SHOWN * self._pages)
         if is_shown or not is_usual:
             self._pages, self._shown = self._pages + 1, self._shown + is_shown
+            self._was_wrong = False
             return False
         latest, self._latest = self._latest, (title, found)
         is_alike = latest is not None and (latest[0] == title or resembles(found, latest[1]))
-        return is_alike or not has_word
+        self._was_wrong |= is_alike or not has_word
+        return self._was_wrong

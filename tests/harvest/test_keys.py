@@ -144,7 +144,8 @@ def test_pages_that_share_a_canonical_url_and_differ_in_a_figure(harvest, crawle
     site.stock({(100 + n) * 10 + year: site.books[n] for n in range(1, 51) for year in (2, 1, 0)})
     with_links(site, lambda n: link.format(*divmod(n, 10)), None)
     site.intercept = page
-    assert harvest(site.url)["stop_reason"] == "diminished"
+    status = harvest(site.url)
+    assert status["stop_reason"] == "diminished", status["stop_detail"]
     rows = crawler.sql("SELECT url, text FROM documents")
     assert len({text for _, text in rows}) == len(rows) >= 0.95 * BOOKS
     assert all(url.endswith(link.format(*divmod(int(text[-4:]), 10))) for url, text in rows)

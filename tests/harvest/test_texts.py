@@ -65,7 +65,8 @@ def test_a_wall_blocks_and_the_rest_is_fetched_once_it_is_gone(harvest, crawler,
     assert status["stop_reason"] == "blocked" and (status["coverage"] or 0) < 0.32
     assert len(hollow_rows(crawler, site)) <= 2
     site.intercept = lambda asked: None
-    assert harvest(site.url)["stop_reason"] == "diminished"
+    status = harvest(site.url)
+    assert status["stop_reason"] == "diminished", status["stop_detail"]
     assert crawler.value("SELECT count(*) FROM documents WHERE content = 'whole'") >= 0.93 * BOOKS
 
 
