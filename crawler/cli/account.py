@@ -20,7 +20,7 @@ def needs(status: Status) -> str | None:
     go_on = command_line("resume" if by_daemon else "harvest", name)
     if state == "blocked":
         itself = "The daemon keeps checking it. "
-        itself = itself if by_daemon and status["daemons"] else ""
+        itself = itself if status["next_run_at"] and status["daemons"] else ""
         return (
             f"blocked: {wording.sentence(status['stop_detail'])} Details are in "
             f"`{command_line('troubles', name)}`. {itself}"

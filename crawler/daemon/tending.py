@@ -82,6 +82,8 @@ class Tending:
             )
 
     def _next(self, stop: Stop, progress: Row) -> datetime | None:
+        if self.gate.refusal:  # each check would send the password again
+            return None
         if stop.reason is StopReason.BLOCKED:
             return now() + recheck_after(progress["times_blocked"])
         return now() + self._period if self._period else None

@@ -35,8 +35,17 @@ def resolve_target(database: Database, target: str, flags: Mapping[str, Any]) ->
             stored = sources.settings_of(connection, target)
         if stored is not None:
             return Target(restore_source(target, stored, flags))
-    source = load_source(target, flags)
+    source = _as_stored(database, target, flags)
     return Target(source, storable(str(Path(target).resolve())) if names_a_file(target) else None)
+
+
+def _as_stored(database: Database, target: str, flags: Mapping[str, Any]) -> LoadedSource:
+    """A URL that format 1 stored with a key in clear keeps naming its source and its documents."""
+    source, earlier = load_source(target, flags), load_source(target, flags, first_names_only=True)
+    if earlier.settings.url == source.settings.url or not database.is_ready():
+        return source
+    with database.reading() as connection:
+        return earlier if sources.has_url(connection, earlier.settings.url) else source
 
 
 def expand_folder(target: str) -> list[str]:

@@ -50,6 +50,10 @@ def settings_of(connection: sa.Connection, name: str) -> dict[str, Any] | None:
     return continuing.without_file(row.settings) if row else None
 
 
+def has_url(connection: sa.Connection, url: str) -> bool:
+    return bool(_stored(connection, sources.c.url == url))
+
+
 def find(connection: sa.Connection, listing: Listing) -> int | None:
     """The stored source that this one continues. Two collections never share a name unasked."""
     if listing.name is None:
