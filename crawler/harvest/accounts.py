@@ -93,7 +93,7 @@ class Accounts:
         if stop.reason not in (StopReason.DIMINISHED, StopReason.COMPLETE):
             return Stop(stop.reason, detail)
         reached = self._share_kept() >= min(self._target, HIGHEST_TARGET) / HIGHEST_TARGET
-        reached &= not self._merges_records()
+        reached &= not self._out_of_sight()
         return Stop(StopReason.DIMINISHED if reached else StopReason.STALLED, detail)
 
     def _shortfalls(self) -> Iterator[str]:
@@ -109,15 +109,25 @@ class Accounts:
                 "lack words that it finds them by. They are stored as snippets. Give an account "
                 "under [sign_in], or say where a page has its text with `text` under [document]"
             )
+        for name, values in self._search.controls.narrowing.items():
+            choice = f", one source for each of its {len(values)} values" if values else ""
+            yield (
+                f"the form's `{name}` always hides a part of the site. Set it with `parameters` "
+                f"under [request]{choice}"
+            )
         if shared := len(self._crawl.inseparable):
             yield (
                 f"{shared:,} keys each stand for several records that nothing tells apart. "
                 "Say what names a record with `id` under [results]"
             )
 
-    def _merges_records(self) -> bool:
-        """Whether so many keys hide other records that the remainder cannot be estimated."""
-        return len(self._crawl.inseparable) > SHARED_KEYS_BORNE * self._crawl.catalog.held
+    def _out_of_sight(self) -> str | None:
+        """The documents that no query of the strategy's could bring, which it cannot estimate."""
+        if narrowing := self._search.controls.narrowing:
+            return f"documents with other values of {', '.join(narrowing)}"
+        if len(self._crawl.inseparable) > SHARED_KEYS_BORNE * self._crawl.catalog.held:
+            return "records that share a key with a stored one"
+        return None
 
     def _last_round_stands(self, estimate: Estimate) -> bool:
         """Until this round has an estimate, or has found more than the last thought was left."""
@@ -133,8 +143,8 @@ class Accounts:
         return (held - len(catalog.teasers) + pending * pending_counts) / found if found else 1.0
 
     def _apply(self, estimate: Estimate) -> None:
-        if self._merges_records():
-            estimate = Estimate(missing="records that share a key with a stored one")
+        if missing := self._out_of_sight():
+            estimate = Estimate(missing=missing)
         share, catalog = self._share_kept(pending_counts=False), self._crawl.catalog
         # The strategy counts whatever was hit, documents that are gone or doubled too.
         lapsed = catalog.counts[State.GONE] + catalog.counts[State.DUPLICATE]

@@ -13,7 +13,7 @@ from crawler.query import Ending, Total
 from crawler.search.results import ResultPage
 from crawler.search.search import Search
 from crawler.store import history
-from crawler.strategy.history import CANARY, RESTART, REVISIT, SCOUT
+from crawler.strategy.history import CANARY, RECHECK, RESTART, REVISIT, SCOUT
 from crawler.strategy.moves import Answer, Ask
 from crawler.strategy.operators.probes import PROBE
 from crawler.web.gate import Gate
@@ -104,13 +104,15 @@ class Asker:
     async def _insist(self, ask: Ask, cursor: str | None, page: ResultPage) -> ResultPage:
         before = self._page_before(ask)
         habit = self._empty_pages[before is not None and _promises_more(before, ask.page - 1)]
-        retries = habit.retries()
+        retries, doubted = habit.retries(), []
         for attempt in range(retries):
-            self._crawl.logbook.write(ask, None)
+            doubted.append(self._crawl.logbook.write(ask, None))
             await self._gate.sleep(SHORT_PAUSE * 2**attempt * random.uniform(0.5, 1.5))
             page = await self._search.page(ask.query, ask.page, cursor)
             if not _is_empty(page):
                 break
+        for number in doubted if _is_empty(page) else ():  # it was the true answer after all
+            self._crawl.logbook.amend(number, outcome=Ending.LAST, purpose=RECHECK, note=None)
         if retries:
             habit.learn(was_false=bool(page.hits))
         return page

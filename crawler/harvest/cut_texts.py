@@ -83,10 +83,8 @@ class CutTexts:
         if word is not None:
             self._tests[word] += 1
         text = _measured(record, word if self._tests[word or ""] <= TESTS_A_WORD else None)
-        if any(sign.fits(text) for sign in self.signs):
-            return None
         self._texts.append(text)
-        return self._adopt(next(self._signs_with(text), None))
+        return None if self._is_marked(text) else self._adopt(next(self._signs_with(text), None))
 
     def notice_again(self, record: Record, word: str | None) -> Sign | None:
         """The longest texts are found by their first common word, so later words test them."""
@@ -95,7 +93,7 @@ class CutTexts:
         if not (word and is_long and lacks_word(record, word)):
             return None
         text = _measured(record, word)
-        if any(sign.fits(text) for sign in self.signs):
+        if self._is_marked(text):
             return None
         for place, earlier in enumerate(self._texts):
             if (earlier.opening, earlier.characters) == (text.opening, text.characters):
@@ -105,10 +103,21 @@ class CutTexts:
         return None
 
     def _adopt(self, sign: Sign | None) -> Sign | None:
-        if sign:
-            self.signs.append(sign)
-            self._texts = deque((t for t in self._texts if not sign.fits(t)), REMEMBERED)
+        self.signs += filter(None, [sign])
         return sign
+
+    def _is_marked(self, text: _Text) -> bool:
+        return any(sign.fits(text) for sign in self.signs)
+
+    def _do_all_lack(self) -> bool:
+        """Most texts lack their words, and not just those that bear a sign."""
+        tested = [text for text in self._texts if text.word]
+        unmarked = [text.lacks_word for text in tested if not self._is_marked(text)]
+        return (
+            len(tested) >= FEWEST_FOR_ALL
+            and sum(text.lacks_word for text in tested) >= MOST_LACK * len(tested)
+            and sum(unmarked) >= max(FEWEST_LACKING, LACKING_SHARE * len(unmarked))
+        )
 
     def _signs_with(self, text: _Text) -> Iterator[Sign]:
         lengths = [Sign(CHARACTERS, text.characters), Sign(WORDS, text.words)]
@@ -117,9 +126,7 @@ class CutTexts:
         if text.lacks_word:
             yield from filter(self._sets_apart, [*lines, *lengths])
             yield from filter(self._is_ceiling, lengths)
-            tested = [each for each in self._texts if each.word]
-            lacking = sum(each.lacks_word for each in tested)
-            if self._may_be_every and lacking >= MOST_LACK * len(tested) >= FEWEST_FOR_ALL / 2:
+            if self._may_be_every and self._do_all_lack():
                 yield Sign(EVERY)
 
     def _is_ceiling(self, sign: Sign) -> bool:

@@ -12,7 +12,7 @@ from crawler.harvest.catalog import State
 from crawler.harvest.crawl import Crawl
 from crawler.harvest.cut_texts import EVERY, CutTexts, lacks_word
 from crawler.harvest.filing import Fetch, Filer
-from crawler.harvest.lookalikes import Lookalikes, WrongPages, resembles, words_of
+from crawler.harvest.lookalikes import Lookalikes, WrongPages, resembles, shows_hit, words_of
 from crawler.search.results import Document, Hit, NoDocument, can_be_fetched
 from crawler.search.search import Search
 from crawler.settings.source import SourceSettings
@@ -46,7 +46,7 @@ class Fetcher:
         self._most = settings.max_documents
         self.filer = Filer(crawl)
         self._lookalikes: Lookalikes[tuple[Fetch, Document]] = Lookalikes()
-        self._wrong_pages = WrongPages()
+        self._wrong_pages: WrongPages[tuple[Fetch, Document, float]] = WrongPages()
         self._cut_texts = CutTexts([], may_be_every=settings.document.text is None)
         self._walled = 0  # first fetches in a row that brought a wall or a teaser
         self._snippets_tried: set[int] = set()
@@ -66,7 +66,7 @@ class Fetcher:
 
     @property
     def undecided(self) -> int:
-        return len(self._lookalikes) + len(self.filer.deferred)
+        return len(self._lookalikes) + len(self._wrong_pages) + len(self.filer.deferred)
 
     async def load_queue(self) -> None:
         for row in await self._crawl.read(history.unfetched):
@@ -96,6 +96,8 @@ class Fetcher:
             self._later.clear()
         busy = bool(self.backlog or self.undecided) or (retry and await self._fetch_snippets())
         await self.catch_up(0)
+        for waiting in self._wrong_pages.release():
+            await self._judge(*waiting)
         if self._lookalikes:
             await self._confirm_health(Trouble(SAME_PAGE))
             for fetch, document in self._lookalikes.release():
@@ -160,7 +162,8 @@ class Fetcher:
             await self._fail(fetch, trouble, not isinstance(trouble, Refused | Disallowed))
             return
         if isinstance(found, Document):
-            await self._judge(fetch, found, sent)
+            judge = self._judge_first_fetch if fetch.stored is None else self._judge
+            await judge(fetch, found, sent)
         elif fetch.stored is None:
             await self._fail(fetch, Trouble(f"{fetch.url} is not there (404 or 410)"), False)
         elif found is NoDocument.GONE and known:
@@ -171,10 +174,6 @@ class Fetcher:
     async def _judge(self, fetch: Fetch, document: Document, sent: float) -> None:
         genuine = [(fetch, document)]
         false: list[tuple[Fetch, Document]] = []
-        if fetch.stored is None and self._is_wrong_page(fetch, document):
-            await self._fail(fetch, Trouble(WRONG_PAGE, document.response), True)
-            self._count_wall(f"{WRONG_PAGE}: {document.title!r}", document)
-            return
         if document.text is not None:
             expected = words_of(fetch.text, fetch.title)
             body = words_of(document.text, document.title, fetch.title)
@@ -193,11 +192,18 @@ class Fetcher:
         for each, page in false:
             await self._fail(each, Trouble(SAME_PAGE, page.response), True)
 
-    def _is_wrong_page(self, fetch: Fetch, page: Document) -> bool:
-        if page.text is None or "html" not in page.media_type:
-            return False
-        has_word = fetch.word is not None and not lacks_word(replace(page, fields={}), fetch.word)
-        return self._wrong_pages.judge(fetch.title, fetch.text, page.title, page.text, has_word)
+    async def _judge_first_fetch(self, fetch: Fetch, page: Document, sent: float) -> None:
+        is_shown = shows_hit(fetch.title, fetch.text, f"{page.title} {page.text}")
+        if is_shown is None or page.text is None or "html" not in page.media_type:
+            await self._judge(fetch, page, sent)
+            return
+        has_word = not is_shown and fetch.word is not None and not lacks_word(page, fetch.word)
+        verdict = self._wrong_pages.judge((fetch, page, sent), is_shown, has_word)
+        for genuine in verdict.genuine:
+            await self._judge(*genuine)
+        for each, wrong, _ in verdict.alike:
+            await self._fail(each, Trouble(WRONG_PAGE, wrong.response), True)
+            self._count_wall(f"{WRONG_PAGE}: {wrong.title!r}", wrong)
 
     async def _file(self, fetch: Fetch, page: Document) -> None:
         """Stores a page, as a snippet if it bears the sign of a teaser."""

@@ -10,7 +10,6 @@ Item = TypeVar("Item")
 TOO_MANY = 3  # documents with one body, which none of their hits vouches for
 LIKENESS = 0.6
 STRICT_LIKENESS = 0.9
-TRACE = 0.5  # of a hit's words: function words alone give a wall some 20%
 SHORTEST_SNIPPET = 4  # words
 FEWEST_SHOWN, USUALLY_SHOWN = 8, 0.9
 OPENING = 5000  # characters: enough to tell pages apart
@@ -73,31 +72,41 @@ class Lookalikes(Generic[Item]):
         return [item for item, _, _ in waiting]
 
 
-class WrongPages:
-    """On a site whose pages show what their hits did, one that does not is not the document."""
+class WrongPages(Generic[Item]):
+    """On a site whose pages show what their hits did, one that does not is not the document.
+
+    Such a page may hold the word that found it, as a wall does by chance. It then waits until the
+    next pages show whether it was the first of many.
+    """
 
     def __init__(self) -> None:
-        self._pages = self._shown = 0
-        self._was_wrong = False  # the page before
-        self._latest: tuple[str, set[str]] | None = None  # the title and words of a wrong one
+        self._pages = self._shown = self._unshown_in_a_row = 0
+        self._waiting: list[Item] = []
 
-    def judge(self, hit_title: str, snippet: str, title: str, text: str, has_word: bool) -> bool:
-        """`has_word`: the page holds the word that found it, as a wall may by chance."""
-        expected = words_of(snippet, hit_title)
-        if len(expected) < SHORTEST_SNIPPET:
-            expected = words_of(hit_title)
-        found = words_of(f"{title} {text}")
-        if not expected:
-            return False
-        is_shown = resembles(expected, found, TRACE) or (
-            len(text) > OPENING and resembles(expected, words_of(text, most=None), TRACE)
-        )
-        is_usual = self._shown >= max(FEWEST_SHOWN, USUALLY_SHOWN * self._pages)
-        if is_shown or not is_usual:
+    def __len__(self) -> int:
+        return len(self._waiting)
+
+    def judge(self, item: Item, is_shown: bool, has_word: bool) -> Verdict[Item]:
+        if is_shown or self._shown < max(FEWEST_SHOWN, USUALLY_SHOWN * self._pages):
             self._pages, self._shown = self._pages + 1, self._shown + is_shown
-            self._was_wrong = False
-            return False
-        latest, self._latest = self._latest, (title, found)
-        is_alike = latest is not None and (latest[0] == title or resembles(found, latest[1]))
-        self._was_wrong |= is_alike or not has_word
-        return self._was_wrong
+            self._unshown_in_a_row = 0
+            return Verdict(genuine=[*self.release(), item])
+        self._unshown_in_a_row += 1
+        self._waiting.append(item)
+        if has_word and self._unshown_in_a_row < TOO_MANY:
+            return Verdict()
+        return Verdict(alike=self.release())
+
+    def release(self) -> list[Item]:
+        waiting, self._waiting = self._waiting, []
+        return waiting
+
+
+def shows_hit(hit_title: str, snippet: str, page: str) -> bool | None:
+    """Whether a page has its hit's snippet, or else its title. None where the hit has neither."""
+    expected = words_of(snippet, hit_title)
+    if len(expected) < SHORTEST_SNIPPET:
+        expected = words_of(hit_title)
+    if not expected:
+        return None
+    return resembles(expected, words_of(page)) or resembles(expected, words_of(page, most=None))

@@ -109,7 +109,7 @@ class Fetcher:
     def _could_be_own(self, claimed: str, url: str) -> bool:
         identity, false = self._recipe.identity, self._recipe.false_canonicals
         key, own = identity.key(claimed), identity.key(url)
-        if key == own:
+        if identity.cleaned(claimed) == identity.cleaned(url):
             return False  # nothing to believe
         there, here = urlsplit(key), urlsplit(own)
         if key in false or _site(key) != _site(own):

@@ -7,7 +7,7 @@ from crawler.errors import SettingsError
 from crawler.query import Query
 from crawler.reading.data import format_of
 from crawler.reading.list_layouts import learn_list
-from crawler.reading.listing import Sample, Verdict
+from crawler.reading.listing import WALLS, Sample, Verdict
 from crawler.reading.record_layouts import learn_records
 from crawler.reading.selectors import is_css, is_jmespath
 from crawler.sandbox import sandboxed
@@ -18,7 +18,6 @@ from crawler.settings.site import SiteSettings
 
 NONSENSE = "zqxjvkwqz"
 MOST_FAILURES = 2
-_WALLS = (Verdict.CHALLENGE, Verdict.SIGN_IN)
 
 
 async def find_hits(trials: Trials, approach: Approach, words: Sequence[str]) -> bool:
@@ -41,7 +40,7 @@ async def find_hits(trials: Trials, approach: Approach, words: Sequence[str]) ->
         if exchange.response.status < 300 and await learn_layout(trials):
             return True
         failures += _is_failure(exchange, blank)
-        if failures == MOST_FAILURES or exchange.listing.verdict in _WALLS:
+        if failures == MOST_FAILURES or exchange.listing.verdict in WALLS:
             break
     return False
 

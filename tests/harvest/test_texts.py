@@ -9,6 +9,7 @@ from tests.support.records import rewrite_records
 from tests.support.server import Reply
 
 BOOKS = 200
+NEWS = list(generate_books(100, seed=8).values())
 OFFER = "<p>Wer mehr will, wird Mitglied.</p>"
 
 
@@ -36,20 +37,16 @@ def hollow_rows(crawler, site):
     return [key for key, text in rows if site.books[int(key.split("/")[-1])][1] not in text]
 
 
-def headlines(site):
-    return "; ".join(title for title, _ in random.sample(list(site.books.values()), 6))
+def headlines():
+    return "; ".join(title.replace("a", "ah") for title, _ in random.sample(NEWS, 6))
 
 
 WALLS = {
-    "changing headlines": lambda site, title, text: f"<h1>Enough</h1><p>See: {headlines(site)}</p>",
-    "the same under its title": lambda site, title, text: (
-        f"<h1>{title}</h1><p>{headlines(site)}</p>"
-    ),
-    "opening and offer": lambda site, title, text: f"<h1>{title}</h1><p>{text[:110]}</p>{OFFER}",
-    "opening alone": lambda site, title, text: f"<h1>{title}</h1><p>{text[:110]}</p>",
-    "a fifth and offer": lambda site, t, text: (
-        f"<h1>{t}</h1><p>{text[: len(text) // 5]}</p>{OFFER}"
-    ),
+    "changing headlines": lambda title, text: f"<h1>Enough</h1><p>See: {headlines()}</p>",
+    "the same under its title": lambda title, text: f"<h1>{title}</h1><p>{headlines()}</p>",
+    "opening and offer": lambda title, text: f"<h1>{title}</h1><p>{text[:110]}</p>{OFFER}",
+    "opening alone": lambda title, text: f"<h1>{title}</h1><p>{text[:110]}</p>",
+    "a fifth and offer": lambda t, text: f"<h1>{t}</h1><p>{text[: len(text) // 5]}</p>{OFFER}",
 }
 
 
@@ -58,7 +55,7 @@ def test_a_wall_blocks_and_the_rest_is_fetched_once_it_is_gone(harvest, crawler,
     served = {}
 
     def metered(n, title, text):
-        return WALLS[kind](site, title, text) if served.setdefault(n, len(served)) >= 50 else None
+        return WALLS[kind](title, text) if served.setdefault(n, len(served)) >= 50 else None
 
     with_pages(site, metered)
     status = harvest(site.url)
@@ -71,7 +68,7 @@ def test_a_wall_blocks_and_the_rest_is_fetched_once_it_is_gone(harvest, crawler,
 
 
 def test_teasers_among_whole_pages_lower_the_coverage(harvest, crawler, site):
-    with_pages(site, lambda n, t, text: n % 3 == 0 and WALLS["opening and offer"](site, t, text))
+    with_pages(site, lambda n, t, text: n % 3 == 0 and WALLS["opening and offer"](t, text))
     status = harvest(site.url)
     assert status["stop_reason"] == "stalled" and "[sign_in]" in status["stop_detail"]
     assert status["coverage"] == pytest.approx(2 / 3, abs=0.05) and not hollow_rows(crawler, site)
@@ -79,7 +76,7 @@ def test_teasers_among_whole_pages_lower_the_coverage(harvest, crawler, site):
 
 @pytest.mark.parametrize("kind", ["opening alone", "a fifth and offer"])
 def test_teasers_from_the_first_page_on_are_not_whole(harvest, crawler, site, kind):
-    with_pages(site, lambda n, title, text: WALLS[kind](site, title, text))
+    with_pages(site, lambda n, title, text: WALLS[kind](title, text))
     status = harvest(site.url)
     assert status["stop_reason"] in ("blocked", "stalled") and (status["coverage"] or 0) < 0.05
     assert not hollow_rows(crawler, site)
@@ -123,7 +120,7 @@ def test_a_refresh_keeps_a_whole_text_from_a_teaser_and_takes_a_true_cut(harvest
     ]
     title, text = site.books[first]
     site.stock(site.books | {first: (title, " ".join(text.split()[:10]))})
-    with_pages(site, lambda n, t, text: n in others[:4] and WALLS["opening alone"](site, t, text))
+    with_pages(site, lambda n, t, text: n in others[:4] and WALLS["opening alone"](t, text))
     harvest(site.url, new_round=True, max_revisits=1000)
     assert crawler.sql("SELECT key FROM earlier_versions") == [(f"{site.url}book/{first}",)]
 

@@ -211,3 +211,20 @@ def test_a_page_past_a_limit_is_refused_alone(harvest, crawler, library, monkeyp
     assert (status["stop_reason"], status["failed_documents"]) == ("diminished", 1)
     assert "larger than" in crawler.value("SELECT message FROM troubles")
     assert sum(asked.path == "/book/1" for asked in library.asked) == 1
+
+
+def test_a_select_that_cannot_be_widened_leaves_the_coverage_unknown(harvest, site):
+    years = "".join(f"<option>{year}</option>" for year in (2021, 2022, 2023))
+    plain = site.framed, site.matches
+
+    def by_year(asked):
+        year = int(asked.params.get("year", 2021))
+        site.matches = lambda query: [n for n in plain[1](query) if n % 3 == year % 3][:10]
+
+    site.framed = lambda *parts: Reply(
+        plain[0](*parts).body.replace("<button>", f'<select name="year">{years}</select><button>')
+    )
+    site.intercept = by_year
+    status = harvest(site.url)
+    assert (status["stop_reason"], status["coverage"]) == ("stalled", None)
+    assert "`year` always hides" in status["stop_detail"]
