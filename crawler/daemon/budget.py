@@ -7,7 +7,7 @@ import trio
 from crawler.store.hosts import DAY
 from crawler.store.sources import Due
 from crawler.web.gate import Gate
-from crawler.web.pacing import LONG_WAIT, Ledger
+from crawler.web.pacing import LONG_WAIT, SharedHostLimits
 
 EVEN_SHARE = 0.2  # of the budget goes to all alike, so that none starves
 UNTRIED = float("inf")  # the yield of a source that has yet to show one
@@ -37,8 +37,8 @@ def _promise(source: Due) -> float:
 class Allowance:
     """Spaces one source's requests to its share, and all sources' to the day's budget."""
 
-    def __init__(self, ledger: Ledger, gate: Gate) -> None:
-        self._ledger, self._gate = ledger, gate
+    def __init__(self, shared_limits: SharedHostLimits, gate: Gate) -> None:
+        self._shared_limits, self._gate = shared_limits, gate
         self._queue = trio.StrictFIFOLock()
         self._last = float("-inf")
         self.daily_budget: int | None = None
@@ -58,7 +58,7 @@ class Allowance:
             return 0.0
         if (early := self._last + 1 / self.rate - trio.current_time()) > 0:
             return early
-        turn = await self._ledger.take_turn(EVERY_HOST, 0.0, self.daily_budget)
+        turn = await self._shared_limits.take_turn(EVERY_HOST, 0.0, self.daily_budget)
         if not turn.wait:
             self._last = trio.current_time()
         return turn.wait

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from crawler.harvest.catalog import State
 from crawler.harvest.crawl import Crawl
-from crawler.search.search import Search
+from crawler.source import Source
 from crawler.store.schema import GREATEST_COUNT, estimates, now
 from crawler.strategy.equations import equation_7, equation_8, mean_degree
 from crawler.strategy.moves import Estimate, Stop, StopReason
@@ -21,7 +21,7 @@ POINT = {column.name for column in estimates.c} - {"id", "source_id", "made_at"}
 
 
 class Accounts:
-    def __init__(self, crawl: Crawl, search: Search, target: float) -> None:
+    def __init__(self, crawl: Crawl, search: Source, target: float) -> None:
         self._crawl, self._search, self._target = crawl, search, target
         self._progress = crawl.journal.progress
         self._estimate: Estimate | None = None

@@ -10,8 +10,7 @@ from crawler.harvest.crawl import Crawl
 from crawler.harvest.doubts import EmptyPages
 from crawler.harvest.intake import Intake
 from crawler.query import Ending, Total
-from crawler.search.results import ResultPage
-from crawler.search.search import Search
+from crawler.source import ResultPage, Source
 from crawler.store import history
 from crawler.strategy.history import CANARY, RECHECK, RESTART, REVISIT, SCOUT
 from crawler.strategy.moves import Answer, Ask
@@ -29,7 +28,7 @@ LONG_CURSOR = 500
 
 
 class Asker:
-    def __init__(self, crawl: Crawl, search: Search, gate: Gate, intake: Intake) -> None:
+    def __init__(self, crawl: Crawl, search: Source, gate: Gate, intake: Intake) -> None:
         self._crawl, self._search, self._gate, self._intake = crawl, search, gate, intake
         self._rejections: set[str] = (
             set()

@@ -10,8 +10,7 @@ from pathlib import Path
 
 from crawler.errors import CrawlerError
 from crawler.harvest.catalog import key_hash
-from crawler.reading.urls import Identity
-from crawler.search.recipe import Recipe
+from crawler.search.source import link_keys
 from crawler.settings.known import Keys, read_known
 from crawler.store import history, sources
 from crawler.store.database import Database
@@ -39,18 +38,18 @@ def audit_source(database: Database, name: str, path: Path, column: str | None) 
         held = history.names_of_held(connection, source_id)
     if not held:
         raise CrawlerError(f"{name} has no documents yet. Harvest it first")
-    identity = Recipe.from_json(layout["learned"]).identity
+    key_of_link = link_keys(layout["learned"])
     hashes = {hashed for row in held for hashed in (row.key_hash, row.hit_hash)}
     hashes |= {
-        key_hash(_url_key(row.url, identity)) for row in held if row.url not in (None, row.key)
+        key_hash(_url_key(row.url, key_of_link)) for row in held if row.url not in (None, row.key)
     }
 
     @cache
     def is_held(entry: str) -> bool:
-        return key_hash(entry) in hashes or key_hash(_url_key(entry, identity)) in hashes
+        return key_hash(entry) in hashes or key_hash(_url_key(entry, key_of_link)) in hashes
 
     keys = Keys(is_held, _like([row.key for row in held]), held[0].key)
-    entries = {_url_key(entry, identity): entry for entry in read_known(path, column, keys)}
+    entries = {_url_key(entry, key_of_link): entry for entry in read_known(path, column, keys)}
     missing = [entry for entry in entries.values() if not is_held(entry)]
     known, found = len(entries), len(entries) - len(missing)
     return Audit(known, found, found / known, *wilson_range(found, known), estimate, missing)
@@ -63,9 +62,9 @@ def wilson_range(found: int, known: int) -> tuple[float, float]:
     return max(0.0, (centre - spread) / scale), min(1.0, (centre + spread) / scale)
 
 
-def _url_key(entry: str, identity: Identity) -> str:
+def _url_key(entry: str, key_of_link: Callable[[str], str]) -> str:
     with suppress(ValueError):
-        return identity.key(entry) if URL.match(entry) else entry
+        return key_of_link(entry) if URL.match(entry) else entry
     return entry
 
 

@@ -7,7 +7,7 @@ from hashlib import blake2b
 from crawler.harvest.journal import Journal
 from crawler.harvest.lexicon import Lexicon
 from crawler.harvest.records import Record, RecordRules, Version, changes_between, field_values
-from crawler.search.results import Content, Document, Hit
+from crawler.source import Content, Document, Hit
 from crawler.store.batch import CHANGE, Row
 from crawler.store.history import AnyRow
 from crawler.store.schema import HELD, DocumentState, now

@@ -8,7 +8,7 @@ from dataclasses import replace
 from crawler.settings.load import LoadedSource
 from crawler.settings.source import SourceSettings
 from crawler.settings.times import Hours
-from crawler.web.client import Visitor, WebClient
+from crawler.web.client import ClientConfig, WebClient
 from crawler.web.gate import Gate
 from crawler.web.pacing import Pace, Pacer
 
@@ -20,7 +20,7 @@ async def connect(
     settings = source.settings
     credentials = _credentials(source)
     _hide_cookies(source)
-    visitor = Visitor(
+    config = ClientConfig(
         url=settings.url,
         pace=_pace(settings),
         login_url=settings.sign_in.login_url,
@@ -33,7 +33,7 @@ async def connect(
             credentials and settings.sign_in.password and not settings.sign_in.token
         ),
     )
-    async with aclosing(WebClient(visitor, pacer or Pacer(), gate or Gate())) as web:
+    async with aclosing(WebClient(config, pacer or Pacer(), gate or Gate())) as web:
         yield web
 
 

@@ -12,7 +12,7 @@ from crawler.harvest.logbook import Logbook
 from crawler.harvest.records import Record, RecordRules, changes_between, may_depend_on_query
 from crawler.harvest.yardstick import Yardstick
 from crawler.query import Controls
-from crawler.search.results import Content, Hit, ResultPage
+from crawler.source import Content, Hit, ResultPage
 from crawler.store import history
 from crawler.store.threads import Arguments, Result
 from crawler.strategy.moves import Answer, Ask, Brief

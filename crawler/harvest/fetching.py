@@ -13,9 +13,8 @@ from crawler.harvest.crawl import Crawl
 from crawler.harvest.cut_texts import EVERY, CutTexts, lacks_word
 from crawler.harvest.filing import Fetch, Filer
 from crawler.harvest.lookalikes import Lookalikes, WrongPages, resembles, shows_hit, words_of
-from crawler.search.results import Document, Hit, NoDocument, can_be_fetched
-from crawler.search.search import Search
 from crawler.settings.source import SourceSettings
+from crawler.source import Document, Hit, NoDocument, Source, can_be_fetched
 from crawler.store import history
 from crawler.web.gate import Gate, Halted
 from crawler.web.pacing import AT_ONCE
@@ -37,7 +36,7 @@ class Fetcher:
     def __init__(
         self,
         crawl: Crawl,
-        search: Search,
+        search: Source,
         gate: Gate,
         nursery: trio.Nursery,
         settings: SourceSettings,
@@ -157,7 +156,7 @@ class Fetcher:
         etag, modified = (known.etag, known.last_modified) if known else (None, None)
         sent = trio.current_time()
         try:
-            found = await self._search.document(fetch.url, etag, modified, fetch.title)
+            found = await self._search.fetch_document(fetch.url, etag, modified, fetch.title)
         except Trouble as trouble:
             await self._fail(fetch, trouble, not isinstance(trouble, Refused | Disallowed))
             return
@@ -254,7 +253,7 @@ class Fetcher:
             witnesses = await self._crawl.read(history.last_fetched, WITNESSES)
             for row in witnesses:
                 with suppress(Trouble):
-                    found = await self._search.document(row.url)
+                    found = await self._search.fetch_document(row.url)
                     before = words_of(row.text, row.title)
                     if isinstance(found, Document) and (
                         not before or resembles(before, words_of(found.text or ""))

@@ -6,7 +6,7 @@ from crawler.harvest.catalog import State
 from crawler.harvest.crawl import Crawl
 from crawler.harvest.lookalikes import resembles, words_of
 from crawler.reading.lasting import says_the_same
-from crawler.search.results import Document
+from crawler.source import Document
 from crawler.store.batch import Row
 from crawler.store.history import AnyRow
 from crawler.store.schema import HELD

@@ -98,7 +98,7 @@ class Foreground:
             # A new source is looked at before anything is written, so a wrong one changes nothing.
             search = await open_search(settings, web) if known is None else None
             ensure_ready(store.database)
-            pacer.ledger = StoredLedger(store)
+            pacer.shared_limits = StoredLedger(store)
             async with holding_locks(store) as locks:
                 claim = await self._claim(locks, await store.write(sources.enlist, listing))
                 self._name, self._gate.check = claim.name, locks.check

@@ -15,7 +15,7 @@ from crawler.harvest.lookalikes import resembles, words_of
 from crawler.harvest.records import Record, RecordRules, field_values
 from crawler.harvest.shared_keys import PageAddress
 from crawler.reading.lasting import lasting_text
-from crawler.search.results import Content, Hit, KeyKind
+from crawler.source import Content, Hit, KeyKind
 
 # What `RecordRules.key_from` may be, beside the name of a field.
 LINK, WORDS, TITLE_ALONE, TITLE_AND_SNIPPET = "link", "words", "title", "title and snippet"

@@ -12,8 +12,7 @@ from crawler.harvest.keys import Keys
 from crawler.harvest.lookalikes import resembles, words_of
 from crawler.harvest.shared_keys import PageAddress
 from crawler.query import Query
-from crawler.search.results import Content, Document, Hit, ResultPage, can_be_fetched
-from crawler.search.search import Search
+from crawler.source import Content, Document, Hit, ResultPage, Source, can_be_fetched
 from crawler.strategy.history import DISCOVERY, RECHECK
 from crawler.strategy.moves import Answer, Ask
 
@@ -21,7 +20,7 @@ LINKS_TRIED = 3
 
 
 class Intake:
-    def __init__(self, crawl: Crawl, search: Search) -> None:
+    def __init__(self, crawl: Crawl, search: Source) -> None:
         self._crawl, self._search, self._rules = crawl, search, crawl.rules
         self._keys = Keys(crawl, search)
         signs = [Sign(EVERY)] * crawl.rules.records_lack_text
@@ -96,7 +95,7 @@ class Intake:
         for hit in linked[: LINKS_TRIED - self._links_tried]:
             self._links_tried += 1
             with suppress(Trouble):
-                page = await self._search.document(hit.url or "")
+                page = await self._search.fetch_document(hit.url or "")
                 text = (page.text or "") if isinstance(page, Document) else ""
                 is_longer = len(text) > len(f"{hit.title}\n{hit.text}")
                 if is_longer and resembles(words_of(hit.text), words_of(text, most=None)):

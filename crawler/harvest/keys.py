@@ -23,8 +23,7 @@ from crawler.harvest.records import Record, values_of
 from crawler.harvest.shared_keys import Conflict, PageAddress, SharedKeys, finer_keys, has_parts_of
 from crawler.query import Query
 from crawler.reading.lasting import lasting_text
-from crawler.search.results import Content, Document, Hit
-from crawler.search.search import Search
+from crawler.source import Content, Document, Hit, Source
 from crawler.store import history
 
 # Conflicts that were edits, or one document listed twice. After so many, one in 25 is tested.
@@ -34,7 +33,7 @@ AskAgain = Callable[[PageAddress], Awaitable[Sequence[Hit]]]
 
 
 class Keys:
-    def __init__(self, crawl: Crawl, search: Search) -> None:
+    def __init__(self, crawl: Crawl, search: Source) -> None:
         self._crawl, self._search, self._rules = crawl, search, crawl.rules
         self._shared = SharedKeys(crawl.rules)
         self._fresh = FreshKeys(crawl.rules, search.key_of_link)
@@ -184,7 +183,7 @@ class Keys:
         text: str | None = hit.text
         if stored.state == State.FETCHED and hit.url:
             with suppress(Trouble):
-                found = await self._search.document(hit.url)
+                found = await self._search.fetch_document(hit.url)
                 text = found.text if isinstance(found, Document) else None
         is_same = stored.state == State.SNIPPET or (
             text and lasting_text(text) == lasting_text(stored.text or "")

@@ -6,8 +6,8 @@ from crawler.harvest.asking import Asker
 from crawler.harvest.crawl import Crawl
 from crawler.harvest.fetching import Fetcher
 from crawler.harvest.revisiting import Revisits
-from crawler.search.search import Search
 from crawler.settings.source import SourceSettings
+from crawler.source import Source
 from crawler.store import history
 from crawler.strategy.history import CANARY
 from crawler.strategy.moves import Ask, Stop, StopReason
@@ -20,7 +20,7 @@ class Loop:
     def __init__(
         self,
         settings: SourceSettings,
-        search: Search,
+        search: Source,
         crawl: Crawl,
         asker: Asker,
         fetcher: Fetcher,

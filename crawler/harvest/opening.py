@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from crawler.errors import SettingsError
-from crawler.search.search import Search
-from crawler.search.words import SCOUTING_WORDS
+from crawler.search.source import open_search_source
 from crawler.settings.source import SourceSettings
+from crawler.source import Source
 from crawler.strategy.moves import Brief, Pins
 from crawler.strategy.selectors import SELECTORS
 from crawler.web.client import WebClient
@@ -21,25 +21,23 @@ def check_selector(settings: SourceSettings) -> None:
 
 async def open_search(
     settings: SourceSettings, web: WebClient, layout: Mapping[str, Any] | None = None
-) -> Search:
+) -> Source:
     """A stored layout serves for as long as the settings that it was learned under."""
     fits = layout is not None and layout["settings"] == settings.layout_settings()
-    search = Search(settings, web, layout["learned"] if layout and fits else None)
-    await search.open()
-    return search
+    return await open_search_source(settings, web, layout["learned"] if layout and fits else None)
 
 
-def layout_of(settings: SourceSettings, search: Search) -> dict[str, Any]:
+def layout_of(settings: SourceSettings, search: Source) -> dict[str, Any]:
     return {"settings": settings.layout_settings(), "learned": search.saved()}
 
 
-def brief_for(settings: SourceSettings, search: Search, random_seed: int) -> Brief:
+def brief_for(settings: SourceSettings, search: Source, random_seed: int) -> Brief:
     return Brief(
         selector=settings.selector,
         target=settings.target,
         seed_words=search.seed_words(),
         dictionary=() if settings.selector == Brief().selector else search.dictionary(),
-        foreign_words=() if settings.language else SCOUTING_WORDS,
+        foreign_words=search.foreign_words(),
         pins=Pins(**settings.operators.model_dump()),
         random_seed=random_seed,
     )

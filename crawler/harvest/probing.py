@@ -8,11 +8,9 @@ from crawler.harvest.connect import connect
 from crawler.harvest.opening import brief_for, open_search
 from crawler.query import Ending
 from crawler.reading.terms import count_terms
-from crawler.search.results import Content, Document, Hit, ResultPage
-from crawler.search.search import Search
-from crawler.search.source_file import source_file
 from crawler.settings.load import LoadedSource
 from crawler.settings.source import SourceSettings
+from crawler.source import Content, Document, Hit, ResultPage, Source
 from crawler.strategy.history import DISCOVERY
 from crawler.strategy.moves import Answer, Ask, Brief
 from crawler.strategy.strategy import Strategy
@@ -28,12 +26,12 @@ FETCHES_A_PAGE = 4
 async def probe_source(source: LoadedSource, operators: bool) -> dict[str, Any]:
     async with connect(source) as web:
         search = await open_search(source.settings, web)
-        firsts = [(query, page) for query, number, page in search.probes if number == 1]
+        firsts = [(query, page) for query, number, page in search.opening_pages if number == 1]
         query, page = max(firsts, key=lambda pair: len(pair[1].hits))
         document = await _fetch(search, page.hits[0])
-        paging, sessions = search.recipe.paging, len(search.probes)
+        sessions = len(search.opening_pages)
         findings = search.findings()
-        findings["page size"] = paging.size or paging.fullest
+        findings["page size"] = search.page_size
         if operators:
             tried = _OperatorTrial(source.settings, search)
             findings |= {k: v for k, v in (await tried.run()).items() if k not in findings}
@@ -47,14 +45,14 @@ async def probe_source(source: LoadedSource, operators: bool) -> dict[str, Any]:
         "total": page.total.count if page.total else None,
         "hits": [_shown(hit) for hit in page.hits[:SHOWN_HITS]],
         "first_document": document and (document.text or "")[:SHOWN_CHARACTERS],
-        "source_file": source_file(source.stored(), search.recipe),
+        "source_file": search.source_file(source.stored()),
     }
 
 
 class _OperatorTrial:
     """Runs a harvest's strategy in memory until it knows the source's operators."""
 
-    def __init__(self, settings: SourceSettings, search: Search) -> None:
+    def __init__(self, settings: SourceSettings, search: Source) -> None:
         self._search, self._vocabulary = search, Vocabulary()
         brief = brief_for(settings.model_copy(update={"selector": Brief().selector}), search, 0)
         self._strategy = Strategy(brief, self._vocabulary, search.controls)
@@ -63,7 +61,7 @@ class _OperatorTrial:
         self.sessions = 0
 
     async def run(self) -> dict[str, Any]:
-        for query, number, page in self._search.probes:
+        for query, number, page in self._search.opening_pages:
             await self._observe(Ask(query, number, DISCOVERY), page, fetches=0)
         cursors: dict[tuple[object, int], str | None] = {}
         while self._strategy.probing and self.sessions < MOST_SESSIONS:
@@ -104,10 +102,10 @@ class _OperatorTrial:
         self._strategy.learn(number, self._vocabulary.encode(count_terms(text)), partial)
 
 
-async def _fetch(search: Search, hit: Hit) -> Document | None:
+async def _fetch(search: Source, hit: Hit) -> Document | None:
     if hit.content is Content.LINKED and hit.url:
         with suppress(Trouble):
-            document = await search.document(hit.url)
+            document = await search.fetch_document(hit.url)
             return document if isinstance(document, Document) and document.text else None
     return None
 

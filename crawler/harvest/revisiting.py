@@ -7,8 +7,8 @@ from crawler.harvest.crawl import Crawl
 from crawler.harvest.fetching import Fetcher
 from crawler.harvest.filing import Fetch
 from crawler.harvest.lookalikes import words_of
-from crawler.search.results import Document
 from crawler.settings.source import RefreshSettings
+from crawler.source import Document
 from crawler.store import history
 from crawler.store.schema import HELD
 from crawler.strategy.roll_call import RollCall, asks_by_words

@@ -18,8 +18,8 @@ from crawler.harvest.loop import Loop
 from crawler.harvest.opening import brief_for, layout_of, open_search
 from crawler.harvest.records import RecordRules
 from crawler.nursery import plain_nursery
-from crawler.search.search import Search
 from crawler.settings.source import SourceSettings
+from crawler.source import Source
 from crawler.store import history, sources
 from crawler.store.batch import Row
 from crawler.store.schema import now
@@ -81,7 +81,7 @@ class Run:
         self._count_requests()
         journal.before_commit.append(self._count_requests)
 
-    async def to_its_end(self, search: Search | None = None) -> Stop | None:
+    async def to_its_end(self, search: Source | None = None) -> Stop | None:
         """Returns None if it was halted. `search` is one that was opened before the claim."""
         outcome: Stop | Trouble | None = None
         async with plain_nursery() as nursery:
@@ -107,7 +107,7 @@ class Run:
                 await self._journal.commit()
         run.deadline = trio.current_time() + DRAIN_SECONDS
 
-    async def _harvest(self, opened: Search | None, fetches: trio.Nursery) -> Stop:
+    async def _harvest(self, opened: Source | None, fetches: trio.Nursery) -> Stop:
         job = self._job
         layout = await job.store.read(sources.column_of, job.claim.source_id, "layout")
         search = opened or await open_search(self._settings, job.web, layout)
@@ -118,9 +118,9 @@ class Run:
         crawl = self._crawl = await job.store.read(
             Crawl, self._journal, brief, search.controls, rules
         )
-        if self._progress["stop_reason"] == StopReason.BLOCKED and not search.probes:
+        if self._progress["stop_reason"] == StopReason.BLOCKED and not search.opening_pages:
             search = await self._recheck(crawl, search)
-        if search.probes and crawl.catalog.states:
+        if search.opening_pages and crawl.catalog.states:
             await self._check_keys(crawl, search)
             crawl.next_round()  # its pages may be of another size, and its cursors are void
         self._begin(crawl)
@@ -128,7 +128,7 @@ class Run:
         self._accounts = Accounts(crawl, search, self._settings.target)
         self._journal.before_commit.append(self._accounts.update)
         self._keep_layout_of(search, rules)
-        await intake.take_probes(search.probes)
+        await intake.take_probes(search.opening_pages)
         self._journal.before_commit.append(lambda: job.watch(self._progress))
         await self._journal.commit()
         self._fetcher = Fetcher(crawl, search, self._gate, fetches, self._settings)
@@ -136,7 +136,7 @@ class Run:
         asker = Asker(crawl, search, self._gate, intake)
         return await Loop(self._settings, search, crawl, asker, self._fetcher, self._accounts).run()
 
-    async def _recheck(self, crawl: Crawl, search: Search) -> Search:
+    async def _recheck(self, crawl: Crawl, search: Source) -> Source:
         """A source that was blocked may be back as it was, or with another layout."""
         try:
             await Asker(crawl, search, self._gate, Intake(crawl, search)).confirm_health()
@@ -149,11 +149,11 @@ class Run:
                 raise blocked from None
         return search
 
-    async def _check_keys(self, crawl: Crawl, search: Search) -> None:
+    async def _check_keys(self, crawl: Crawl, search: Source) -> None:
         """Under a layout that spells keys otherwise, every document would be stored again."""
         if crawl.rules.key_from:
             return  # the layout's keys are not used
-        pages = [page for _, _, page in search.probes]
+        pages = [page for _, _, page in search.opening_pages]
         for witness in crawl.doubts.witnesses():
             if any(crawl.catalog.number_of(h.key) is not None for p in pages for h in p.hits):
                 return
@@ -191,7 +191,7 @@ class Run:
             self._job.refresh is Refresh.WHEN_DUE and is_due
         )
 
-    def _keep_layout_of(self, search: Search, rules: RecordRules) -> None:
+    def _keep_layout_of(self, search: Source, rules: RecordRules) -> None:
         saved = None
 
         def keep() -> None:

@@ -26,7 +26,7 @@ from crawler.harvest.records import (
 )
 from crawler.query import Query
 from crawler.reading.terms import split_words
-from crawler.search.results import Content, Hit, KeyKind
+from crawler.source import Content, Hit, KeyKind
 
 REMEMBERED = 1000  # the latest keys: one page of the largest size
 # A value varies with the query if it did in one of five repeated hits. One that varies at all does

@@ -13,8 +13,8 @@ from crawler.search.exchange import Exchange
 from crawler.search.filters import Values, with_values
 from crawler.search.find_hits import has_more
 from crawler.search.hits import hits_of
-from crawler.search.results import Hit
 from crawler.search.trials import Trials
+from crawler.source import Hit
 
 MOST_PAGES = 4  # read to count the matches, where no total is stated
 WITNESSES = 2  # one document may belong to two options

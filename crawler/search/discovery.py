@@ -12,7 +12,7 @@ from crawler.sandbox import sandboxed
 from crawler.search.account import Account
 from crawler.search.approaches import Scout
 from crawler.search.complaints import NEEDS_JAVASCRIPT, complaint
-from crawler.search.documents import Fetcher
+from crawler.search.documents import DocumentReader, Fetcher
 from crawler.search.exchange import Exchange
 from crawler.search.find_hits import NONSENSE, find_hits, has_more, learn_layout
 from crawler.search.find_inline import find_inline
@@ -83,7 +83,9 @@ async def _find_the_rest(trials: Trials, approach: Approach, web: WebClient) -> 
         adopt_pinned_size(trials)
     await _repeat_a_search(trials)
     _learn_links(trials, web)
-    await find_inline(trials, Fetcher(trials.recipe, trials.settings.document, web, trials.account))
+    recipe, settings, account = trials.recipe, trials.settings.document, trials.account
+    reader = DocumentReader(recipe, settings, account)
+    await find_inline(trials, Fetcher(recipe, settings, web, account, reader))
 
 
 def _length(exchange: Exchange) -> tuple[bool, int]:

@@ -15,9 +15,9 @@ from crawler.sandbox import parsed
 from crawler.search.account import Account
 from crawler.search.complaints import wall_message
 from crawler.search.recipe import Recipe
-from crawler.search.results import Document, NoDocument
 from crawler.search.titles import Titles
 from crawler.settings.site import DocumentSettings
+from crawler.source import Document, NoDocument
 from crawler.web.client import WebClient
 
 log = logging.getLogger(__name__)
@@ -28,15 +28,60 @@ CLAIMS_THAT_SHOW_NOISE = 5
 MOST_FALSE_CANONICALS = 10  # from which on none is believed, or fetched
 
 
-class Fetcher:
-    def __init__(
-        self, recipe: Recipe, settings: DocumentSettings, web: WebClient, account: Account
-    ) -> None:
+class DocumentReader:
+    """Turns an answer into a document. It sends nothing."""
+
+    def __init__(self, recipe: Recipe, settings: DocumentSettings, account: Account) -> None:
         self.titles = Titles(recipe, pinned=settings.title is not None)
-        self._recipe, self._settings, self._web, self._account = recipe, settings, web, account
+        self._recipe, self._account = recipe, account
         self._selectors = DocumentSelectors(settings.title, settings.text, settings.fields)
         self._fetched = 0
         self._unmatched: Counter[str] = Counter()
+
+    async def parse(self, response: Response) -> DocumentText:
+        parts = (response.body, response.content_type, response.url)
+        return await parsed(response, read_document, *parts, self._selectors)
+
+    def check(self, url: str, response: Response, read: DocumentText) -> None:
+        """Raises Trouble if the answer is not the document that `url` asked for."""
+        if read.wall or response.status == 401:
+            wall = read.wall or Verdict.SIGN_IN
+            raise Trouble(wall_message(wall, response, self._account), response)
+        if response.status >= 300:
+            raise Trouble(f"{url[:200]} answers with status {response.status}", response)
+        if response.redirected and _is_home_of(url, response.url):
+            raise Trouble(f"{url[:200]} leads to the site's home page", response)
+
+    def document(
+        self, url: str, response: Response, read: DocumentText, known_title: str
+    ) -> Document:
+        self._warn_of_idle_selectors(read)
+        key, title = self._recipe.identity.key(url), self.titles.choose(read, known_title)
+        return Document(url, key, title, read.text, read.media_type, read.fields, response)
+
+    def _warn_of_idle_selectors(self, read: DocumentText) -> None:
+        self._fetched += 1
+        self._unmatched.update(read.unmatched)
+        for css in read.unmatched:
+            if self._unmatched[css] == self._fetched == PAGES_THAT_SHOW_A_WRONG_SELECTOR:
+                log.warning(
+                    "%r under [document] matches nothing on the first %d pages. Correct it",
+                    css,
+                    self._fetched,
+                )
+
+
+class Fetcher:
+    def __init__(
+        self,
+        recipe: Recipe,
+        settings: DocumentSettings,
+        web: WebClient,
+        account: Account,
+        reader: DocumentReader,
+    ) -> None:
+        self._recipe, self._settings, self._web, self._account = recipe, settings, web, account
+        self._reader = reader
         self._claims = self._proven = 0  # canonical URLs
         self._landings: set[str] = set()  # two of the addresses that redirects led to
         self._needed: set[str] = set()  # parameters that canonical URLs have
@@ -57,40 +102,20 @@ class Fetcher:
             response, read = await self._get(Request(url))
         if read is None:
             return NoDocument.UNCHANGED if response.status == 304 else NoDocument.GONE
-        if read.wall or response.status == 401:
-            wall = read.wall or Verdict.SIGN_IN
-            raise Trouble(wall_message(wall, response, self._account), response)
-        if response.status >= 300:
-            raise Trouble(f"{url[:200]} answers with status {response.status}", response)
-        if response.redirected and _is_home_of(url, response.url):
-            raise Trouble(f"{url[:200]} leads to the site's home page", response)
-        self._warn_of_idle_selectors(read)
+        self._reader.check(url, response, read)
         own = await self._own_url(url, response, read)
-        key, title = self._recipe.identity.key(own), self.titles.choose(read, known_title)
-        return Document(own, key, title, read.text, read.media_type, read.fields, response)
+        return self._reader.document(own, response, read, known_title)
 
     def _has_moved(self, url: str, response: Response) -> bool:
         identity = self._recipe.identity
         elsewhere = response.redirected and identity.key(response.url) != identity.key(url)
         return elsewhere and identity.could_be_document(response.url)
 
-    def _warn_of_idle_selectors(self, read: DocumentText) -> None:
-        self._fetched += 1
-        self._unmatched.update(read.unmatched)
-        for css in read.unmatched:
-            if self._unmatched[css] == self._fetched == PAGES_THAT_SHOW_A_WRONG_SELECTOR:
-                log.warning(
-                    "%r under [document] matches nothing on the first %d pages. Correct it",
-                    css,
-                    self._fetched,
-                )
-
     async def _get(self, request: Request) -> tuple[Response, DocumentText | None]:
         response = await self._web.send(request)
         if response.status in (304, 404, 410):
             return response, None
-        parts = (response.body, response.content_type, response.url)
-        return response, await parsed(response, read_document, *parts, self._selectors)
+        return response, await self._reader.parse(response)
 
     async def _own_url(self, url: str, response: Response, read: DocumentText) -> str:
         identity = self._recipe.identity

@@ -7,8 +7,8 @@ from crawler.reading.listing import Entry, is_cut_short
 from crawler.reading.lists import ListLayout
 from crawler.reading.terms import split_words
 from crawler.search.documents import Fetcher
-from crawler.search.results import Document
 from crawler.search.trials import Trials
+from crawler.source import Document
 
 LONG_FOR_A_SNIPPET = 400
 

@@ -6,7 +6,7 @@ from hashlib import blake2b
 
 from crawler.reading.listing import Entry
 from crawler.reading.urls import Identity
-from crawler.search.results import Content, Hit, KeyKind, can_be_fetched
+from crawler.source import Content, Hit, KeyKind, can_be_fetched
 
 _RANK = re.compile(r"^\d{1,5}([.)](\s|$)|\n)")
 

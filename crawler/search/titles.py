@@ -7,7 +7,7 @@ from crawler.reading.documents import DocumentText
 from crawler.reading.documents.values import MAX_TITLE
 from crawler.reading.terms import split_words
 from crawler.search.recipe import Recipe
-from crawler.search.results import Hit
+from crawler.source import Hit
 
 REMEMBERED = 50
 FIRST_LINES = 5

@@ -28,7 +28,7 @@ REDIRECT_STATUSES = (301, 302, 303, 307, 308)
 
 
 @dataclass(frozen=True)
-class Visitor:
+class ClientConfig:
     """Who we are to one source, and what we allow ourselves there."""
 
     url: str
@@ -43,19 +43,19 @@ class Visitor:
 
 
 class WebClient:
-    def __init__(self, visitor: Visitor, pacer: Pacer, gate: Gate) -> None:
-        self._visitor, self._pacer, self.gate = visitor, pacer, gate
-        self._home = locate(visitor.url)[1].with_upgrade()
-        self._trusted = self._home | locate(visitor.login_url or visitor.url)[1].with_upgrade()
+    def __init__(self, config: ClientConfig, pacer: Pacer, gate: Gate) -> None:
+        self._config, self._pacer, self.gate = config, pacer, gate
+        self._home = locate(config.url)[1].with_upgrade()
+        self._trusted = self._home | locate(config.login_url or config.url)[1].with_upgrade()
         named = [origin.host for origin in self._trusted]
         self._cookies = Cookies(origin.port for origin in self._trusted)
-        self._wire = Wire(AddressRules([*named, *visitor.allow_hosts]), self._cookies)
+        self._wire = Wire(AddressRules([*named, *config.allow_hosts]), self._cookies)
         self._robots = Robots(self._fetch_robots)
-        contact = f" (+{visitor.contact})" if visitor.contact else ""
+        contact = f" (+{config.contact})" if config.contact else ""
         agent = f"{PRODUCT}/{version(PRODUCT)}{contact}"
         self._headers = {"user-agent": agent, "accept": "*/*", "accept-encoding": "gzip"}
-        self._own_headers = users_headers(visitor.headers, agent)
-        self._password_is_untried = visitor.sends_password
+        self._own_headers = users_headers(config.headers, agent)
+        self._password_is_untried = config.sends_password
         self._robots_behind_password: set[Origin] = set()
 
     @property
@@ -63,7 +63,7 @@ class WebClient:
         return self._cookies.jar
 
     def add_users_cookie(self, cookie: Cookie) -> None:
-        self._visitor.secrets.add_cookie(cookie.name, cookie.value or "")
+        self._config.secrets.add_cookie(cookie.name, cookie.value or "")
         self._cookies.add_users(cookie)
 
     async def send(self, request: Request) -> Response:
@@ -72,7 +72,7 @@ class WebClient:
         Raises Unavailable, Refused or Disallowed, and Halted once the gate is closed.
         """
         response = await self._follow(request)
-        if self._visitor.sends_password and locate(response.url)[1] in self._home:
+        if self._config.sends_password and locate(response.url)[1] in self._home:
             await self._judge_password(response)
         return response
 
@@ -86,7 +86,7 @@ class WebClient:
             while self._robots_behind_password:
                 self._robots.forget(self._robots_behind_password.pop())
             return
-        own = self._visitor.url
+        own = self._config.url
         if not (self._password_is_untried or _is_same_page(response.url, locate(own)[0])):
             response = await self._follow(Request(own))
         if response.status == 401:
@@ -104,10 +104,10 @@ class WebClient:
         return response
 
     async def _follow(self, request: Request, is_robots: bool = False) -> Response:
-        obey_robots = self._visitor.obey_robots and not is_robots
+        obey_robots = self._config.obey_robots and not is_robots
         url, origin = locate(request.url)
         for hop in range(REDIRECTS + 1):
-            pace = self._visitor.pace
+            pace = self._config.pace
             if obey_robots and (delay := await self._robots.delay_before(url, origin)):
                 pace = replace(pace, interval=max(pace.interval, delay))
             outgoing = partial(self._build, request, url, origin, is_robots)
@@ -130,7 +130,7 @@ class WebClient:
             await self._pacer.wait_turn(origin.host, pace, self.gate)
         started = trio.current_time()
         try:
-            if self.gate.refusal and self._visitor.sends_password:
+            if self.gate.refusal and self._config.sends_password:
                 raise self.gate.refusal
             self.gate.admit()
             response = self._hide_secrets(await self._wire.exchange(outgoing, origin, url))
@@ -144,7 +144,7 @@ class WebClient:
                 raise Unavailable(f"{url[:200]} answers with status {response.status}", response)
         except Unavailable as fault:
             host.failed()
-            raise type(fault)(self._visitor.secrets.hide(str(fault)), fault.response) from None
+            raise type(fault)(self._config.secrets.hide(str(fault)), fault.response) from None
         finally:
             host.slots.release()
         host.answered(trio.current_time() - started)
@@ -158,7 +158,7 @@ class WebClient:
             headers.pop("authorization", None)
         sent_url, body = url, request.body
         if origin in self._trusted:
-            reveal, kind = self._visitor.secrets.reveal, headers.get("content-type", "")
+            reveal, kind = self._config.secrets.reveal, headers.get("content-type", "")
             encode = json_encoded if "json" in kind else url_encoded if "urlenc" in kind else str
             sent_url, body = reveal(url, url_encoded), body and reveal(body, encode)
             headers = {name: reveal(value) for name, value in headers.items()}
@@ -169,7 +169,7 @@ class WebClient:
             raise Refused(f"{url[:200]} cannot be sent as a request") from None
 
     def _hide_secrets(self, response: Response) -> Response:
-        secrets = self._visitor.secrets
+        secrets = self._config.secrets
         headers = {name: secrets.hide(value) for name, value in response.headers.items()}
         return Response(response.url, response.status, headers, secrets.hide_bytes(response.body))
 

@@ -15,7 +15,7 @@ GREATEST_SLOWDOWN = 16
 RECOVERY = 0.9  # of the slowdown is left after each good answer
 LONG_WAIT = 10.0
 LOOK_AGAIN = 60.0  # a long wait is cut into these, since clocks jump and machines sleep
-FREE_RUN = 1.0  # how long a host that nobody limits is used without asking the ledger
+FREE_RUN = 1.0  # how long a host that nobody limits is used without asking the database
 RATE = "the host's rate"
 PAUSE = "the pause that the host asked for"
 
@@ -36,7 +36,7 @@ class Turn:
     unlimited: bool = False
 
 
-class Ledger(Protocol):
+class SharedHostLimits(Protocol):
     """What is known of hosts beyond this process."""
 
     async def take_turn(self, host: str, interval: float, daily_quota: int | None) -> Turn: ...
@@ -75,8 +75,8 @@ class Host:
 class Pacer:
     """One for all the sources of a process."""
 
-    def __init__(self, ledger: Ledger | None = None) -> None:
-        self.ledger = ledger
+    def __init__(self, shared_limits: SharedHostLimits | None = None) -> None:
+        self.shared_limits = shared_limits
         self.hosts: defaultdict[str, Host] = defaultdict(Host)
 
     async def wait_turn(self, name: str, pace: Pace, gate: Gate) -> None:
@@ -102,8 +102,8 @@ class Pacer:
         host = self.hosts[name]
         host.paused_until = max(host.paused_until, trio.current_time() + seconds)
         gate.note_wait(f"{PAUSE} ({name})", seconds)
-        if self.ledger:
-            await self.ledger.pause(name, seconds)
+        if self.shared_limits:
+            await self.shared_limits.pause(name, seconds)
 
     async def _queue_up(self, name: str, host: Host, pace: Pace, gate: Gate) -> Turn:
         async with host.queue:
@@ -123,8 +123,8 @@ class Pacer:
             return Turn(host.paused_until - now, PAUSE)
         if now < (due := host.last_sent + pace.interval * host.slowdown):
             return Turn(due - now)
-        if self.ledger and (pace.interval or pace.daily_quota or now >= host.free_until):
-            turn = await self.ledger.take_turn(name, pace.interval, pace.daily_quota)
+        if self.shared_limits and (pace.interval or pace.daily_quota or now >= host.free_until):
+            turn = await self.shared_limits.take_turn(name, pace.interval, pace.daily_quota)
             if turn.wait:  # the jitter lets workers that share the host win in turn
                 return Turn(turn.wait + random.uniform(0, 0.02), turn.cause)
             if turn.unlimited:

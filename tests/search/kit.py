@@ -7,7 +7,7 @@ from html import escape
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from crawler.query import Ending, Query
-from crawler.search.search import Search
+from crawler.search.source import open_search_source
 from tests.support.server import Reply
 
 COMMON = "time some other only over after work years water river harbour ledger otter"
@@ -135,12 +135,11 @@ def number_of(hit):
 
 
 class Visit:
-    """A Search that is called without `await`."""
+    """A SearchSource that is called without `await`."""
 
     def __init__(self, portal, settings, web, saved):
         self._portal, self._settings, self._web = portal, settings, web
-        self.search = Search(settings, web, saved)
-        portal.call(self.search.open)
+        self.search = portal.call(open_search_source, settings, web, saved)
 
     def saved(self):
         return json.loads(json.dumps(self.search.saved()))
@@ -163,4 +162,4 @@ class Visit:
         return list(map(number_of, self.hits(query)))
 
     def document(self, url, *validators):
-        return self._portal.call(self.search.document, url, *validators)
+        return self._portal.call(self.search.fetch_document, url, *validators)

@@ -8,7 +8,7 @@ import pytest
 
 from crawler.errors import CursorExpired, Refused, SettingsError, Trouble
 from crawler.query import Ending, Total
-from crawler.search.results import Content
+from crawler.source import Content
 from tests.search.kit import ITEMS, as_json, collection, ids, link, matching, number_of, sent
 from tests.support.server import Reply
 
@@ -154,7 +154,7 @@ def api(serve, answer):
 def test_records_totals_and_paging_are_found(serve, visit, answer, size, counts, jumps):
     server = api(serve, answer)
     first = visit(f"{server.origin}/api?q=water")
-    assert len(first.search.probes) == len(server.asked_for("/api")) <= 9
+    assert len(first.search.opening_pages) == len(server.asked_for("/api")) <= 9
     source = visit(f"{server.origin}/api?q=water", first.saved())
     hits, page = source.hits("otter"), source.page("otter")
     assert [hit.key.lstrip("r") for hit in hits] == list(map(str, ids("otter")))

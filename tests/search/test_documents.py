@@ -5,7 +5,7 @@ import secrets
 import pytest
 
 from crawler.errors import Trouble
-from crawler.search.results import NoDocument
+from crawler.source import NoDocument
 from tests.search.kit import ITEMS, Archive, cards, folio, number_of, redirect
 from tests.support.server import Reply
 

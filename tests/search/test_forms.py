@@ -31,7 +31,7 @@ POSTED = '<form method="post" action="/find">{}<input name="words"><button>Searc
 def test_any_url_of_the_site_will_do(serve, visit, target):
     server = serve(Archive())
     source = visit(server.origin + target)
-    assert len(source.search.probes) == len(server.asked_for("/find")) <= 4
+    assert len(source.search.opening_pages) == len(server.asked_for("/find")) <= 4
     assert source.ids("otter") == ids("otter")
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from crawler.errors import Refused, Trouble
 from crawler.query import Ending, Total
-from crawler.search.results import Content
+from crawler.source import Content
 from tests.search.kit import (
     ITEMS,
     Archive,
@@ -156,7 +156,9 @@ def test_suggestions_marked_up_as_hits_are_not_hits(serve, visit, words, first_w
     source = visit(serve(Site()).origin, seed_words=[first_word])
     assert source.ids("river") == ids("river")
     assert source.hits("dugong") == []
-    assert not any(page.hits for query, _, page in source.search.probes if query.text == "walrus")
+    assert not any(
+        page.hits for query, _, page in source.search.opening_pages if query.text == "walrus"
+    )
 
 
 @pytest.mark.parametrize(

@@ -107,13 +107,13 @@ class Unlinked(Archive):
 def test_pages_are_read_in_turn_and_by_jumping_after_a_restart(serve, visit, site):
     server = serve(site())
     first = visit(server.origin)
-    assert len(first.search.probes) == len(server.asked_for("/find")) <= 8
+    assert len(first.search.opening_pages) == len(server.asked_for("/find")) <= 8
     source = visit(server.origin, first.saved())
     assert source.search.controls.can_jump
     assert source.ids("otter") == ids("otter")
     assert list(map(number_of, source.page("river", 5).hits)) == ids("river")[40:50]
     pages = -(-len(ids("otter")) // 10) + 1
-    assert len(server.asked_for("/find")) == len(first.search.probes) + pages
+    assert len(server.asked_for("/find")) == len(first.search.opening_pages) + pages
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import pytest
 
 from crawler.messages import Request
 from crawler.web import retries
-from crawler.web.client import Visitor, WebClient
+from crawler.web.client import ClientConfig, WebClient
 from crawler.web.gate import Gate
 from crawler.web.pacing import Pace, Pacer
 
@@ -18,8 +18,8 @@ def quick_backoff(monkeypatch):
 def client():
     def open_client(server, pacer=None, interval=0.0, **details):
         details.setdefault("obey_robots", False)
-        visitor = Visitor(server.origin, Pace(interval), **details)
-        return aclosing(WebClient(visitor, pacer or Pacer(), Gate()))
+        config = ClientConfig(server.origin, Pace(interval), **details)
+        return aclosing(WebClient(config, pacer or Pacer(), Gate()))
 
     return open_client
 

@@ -12,7 +12,7 @@ from crawler.messages import Request
 from crawler.reading.cookies import read_cookies
 from crawler.web import wire
 from crawler.web.body import _Inflater
-from crawler.web.client import Visitor, WebClient
+from crawler.web.client import ClientConfig, WebClient
 from crawler.web.gate import Gate
 from crawler.web.pacing import Pace, Pacer
 from tests.support.server import Raw, Reply, Server
@@ -110,7 +110,7 @@ async def test_a_body_that_cannot_be_inflated_is_refused(get, monkeypatch, codin
 
 async def get_over_https(site):
     url = site.origin.replace("http:", "https:")
-    async with aclosing(WebClient(Visitor(url, Pace(0)), Pacer(), Gate())) as web:
+    async with aclosing(WebClient(ClientConfig(url, Pace(0)), Pacer(), Gate())) as web:
         return await web.send(Request(url))
 
 

@@ -1,28 +1,29 @@
-"""One source, as the harvest sees it: pages of hits for queries, and documents for links."""
+"""A source that is searched through a form or an API."""
 
 import re
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Callable, Mapping, Sequence
 from datetime import date
 from typing import Any
 
 from crawler.errors import CursorExpired, Trouble, Unavailable
+from crawler.messages import Response
 from crawler.query import Controls, Ending, Query
 from crawler.reading.listing import Verdict
 from crawler.reading.terms import split_words
 from crawler.search.account import Account
 from crawler.search.complaints import complaint
 from crawler.search.discovery import discover
-from crawler.search.documents import Fetcher
+from crawler.search.documents import DocumentReader, Fetcher
 from crawler.search.exchange import Exchange, Messenger
 from crawler.search.findings import describe
 from crawler.search.hits import fingerprint, hits_of
 from crawler.search.paging import Cursor, Pager
 from crawler.search.ranges import whole_range
 from crawler.search.recipe import Recipe
-from crawler.search.results import Document, Hit, NoDocument, ResultPage
-from crawler.search.words import FUNCTION_WORDS, word_list
+from crawler.search.source_file import source_file
+from crawler.search.words import FUNCTION_WORDS, SCOUTING_WORDS, word_list
 from crawler.settings.site import SiteSettings
+from crawler.source import Document, Hit, NoDocument, ResultPage
 from crawler.web.client import WebClient
 
 DICTIONARY_WORDS = 100_000
@@ -34,33 +35,50 @@ _EXPIRY = re.compile(
 )
 
 
-class Search:
-    recipe: Recipe  # once open
+async def open_search_source(
+    settings: SiteSettings, web: WebClient, saved: Mapping[str, Any] | None
+) -> "SearchSource":
+    """Signs in, and finds out how the source is searched unless that was saved."""
+    account = Account(settings, web)
+    await account.sign_in()
+    if saved is not None:
+        messenger = Messenger(Recipe.from_json(saved), web, account, loaded=False)
+        return SearchSource(settings, web, account, messenger, ())
+    trials, abandoned = await discover(settings, web, account)
+    return SearchSource(settings, web, account, trials.messenger, [*abandoned, *trials.sent])
 
+
+def link_keys(saved: Mapping[str, Any]) -> Callable[[str], str]:
+    """`key_of_link` of the source that was saved, without opening it."""
+    return Recipe.from_json(saved).identity.key
+
+
+class SearchSource:
     def __init__(
-        self, settings: SiteSettings, web: WebClient, saved: Mapping[str, Any] | None
+        self,
+        settings: SiteSettings,
+        web: WebClient,
+        account: Account,
+        messenger: Messenger,
+        sent: Sequence[Exchange],
     ) -> None:
-        self._settings, self._web, self._saved = settings, web, saved
-        self._account = Account(settings, web)
-        self._learned: tuple[object, ...] = ()
-        self.probes: list[tuple[Query, int, ResultPage]] = []
-        self.revision = 0  # goes up whenever `saved()` has something new
+        self.recipe = recipe = messenger.recipe
+        self._settings, self._account, self._messenger = settings, account, messenger
+        self._pager = Pager(recipe, settings)
+        self._reader = DocumentReader(recipe, settings.document, account)
+        self._fetcher = Fetcher(recipe, settings.document, web, account, self._reader)
+        self.opening_pages = list(map(self._opening_page, sent))
+        self._revision, self._last_saved = 0, self.saved()
 
-    async def open(self) -> None:
-        """Signs in, and finds out how the source is searched unless that was saved."""
-        await self._account.sign_in()
-        tried: list[Exchange] = []
-        if self._saved is None:
-            trials, abandoned = await discover(self._settings, self._web, self._account)
-            self.recipe, self._messenger = trials.recipe, trials.messenger
-            tried = [*abandoned, *trials.sent]
-        else:
-            self.recipe = Recipe.from_json(self._saved)
-            self._messenger = Messenger(self.recipe, self._web, self._account, loaded=False)
-        self._pager = Pager(self.recipe, self._settings)
-        self._fetcher = Fetcher(self.recipe, self._settings.document, self._web, self._account)
-        self.probes = list(map(self._probe, tried))
-        self._note_changes()
+    @property
+    def revision(self) -> int:
+        if (saved := self.saved()) != self._last_saved:
+            self._revision, self._last_saved = self._revision + 1, saved
+        return self._revision
+
+    @property
+    def page_size(self) -> int:
+        return self.recipe.paging.size or self.recipe.paging.fullest
 
     def saved(self) -> dict[str, Any]:
         return self.recipe.to_json()
@@ -79,6 +97,12 @@ class Search:
 
     def dictionary(self) -> tuple[str, ...]:
         return word_list(self.recipe.language, DICTIONARY_WORDS)
+
+    def foreign_words(self) -> tuple[str, ...]:
+        return () if self._settings.language else SCOUTING_WORDS
+
+    def source_file(self, given: Mapping[str, Any]) -> str:
+        return source_file(given, self.recipe)
 
     def findings(self) -> dict[str, Any]:
         return describe(self.recipe)
@@ -105,12 +129,17 @@ class Search:
             return ResultPage((), None, Ending.REJECTED, None, response, " ".join(said.split()))
         raise Trouble(complaint(listing, response, self._account), response)
 
-    async def document(
+    async def fetch_document(
         self, url: str, etag: str | None = None, modified: str | None = None, known_title: str = ""
     ) -> Document | NoDocument:
-        document = await self._fetcher.fetch(url, etag, modified, known_title)
-        self._note_changes()
-        return document
+        return await self._fetcher.fetch(url, etag, modified, known_title)
+
+    async def read_document(self, response: Response, known_title: str = "") -> Document:
+        """A canonical URL is not believed here, since it takes a request to check one."""
+        read = await self._reader.parse(response)
+        self._reader.check(response.url, response, read)
+        own = self.recipe.identity.cleaned(response.url)
+        return self._reader.document(own, response, read, known_title)
 
     def key_of_link(self, url: str) -> str:
         return self.recipe.identity.key(url)
@@ -119,11 +148,10 @@ class Search:
         if hits := self._hits_in(exchange):
             self._pager.learn(exchange)
         ending, cursor = self._pager.ending(exchange, list(map(fingerprint, hits)), place)
-        self._note_changes()
         hits = () if ending is Ending.REPEATED else hits
         return ResultPage(hits, exchange.listing.total, ending, cursor, exchange.response)
 
-    def _probe(self, exchange: Exchange) -> tuple[Query, int, ResultPage]:
+    def _opening_page(self, exchange: Exchange) -> tuple[Query, int, ResultPage]:
         """Its hits are real, but it may have had another page size, so it leads to no next page."""
         listing = exchange.listing
         hits = self._hits_in(exchange)
@@ -135,21 +163,8 @@ class Search:
 
     def _hits_in(self, exchange: Exchange) -> tuple[Hit, ...]:
         hits = hits_of(exchange.listing.entries, self.recipe.identity)
-        self._fetcher.titles.notice(hits)
+        self._reader.titles.notice(hits)
         return hits
-
-    def _note_changes(self) -> None:
-        recipe = self.recipe
-        single_use = recipe.form_page and recipe.form_page.single_use
-        learned = (
-            replace(recipe.paging),
-            recipe.identity,
-            len(recipe.false_canonicals),
-            len(recipe.stock_titles),
-            single_use,
-        )
-        if learned != self._learned:
-            self._learned, self.revision = learned, self.revision + 1
 
 
 def _is_odd(query: Query, number: int) -> bool:

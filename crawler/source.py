@@ -1,0 +1,121 @@
+"""The interface to any kind of source, and what it gives back: pages of hits, and documents."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any, Protocol
+
+from crawler.messages import Response
+from crawler.query import Controls, Ending, Query, Total
+
+
+class Content(StrEnum):
+    """Where a hit's text is."""
+
+    INLINE = "inline"  # whole, in the hit
+    LINKED = "linked"  # at its URL; the hit may have a snippet
+    SNIPPET = "snippet"  # the source gives only part, and nothing to fetch
+
+
+class KeyKind(StrEnum):
+    """What a hit's key is made of."""
+
+    ID = "id"
+    LINK = "link"
+    WORDS = "words"
+
+
+@dataclass(frozen=True)
+class Hit:
+    key: str  # the record's id, else its URL less the parts that do not name the document
+    url: str | None
+    title: str
+    text: str
+    content: Content
+    fields: Mapping[str, Any] = field(default_factory=dict)  # JSON
+    key_kind: KeyKind = KeyKind.LINK
+
+
+def can_be_fetched(url: str | None) -> bool:
+    """A script draws what follows #/ or #!, and the server sends the same page for all of them."""
+    return bool(url) and "#/" not in str(url) and "#!" not in str(url)
+
+
+@dataclass(frozen=True)
+class ResultPage:
+    hits: tuple[Hit, ...]  # the harvest finds out whether two with one key are one document
+    total: Total | None
+    ending: Ending
+    cursor: str | None  # where `ending` is MORE: all that a later process needs for the next page
+    response: Response
+    unexplained: str | None = None  # the site's words, where a rejection does not blame the query
+
+
+@dataclass(frozen=True)
+class Document:
+    """A fetched document. `text` is None for a type that we do not read."""
+
+    url: str  # canonical, where the page names one that can be believed
+    key: str  # of that URL
+    title: str
+    text: str | None
+    media_type: str
+    fields: Mapping[str, Any]
+    response: Response
+
+
+class NoDocument(StrEnum):
+    UNCHANGED = "unchanged"  # 304 to a conditional request
+    GONE = "gone"  # 404 or 410
+
+
+class Source(Protocol):
+    """All that a harvest knows of a source, once it is open."""
+
+    @property
+    def opening_pages(self) -> Sequence[tuple[Query, int, ResultPage]]:
+        """The pages that were read to open it, each with its query and number."""
+
+    @property
+    def controls(self) -> Controls:
+        """The ways in which a query can be narrowed, and whether pages can be skipped."""
+
+    @property
+    def page_size(self) -> int:
+        """The hits on a full page, as far as is known."""
+
+    @property
+    def revision(self) -> int:
+        """Changes whenever `saved()` would."""
+
+    def saved(self) -> dict[str, Any]:
+        """What was learned, as JSON from which a later process can open it again."""
+
+    def findings(self) -> dict[str, Any]:
+        """What was learned, in words for the user."""
+
+    def source_file(self, given: Mapping[str, Any]) -> str:
+        """The user's settings and what was learned, as the text of a source file."""
+
+    def seed_words(self) -> tuple[str, ...]:
+        """Words to begin with, likeliest first."""
+
+    def dictionary(self) -> tuple[str, ...]:
+        """The words of its language, commonest first."""
+
+    def foreign_words(self) -> tuple[str, ...]:
+        """Words that would find documents in other languages."""
+
+    def key_of_link(self, url: str) -> str:
+        """The key of the document that a link leads to."""
+
+    async def page(self, query: Query, number: int, cursor: str | None) -> ResultPage:
+        """Hits, a recognised "nothing found" or a rejection. Anything else raises Trouble."""
+
+    async def fetch_document(
+        self, url: str, etag: str | None = None, modified: str | None = None, known_title: str = ""
+    ) -> Document | NoDocument:
+        """Fetches and reads a document. An answer that is not the document raises Trouble."""
+
+    async def read_document(self, response: Response, known_title: str = "") -> Document:
+        """Reads an answer that is already at hand, and sends nothing."""
