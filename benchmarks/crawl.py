@@ -3,13 +3,14 @@
 import time
 from collections import deque
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 from wordfreq import top_n_list
 
 from benchmarks.engine import Engine
 from crawler.query import Ending, Query
-from crawler.search.words import SCOUTING_WORDS
+from crawler.search.words import FUNCTION_WORDS, SCOUTING_WORDS
 from crawler.strategy.moves import Answer, Ask, Brief, Stop
 from crawler.strategy.strategy import Strategy
 from crawler.strategy.vocabulary import DocumentTerms, Vocabulary
@@ -21,7 +22,8 @@ def brief_for(
     """Settings with a language's common words to start from, in an order that the seed decides."""
     words = top_n_list(language, 50_000)
     first = np.random.default_rng(seed).permutation(words[:200]).tolist()
-    return Brief(selector, target, tuple(first), tuple(words), SCOUTING_WORDS, random_seed=seed)
+    brief = Brief(selector, target, tuple(first), tuple(words), SCOUTING_WORDS, random_seed=seed)
+    return replace(brief, function_words=tuple(words[:FUNCTION_WORDS]))
 
 
 class Crawl:
@@ -94,7 +96,8 @@ class Crawl:
         latest, shown = self._latest.get(ask.query, (0, []))
         if not self.engine.behaviour.can_jump and ask.page not in (1, latest + 1):
             raise ValueError(f"page {ask.page} of {ask.query} does not follow page {latest}")
-        self._latest[ask.query] = ask.page, page.documents
+        if ask.page > 1 or not latest:  # a first page asked for again loses no place
+            self._latest[ask.query] = ask.page, page.documents
         for place in page.documents:
             if place not in self.numbers:
                 self.numbers[place] = len(self.numbers)

@@ -103,6 +103,9 @@ class Source(Protocol):
     def dictionary(self) -> tuple[str, ...]:
         """The words of its language, commonest first."""
 
+    def function_words(self) -> tuple[str, ...]:
+        """The few dozen commonest words of its language, commonest first."""
+
     def foreign_words(self) -> tuple[str, ...]:
         """Words that would find documents in other languages."""
 

@@ -132,7 +132,8 @@ class Accounts:
     def _last_round_stands(self, estimate: Estimate) -> bool:
         """Until this round has an estimate, or has found more than the last thought was left."""
         size, is_later = self._progress["estimated_size"], self._crawl.logbook.round > 1
-        return is_later and estimate.coverage is None and self._crawl.catalog.held <= (size or -1)
+        is_too_early = estimate.coverage is None and not estimate.missing
+        return is_later and is_too_early and self._crawl.catalog.held <= (size or -1)
 
     def _share_kept(self, pending_counts: bool = True) -> float:
         """Of the documents that were hit, and those that the failed pages would have added."""

@@ -41,6 +41,10 @@ class Crawl:
         self.on_link: Callable[[int, Hit, str | None], None] = lambda number, hit, word: None
         self._replay(connection)
 
+    @property
+    def index_is_short(self) -> bool:
+        return self.yardstick.is_short or self.strategy.absences.is_short
+
     def next_round(self) -> None:
         self.logbook.next_round()
         self.strategy.new_round()

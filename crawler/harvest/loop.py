@@ -95,23 +95,27 @@ class Loop:
 
     async def _index_was_whole(self, stop: Stop) -> bool:
         """If the site has had a part missing and has it back, a new round begins instead."""
-        yardstick = self._crawl.yardstick
-        if yardstick.query is None or stop.reason is StopReason.BUDGET:
+        crawl = self._crawl
+        yardstick, absences = crawl.yardstick, crawl.strategy.absences
+        if stop.reason is StopReason.BUDGET:
             return True
-        if yardstick.is_short or not yardstick.is_current:
-            await self._asker.send(Ask(yardstick.query, purpose=CANARY))
-            if self._crawl.doubts.sessions:
-                await self._asker.confirm_health()
-        if yardstick.is_short:
+        asks = absences.proofs if absences.is_short else []
+        if yardstick.query and (yardstick.is_short or not yardstick.is_current):
+            asks.append(Ask(yardstick.query, purpose=CANARY))
+        for ask in asks:
+            await self._asker.send(ask)
+        if asks and crawl.doubts.sessions:
+            await self._asker.confirm_health()
+        if crawl.index_is_short:
             self._accounts.withdraw_estimate()
             raise Blocked(
-                f"the site now counts {yardstick.latest_total:,} matches for "
-                f"{yardstick.query.text!r}, down from {yardstick.first_total:,}, so part of its "
-                "index seems to be missing. If that is for good, harvest it with --refresh"
+                f"{yardstick.evidence() or absences.evidence()}, so part of its index seems to be "
+                "missing. If that is for good, harvest it with --refresh"
             )
-        if yardstick.has_shrunk:
-            self._crawl.next_round()
-        return not yardstick.has_shrunk
+        if yardstick.has_shrunk or absences.proofs:
+            crawl.next_round()
+            return False
+        return True
 
     def _is_full(self, coming: int = 0) -> bool:
         most = self._settings.max_documents

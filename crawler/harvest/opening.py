@@ -40,4 +40,6 @@ def brief_for(settings: SourceSettings, search: Source, random_seed: int) -> Bri
         foreign_words=search.foreign_words(),
         pins=Pins(**settings.operators.model_dump()),
         random_seed=random_seed,
+        function_words=search.function_words(),
+        given_words=tuple(settings.seed_words),
     )

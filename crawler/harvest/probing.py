@@ -1,6 +1,7 @@
 """A look at a source that stores nothing."""
 
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from crawler.errors import Blocked, Trouble
@@ -55,6 +56,7 @@ class _OperatorTrial:
     def __init__(self, settings: SourceSettings, search: Source) -> None:
         self._search, self._vocabulary = search, Vocabulary()
         brief = brief_for(settings.model_copy(update={"selector": Brief().selector}), search, 0)
+        brief = replace(brief, given_words=())  # they would use up the sessions before any probe
         self._strategy = Strategy(brief, self._vocabulary, search.controls)
         self._numbers: dict[str, int] = {}
         self._fetched: set[str] = set()

@@ -179,7 +179,7 @@ class Run:
     def _wants_new_round(self, crawl: Crawl) -> bool:
         progress, period = self._progress, self._settings.refresh.period
         reason, limit = progress["stop_reason"], self._gate.limit
-        if reason == StopReason.BLOCKED and crawl.yardstick.is_short:
+        if reason == StopReason.BLOCKED and crawl.index_is_short:
             return self._job.refresh is Refresh.NOW
         unfinished = reason not in FINISHED or (
             reason == StopReason.BUDGET and progress["round_budget"] is None

@@ -24,6 +24,14 @@ class Yardstick:
     def is_short(self) -> bool:
         return self.latest_total < self._least_share * self.first_total
 
+    def evidence(self) -> str | None:
+        if not self.query or not self.is_short:
+            return None
+        return (
+            f"the site now counts {self.latest_total:,} matches for {self.query.text!r}, "
+            f"down from {self.first_total:,}"
+        )
+
     def observe(self, ask: Ask, answer: Answer) -> None:
         self.is_current = False
         if ask.page > 1 or answer.total is None or not answer.documents:

@@ -98,6 +98,9 @@ class SearchSource:
     def dictionary(self) -> tuple[str, ...]:
         return word_list(self.recipe.language, DICTIONARY_WORDS)
 
+    def function_words(self) -> tuple[str, ...]:
+        return self.recipe.language_words[:FUNCTION_WORDS]
+
     def foreign_words(self) -> tuple[str, ...]:
         return () if self._settings.language else SCOUTING_WORDS
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from crawler.query import Ending, Query, Total
 from crawler.strategy.moves import Answer, Ask
 
-HARVEST, AUDIT, TOTAL = "harvest", "audit", "total"
+HARVEST, AUDIT, TOTAL, GIVEN = "harvest", "audit", "total", "given"
 DISCOVERY, CANARY, RESTART = "discovery", "canary", "restart"
 SCOUT, REVISIT, RECHECK = "scout", "revisit", "recheck"
-PLAIN_PURPOSES = frozenset({HARVEST, AUDIT, TOTAL})  # these exclude no known document
+PLAIN_PURPOSES = frozenset({HARVEST, AUDIT, TOTAL, GIVEN})  # these exclude no known document
 ASIDES = frozenset({DISCOVERY, CANARY, RESTART, RECHECK})  # these do not move a query on
 
 

@@ -1,6 +1,6 @@
 """Everything that is known of a source, shared by whatever chooses, estimates or stops."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -72,6 +72,14 @@ class Knowledge:
         """The term that first found a document, or -1 if that was no single known term."""
         term = self.term(self._finders[document])
         return -1 if term is None else term
+
+    def came_by_slices(self, documents: Sequence[int]) -> Flags:
+        """For each, whether a slice under the limit found it, and so any others like it too."""
+        limit, readings = self.paging.limit or np.inf, self.history.readings.values()
+        slices = {
+            r.query for r in readings if r.hits < limit and (r.query.ranges or r.query.choices)
+        }
+        return np.array([bool(slices) and self._finders[d] in slices for d in documents], np.bool_)
 
     def term_readings(self) -> Iterator[tuple[int, Reading]]:
         """The known terms that were sent alone and had hits, the latest first."""

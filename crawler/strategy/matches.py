@@ -48,6 +48,8 @@ class Matches:
 
 
 def whole_total(knowledge: Knowledge, reading: Reading) -> int | None:
-    """A query's total, unless it looks like a count that stops at the return limit."""
-    total = reading.total
-    return None if total is None or total.count == knowledge.paging.limit else total.count
+    """A query's total, unless it looks like the number at which the source stops counting."""
+    total, paging = reading.total, knowledge.paging
+    return (
+        None if total is None or total.count in (paging.limit, paging.count_limit) else total.count
+    )

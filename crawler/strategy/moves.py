@@ -33,6 +33,8 @@ class Brief:
     foreign_words: tuple[str, ...] = ()  # common in other languages; tried before any stop
     pins: Pins = field(default_factory=Pins)
     random_seed: int = 0
+    function_words: tuple[str, ...] = ()  # the commonest of its language, commonest first
+    given_words: tuple[str, ...] = ()  # the user's seed words: each is sent, as it was typed
 
 
 @dataclass(frozen=True)

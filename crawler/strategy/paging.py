@@ -9,6 +9,9 @@ from crawler.strategy.history import ASIDES, Session
 USUAL_SHARE = 0.1  # a page size counts once this share of the full pages have it
 USUAL_PAGE = 10
 ENDS_THAT_SHOW_A_LIMIT = 3
+LISTS_THAT_SHOW_A_LIMIT = 2  # of one length, the greatest, once one turns out to lack matches
+LEAST_LIMIT, LIMIT_STEP = 10, 5  # limits are round, or whole pages
+REVIEW_GROWTH = 1.05  # in sessions: counting known matches after each would slow a replay
 
 
 class Paging:
@@ -21,20 +24,43 @@ class Paging:
         self._longest = 0
         self._ends = 0  # evidence that no query goes past the deepest page
         self._says_last = False  # whether that page itself says so
+        self._longest_lists: dict[Query, int] = {}  # those that ended farthest, with their totals
+        self._farthest = (1, 0)  # the deepest page, and the most hits on it
+        self._cut_at: int | None = None  # their length, once they are known to have overflowed
+        self._highest_total, self._with_highest = 0, set[Query]()
+        self._sessions, self._review_due = 0, 0.0
 
     @property
     def last_page(self) -> int | None:
         """The page at which the return limit cuts a query off; None while no limit has shown."""
         if self._pinned_limit:
             return -(-self._pinned_limit // self.size)
-        return self.deepest if self._ends >= ENDS_THAT_SHOW_A_LIMIT else None
+        return self.deepest if self._cut_at or self._ends >= ENDS_THAT_SHOW_A_LIMIT else None
 
     @property
     def limit(self) -> int | None:
         last = self.last_page
-        return self._pinned_limit or (last and last * self.size)
+        return self._pinned_limit or self._cut_at or (last and last * self.size)
+
+    @property
+    def round_end(self) -> int | None:
+        """The length at which the longest list ended, if a limit could lie there."""
+        pages, hits = self._farthest
+        length = (pages - 1) * self.size + hits
+        is_round = length >= LEAST_LIMIT and (hits == self.size or not length % LIMIT_STEP)
+        return length if is_round and self._longest_lists else None
+
+    @property
+    def count_limit(self) -> int | None:
+        """Where the source seems to stop counting: its highest total, if round and given twice."""
+        is_round = self._highest_total >= LEAST_LIMIT and not self._highest_total % LIMIT_STEP
+        return self._highest_total if is_round and len(self._with_highest) > 1 else None
 
     def observe(self, session: Session) -> None:
+        if (total := session.answer.total) and total.count >= self._highest_total:
+            if total.count > self._highest_total:
+                self._highest_total, self._with_highest = total.count, set()
+            self._with_highest.add(session.ask.query)
         if session.ask.purpose in ASIDES or session.answer.ending is Ending.FAILED:
             return
         page, reading, hits = session.ask.page, session.reading, len(session.answer.documents)
@@ -52,6 +78,28 @@ class Paging:
             if not (evidence := self._evidence(session)):
                 self._says_last = said  # a query that fits shows nothing of how a limit shows
             self._ends += 0 if self.last_page else evidence
+        self._note_end(session)
+        self._sessions += 1
+        if self._sessions >= self._review_due:
+            self._review_due = REVIEW_GROWTH * self._sessions
+            self._judge_again()
+
+    def _note_end(self, session: Session) -> None:
+        reading, says_last = session.reading, session.answer.ending is Ending.LAST
+        end = self.deepest, len(reading.pages.get(self.deepest, ()))
+        goes_on = session.ask.page == self.deepest and session.answer.ending is Ending.MORE
+        if end > self._farthest or (goes_on and self._says_last):
+            self._farthest, self._longest_lists, self._cut_at = max(end, self._farthest), {}, None
+        is_sure = self.deepest > 1 or (says_last and session.ask.page == 1)
+        if end == self._farthest and reading.last_page == self.deepest and is_sure:
+            self._longest_lists[reading.query] = reading.total.count if reading.total else 0
+
+    def _judge_again(self) -> None:
+        """Lists that seemed whole were cut off, if more documents now hold the word of one."""
+        length, lists = self.round_end, self._longest_lists
+        if length and not self._cut_at and len(lists) >= LISTS_THAT_SHOW_A_LIMIT:
+            most = max(*lists.values(), *map(self._known_matches, lists))
+            self._cut_at = length if most > length else None
 
     def _measure(self, hits: int, more: bool) -> None:
         if hits > self._longest and self.deepest == 1:

@@ -9,6 +9,7 @@ proposal may never be answered. So lasting state comes from `observe` alone, whi
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+from crawler.query import Query
 from crawler.strategy.history import Session
 from crawler.strategy.moves import Ask
 
@@ -50,10 +51,13 @@ class Planner(Protocol):
         the strategy stalls it offers one more turn, at a yield of 0.
         """
 
+    def split(self, query: Query) -> Ask | None:
+        """Takes on a word whose list is cut off with no way round, if it has the means."""
+
     def proof(self) -> Proof | None:
         """Read every turn, so it must be cheap. It overrides the strategy's own estimate."""
 
-    def findings(self) -> dict[str, Any]:
+    def findings(self, most_unseen: int | None) -> dict[str, Any]:
         """What it has learned of the source, as JSON with readable keys."""
 
     def new_round(self) -> None:

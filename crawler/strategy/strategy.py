@@ -1,9 +1,12 @@
 """One source's strategy: what to ask next, how much is left, and when to stop."""
 
+import math
 from typing import Any
 
 from crawler.query import Controls, Query
+from crawler.strategy.coverage.absences import Absences
 from crawler.strategy.coverage.account import account
+from crawler.strategy.coverage.assumptions import Assumptions
 from crawler.strategy.coverage.estimator import Estimator
 from crawler.strategy.coverage.renewal import Renewal
 from crawler.strategy.coverage.stopping import (
@@ -19,18 +22,16 @@ from crawler.strategy.moves import Answer, Ask, Brief, Estimate, Stop, StopReaso
 from crawler.strategy.operators import Operators
 from crawler.strategy.scouts import Scouts
 from crawler.strategy.seams import Planner
-from crawler.strategy.seeds import Seeds
+from crawler.strategy.seeds import GivenWords, Seeds
 from crawler.strategy.selectors import SELECTORS
 from crawler.strategy.vocabulary import DocumentTerms, Vocabulary
 
 FIRST_SESSIONS = 20  # before these, too few terms are known to check anything with
 REVIEW_EVERY = 20  # query sessions
 ROUND_OVER = "looking further for new documents does not pay"
-UNCOUNTABLE = (
-    "documents with rare titles, in a number that cannot be estimated, "
-    "since the site searches only a few words of the text that it shows"
-)
 NOTHING_FOUND = "no seed word found a document; give words that the source holds with --seed-word"
+
+Judged = tuple[Unseen, str]  # how many documents are unseen, and by which method
 
 
 class Strategy:
@@ -50,6 +51,8 @@ class Strategy:
         planned = checked and brief.selector == "adaptive"  # a baseline is measured on its own
         self._planners: list[Planner] = [self._operators] if planned else []
         self._renewal: Renewal | None = None
+        self._given = GivenWords(self.knowledge)
+        self._assumptions = Assumptions(self.knowledge)
         self._begin_round([])
 
     @property
@@ -65,6 +68,11 @@ class Strategy:
         """Whether it is still finding out which operators the source has."""
         return bool(self._planners) and self._operators.probing
 
+    @property
+    def absences(self) -> Absences:
+        """What shows whether the source's index has shrunk in this round."""
+        return self._assumptions.absences
+
     def observe(self, ask: Ask, answer: Answer) -> None:
         session = self.knowledge.record(ask, answer)
         if self._scouts.observe(session, is_late=bool(self._estimator.audit.draws)):
@@ -72,7 +80,9 @@ class Strategy:
             self._stop_rule = StopRule()
         self._selector.observe(session)
         self._seeds.observe(session)
+        self._given.observe(session)
         self._estimator.observe(session)
+        self._assumptions.observe(session)
         self._stop_rule.observe(session)
         for planner in self._planners:
             planner.observe(session)
@@ -82,23 +92,29 @@ class Strategy:
         self._estimator.audit.learn(document, terms)
 
     def next_move(self) -> Ask | Stop:
-        if ask := self._plan(self._stop_rule.recent_yield()):
+        ask = self._given.next() or (self._assumptions.propose() if self._checked else None)
+        if ask := ask or self._plan(self._stop_rule.recent_yield()):
             return ask
         for planner in self._planners:
             if (proof := planner.proof()) and not proof.most:
                 return Stop(StopReason.COMPLETE, proof.detail)
         move = self._check() if self._checked else None
         move = move or self._selector.propose() or self._seeds.next() or self._last_resort()
+        if isinstance(move, Stop) and self._checked:
+            move = self._put_to_the_test(move)
         if isinstance(move, Ask):
             return move
         if move.reason is StopReason.STALLED and (ask := self._plan(0)):
             return ask
-        return (self._scouts.search() if self._checked else None) or move
+        return (
+            self._given.unfinished() or (self._scouts.search() if self._checked else None) or move
+        )
 
     def estimate(self) -> Estimate:
-        if not (judged := self._unseen()):
-            return Estimate(missing=UNCOUNTABLE if self._estimator.searches_too_little else None)
-        return account(self.knowledge, *judged, self.target, self._stop_rule.recent_yield())
+        judged, refutation = self._believed()
+        if refutation and not judged:
+            return Estimate(missing=f"an unknown number of documents: {refutation}")
+        return self._account(judged)
 
     def findings(self) -> dict[str, Any]:
         paging, trust = self.knowledge.paging, self._estimator.trust()
@@ -108,8 +124,9 @@ class Strategy:
             "return limit": paging.limit,
             "totals": trust.describe() if trust else "not tested yet" if counted else "none",
         }
+        judged, _ = self._believed()
         for planner in self._planners:
-            found |= planner.findings()
+            found |= planner.findings(judged[0].most if judged else None)
         return found
 
     def new_round(self) -> None:
@@ -117,8 +134,10 @@ class Strategy:
         knowledge, gauge = self.knowledge, self._estimator.gauge
         sessions = len(knowledge.history.sessions)
         first_sessions = max(sessions, self._renewal.first_sessions if self._renewal else 0)
-        judged, gauged_by = self._unseen(), gauge.queries()
+        self._assumptions.survey(afresh=True)
+        judged, gauged_by = self._believed()[0], gauge.queries()
         self._renewal = Renewal(knowledge, gauge, judged[0] if judged else None, first_sessions)
+        self._assumptions.end_round()
         knowledge.new_round()
         self._begin_round(gauged_by)
         for planner in self._planners:
@@ -131,16 +150,50 @@ class Strategy:
         self._stop_rule = StopRule()
         self._review_due = 0
 
-    def _unseen(self) -> tuple[Unseen, str] | None:
-        """The narrowest judgement of how many documents are unseen, and its method."""
+    def _unseen(self) -> Judged | None:
+        """The narrowest judgement, if every assumption holds. It says when searching is spent."""
         if not self.knowledge.sample.seen:
             return None
-        judged = [self._estimator.unseen()]
-        for proof in filter(None, (planner.proof() for planner in self._planners)):
-            judged.append((Unseen(proof.fewest, proof.left, proof.most), "the source's own totals"))
+        self._assumptions.survey()
+        judged = [] if self._assumptions.too_little_searched else [self._estimator.unseen()]
+        judged += self._proven()
         if self._renewal and (carried := self._renewal.unseen(self._estimator.gauge)):
             judged.append((carried, "the growth of the totals since the last round"))
-        return min(filter(None, judged), key=lambda j: j[0].most - j[0].fewest, default=None)
+        return _narrowest(judged)
+
+    def _proven(self) -> list[Judged | None]:
+        proofs = filter(None, (planner.proof() for planner in self._planners))
+        return [(Unseen(p.fewest, p.left, p.most), "the source's own totals") for p in proofs]
+
+    def _believed(self) -> tuple[Judged | None, str | None]:
+        """The judgement that stands, and the evidence against any other. A proof always stands."""
+        judged = self._unseen()
+        most = judged[0].at_most(self.knowledge.sample.seen) if judged else math.inf
+        refutation = self._assumptions.refutation(most)
+        stands = not refutation and not self._assumptions.in_doubt
+        return judged if stands else _narrowest(self._proven()), refutation
+
+    def _account(self, judged: Judged | None) -> Estimate:
+        if not judged:
+            return Estimate()
+        return account(self.knowledge, *judged, self.target, self._stop_rule.recent_yield())
+
+    def _put_to_the_test(self, stop: Stop) -> Ask | Stop:
+        """The stop if the assumptions hold; else a query that may repair one, or a stall."""
+        self._assumptions.survey(afresh=True)
+        if ask := self._assumptions.propose() or self._assumptions.sweep.propose():
+            return ask
+        judged, refutation = self._believed()
+        if stop.reason is StopReason.STALLED:  # then any gap that the target forbids explains it
+            allowed = (1 - self.target) * self.knowledge.sample.seen
+            refutation = refutation or self._assumptions.refutation(allowed)
+        if not refutation or is_close_enough(self._account(judged), self.target):
+            return stop
+        cut_off = self._assumptions.cut_off()
+        splits = (planner.split(query) for query in cut_off for planner in self._planners)
+        if ask := next(filter(None, splits), None):
+            return ask
+        return Stop(StopReason.STALLED, f"queries find little more, but {refutation}")
 
     def _plan(self, rival_yield: float) -> Ask | None:
         return next(filter(None, (each.propose(rival_yield) for each in self._planners)), None)
@@ -157,10 +210,15 @@ class Strategy:
             if stop := self._review():
                 return stop
             self._review_due = sessions + max(REVIEW_EVERY, sessions // 200)
-        return self._estimator.propose()
+        return (
+            self._estimator.gauge.propose()
+            or self._assumptions.sweep.propose()
+            or self._estimator.propose()
+        )
 
     def _review(self) -> Stop | None:
-        estimate, renewal, gauge = self.estimate(), self._renewal, self._estimator.gauge
+        estimate = self._account(self._unseen())
+        renewal, gauge = self._renewal, self._estimator.gauge
         if renewal and renewal.is_outstanding(gauge):
             self._estimator.audit_share = WATCHING if estimate.coverage else NEARING
             return None
@@ -175,4 +233,10 @@ class Strategy:
         cause = "no query is left to send"
         if not self._checked:
             return Stop(StopReason.STALLED, cause)
-        return self._estimator.draw() or last_word(self.estimate(), self.target, cause)
+        return self._estimator.draw() or last_word(
+            self._account(self._unseen()), self.target, cause
+        )
+
+
+def _narrowest(judged: list[Judged | None]) -> Judged | None:
+    return min(filter(None, judged), key=lambda j: j[0].most - j[0].fewest, default=None)

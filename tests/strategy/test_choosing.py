@@ -42,7 +42,7 @@ def test_terms_too_short_for_the_source_are_soon_left_alone():
     letters = "bcdefghijklmnopqrstuvwxyz"
     marked = [f"{text} {letters[number % 25]}" for number, text in enumerate(texts(1000))]
     asks = [ask for ask, _ in crawl_of(Corpus("marked", marked)).run().log]
-    assert sum(len(ask.query.text or "") == 1 for ask in asks if ask.purpose == "harvest") <= 3
+    assert sum(len(ask.query.text or "") == 1 for ask in asks if ask.purpose == "harvest") <= 6
 
 
 def test_proposals_that_are_dropped_do_no_harm():

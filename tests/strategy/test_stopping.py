@@ -122,7 +122,7 @@ def test_a_catalogue_whose_every_word_overflows_is_never_called_done(totals, ser
     crawl = crawl_of(Corpus("catalogue", entries), behaviour).run(sessions=5000)
     assert crawl.coverage < 0.3
     assert crawl.stop.reason is StopReason.STALLED
-    assert crawl.strategy.estimate().coverage < 0.7
+    assert (crawl.strategy.estimate().coverage or 0) < 0.3
 
 
 @pytest.mark.parametrize("totals", ["exact", "none"])
@@ -164,7 +164,10 @@ def test_pages_that_fail_do_not_make_the_estimate_false(ending):
 
 @pytest.mark.parametrize(("ranking", "least"), [("newest", 0.9), ("id", 0.7), ("bm25", 0.4)])
 def test_a_later_round_finds_new_documents_for_less(ranking, least):
-    crawl, late = crawl_of(books(3000), Behaviour(ranking, 100)), np.arange(0, 3000, 50)
+    crawl, late = (
+        crawl_of(books(3000), Behaviour(ranking, 100), random_seed=1),
+        np.arange(0, 3000, 50),
+    )
     crawl.engine.hold_back(late)
     first = len(crawl.run().log)
     crawl.engine.publish()

@@ -6,7 +6,7 @@ from crawler.query import Query
 from crawler.strategy.arrays import Floats
 from crawler.strategy.coverage.audit import Audit
 from crawler.strategy.coverage.gauge import Gauge
-from crawler.strategy.coverage.pool import Reach, searches_too_little, stranded
+from crawler.strategy.coverage.pool import Reach, stranded
 from crawler.strategy.coverage.totals import Trust
 from crawler.strategy.coverage.unseen import (
     Unseen,
@@ -22,6 +22,7 @@ from crawler.strategy.moves import Ask
 
 FEWEST_DRAWS = 20
 ANSWERED_SHARE = 0.4
+MOST_BLINDNESS = 20  # past this it rests on a few documents, and has read 0.2% at a true 64%
 
 
 class Estimator:
@@ -34,7 +35,6 @@ class Estimator:
         self._trust: Trust | None = None
         self._stranded = 0.0
         self._survey_due = 0.0
-        self.searches_too_little = False
 
     def observe(self, session: Session) -> None:
         self.audit.observe(session)
@@ -44,10 +44,8 @@ class Estimator:
             self._credit = min(max(self._credit, -10), 10)
 
     def propose(self) -> Ask | None:
-        """A query for the estimate, if one is due."""
-        if not self._knowledge.sample.learned:
-            return None
-        return self.gauge.propose() or (self.draw() if self._credit > 0 else None)
+        """A query for the audit, if one is due."""
+        return self.draw() if self._credit > 0 else None
 
     def draw(self) -> Ask | None:
         if not self._knowledge.sample.learned:
@@ -65,8 +63,6 @@ class Estimator:
         if not sample.learned:
             return None
         self._survey()
-        if self.searches_too_little:
-            return None
         belief, methods = prior(sample.seen), []
         if (audited := self._audited()) is not None:
             belief, methods = audited, ["an audit with random terms"]
@@ -80,6 +76,8 @@ class Estimator:
 
     def _audited(self) -> Floats | None:
         reach = self._reach = Reach.of(self._knowledge)
+        if reach.blindness > MOST_BLINDNESS:
+            return None
         tally = self.audit.tally(reach.own_weight)
         if self.audit.exhausted and self._answers():
             belief = none_visible()
@@ -100,5 +98,4 @@ class Estimator:
         work = len(knowledge.history.sessions) + len(knowledge.sample.learned) / 10
         if work >= self._survey_due and knowledge.sample.learned:
             self._trust, self._stranded = Trust.of(knowledge), stranded(knowledge)
-            self.searches_too_little = searches_too_little(knowledge)
             self._survey_due = 1.08 * work

@@ -43,7 +43,7 @@ class Gauge:
             self.readings.append(session.reading)
 
     def propose(self) -> Ask | None:
-        if self._done:
+        if self._done or not self._knowledge.sample.learned:
             return None
         knowledge = self._knowledge
         sent = {reading.query for reading in self.readings}
@@ -74,6 +74,8 @@ class Gauge:
         known = int(sample.frequencies[list(totals)].sum())
         unseen = (min(1, trust.literal) * sum(totals.values()) - known) / each
         doubt = 0.002 + self._vagueness() + abs(1 - trust.literal) + trust.scatter
+        if unseen < -3 * doubt * known / each:  # more documents hold the terms than are counted
+            return None
         return Gauged(unseen - (sample.seen - len(sample.learned)), doubt * known / each)
 
     def queries(self) -> list[Query]:

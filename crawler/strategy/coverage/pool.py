@@ -11,8 +11,6 @@ SMALL_PAGES = 3  # a term with this many pages of known matches is small
 SHARE_OF_LIMIT = 0.85
 RECENT = 200  # documents
 STRANDED = 0.7  # Chao's bound has 0.5 here, and geometric counts would have 1
-TERMS_TO_JUDGE = 40
-LEAST_RECALL, FEWEST_SEARCHED_TERMS = 0.35, 10
 
 
 def weights(known: Ints, largest: int, page_size: int) -> Floats:
@@ -49,7 +47,8 @@ class Reach:
         counts = 1 + np.bincount(owners, own > 0, len(documents))
         inverses = 1 / (1.5 + np.bincount(owners, own, len(documents)))
         # Chao's estimate, where a document's chance of being found grows with its count.
-        ones, twos = np.count_nonzero(counts == 1), np.count_nonzero(counts == 2)
+        by_words = counts[~knowledge.came_by_slices(documents.tolist())]
+        ones, twos = np.count_nonzero(by_words == 1), np.count_nonzero(by_words == 2)
         blindness = float(ones * ones - ones) / (twos + 1) / (1 / counts).sum()
         return cls(largest, inverses.sum() / (inverses @ inverses), blindness)
 
@@ -67,25 +66,11 @@ def stranded(knowledge: Knowledge) -> float:
         return 0
     links = (sample.frequencies > 1) & (sample.frequencies < limit) & sample.plain
     counts = sample.sums(links.astype(np.float32))[sample.learned]
-    none, ones, twos = (int(np.count_nonzero(counts == count)) for count in range(3))
+    by_words = counts[~knowledge.came_by_slices(sample.learned)]
+    none, ones, twos = (int(np.count_nonzero(by_words == count)) for count in range(3))
     # Where most known documents are like that too, any number more may lie past the limit.
     unbounded = 1.5 * none * (none / len(counts)) ** 2
     return max(0, STRANDED * ones * (ones - 1) / (twos + 1) - none, unbounded)
-
-
-def searches_too_little(knowledge: Knowledge) -> bool:
-    """As where only titles are searched: terms fail to return the documents that hold them."""
-    sample, limit = knowledge.sample, knowledge.paging.limit or np.inf
-    terms = np.flatnonzero(knowledge.finished & (sample.frequencies < SHARE_OF_LIMIT * limit))
-    if len(terms) < TERMS_TO_JUDGE:
-        return False
-    holders = np.maximum(1, sample.frequencies[terms])
-    hits = [reading.hits if (reading := knowledge.reading(term)) else 0 for term in terms.tolist()]
-    # Stop words and labels return nothing, and a few of those must not outweigh all other terms.
-    says = np.sqrt(np.minimum(holders, 2 * knowledge.paging.size))
-    recall = np.average(np.minimum(1, hits / holders), weights=says)
-    searched = recall * np.median(sample.lengths[recent_finds(knowledge)])
-    return bool(recall < LEAST_RECALL and searched < FEWEST_SEARCHED_TERMS)
 
 
 def _rarest_shared(others: Ints, owners: Ints) -> int:

@@ -95,6 +95,8 @@ def last_word(estimate: Estimate, target: float, cause: str) -> Stop:
         return _diminished(estimate, cause)
     if (estimate.coverage or 0) >= target:
         cause += "; the target may be reached, but the range is too wide to be sure"
+    elif estimate.coverage is None:
+        cause += "; the documents share too few words to show how many are out of sight"
     elif estimate.missing:
         cause += f"; what is left is probably {estimate.missing}"
     return Stop(StopReason.STALLED, cause)

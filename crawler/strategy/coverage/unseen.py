@@ -14,6 +14,7 @@ from crawler.strategy.coverage.gauge import Gauged
 FIRST, STEP = -3, 0.05
 GRID = np.exp(np.arange(FIRST, 19, STEP))
 TAIL = 0.05  # left out of the range at each end
+FAR_OFF, FAR_OFF_SHARE = 1.5, 0.03  # times the likeliest number, plus this share of those seen
 PRIOR_POWER = 0.7  # between even odds for each number (1) and for each order of magnitude (0)
 MEMORY = 1.5  # a draw fades as this many times the unseen documents are found after it
 
@@ -31,6 +32,10 @@ class Unseen:
     fewest: int
     likely: int
     most: int
+
+    def at_most(self, seen: int) -> float:
+        """With more unseen than this, either the range or the likeliest figure is plainly false."""
+        return min(self.most, FAR_OFF * self.likely + FAR_OFF_SHARE * seen)
 
     @classmethod
     def of(cls, belief: Floats) -> "Unseen":

@@ -48,6 +48,19 @@ class Frontier:
                 self._place(part, 0.0 if tried else self._promise(part))
         return None
 
+    @property
+    def can_slice(self) -> bool:
+        return self._slicer.has_controls
+
+    def within(self, whole: Part) -> Ask | None:
+        """The next slice or page that it takes to see all of one part."""
+        if whole.abandoned or not whole.reading or whole.reading.failed:
+            return None
+        if not whole.overflows:
+            return self._next_page(whole)
+        asks = filter(None, map(self.within, whole.slices))
+        return self._slicer.next_slice(whole, words_will_do=False) or next(asks, None)
+
     def _update(self) -> None:
         tree, knowledge = self._tree, self._knowledge
         conditions = self._paging.limit, self._peeler.dialect, knowledge.controls

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+from crawler.query import Query
 from crawler.strategy.history import ASIDES, Session
 from crawler.strategy.knowledge import Knowledge, word_of
 from crawler.strategy.moves import Ask
@@ -13,6 +14,7 @@ from crawler.strategy.operators.probes import PROBE, Probes
 from crawler.strategy.operators.report import unsplit
 from crawler.strategy.operators.rivalry import Rivalry
 from crawler.strategy.operators.tree import PART, Tree
+from crawler.strategy.sample import is_plain
 from crawler.strategy.seams import Proof
 
 SUSPICION = 3  # parts that misbehave, close together, before the source is probed again
@@ -52,10 +54,22 @@ class Operators:
         bar = self._rivalry.bar(rival_yield, self._knowledge.paging.size, self._is_thorough())
         return None if bar is None else self._frontier.best(bar)
 
+    def split(self, query: Query) -> Ask | None:
+        """Makes the word a part, and then slices it whatever single terms have brought."""
+        if self.probing or not query.text:
+            return None
+        if part := self._tree.parts.get(query):
+            return self._frontier.within(part)
+        if not self._frontier.can_slice:
+            return None
+        known = self._knowledge.known_matches(query)
+        note = {"in": self._tree.root.number, "words": [query.text], "share": 0, "known": known}
+        return Ask(query, 1, PART, note)
+
     def proof(self) -> Proof | None:
         return self._census.proof(working=self._rivalry.idle < STILL_WORKING)
 
-    def findings(self) -> dict[str, Any]:
+    def findings(self, most_unseen: int | None) -> dict[str, Any]:
         if self.probing and not self._probes.attempt:
             return {}
         notable = {
@@ -63,7 +77,9 @@ class Operators:
             "documents by the source's totals": self._census.size,
             "counts documents that it does not show": self._census.withholds,
             "controls that do not filter": sorted(self._tree.not_filters),
-            "parts that could not be split": unsplit(self._tree, self._knowledge.controls.dates),
+            "parts that could not be split": unsplit(
+                self._tree, self._knowledge.controls.dates, most_unseen
+            ),
         }
         return self._peeler.dialect.describe() | {key: it for key, it in notable.items() if it}
 
@@ -122,7 +138,7 @@ class Operators:
     def _notice_exhaustion(self, session: Session) -> None:
         last = session.reading.last_page
         whole = last and last < self._knowledge.paging.deepest and session.reading.finished
-        if whole and (word := word_of(session.ask.query)):
+        if whole and (word := word_of(session.ask.query)) and is_plain(word):
             self._peeler.excluder.exhausted.append(word)
 
     def _doubt(self) -> None:

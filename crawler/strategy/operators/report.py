@@ -10,9 +10,17 @@ MOST_NAMED = 10
 LONGEST_TEXT = 80
 
 
-def unsplit(tree: Tree, dates: frozenset[str]) -> list[str]:
-    """The largest parts of which the source has shown less than it holds."""
-    gaps = [(gap, part) for part in tree.numbered.values() if (gap := _gap(part)) is not None]
+def unsplit(tree: Tree, dates: frozenset[str], most_unseen: int | None) -> list[str]:
+    """The largest parts of which the source has shown less than it holds.
+
+    Other queries go on finding what a part did not show, so no gap is larger than what is unseen.
+    """
+    if most_unseen == 0:
+        return []
+    gaps = []
+    for part in tree.numbered.values():
+        if (gap := _gap(part)) is not None:
+            gaps.append((min(gap, most_unseen or gap), part))
     gaps.sort(key=lambda each: -each[0])
     named = [f"{_name(part.query, dates)}: {_missing(gap)}" for gap, part in gaps[:MOST_NAMED]]
     return named + [f"and {len(gaps) - MOST_NAMED:,} more"] * (len(gaps) > MOST_NAMED)
@@ -23,6 +31,8 @@ def _gap(part: Part) -> int | None:
     reading = part.reading
     if not reading or part.abandoned or part.kind is Kind.REST or not part.overflows:
         return None
+    if part.rest_fits and part.rest and part.rest.settled:
+        return None  # it was split after all
     if part.slices:
         all_asked = part.cut and len(part.slices) >= part.cut[1]
         return max(0, part.unsliced or 0) or None if all_asked else None
@@ -35,7 +45,7 @@ def _gap(part: Part) -> int | None:
 
 
 def _missing(gap: int) -> str:
-    return f"{gap:,} matches not shown" if gap else "more matches than the return limit"
+    return f"up to {gap:,} matches not shown" if gap else "more matches than the return limit"
 
 
 def _name(query: Query, dates: frozenset[str]) -> str:
