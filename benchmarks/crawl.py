@@ -10,7 +10,7 @@ from wordfreq import top_n_list
 
 from benchmarks.engine import Engine
 from crawler.query import Ending, Query
-from crawler.search.words import FUNCTION_WORDS, SCOUTING_WORDS
+from crawler.search.language import FUNCTION_WORDS, WORDS_OF_MANY_LANGUAGES
 from crawler.strategy.moves import Answer, Ask, Brief, Stop
 from crawler.strategy.strategy import Strategy
 from crawler.strategy.vocabulary import DocumentTerms, Vocabulary
@@ -22,7 +22,9 @@ def brief_for(
     """Settings with a language's common words to start from, in an order that the seed decides."""
     words = top_n_list(language, 50_000)
     first = np.random.default_rng(seed).permutation(words[:200]).tolist()
-    brief = Brief(selector, target, tuple(first), tuple(words), SCOUTING_WORDS, random_seed=seed)
+    brief = Brief(
+        selector, target, tuple(first), tuple(words), WORDS_OF_MANY_LANGUAGES, random_seed=seed
+    )
     return replace(brief, function_words=tuple(words[:FUNCTION_WORDS]))
 
 

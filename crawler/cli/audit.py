@@ -5,9 +5,10 @@ from pathlib import Path
 
 import click
 
-from crawler.cli import wording
+from crawler import wording
 from crawler.cli.options import db_option, existing_database, json_option
-from crawler.cli.output import one_line, print_json
+from crawler.cli.output import print_json
+from crawler.wording import one_line
 
 SHOWN = 10
 

@@ -15,7 +15,8 @@ from crawler.cli.options import (
     setting,
     source_options,
 )
-from crawler.cli.output import one_line, print_json
+from crawler.cli.output import print_json
+from crawler.wording import one_line
 
 
 @click.command()

@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from crawler.cli import wording
-from crawler.cli.account import EXIT_CODES, print_account
+from crawler import wording
 from crawler.cli.logs import start_logging
 from crawler.cli.options import command_line, db_option, json_option, source_options
-from crawler.cli.output import one_line, print_json
+from crawler.cli.output import print_json
 from crawler.cli.progress import showing_progress
+from crawler.cli.summary import EXIT_CODES, print_summary
+from crawler.wording import one_line
 
 if TYPE_CHECKING:
     from crawler.harvest.targets import Target
@@ -46,7 +47,7 @@ def harvest(where: str, refresh: bool, as_json: bool, db: str, **flags: Any) -> 
     if as_json:
         print_json(status)
     else:
-        print_account(status)
+        print_summary(status)
     if not as_json and not refresh and status["stop_reason"] in ("diminished", "complete"):
         later = command_line("harvest", status["name"], "--refresh")
         print(one_line(f"To look for new and changed documents later: {later}"))
@@ -83,7 +84,7 @@ def demo(documents: int, db: str) -> None:
         shape = f"{site.size:,} docstrings and returns at most {RETURN_LIMIT} for a query"
         print(f"{site.url} holds {shape}. The crawler is told only the URL.", file=sys.stderr)
         status, exit_code = _run(database, Target(source), refresh=False)
-    print_account(status)
+    print_summary(status)
     held = status["documents"]
     truth = f"{wording.share(held / site.size)} ({held:,} of {site.size:,})"
     print(f"\nEstimated coverage  {wording.coverage(status)}\nTrue coverage       {truth}")

@@ -4,7 +4,8 @@ import logging
 import sys
 from datetime import UTC, datetime
 
-from crawler.cli.output import as_json, one_line, plain
+from crawler.cli.output import as_json, plain
+from crawler.wording import one_line
 
 
 class Lines(logging.Handler):

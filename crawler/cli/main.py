@@ -8,9 +8,9 @@ import sys
 
 import click
 
-from crawler.cli import audit, daemon, database, harvest, probe, reading, report, status
-from crawler.cli.output import clean
+from crawler.cli import audit, daemon, database, documents, harvest, probe, report, status
 from crawler.errors import CrawlerError
+from crawler.wording import clean
 
 GROUPS = {
     "Harvest one source": [harvest.demo, harvest.harvest, probe.probe, probe.inspect],
@@ -21,7 +21,7 @@ GROUPS = {
         audit.audit,
         report.report,
     ],
-    "Use the documents": [reading.sql, reading.search, reading.export],
+    "Use the documents": [documents.sql, documents.search, documents.export],
     "Run as a service": [
         daemon.add,
         daemon.run,

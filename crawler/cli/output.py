@@ -10,19 +10,10 @@ from datetime import UTC, date, datetime
 from decimal import Decimal
 from typing import Any, TextIO
 
-# C0 and C1 controls, and the marks that reorder a line. Line feeds and tabs are left.
-CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+from crawler.wording import CONTROLS, clean, one_line
+
 FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")
 CELL_WIDTH = 80
-
-
-def clean(text: str) -> str:
-    """Text that cannot steer a terminal."""
-    return CONTROLS.sub("\ufffd", text.replace("\r\n", "\n"))
-
-
-def one_line(text: str) -> str:
-    return clean(" ".join(text.split()))
 
 
 def plain(value: object) -> object:

@@ -8,11 +8,12 @@ from typing import Any
 
 import click
 
-from crawler.cli import wording
+from crawler import wording
 from crawler.cli.options import json_option, source_options
-from crawler.cli.output import one_line, print_json
+from crawler.cli.output import print_json
 from crawler.errors import SettingsError
 from crawler.messages import Response
+from crawler.wording import one_line
 
 PAGE_BYTES = 32 << 20
 SHOWN_HITS = 5
@@ -53,7 +54,7 @@ def probe(where: str, quick: bool, as_json: bool, **flags: Any) -> None:
     if as_json:
         print_json(report)
         return
-    lines = [*_account(report), *_secrets(source.typed_secrets)]
+    lines = [*_summary(report), *_secrets(source.typed_secrets)]
     print("\n".join(f"# {line}".rstrip() for line in lines), report["source_file"], sep="\n\n")
 
 
@@ -75,7 +76,7 @@ def inspect(file: Path, url: str, as_json: bool) -> None:
     import trio
 
     from crawler.reading.html import web_url
-    from crawler.sandbox import sandboxed
+    from crawler.sandbox.pool import sandboxed
 
     if web_url(url, "") is None:
         raise SettingsError(f"--url is {url[:200]!r}. Give the page's whole address, from http on")
@@ -107,7 +108,7 @@ def _hit_rows(hits: list[Mapping[str, Any]]) -> Iterator[str]:
         yield f"    {one_line(hit['url'] or hit.get('key') or hit['id'] or '')}"
 
 
-def _account(report: Mapping[str, Any]) -> Iterator[str]:
+def _summary(report: Mapping[str, Any]) -> Iterator[str]:
     found = dict(report["findings"])
     doubts = found.pop("doubts")
     for label, text in wording.findings(found):

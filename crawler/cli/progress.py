@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-from crawler.cli import wording
+from crawler import wording
 
 log = logging.getLogger(__name__)
 Watch = Callable[[Mapping[str, Any]], None]

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 
+from crawler import wording
 from crawler.cli import output as text
 from crawler.cli.destination import FILE, STDOUT, writing_to
 from crawler.cli.options import db_option, existing_database, json_option
@@ -44,4 +45,4 @@ def report(name: str | None, output: Path | None, as_json: bool, db: str) -> Non
         figures = [asdict(each) for each in reports]
         print(text.as_json(figures, indent=2) if as_json else render(reports), file=out)
     if path not in STDOUT:
-        print(text.one_line(f"Wrote {path}"), file=sys.stderr)
+        print(wording.one_line(f"Wrote {path}"), file=sys.stderr)

@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING
 
 import click
 
-from crawler.cli import wording
-from crawler.cli.account import EXIT_CODES, needs, print_account, print_curve
+from crawler import wording
 from crawler.cli.options import COUNT, command_line, db_option, existing_database, json_option
-from crawler.cli.output import clean, one_line, print_json, print_rows, print_table
+from crawler.cli.output import print_json, print_rows, print_table
+from crawler.cli.summary import EXIT_CODES, needs, print_curve, print_summary
 from crawler.errors import CrawlerError
+from crawler.wording import clean, one_line
 
 if TYPE_CHECKING:
     from crawler.store.database import Database
@@ -83,7 +84,7 @@ def _print_overview(database: "Database", overview: "Overview", detailed: bool) 
         print(f"The daemon is {cause} it with `{command_line('run')}`")
     if detailed:
         (source,) = overview.sources
-        print_account(source, findings=True)
+        print_summary(source, findings=True)
         with database.reading() as connection:
             print_curve(coverage_curve(connection, source["name"]), source["estimated_size"])
         return

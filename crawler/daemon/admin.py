@@ -23,7 +23,7 @@ def add_sources(database: Database, targets: Sequence[str], flags: Mapping[str, 
     from crawler.harvest.opening import check_selector
     from crawler.harvest.targets import expand_folder, resolve_target
 
-    listings: list[sources.Listing] = []
+    listings: list[sources.GivenSource] = []
     for target in (each for given in targets for each in expand_folder(given)):
         resolved = resolve_target(database, target, flags)
         source, listing = resolved.source, resolved.listing()
@@ -35,7 +35,7 @@ def add_sources(database: Database, targets: Sequence[str], flags: Mapping[str, 
                 "that variable where the daemon runs"
             )
         listings.append(listing)
-    added: dict[str, sources.Listing] = {}
+    added: dict[str, sources.GivenSource] = {}
     with ensure_ready(database).writing() as connection:
         for listing in sources.unchanged_first(connection, listings):
             name = sources.add_to_daemon(connection, listing)

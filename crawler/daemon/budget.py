@@ -21,14 +21,14 @@ def allot(daily_budget: int, sources: Sequence[Due]) -> dict[int, float]:
     even = EVEN_SHARE * left / max(1, len(sources))
     rates = {source.source_id: min(even, source.rate or even) for source in sources}
     left -= sum(rates.values())
-    for source in sorted(sources, key=lambda source: (-_promise(source), source.source_id)):
+    for source in sorted(sources, key=lambda source: (-_expected_yield(source), source.source_id)):
         more = min(left, source.rate - rates[source.source_id]) if source.rate else left
         rates[source.source_id] += more
         left -= more
     return rates
 
 
-def _promise(source: Due) -> float:
+def _expected_yield(source: Due) -> float:
     if source.waiting_for and source.waiting_for != ITS_SHARE:
         return -1.0  # it could not spend more if it had it
     return UNTRIED if source.documents_per_request is None else source.documents_per_request

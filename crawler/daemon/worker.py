@@ -2,15 +2,16 @@
 
 import logging
 import math
+import resource
 import signal
 import time
+from contextlib import suppress
 
 import sqlalchemy as sa
 import trio
 
 from crawler.daemon.budget import allot
-from crawler.daemon.capacity import make_room_for_sources
-from crawler.daemon.tending import Tending
+from crawler.daemon.source_task import SourceTask
 from crawler.errors import CrawlerError
 from crawler.harvest.owning import StoredLedger, holding_locks, try_claim
 from crawler.harvest.signals import draining_on_signal
@@ -30,12 +31,17 @@ HEALTHY_SECONDS = 30
 LINGER_PER_SOURCE = 0.0002
 LONGEST_LINGER = 0.04
 
+WANTED_FILES = 1 << 16
+RESERVED_FILES = 128  # for the database, the parsers and the monitor
+# Its lock, and a connection for a search and eight fetches to each of two hosts.
+FILES_PER_SOURCE = 20
+
 
 class Worker:
     def __init__(self, database: Database) -> None:
         self._store = Store(database)
         self._pacer = Pacer(StoredLedger(self._store))
-        self._tending: dict[int, Tending] = {}
+        self._tasks: dict[int, SourceTask] = {}
         self._capacity = make_room_for_sources()
         self._last_turns: dict[int, float] = {}
         self._was_full = False
@@ -59,8 +65,8 @@ class Worker:
 
     def _drain(self, _: signal.Signals) -> None:
         self._stopping.set()
-        for tending in self._tending.values():
-            tending.gate.close()
+        for task in self._tasks.values():
+            task.gate.close()
 
     async def _rest(self, seconds: float) -> None:
         with trio.move_on_after(seconds):
@@ -86,37 +92,35 @@ class Worker:
         self._polled_at = time.monotonic()
         share = math.ceil(len(due) / max(1, held.count(DAEMON)))
         self._put_down_unwanted(due, share)
-        taken = {*held, *self._tending}
+        taken = {*held, *self._tasks}
         queue = [source for source in due if source.source_id not in taken]
         queue.sort(key=lambda source: self._last_turns.get(source.source_id, -math.inf))
-        room = max(0, min(share, self._capacity) - len(self._tending))
+        room = max(0, min(share, self._capacity) - len(self._tasks))
         if share > self._capacity:
             self._take_turns(len(queue) - room)
         if not self._stopping.is_set() and time.monotonic() > self._unwritable_until:
             for source in queue[:room]:
-                tending = self._tending[source.source_id] = Tending(
-                    self._store, self._pacer, source
-                )
-                tending.gate.check = locks.check
-                nursery.start_soon(self._tend, locks, tending)
-        self._store.linger = min(LONGEST_LINGER, LINGER_PER_SOURCE * len(self._tending))
+                task = self._tasks[source.source_id] = SourceTask(self._store, self._pacer, source)
+                task.gate.check = locks.check
+                nursery.start_soon(self._run_task, locks, task)
+        self._store.linger = min(LONGEST_LINGER, LINGER_PER_SOURCE * len(self._tasks))
         if share > self._capacity:  # those in the queue cannot spend a share
-            taken.update(self._tending)
+            taken.update(self._tasks)
             due = [source for source in due if source.source_id in taken]
         rates = allot(budget, due) if budget else {}
-        for source_id, tending in self._tending.items():
-            tending.allowance.daily_budget = budget
-            tending.allowance.rate = rates.get(source_id, tending.allowance.rate or 1.0)
+        for source_id, task in self._tasks.items():
+            task.allowance.daily_budget = budget
+            task.allowance.rate = rates.get(source_id, task.allowance.rate or 1.0)
 
     def _put_down_unwanted(self, due: list[sources.Due], share: int) -> None:
         revisions = {source.source_id: source.settings_revision for source in due}
-        for source_id, tending in self._tending.items():
-            if revisions.get(source_id) != tending.due.settings_revision:
-                tending.gate.close()
-        running = [tending for tending in self._tending.values() if not tending.gate.closed]
+        for source_id, task in self._tasks.items():
+            if revisions.get(source_id) != task.due.settings_revision:
+                task.gate.close()
+        running = [task for task in self._tasks.values() if not task.gate.closed]
         # One over is left alone, since moving a source costs reading it back.
-        for tending in running[share + 1 :]:
-            tending.gate.close()
+        for task in running[share + 1 :]:
+            task.gate.close()
 
     def _take_turns(self, queued: int) -> None:
         if not self._was_full:
@@ -126,29 +130,42 @@ class Worker:
                 "turns. Raise it (ulimit -n) to run more",
                 self._capacity,
             )
-        leaving = sum(tending.gate.closed for tending in self._tending.values())
-        done = [t for t in self._tending.values() if not t.gate.closed and t.has_had_its_turn()]
-        for tending in done[: max(0, queued - leaving)]:
-            tending.gate.close()
+        leaving = sum(task.gate.closed for task in self._tasks.values())
+        done = [t for t in self._tasks.values() if not t.gate.closed and t.has_had_its_turn()]
+        for task in done[: max(0, queued - leaving)]:
+            task.gate.close()
 
-    async def _tend(self, locks: Locks, tending: Tending) -> None:
-        source_id = tending.due.source_id
+    async def _run_task(self, locks: Locks, task: SourceTask) -> None:
+        source_id = task.due.source_id
         try:
             claim = await try_claim(self._store, locks, source_id)
             # It may have been paused, or finished by another, since the list was read.
             is_due = await self._store.read(sources.is_due, source_id)
             if claim and is_due:
-                await tending.run(claim)
+                await task.run(claim)
         except CrawlerError as error:
-            log.error("%s: %s", tending.due.name, error)
+            log.error("%s: %s", task.due.name, error)
             if isinstance(error, DatabaseError) and not isinstance(error, ConnectionLost):
                 self._unwritable_until = time.monotonic() + UNWRITABLE_SECONDS
         finally:
             with trio.CancelScope(shield=True):
                 await trio.to_thread.run_sync(locks.release, source_id)
-            del self._tending[source_id]
+            del self._tasks[source_id]
             self._last_turns[source_id] = time.monotonic()
 
 
 def _read_work(connection: sa.Connection) -> tuple[list[sources.Due], int | None]:
     return sources.due(connection), sources.daily_budget(connection)
+
+
+def make_room_for_sources() -> int:
+    """Raises the limit on open files as far as is allowed, and says how many sources fit."""
+    soft, hard = (
+        WANTED_FILES if limit == resource.RLIM_INFINITY else limit
+        for limit in resource.getrlimit(resource.RLIMIT_NOFILE)
+    )
+    with suppress(ValueError, OSError):  # macOS allows less than its hard limit says
+        wanted = max(soft, min(hard, WANTED_FILES))
+        resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+        soft = wanted
+    return max(1, (soft - RESERVED_FILES) // FILES_PER_SOURCE)

@@ -11,7 +11,7 @@ from pathlib import Path
 from crawler.errors import CrawlerError
 from crawler.harvest.catalog import key_hash
 from crawler.search.source import link_keys
-from crawler.settings.known import Keys, read_known
+from crawler.settings.known_documents import HeldKeys, read_known
 from crawler.store import history, sources
 from crawler.store.database import Database
 
@@ -48,7 +48,7 @@ def audit_source(database: Database, name: str, path: Path, column: str | None) 
     def is_held(entry: str) -> bool:
         return key_hash(entry) in hashes or key_hash(_url_key(entry, key_of_link)) in hashes
 
-    keys = Keys(is_held, _like([row.key for row in held]), held[0].key)
+    keys = HeldKeys(is_held, _like([row.key for row in held]), held[0].key)
     entries = {_url_key(entry, key_of_link): entry for entry in read_known(path, column, keys)}
     missing = [entry for entry in entries.values() if not is_held(entry)]
     known, found = len(entries), len(entries) - len(missing)

@@ -14,7 +14,7 @@ from itertools import islice
 
 from crawler.harvest.records import Record
 from crawler.reading.data import strings
-from crawler.reading.offers import offers_the_rest
+from crawler.reading.paywalls import offers_the_rest
 
 CHARACTERS, WORDS, LINE, EVERY = "characters", "words", "line", "every"
 REMEMBERED = 300  # texts

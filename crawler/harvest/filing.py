@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from crawler.harvest.catalog import State
 from crawler.harvest.crawl import Crawl
 from crawler.harvest.lookalikes import resembles, words_of
-from crawler.reading.lasting import says_the_same
+from crawler.reading.stable_text import says_the_same
 from crawler.source import Document
 from crawler.store.batch import Row
 from crawler.store.history import AnyRow

@@ -100,7 +100,7 @@ class Foreground:
             ensure_ready(store.database)
             pacer.shared_limits = StoredLedger(store)
             async with holding_locks(store) as locks:
-                claim = await self._claim(locks, await store.write(sources.enlist, listing))
+                claim = await self._claim(locks, await store.write(sources.register, listing))
                 self._name, self._gate.check = claim.name, locks.check
                 await store.write(_keep_settings, claim.source_id, listing)
                 assignment = Assignment(store, claim, settings, web, self._refresh, self._watch)
@@ -119,7 +119,7 @@ class Foreground:
         )
 
 
-def _keep_settings(connection: sa.Connection, source_id: int, listing: sources.Listing) -> None:
+def _keep_settings(connection: sa.Connection, source_id: int, listing: sources.GivenSource) -> None:
     """The flags of one run must not become the daemon's settings."""
     if sources.column_of(connection, source_id, "schedule") in (Schedule.MANUAL, Schedule.REMOVED):
         sources.keep_settings(connection, source_id, listing)

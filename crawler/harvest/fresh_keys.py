@@ -14,7 +14,7 @@ from hashlib import blake2b
 from crawler.harvest.lookalikes import resembles, words_of
 from crawler.harvest.records import Record, RecordRules, field_values
 from crawler.harvest.shared_keys import PageAddress
-from crawler.reading.lasting import lasting_text
+from crawler.reading.stable_text import stable_text
 from crawler.source import Content, Hit, KeyKind
 
 # What `RecordRules.key_from` may be, beside the name of a field.
@@ -97,7 +97,7 @@ class FreshKeys:
             return self._key_of_link(record.url)
         if value := field_values(record).get(source or ""):
             return value
-        said = [label_of(record), lasting_text(record.text or "") if source == WORDS else ""]
+        said = [label_of(record), stable_text(record.text or "") if source == WORDS else ""]
         return blake2b(ascii(said).encode(), digest_size=12).hexdigest()
 
 

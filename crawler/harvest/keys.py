@@ -22,7 +22,7 @@ from crawler.harvest.fresh_keys import (
 from crawler.harvest.records import Record, values_of
 from crawler.harvest.shared_keys import Conflict, PageAddress, SharedKeys, finer_keys, has_parts_of
 from crawler.query import Query
-from crawler.reading.lasting import lasting_text
+from crawler.reading.stable_text import stable_text
 from crawler.source import Content, Document, Hit, Source
 from crawler.store import history
 
@@ -186,7 +186,7 @@ class Keys:
                 found = await self._search.fetch_document(hit.url)
                 text = found.text if isinstance(found, Document) else None
         is_same = stored.state == State.SNIPPET or (
-            text and lasting_text(text) == lasting_text(stored.text or "")
+            text and stable_text(text) == stable_text(stored.text or "")
         )
         return stored if is_same else None
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from crawler.reading.data import leaves
-from crawler.reading.lasting import is_counter, lasting_text
+from crawler.reading.stable_text import is_counter, stable_text
 from crawler.reading.urls import parameters_of
 
 # A field's name starts with a dot, and that of a link's parameter with a question mark.
@@ -95,5 +95,5 @@ def changes_between(old: Record, new: Record, varying: list[str] | None) -> list
         name
         for name in differences(before, after)
         if name not in (varying or ()) and not is_counter(name)
-        if lasting_text(before.get(name, "")) != lasting_text(after.get(name, ""))
+        if stable_text(before.get(name, "")) != stable_text(after.get(name, ""))
     ]

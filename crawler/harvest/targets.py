@@ -17,9 +17,9 @@ class Target:
     source: LoadedSource
     file: str | None = None  # the whole path of its source file
 
-    def listing(self) -> sources.Listing:
+    def listing(self) -> sources.GivenSource:
         source, settings = self.source, self.source.settings
-        return sources.Listing(
+        return sources.GivenSource(
             settings.name,
             source.suggested_name,
             settings.url,

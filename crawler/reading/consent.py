@@ -5,10 +5,10 @@ from urllib.parse import urlsplit
 
 from selectolax.lexbor import LexborNode
 
+from crawler.reading.block_pages import DEMAND_CHARACTERS, content_within, saying
 from crawler.reading.html import Page, ancestors, attribute, markup_names, name_words, squeeze
+from crawler.reading.page_regions import in_margin
 from crawler.reading.phrases import any_of
-from crawler.reading.places import in_margin
-from crawler.reading.signs import DEMAND_CHARACTERS, content_within, saying
 
 ACCEPTS = any_of(
     "accept agree i_(?:have_read|understand|acknowledge|consent) accepte[rz]? accepteren acept(?:o"
@@ -38,7 +38,7 @@ _LONGEST_HEADING = 80
 
 
 def asks_to_accept_terms(page: Page) -> bool:
-    """Whether terms stand in place of the page's content. They may be long, unlike other walls."""
+    """Whether terms stand in place of the page's content. Such a block page may be long."""
     if _is_headed_terms(page) and offers_to_accept(page):
         return True
     lines = page.few_lines

@@ -5,13 +5,18 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 from crawler.messages import Response
+from crawler.reading.block_pages import (
+    asks_to_sign_in,
+    is_challenge,
+    needs_javascript,
+    page_language,
+)
 from crawler.reading.consent import ACCEPTS, asks_to_accept_terms, offers_to_accept
 from crawler.reading.data import format_of, leaves, parse_data
 from crawler.reading.forms import Form, LoginForm, form_at, login_form, search_forms
 from crawler.reading.html import Page, attribute, parse_page
-from crawler.reading.listing import WALLS, Verdict
+from crawler.reading.listing import BLOCK_PAGES, Verdict
 from crawler.reading.lists import hidden_values
-from crawler.reading.signs import asks_to_sign_in, is_challenge, needs_javascript, page_language
 from crawler.reading.terms import split_words
 from crawler.reading.urls import parameters_of
 
@@ -19,7 +24,7 @@ from crawler.reading.urls import parameters_of
 @dataclass(frozen=True)
 class FrontPage:
     forms: list[Form] = field(default_factory=list)
-    wall: Verdict | None = None
+    obstacle: Verdict | None = None
     offers_to_accept: bool = False  # terms, which may be why it has no form
     description_url: str | None = None  # OpenSearch
     search_page_url: str | None = None
@@ -30,9 +35,9 @@ class FrontPage:
 def read_front_page(response: Response, css: str | None, query_field: str | None) -> FrontPage:
     """`css` and `query_field` are the user's choice of form."""
     page = _parse(response)
-    wall = wall_on(page)
-    if wall in WALLS and css and not page.select(css):
-        return FrontPage(wall=wall)
+    obstacle = obstacle_on(page)
+    if obstacle in BLOCK_PAGES and css and not page.select(css):
+        return FrontPage(obstacle=obstacle)
     if css is None and query_field:
         named = f"form [name={json.dumps(query_field, ensure_ascii=False)}]"
         css = named if page.select(named) else None
@@ -40,7 +45,7 @@ def read_front_page(response: Response, css: str | None, query_field: str | None
     text = " ".join([page.title, *(line.text for line in page.lines)])
     return FrontPage(
         forms=[form_at(page, css, query_field)] if css else search_forms(page),
-        wall=wall,
+        obstacle=obstacle,
         offers_to_accept=offers_to_accept(page),
         description_url=page.absolute(attribute(description, "href")) if description else None,
         search_page_url=_search_page(page),
@@ -55,7 +60,7 @@ def read_forms(response: Response) -> list[Form]:
 
 def read_login(response: Response) -> tuple[LoginForm | None, Verdict | None]:
     page = _parse(response)
-    return login_form(page), wall_on(page)
+    return login_form(page), obstacle_on(page)
 
 
 def read_hidden(response: Response, names: tuple[str, ...]) -> dict[str, str]:
@@ -87,7 +92,7 @@ def _parse(response: Response) -> Page:
     return parse_page(response.body, response.content_type, response.url)
 
 
-def wall_on(page: Page) -> Verdict | None:
+def obstacle_on(page: Page) -> Verdict | None:
     if is_challenge(page):
         return Verdict.CHALLENGE
     if asks_to_sign_in(page):

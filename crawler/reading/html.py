@@ -29,7 +29,7 @@ _NOT_PROSE = word_set(
 _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _MAX_NAMES = 500  # characters
-WALL_CHARACTERS = 700  # the most text, apart from links, on a page that only bars the way
+BLOCK_PAGE_CHARACTERS = 700  # the most text, apart from links, on a page that only bars the way
 _WORD_CHARACTER = re.compile(r"\w")
 _NOT_ASCII = re.compile(r"[^\0-\x7f]+")
 _NOT_LETTERS = re.compile(r"[\W\d_]+")
@@ -81,12 +81,12 @@ class Page:
 
     @cached_property
     def few_lines(self) -> list[Line] | None:
-        """The lines less links and menus, or None where the page says too much to be a wall."""
+        """The lines less links and menus, or None where there is too much for a block page."""
         lines, size = [], 0
         for line in text_lines(self.body, _is_hidden_or_menu):
             if not line.is_links:
                 lines.append(line)
-                if (size := size + len(line.text)) > WALL_CHARACTERS:
+                if (size := size + len(line.text)) > BLOCK_PAGE_CHARACTERS:
                     return None
         return lines
 

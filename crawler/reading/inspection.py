@@ -5,10 +5,10 @@ from typing import Any
 from crawler.messages import Request, Response
 from crawler.reading.data import format_of
 from crawler.reading.forms import Form, search_forms
-from crawler.reading.front_page import wall_on
+from crawler.reading.front_page import obstacle_on
 from crawler.reading.html import parse_page
 from crawler.reading.list_layouts import learn_list
-from crawler.reading.listing import WALLS, Listing, Sample, Verdict
+from crawler.reading.listing import BLOCK_PAGES, LayoutSample, Listing, Verdict
 from crawler.reading.lists import take_entries
 from crawler.reading.pagers import next_page
 from crawler.reading.record_layouts import learn_records
@@ -19,18 +19,18 @@ from crawler.reading.urls import parameters_of
 
 def inspect_page(response: Response) -> dict[str, Any]:
     if format_of(response) != "html":
-        layout = learn_records([Sample("", response)], None, {})
+        layout = learn_records([LayoutSample("", response)], None, {})
         found = read_records(response, layout, None)
         return _report(found, [], layout.hits if layout else None)
     page = parse_page(response.body, response.content_type, response.url)
-    forms, wall = search_forms(page), wall_on(page)
+    forms, obstacle = search_forms(page), obstacle_on(page)
     query = _query(forms, response.url)
     total, following = find_total(page), next_page(page)
     # With no sign of a search, a list of links is as likely a menu.
     is_results = query or total or following
-    listed = learn_list([Sample(query, response)], None, {}) if is_results else None
+    listed = learn_list([LayoutSample(query, response)], None, {}) if is_results else None
     entries = take_entries(page, listed, query) if listed else ()
-    verdict = Verdict.HITS if entries else wall or Verdict.UNKNOWN
+    verdict = Verdict.HITS if entries else obstacle or Verdict.UNKNOWN
     found = Listing(verdict, entries, total, following)
     return _report(found, forms, listed.hits if listed else None)
 
@@ -50,7 +50,7 @@ def _query(forms: list[Form], url: str) -> str:
 def _report(found: Listing, forms: list[Form], selector: str | None) -> dict[str, Any]:
     following = found.next
     link = following.url if isinstance(following, Request) and following.method == "GET" else None
-    walls = (*WALLS, Verdict.SCRIPTED)
+    obstacles = (*BLOCK_PAGES, Verdict.SCRIPTED)
     return {
         "forms": [
             {"query_field": form.query_field, "method": form.method, "action": form.action}
@@ -65,5 +65,5 @@ def _report(found: Listing, forms: list[Form], selector: str | None) -> dict[str
         "total_is_approximate": bool(found.total and found.total.approximate),
         "next": link,
         "has_next": following is not None,
-        "obstacle": found.verdict.value if found.verdict in walls else None,
+        "obstacle": found.verdict.value if found.verdict in obstacles else None,
     }

@@ -15,7 +15,7 @@ from crawler.reading.node_paths import path_of
 
 MOST_LINKS = 3000  # that are weighed on one page
 _DEEPEST_LINK = 7  # below its hit
-_FURNITURE = re.compile(
+_BOILERPLATE = re.compile(
     r"\b(nav|navbar|navigation|menu|aside|sidebar|breadcrumbs?|pagination|pager|facets?|popular"
     r"|related|trending|sponsored|suggestions?|contentinfo|banner)\b"
 )
@@ -66,7 +66,7 @@ def _score(items: list[Item]) -> float:
     around = [node, *ancestors(node)]
     if any(_RESULTS.search(markup_names(element)) for element in around[:3]):
         score *= 2
-    elif any(_is_furniture(element) for element in around):
+    elif any(_is_boilerplate(element) for element in around):
         score *= 0.1
     if len({item.page for item in items}) == len(items) and node.tag not in _USUAL_ITEMS:
         score *= 0.5  # never repeated: more likely the box round the hits
@@ -81,11 +81,11 @@ def _score(items: list[Item]) -> float:
     return score
 
 
-def _is_furniture(node: LexborNode) -> bool:
+def _is_boilerplate(node: LexborNode) -> bool:
     if node.tag in ("nav", "aside", "header", "footer"):
         return True
     names = markup_names(node)
-    return bool(_FURNITURE.search(names)) and not re.search(r"\b(has|with|no)\b", names)
+    return bool(_BOILERPLATE.search(names)) and not re.search(r"\b(has|with|no)\b", names)
 
 
 def _weight(node: LexborNode, query: str) -> float:

@@ -9,7 +9,7 @@ from selectolax.lexbor import LexborNode
 
 from crawler.reading.html import Page, ancestors, parse_page, squeeze
 from crawler.reading.list_candidates import likeliest_hits
-from crawler.reading.listing import WALLS, Entry, Sample, Verdict
+from crawler.reading.listing import BLOCK_PAGES, Entry, LayoutSample, Verdict
 from crawler.reading.lists import ListLayout, frame_of, is_statement, judge_hitless, take_entries
 from crawler.reading.node_paths import hits_selector, link_selector
 from crawler.reading.pagers import next_page
@@ -21,7 +21,7 @@ _TITLE_PLACES = (":is(h1, h2, h3, h4, h5)", "[class*=title]", ":is(b, strong)", 
 
 
 def learn_list(
-    samples: Sequence[Sample], blank: Sample | None, pins: Mapping[str, Any]
+    samples: Sequence[LayoutSample], blank: LayoutSample | None, pins: Mapping[str, Any]
 ) -> ListLayout | None:
     """`blank` answers a nonsense word. `pins` are the parts of the layout that the user gave."""
     nothing = _parse(blank) if blank else None
@@ -37,27 +37,29 @@ def learn_list(
     )
     if layout is None:
         return None
-    fruitful = [sample for sample, _ in parsed]
+    answered = [sample for sample, _ in parsed]
     layout = replace(layout, links_in_page_encoding=True, **pins)
-    layout = replace(layout, menu=_menu(layout, fruitful, blank))
-    cut = ((sample.query, _parse(sample)) for sample in fruitful)
+    layout = replace(layout, menu=_menu(layout, answered, blank))
+    cut = ((sample.query, _parse(sample)) for sample in answered)
     with_hits = [page for query, page in cut if take_entries(page, layout, query)]
     totals = set(map(find_total, with_hits)) - {None}
     worded = (line.text for line in nothing.lines if not line.text.isdigit()) if nothing else ()
     if totals and totals <= set(map(parse_total, worded)):
         layout = replace(layout, counts=False)  # such as the size of the whole collection
-    if nothing and (stray := next_page(nothing)) and stray.method == "GET":
-        layout = replace(layout, not_next=stray.url)
+    if nothing and (false_next := next_page(nothing)) and false_next.method == "GET":
+        layout = replace(layout, not_next=false_next.url)
     if blank and with_hits and layout.nothing is None:
         layout = _with_blank(layout, blank, with_hits)
     return layout
 
 
-def _parse(sample: Sample) -> Page:
+def _parse(sample: LayoutSample) -> Page:
     return parse_page(sample.response.body, sample.response.content_type, sample.response.url)
 
 
-def _is_blank(sample: Sample, page: Page, blank: Sample | None, nothing: Page | None) -> bool:
+def _is_blank(
+    sample: LayoutSample, page: Page, blank: LayoutSample | None, nothing: Page | None
+) -> bool:
     if says_nothing_found(page):
         return True
     # The text itself may differ, where such a page offers other documents at random.
@@ -98,10 +100,12 @@ def _folder(links: list[str]) -> str | None:
     return prefix if prefix.endswith("/") and prefix.count("/") > 3 else None
 
 
-def _menu(layout: ListLayout, samples: list[Sample], blank: Sample | None) -> tuple[str, ...]:
+def _menu(
+    layout: ListLayout, samples: list[LayoutSample], blank: LayoutSample | None
+) -> tuple[str, ...]:
     """The titles of what is marked up just as hits are, yet is there whatever the query."""
 
-    def entries(sample: Sample) -> tuple[Entry, ...]:
+    def entries(sample: LayoutSample) -> tuple[Entry, ...]:
         return take_entries(_parse(sample), layout, sample.query)
 
     pages = list(map(entries, samples))
@@ -110,8 +114,10 @@ def _menu(layout: ListLayout, samples: list[Sample], blank: Sample | None) -> tu
     # One or two documents may be hits for every word that was tried, and be suggested too.
     menu = on_blank if len(on_blank) >= 3 else set()
     prefix = layout.link_prefix
-    strays = {e.title for e in pages[0] if not (prefix and (e.url or "").startswith(prefix))}
-    menu |= strays & (everywhere if prefix and len(pages) > 1 else on_blank)
+    outside_prefix = {
+        e.title for e in pages[0] if not (prefix and (e.url or "").startswith(prefix))
+    }
+    menu |= outside_prefix & (everywhere if prefix and len(pages) > 1 else on_blank)
     return tuple(sorted(menu))
 
 
@@ -142,13 +148,13 @@ def _with_columns(layout: ListLayout, row: LexborNode) -> ListLayout:
     return replace(layout, fields=fields, title=next(titles, layout.title))
 
 
-def _with_blank(layout: ListLayout, blank: Sample, with_hits: list[Page]) -> ListLayout:
+def _with_blank(layout: ListLayout, blank: LayoutSample, with_hits: list[Page]) -> ListLayout:
     """Adds the site's own way to say "nothing found", in whatever language."""
     page = _parse(blank)
     decoys = take_entries(page, layout, blank.query)
     if len(decoys) == 1 and not layout.link:
         page = _parse(blank)
-    if judge_hitless(page, None)[0] in (*WALLS, Verdict.REJECTED):
+    if judge_hitless(page, None)[0] in (*BLOCK_PAGES, Verdict.REJECTED):
         return layout
     elsewhere = "\n".join(line.text for other in with_hits for line in other.lines)
     phrases = [

@@ -35,11 +35,11 @@ class Verdict(StrEnum):
     UNKNOWN = "unknown"
 
 
-WALLS = (Verdict.CHALLENGE, Verdict.SIGN_IN, Verdict.TERMS)  # only the user can get past them
+BLOCK_PAGES = (Verdict.CHALLENGE, Verdict.SIGN_IN, Verdict.TERMS)  # only the user can get past them
 
 
 @dataclass(frozen=True)
-class Sample:
+class LayoutSample:
     """A response to learn a layout from."""
 
     query: str

@@ -9,8 +9,9 @@ from selectolax.lexbor import LexborNode
 
 from crawler.messages import Request, Response
 from crawler.query import Total
+from crawler.reading.api_metadata import next_in_headers, read_total
+from crawler.reading.block_pages import asks_to_sign_in, is_challenge, needs_javascript
 from crawler.reading.consent import asks_to_accept_terms
-from crawler.reading.envelopes import next_in_headers, read_total
 from crawler.reading.html import Line, Page, ancestors, attribute, parse_page, squeeze, visible_text
 from crawler.reading.listing import (
     Entry,
@@ -24,7 +25,6 @@ from crawler.reading.menus import empty_long_menus
 from crawler.reading.pagers import next_page
 from crawler.reading.pagers.clicks import Clicks
 from crawler.reading.selectors import split_attribute
-from crawler.reading.signs import asks_to_sign_in, is_challenge, needs_javascript
 from crawler.reading.totals import find_total, parse_total, says_nothing_found
 from crawler.reading.urls import parameters_of
 
@@ -136,8 +136,8 @@ def take_entries(page: Page, layout: ListLayout, query: str | None) -> tuple[Ent
     found = [(item, entry) for item in items if (entry := _entry(page, item, layout))]
     for title in layout.menu:
         # Only one goes, since a hit may have the same title. The menu's is the less like a hit.
-        if twins := [pair for pair in found if pair[1].title == title]:
-            menu = min(twins, key=lambda pair: _is_in(layout.link_prefix, pair[1].url))
+        if same_title := [pair for pair in found if pair[1].title == title]:
+            menu = min(same_title, key=lambda pair: _is_in(layout.link_prefix, pair[1].url))
             found = [pair for pair in found if pair is not menu]
     # A pager or a row of sorting links is often marked up as one more hit.
     proper = [pair for pair in found if not _leads_back(page, pair[1].url, layout, query)]

@@ -5,7 +5,7 @@ from functools import lru_cache
 from selectolax.lexbor import LexborNode
 
 from crawler.reading.html import Page, squeeze
-from crawler.reading.pagers import words
+from crawler.reading.pagers import patterns
 from crawler.reading.pagers.numbers import page_number
 
 LONG_MENU = 25  # links
@@ -41,6 +41,6 @@ def _drop_plain_links(links: list[LexborNode]) -> None:
 
 @lru_cache(maxsize=4096)  # a site repeats its menus on every page
 def _may_lead_on(label: str) -> bool:
-    bare = words.DECORATION.sub("", squeeze(label).lower())
-    ways = (words.NEXT, words.MORE, words.OLDER)
+    bare = patterns.DECORATION.sub("", squeeze(label).lower())
+    ways = (patterns.NEXT, patterns.MORE, patterns.OLDER)
     return bool(page_number(bare)) or any(way.fullmatch(bare) for way in ways)

@@ -1,4 +1,4 @@
-"""An OpenSearch description: a site's own account of how to search it."""
+"""An OpenSearch description: a site's own statement of how to search it."""
 
 import re
 from typing import Any

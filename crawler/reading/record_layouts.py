@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from crawler.reading.api_metadata import find_total_path
 from crawler.reading.data import Keys, leaves, parse_data, squeezed, strings
-from crawler.reading.envelopes import find_total_path
 from crawler.reading.html import web_url
-from crawler.reading.listing import Sample, is_cut_short
+from crawler.reading.listing import LayoutSample, is_cut_short
 from crawler.reading.records import RecordLayout, outline, records_in, text_of
 from crawler.reading.selectors import path_to, value_at
 
@@ -36,7 +36,7 @@ _MARKUP = re.compile(r"</(p|div|span|b|em|i|a|mark|strong|li|jats:\w+)>|<br ?/?>
 
 
 def learn_records(
-    samples: Sequence[Sample], blank: Sample | None, pins: Mapping[str, Any]
+    samples: Sequence[LayoutSample], blank: LayoutSample | None, pins: Mapping[str, Any]
 ) -> RecordLayout | None:
     """`blank` answers a nonsense word. `pins` are the parts of the layout that the user gave."""
     datas = [parse_data(sample.response) for sample in samples]

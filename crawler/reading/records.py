@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from crawler.messages import Response
+from crawler.reading.api_metadata import error_in, find_next, read_total, says_last
 from crawler.reading.data import parse_data, squeezed, strings
-from crawler.reading.envelopes import error_in, find_next, read_total, says_last
 from crawler.reading.html import web_url
 from crawler.reading.listing import (
     Entry,

@@ -26,7 +26,7 @@ Parts = dict[str | int, str]  # a parameter's value by its name, a path segment'
 
 
 @dataclass(frozen=True)
-class Identity:
+class UrlKeyRules:
     ignored: tuple[str, ...] = ()  # parameters
     kept: tuple[str, ...] = ()  # parameters that are known to tell documents apart
     segments: tuple[int, ...] = ()  # ignored parts of the path, in links that start with `prefix`
@@ -81,9 +81,9 @@ def parameters_of(url: str) -> dict[str, str]:
     return {_name(pair): unquote_plus(pair.partition("=")[2]) for pair in pairs}
 
 
-def learn_identity(
-    pages: Sequence[tuple[str, Sequence[Entry]]], given: Identity, cookies: Set[str]
-) -> Identity:
+def learn_key_rules(
+    pages: Sequence[tuple[str, Sequence[Entry]]], given: UrlKeyRules, cookies: Set[str]
+) -> UrlKeyRules:
     """Compares the links that several queries brought. `given` is what the user said."""
     links = [
         _Link(
@@ -103,7 +103,7 @@ def learn_identity(
     noise: set[str | int] = set()
     for name in [
         *(n for n in names if _looks_like_noise(n, links, cookies)),
-        *_vary_in_twins(links),
+        *_vary_under_one_title(links),
     ]:
         if name not in given.kept and _can_do_without(noise | {name}, links):
             noise.add(name)
@@ -185,15 +185,15 @@ def _counts_up(having: list[tuple[_Link, str]]) -> bool:
     return len(starts) == len({page for page, _ in starts})
 
 
-def _vary_in_twins(links: list[_Link]) -> Iterator[str | int]:
+def _vary_under_one_title(links: list[_Link]) -> Iterator[str | int]:
     """What differs between links with one title on two pages, where each has the title once."""
     by_title: dict[str, list[_Link]] = defaultdict(list)
     for link in links:
         by_title[link.title].append(link)
     votes: dict[str | int, set[str]] = defaultdict(set)
-    for title, twins in by_title.items():
-        if title and len({link.page for link in twins}) == len(twins):
-            for one, other in combinations(twins[:4], 2):
+    for title, same_title in by_title.items():
+        if title and len({link.page for link in same_title}) == len(same_title):
+            for one, other in combinations(same_title[:4], 2):
                 same_depth = _depth(one.parts) == _depth(other.parts)
                 for name in one.parts.keys() | other.parts.keys() if same_depth else ():
                     if one.parts.get(name) != other.parts.get(name):

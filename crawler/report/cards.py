@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import datetime
 
-from crawler.cli import wording
+from crawler import wording
 from crawler.report.markup import Markup, card, counted, quoted, table, tag
 from crawler.store.report_data import Row, SourceReport
 

@@ -2,7 +2,7 @@
 
 from itertools import groupby
 
-from crawler.cli import wording
+from crawler import wording
 from crawler.report.markup import Markup, card, counted, quoted, tag
 from crawler.report.plot import Plot, Point, counts, ratios, shares
 from crawler.store.report_data import Row, SourceReport

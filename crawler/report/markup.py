@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from html import escape
 
-from crawler.cli.output import one_line
+from crawler.wording import one_line
 
 
 class Markup(str):

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from hashlib import sha256
 from importlib.resources import files
 
-from crawler.cli import wording
-from crawler.cli.output import one_line
+from crawler import wording
 from crawler.report import cards, charts
 from crawler.report.markup import Markup, counted, quoted, table, tag
 from crawler.store.overview import Status
 from crawler.store.report_data import SourceReport
 from crawler.store.schema import now
+from crawler.wording import one_line
 
 # By the reason for stopping or, where there is none, the state: the words and their colour.
 VERDICTS = {

@@ -12,7 +12,7 @@ from crawler.messages import Request, Response
 from crawler.reading.cookies import read_cookies
 from crawler.reading.front_page import read_login
 from crawler.reading.listing import Verdict
-from crawler.sandbox import sandboxed
+from crawler.sandbox.pool import sandboxed
 from crawler.settings.files import read_text
 from crawler.settings.site import SiteSettings
 from crawler.web.addresses import locate
@@ -35,7 +35,7 @@ class Account:
         self._host = urlsplit(settings.url).hostname or ""
         self._lock = trio.Lock()
         self._cookie_text: str | None = None
-        self.visit = 0  # how many times it has signed in
+        self.sign_ins = 0  # how many times it has signed in
 
     @property
     def advice(self) -> str:
@@ -52,13 +52,13 @@ class Account:
         if self._sign_in.login_url:
             await self._submit_login(self._sign_in.login_url)
             changed = True
-        self.visit += changed
+        self.sign_ins += changed
         return changed
 
-    async def sign_in_again(self, visit: int) -> bool:
-        """Of the requests that met a login during one visit, only the first signs in."""
+    async def sign_in_again(self, sign_ins: int) -> bool:
+        """Of the requests that met a login after one sign-in, only the first signs in."""
         async with self._lock:
-            return self.visit != visit or await self.sign_in()
+            return self.sign_ins != sign_ins or await self.sign_in()
 
     def _load_cookies(self, path: str) -> bool:
         text = read_text(Path(path), COOKIE_FILE_BYTES)
@@ -74,11 +74,11 @@ class Account:
         if gate.refusal:
             raise gate.refusal
         page = await self._web.send(Request(url))
-        form, wall = await sandboxed(read_login, page)
-        if form is None and wall is Verdict.CHALLENGE:
+        form, obstacle = await sandboxed(read_login, page)
+        if form is None and obstacle is Verdict.CHALLENGE:
             raise Blocked(f"{url} shows a challenge. Use sign_in.cookie_file instead", page)
         if form is None:
-            if page.status < 400 and (self.visit or self._cookie_text):
+            if page.status < 400 and (self.sign_ins or self._cookie_text):
                 return  # the site still knows us
             raise SettingsError(
                 f"{url} has no login form (status {page.status}). Correct sign_in.login_url, or "

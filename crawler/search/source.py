@@ -11,17 +11,17 @@ from crawler.query import Controls, Ending, Query
 from crawler.reading.listing import Verdict
 from crawler.reading.terms import split_words
 from crawler.search.account import Account
-from crawler.search.complaints import complaint
-from crawler.search.discovery import discover
-from crawler.search.documents import DocumentReader, Fetcher
-from crawler.search.exchange import Exchange, Messenger
-from crawler.search.findings import describe
-from crawler.search.hits import fingerprint, hits_of
-from crawler.search.paging import Cursor, Pager
-from crawler.search.ranges import whole_range
-from crawler.search.recipe import Recipe
-from crawler.search.source_file import source_file
-from crawler.search.words import FUNCTION_WORDS, SCOUTING_WORDS, word_list
+from crawler.search.describe import describe, source_file
+from crawler.search.discovery.run import discover
+from crawler.search.error_messages import explain_answer
+from crawler.search.fetching.fetcher import DocumentFetcher
+from crawler.search.fetching.reader import DocumentReader
+from crawler.search.language import FUNCTION_WORDS, WORDS_OF_MANY_LANGUAGES, word_list
+from crawler.search.profile import SiteProfile
+from crawler.search.searching.hits import fingerprint, hits_of
+from crawler.search.searching.pager import Cursor, Pager
+from crawler.search.searching.sender import Exchange, SearchSender
+from crawler.search.template import whole_range
 from crawler.settings.site import SiteSettings
 from crawler.source import Document, Hit, NoDocument, ResultPage
 from crawler.web.client import WebClient
@@ -42,15 +42,15 @@ async def open_search_source(
     account = Account(settings, web)
     await account.sign_in()
     if saved is not None:
-        messenger = Messenger(Recipe.from_json(saved), web, account, loaded=False)
-        return SearchSource(settings, web, account, messenger, ())
+        sender = SearchSender(SiteProfile.from_json(saved), web, account, loaded=False)
+        return SearchSource(settings, web, account, sender, ())
     trials, abandoned = await discover(settings, web, account)
-    return SearchSource(settings, web, account, trials.messenger, [*abandoned, *trials.sent])
+    return SearchSource(settings, web, account, trials.sender, [*abandoned, *trials.sent])
 
 
 def link_keys(saved: Mapping[str, Any]) -> Callable[[str], str]:
     """`key_of_link` of the source that was saved, without opening it."""
-    return Recipe.from_json(saved).identity.key
+    return SiteProfile.from_json(saved).identity.key
 
 
 class SearchSource:
@@ -59,14 +59,14 @@ class SearchSource:
         settings: SiteSettings,
         web: WebClient,
         account: Account,
-        messenger: Messenger,
+        sender: SearchSender,
         sent: Sequence[Exchange],
     ) -> None:
-        self.recipe = recipe = messenger.recipe
-        self._settings, self._account, self._messenger = settings, account, messenger
-        self._pager = Pager(recipe, settings)
-        self._reader = DocumentReader(recipe, settings.document, account)
-        self._fetcher = Fetcher(recipe, settings.document, web, account, self._reader)
+        self.profile = profile = sender.profile
+        self._settings, self._account, self._sender = settings, account, sender
+        self._pager = Pager(profile, settings)
+        self._reader = DocumentReader(profile, settings.document, account)
+        self._fetcher = DocumentFetcher(profile, settings.document, web, account, self._reader)
         self.opening_pages = list(map(self._opening_page, sent))
         self._revision, self._last_saved = 0, self.saved()
 
@@ -78,44 +78,44 @@ class SearchSource:
 
     @property
     def page_size(self) -> int:
-        return self.recipe.paging.size or self.recipe.paging.fullest
+        return self.profile.paging.size or self.profile.paging.fullest
 
     def saved(self) -> dict[str, Any]:
-        return self.recipe.to_json()
+        return self.profile.to_json()
 
     @property
     def controls(self) -> Controls:
         ranges = tuple(map(whole_range, self._settings.ranges))
         dates = frozenset(each.name for each in self._settings.ranges if isinstance(each.low, date))
-        can_jump, narrowing = self.recipe.paging.jump is not None, self.recipe.scope.narrowing
-        return Controls(can_jump, ranges, self.recipe.choices, dates, narrowing)
+        can_jump, narrowing = self.profile.paging.jump is not None, self.profile.scope.narrowing
+        return Controls(can_jump, ranges, self.profile.choices, dates, narrowing)
 
     def seed_words(self) -> tuple[str, ...]:
-        common = self.recipe.language_words
-        words = (*self._settings.seed_words, *self.recipe.site_words, *common[FUNCTION_WORDS:])
+        common = self.profile.language_words
+        words = (*self._settings.seed_words, *self.profile.site_words, *common[FUNCTION_WORDS:])
         return tuple(dict.fromkeys((*words, *common)))
 
     def dictionary(self) -> tuple[str, ...]:
-        return word_list(self.recipe.language, DICTIONARY_WORDS)
+        return word_list(self.profile.language, DICTIONARY_WORDS)
 
     def function_words(self) -> tuple[str, ...]:
         return self.recipe.language_words[:FUNCTION_WORDS]
 
     def foreign_words(self) -> tuple[str, ...]:
-        return () if self._settings.language else SCOUTING_WORDS
+        return () if self._settings.language else WORDS_OF_MANY_LANGUAGES
 
     def source_file(self, given: Mapping[str, Any]) -> str:
-        return source_file(given, self.recipe)
+        return source_file(given, self.profile)
 
     def findings(self) -> dict[str, Any]:
-        return describe(self.recipe)
+        return describe(self.profile)
 
     async def page(self, query: Query, number: int, cursor: str | None) -> ResultPage:
         """Results, a recognised "nothing found" or a rejection. Anything else raises Trouble."""
         place = Cursor.parse(cursor if number > 1 else None)
         request = self._pager.request(query, number, place)
         try:
-            exchange = await self._messenger.send(query, number, request, place.request is not None)
+            exchange = await self._sender.send(query, number, request, place.request is not None)
         except Unavailable as fault:
             if fault.response and fault.response.status == 500 and _is_odd(query, number):
                 return ResultPage((), None, Ending.REJECTED, None, fault.response, "status 500")
@@ -130,7 +130,7 @@ class SearchSource:
         if listing.verdict is Verdict.UNKNOWN and _is_odd(query, number):
             said = f"status {response.status}: {listing.message.replace(query.text or ' ', ' ')}"
             return ResultPage((), None, Ending.REJECTED, None, response, " ".join(said.split()))
-        raise Trouble(complaint(listing, response, self._account), response)
+        raise Trouble(explain_answer(listing, response, self._account), response)
 
     async def fetch_document(
         self, url: str, etag: str | None = None, modified: str | None = None, known_title: str = ""
@@ -141,11 +141,11 @@ class SearchSource:
         """A canonical URL is not believed here, since it takes a request to check one."""
         read = await self._reader.parse(response)
         self._reader.check(response.url, response, read)
-        own = self.recipe.identity.cleaned(response.url)
+        own = self.profile.identity.cleaned(response.url)
         return self._reader.document(own, response, read, known_title)
 
     def key_of_link(self, url: str) -> str:
-        return self.recipe.identity.key(url)
+        return self.profile.identity.key(url)
 
     def _page_of(self, exchange: Exchange, place: Cursor) -> ResultPage:
         if hits := self._hits_in(exchange):
@@ -165,7 +165,7 @@ class SearchSource:
         return exchange.query, exchange.number, page
 
     def _hits_in(self, exchange: Exchange) -> tuple[Hit, ...]:
-        hits = hits_of(exchange.listing.entries, self.recipe.identity)
+        hits = hits_of(exchange.listing.entries, self.profile.identity)
         self._reader.titles.notice(hits)
         return hits
 

@@ -16,7 +16,7 @@ from crawler.errors import SettingsError
 from crawler.secrets import MARKER, Secrets
 from crawler.settings.explain import explain
 from crawler.settings.files import read_text
-from crawler.settings.sealing import TYPED, Sealer, read_variable
+from crawler.settings.secret_extraction import TYPED, SecretExtractor, read_variable
 from crawler.settings.source import SourceSettings
 
 REFRESH_FLAGS = ("max_revisits", "max_gone")
@@ -43,13 +43,13 @@ def load_source(
     origin = target if is_file else "The target"
     written: dict[str, Any] = _read_file(Path(target)) if is_file else {"url": target}
     given = _given(flags, written)
-    sealer = Sealer(origin, first_names_only)
-    sealed = sealer.seal(_with_tidy_headers(written | given))
+    extractor = SecretExtractor(origin, first_names_only)
+    marked = extractor.extract(_with_tidy_headers(written | given))
     if is_file:
-        _anchor_paths(sealed, Path(target).parent)
-    settings = _validated(sealed, origin, flags)
+        _anchor_paths(marked, Path(target).parent)
+    settings = _validated(marked, origin, flags)
     name = Path(target).stem if is_file else _name_for(settings.url)
-    return LoadedSource(settings, sealer.secrets, name, tuple(sealer.typed))
+    return LoadedSource(settings, extractor.secrets, name, tuple(extractor.typed))
 
 
 def restore_source(
@@ -123,10 +123,10 @@ def _anchor_paths(table: dict[str, Any], folder: Path) -> None:
 
 
 def _validated(
-    sealed: dict[str, Any], origin: str, flags: Mapping[str, Any] | None
+    marked: dict[str, Any], origin: str, flags: Mapping[str, Any] | None
 ) -> SourceSettings:
     try:
-        settings = SourceSettings.model_validate(sealed)
+        settings = SourceSettings.model_validate(marked)
     except ValidationError as error:
         raise SettingsError(explain(error, SourceSettings, origin, set(_present(flags)))) from None
     for url in (settings.url, settings.sign_in.login_url):

@@ -7,8 +7,7 @@ from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, Field, field_validator
 
-from crawler.settings.base import Table
-from crawler.settings.site import SiteSettings
+from crawler.settings.site import SiteSettings, Table
 from crawler.settings.times import Hours, parse_duration
 
 Count = Annotated[int, Field(gt=0, lt=2**31)]
@@ -24,7 +23,7 @@ Spelling = Annotated[str | Literal[False] | None, AfterValidator(_spelling)]
 
 
 class OperatorSettings(Table):
-    """Left out, each is found by probing. `false` forbids its use."""
+    """Left out, each is found by trial searches. `false` forbids its use."""
 
     and_: Spelling = Field(default=None, alias="and")
     or_: Spelling = Field(default=None, alias="or")

@@ -11,9 +11,9 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from crawler.store.search_words import SearchWords, Span, Word, composed
 from crawler.store.sources import source_id_of
 from crawler.store.unindexed import may_be_missed, pattern_for
-from crawler.store.wanted import Span, Wanted, Word, composed
 
 Select = sa.Select[*tuple[Any, ...]]
 
@@ -43,7 +43,7 @@ class Match:
 
 
 def search(
-    connection: sa.Connection, wanted: Wanted, source: str | None, limit: int
+    connection: sa.Connection, wanted: SearchWords, source: str | None, limit: int
 ) -> list[Match]:
     """The best documents that hold every word."""
     ids = sa.select(_documents.c.id)
@@ -110,7 +110,7 @@ def _in_unspaced_text(ids: Select, words: list[Word]) -> Select:
 
 
 def _scored(
-    connection: sa.Connection, candidates: Select, wanted: Wanted
+    connection: sa.Connection, candidates: Select, wanted: SearchWords
 ) -> Iterator[tuple[float, int]]:
     """Scores are negated, so that the least pair is the best and, among equals, the oldest."""
     found = _documents.alias("found")
@@ -120,7 +120,7 @@ def _scored(
             yield -score, row.id
 
 
-def _match(connection: sa.Connection, id_: int, score: float, wanted: Wanted) -> Match:
+def _match(connection: sa.Connection, id_: int, score: float, wanted: SearchWords) -> Match:
     row = connection.execute(sa.select(_documents).where(_documents.c.id == id_)).one()
     snippet = wanted.snippet(composed(row.text or ""))
     vanished = row.vanished_at is not None

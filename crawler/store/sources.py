@@ -10,9 +10,9 @@ from typing import Any
 import sqlalchemy as sa
 
 from crawler.errors import SettingsError
-from crawler.store import continuing
-from crawler.store.continuing import Listing as Listing
+from crawler.store import source_matching
 from crawler.store.schema import Schedule, now, progress, shared, sources
+from crawler.store.source_matching import GivenSource as GivenSource
 
 
 @dataclass(frozen=True)
@@ -47,64 +47,70 @@ def source_id_of(connection: sa.Connection, name: str) -> int:
 
 def settings_of(connection: sa.Connection, name: str) -> dict[str, Any] | None:
     row = connection.execute(sa.select(sources.c.settings).where(sources.c.name == name)).first()
-    return continuing.without_file(row.settings) if row else None
+    return source_matching.without_file(row.settings) if row else None
 
 
 def has_url(connection: sa.Connection, url: str) -> bool:
     return bool(_stored(connection, sources.c.url == url))
 
 
-def find(connection: sa.Connection, listing: Listing) -> int | None:
+def find(connection: sa.Connection, given: GivenSource) -> int | None:
     """The stored source that this one continues. Two collections never share a name unasked."""
-    if listing.name is None:
-        stored = continuing.continued_by(listing, _stored(connection, sources.c.url == listing.url))
+    if given.name is None:
+        stored = source_matching.continued_by(
+            given, _stored(connection, sources.c.url == given.url)
+        )
         return stored.id if stored else None
-    stored = next(iter(_stored(connection, sources.c.name == listing.name)), None)
+    stored = next(iter(_stored(connection, sources.c.name == given.name)), None)
     if stored and stored.documents and not stored.is_blocked:
-        is_anothers = continuing.belongs_to_another_file(listing, stored)
-        if is_anothers or stored.url != listing.url:
+        is_anothers = source_matching.belongs_to_another_file(given, stored)
+        if is_anothers or stored.url != given.url:
             raise SettingsError(
-                f"{listing.name} already holds the documents of "
+                f"{given.name} already holds the documents of "
                 f"{stored.file if is_anothers else stored.url}. "
                 "Give this source another name, with --name or `name` in its file"
             )
     return stored.id if stored else None
 
 
-def _stored(connection: sa.Connection, chosen: sa.ColumnElement[bool]) -> list[continuing.Stored]:
+def _stored(
+    connection: sa.Connection, chosen: sa.ColumnElement[bool]
+) -> list[source_matching.StoredSource]:
     is_blocked = progress.c.stop_reason.is_not_distinct_from("blocked")
     rows = sa.select(*sources.c["id", "name", "url", "settings"], progress.c.documents, is_blocked)
     rows = rows.join(progress).where(chosen).order_by(sources.c.id)
-    return [continuing.Stored(*row) for row in map(list, connection.execute(rows))]
+    return [source_matching.StoredSource(*row) for row in map(list, connection.execute(rows))]
 
 
-def enlist(connection: sa.Connection, listing: Listing) -> int:
+def register(connection: sa.Connection, given: GivenSource) -> int:
     """The source's id, after adding it if it is new."""
     connection.execute(sa.select(shared).with_for_update())  # two processes may both be adding it
-    if (known := find(connection, listing)) is not None:
+    if (known := find(connection, given)) is not None:
         return known
     taken = set(connection.scalars(sa.select(sources.c.name)))
-    stem = listing.name or listing.suggested_name
+    stem = given.name or given.suggested_name
     name = next(n for at in count(1) if (n := stem if at == 1 else f"{stem}-{at}") not in taken)
-    settings = continuing.settings_to_store(listing, {})
-    values = {"name": name, "url": listing.url, "settings": settings, "added_at": now()}
+    settings = source_matching.settings_to_store(given, {})
+    values = {"name": name, "url": given.url, "settings": settings, "added_at": now()}
     added = sa.insert(sources).values(schedule=Schedule.MANUAL, **values).returning(sources.c.id)
     source_id: int = connection.execute(added).scalar_one()
     connection.execute(sa.insert(progress).values(source_id=source_id))
     return source_id
 
 
-def unchanged_first(connection: sa.Connection, listings: list[Listing]) -> list[Listing]:
-    """So that each of those takes its own source before another listing can pass for its edit."""
-    stored = list(map(continuing.without_file, connection.scalars(sa.select(sources.c.settings))))
-    return sorted(listings, key=lambda listing: listing.settings not in stored)
+def unchanged_first(connection: sa.Connection, listings: list[GivenSource]) -> list[GivenSource]:
+    """So that each of those takes its own source before another given can pass for its edit."""
+    stored = list(
+        map(source_matching.without_file, connection.scalars(sa.select(sources.c.settings)))
+    )
+    return sorted(listings, key=lambda given: given.settings not in stored)
 
 
-def add_to_daemon(connection: sa.Connection, listing: Listing) -> str:
-    source_id = enlist(connection, listing)
+def add_to_daemon(connection: sa.Connection, given: GivenSource) -> str:
+    source_id = register(connection, given)
     row = connection.execute(sa.select(sources).where(sources.c.id == source_id)).one()
-    keep_settings(connection, source_id, listing)
-    if continuing.without_file(row.settings) != listing.settings:
+    keep_settings(connection, source_id, given)
+    if source_matching.without_file(row.settings) != given.settings:
         revision = row.settings_revision + 1
         update(connection, source_id, {"settings_revision": revision, "next_run_at": now()})
     if row.schedule in (Schedule.MANUAL, Schedule.REMOVED):
@@ -112,9 +118,11 @@ def add_to_daemon(connection: sa.Connection, listing: Listing) -> str:
     return str(row.name)
 
 
-def keep_settings(connection: sa.Connection, source_id: int, listing: Listing) -> None:
-    settings = continuing.settings_to_store(listing, column_of(connection, source_id, "settings"))
-    update(connection, source_id, {"url": listing.url, "settings": settings})
+def keep_settings(connection: sa.Connection, source_id: int, given: GivenSource) -> None:
+    settings = source_matching.settings_to_store(
+        given, column_of(connection, source_id, "settings")
+    )
+    update(connection, source_id, {"url": given.url, "settings": settings})
 
 
 def set_schedule(connection: sa.Connection, source_id: int, schedule: Schedule) -> None:

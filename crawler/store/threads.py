@@ -1,4 +1,4 @@
-"""The database from under trio: whole synchronous transactions, each on a trip to a thread."""
+"""The database from under trio: whole synchronous transactions, run in threads."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -16,7 +16,7 @@ Work = Callable[[sa.Connection], Any]
 
 
 @dataclass
-class _Trip:
+class _WriteGroup:
     """Writes that go to the thread together. Each outcome is a result or an exception."""
 
     works: list[Work] = field(default_factory=list)
@@ -27,22 +27,22 @@ class _Trip:
 class Store:
     def __init__(self, database: Database) -> None:
         self.database = database
-        self.linger = 0.0  # seconds that a write waits for others to share its trip
+        self.linger = 0.0  # seconds that a write waits for others to join its group
         self._writers = trio.CapacityLimiter(1 if database.path else 4)
         self._readers = trio.CapacityLimiter(3)
-        self._boarding: _Trip | None = None
+        self._open_group: _WriteGroup | None = None
 
     async def write(
         self, work: Callable[[sa.Connection, *Arguments], Result], *arguments: *Arguments
     ) -> Result:
         """`work` may be run again after a rollback."""
         await trio.lowlevel.checkpoint_if_cancelled()
-        trip = self._boarding = self._boarding or _Trip()
-        seat = len(trip.works)
-        trip.works.append(lambda connection: work(connection, *arguments))
+        group = self._open_group = self._open_group or _WriteGroup()
+        index = len(group.works)
+        group.works.append(lambda connection: work(connection, *arguments))
         with trio.CancelScope(shield=True):
-            await (trip.done.wait() if seat else self._drive(trip))
-        if isinstance(outcome := trip.outcomes[seat], Exception):
+            await (group.done.wait() if index else self._write_group(group))
+        if isinstance(outcome := group.outcomes[index], Exception):
             raise outcome
         return cast(Result, outcome)
 
@@ -55,13 +55,13 @@ class Store:
 
         return await trio.to_thread.run_sync(transaction, limiter=self._readers)
 
-    async def _drive(self, trip: _Trip) -> None:
+    async def _write_group(self, group: _WriteGroup) -> None:
         if self.linger:
             await trio.sleep(self.linger)
         async with self._writers:
-            self._boarding = None
-            trip.outcomes = await trio.to_thread.run_sync(self._write_all, trip.works)
-        trip.done.set()
+            self._open_group = None
+            group.outcomes = await trio.to_thread.run_sync(self._write_all, group.works)
+        group.done.set()
 
     def _write_all(self, works: list[Work]) -> list[object]:
         # One transaction for several sources could deadlock with another worker's on PostgreSQL.

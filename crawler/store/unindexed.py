@@ -5,7 +5,7 @@ from functools import cache
 import regex
 import sqlalchemy as sa
 
-from crawler.store.wanted import Word
+from crawler.store.search_words import Word
 
 # The index takes 1,000 characters of a title and 100,000 of a text. A length in bytes is known
 # without reading the text. This is the expression of crawler_documents_by_length.

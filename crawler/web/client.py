@@ -20,8 +20,8 @@ from crawler.web.headers import users_headers
 from crawler.web.pacing import Pace, Pacer
 from crawler.web.retries import is_passing_fault, with_retries
 from crawler.web.robots import PRODUCT, Robots
+from crawler.web.transport import Transport
 from crawler.web.waits import asked_wait
-from crawler.web.wire import Wire
 
 REDIRECTS = 10
 REDIRECT_STATUSES = (301, 302, 303, 307, 308)
@@ -49,7 +49,7 @@ class WebClient:
         self._trusted = self._home | locate(config.login_url or config.url)[1].with_upgrade()
         named = [origin.host for origin in self._trusted]
         self._cookies = Cookies(origin.port for origin in self._trusted)
-        self._wire = Wire(AddressRules([*named, *config.allow_hosts]), self._cookies)
+        self._transport = Transport(AddressRules([*named, *config.allow_hosts]), self._cookies)
         self._robots = Robots(self._fetch_robots)
         contact = f" (+{config.contact})" if config.contact else ""
         agent = f"{PRODUCT}/{version(PRODUCT)}{contact}"
@@ -77,7 +77,7 @@ class WebClient:
         return response
 
     async def aclose(self) -> None:
-        await self._wire.aclose()
+        await self._transport.aclose()
 
     async def _judge_password(self, response: Response) -> None:
         """A 401 for one document may be that document's alone, so the source's own URL decides."""
@@ -133,7 +133,7 @@ class WebClient:
             if self.gate.refusal and self._config.sends_password:
                 raise self.gate.refusal
             self.gate.admit()
-            response = self._hide_secrets(await self._wire.exchange(outgoing, origin, url))
+            response = self._hide_secrets(await self._transport.exchange(outgoing, origin, url))
             wait = asked_wait(response)
             if wait and wait.seconds:
                 await self._pacer.pause(origin.host, wait.seconds, self.gate)

@@ -11,7 +11,7 @@ from crawler.messages import Response
 
 NOTICE_BYTES = 64 << 10  # an error page with its styles inline
 GOOD_NOTICE_BYTES = 2 << 10  # under a good status, where every page pays for the reading
-ENVELOPE_BYTES = 4 << 20  # larger results are not parsed a second time
+MOST_PARSED_BYTES = 4 << 20  # larger results are not parsed a second time
 DEPTH = 4
 
 _MARKUP = re.compile(r"(?is)<(script|style)\b.*?(?:</\1\s*>|\Z)|<[^<>]*>")
@@ -38,7 +38,7 @@ def read_notice(response: Response) -> Notice:
         if not is_short:
             return Notice(is_error=failed)
         return Notice(visible_text(body), failed or bool(_XML_ERROR.search(body)))
-    if is_short or (len(body) <= ENVELOPE_BYTES and _NAMES_A_WAIT.search(body)):
+    if is_short or (len(body) <= MOST_PARSED_BYTES and _NAMES_A_WAIT.search(body)):
         try:
             return _from_json(json.loads(body.decode("utf-8-sig", "replace")), failed)
         except (ValueError, RecursionError):

@@ -7,7 +7,7 @@ import tenacity
 from crawler.errors import Unavailable
 from crawler.messages import Response
 from crawler.web.gate import Gate
-from crawler.web.wire import TooSlow
+from crawler.web.transport import TooSlow
 
 ATTEMPTS = 5
 SLOW_ATTEMPTS = 2

@@ -1,11 +1,13 @@
 """Whether a response asks us to wait, and for how long."""
 
 import re
+import time
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from datetime import UTC, datetime
+from email.utils import mktime_tz, parsedate_tz
 
 from crawler.messages import Response
-from crawler.web.durations import DURATION, seconds_until, server_time
 from crawler.web.notices import Notice, read_notice
 
 LONGEST_PAUSE = 7 * 24 * 3600.0
@@ -15,6 +17,17 @@ BARE_CHARACTERS = 200  # a sentence or two, with no site round them
 FRAMED_CHARACTERS = 1500  # the same between a site's menus
 NOT_ABOUT_RATES = (401, 404, 410)
 
+# No wait is 31 years long, so larger numbers count from 1970: in seconds, then in milliseconds.
+EPOCH_SECONDS, EPOCH_MILLISECONDS = 1e9, 1e12
+
+_UNITS = {"ms": 0.001, "mil": 0.001, "s": 1.0, "sec": 1.0, "m": 60.0, "min": 60.0}
+_UNITS |= {"h": 3600.0, "hou": 3600.0}
+_PART = re.compile(
+    r"(\d{1,12}(?:\.\d{1,9})?|an?(?= )|one) ?"
+    r"(milliseconds?|ms|seconds?|secs?|s|minutes?|mins?|m|hours?|h)(?![a-z])",
+    re.IGNORECASE | re.ASCII,
+)
+_DURATION = rf"(?:(?:{_PART.pattern})(?:,? and |,? )?){{1,3}}"  # "6m0s", "1 minute and 5 s"
 _REMAINING = re.compile(r"rate-?limit.*remaining")
 _RETRY_HEADER = re.compile(r"(x-[\w-]*)?(retry-(after|in)|backoff)(-ms|-seconds)?")
 _UNIT = r"(s|secs?|seconds|ms|millis|milliseconds)?"
@@ -34,7 +47,7 @@ _OVER_THE_LIMIT = re.compile(
 _COME_BACK = re.compile(r"(?i)try again|\bretry\b|please wait")
 _STATED_TIME = re.compile(
     rf"(?i)(?:(?:try again|retry|available|resets?) (?:in|after)|wait(?: for)?(?: at least)?) "
-    rf"({DURATION})"
+    rf"({_DURATION})"
 )
 
 
@@ -128,3 +141,33 @@ def _longest(stated: Iterable[tuple[str, object]], now: float) -> float | None:
         for name, value in stated
     )
     return max((seconds for seconds in times if seconds is not None), default=None)
+
+
+def server_time(date: str) -> float:
+    """The server's own clock is the one that its dates refer to."""
+    return _timestamp(date) or time.time()
+
+
+def seconds_until(value: object, now: float, unit: float = 1.0) -> float | None:
+    """`value` is a number of units, a duration with its own units, or a moment."""
+    text = str(value).strip()
+    if re.fullmatch(r"[0-9]+(\.[0-9]*)?", text):
+        number = float(text)
+        if number > EPOCH_MILLISECONDS:
+            return number / 1000 - now
+        return number - now if number > EPOCH_SECONDS else number * unit
+    if re.fullmatch(_DURATION, text, re.IGNORECASE | re.ASCII):
+        parts = _PART.findall(text.lower())
+        return sum((float(n) if n[0].isdigit() else 1) * _UNITS[name[:3]] for n, name in parts)
+    moment = _timestamp(text)
+    return None if moment is None else moment - now
+
+
+def _timestamp(date: str) -> float | None:
+    try:
+        if parts := parsedate_tz(date):
+            return mktime_tz(parts)
+        moment = datetime.fromisoformat(date)
+        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    except (ValueError, OverflowError, IndexError):
+        return None

@@ -13,7 +13,7 @@ from crawler.store.schema import now
 def store(db, name, url="http://127.0.0.1/search", **parts):
     """`parts` are those of a Batch."""
     with closing(ensure_ready(Database(str(db)))) as database, database.writing() as connection:
-        source_id = sources.enlist(connection, sources.Listing(name, name, url, {}))
+        source_id = sources.register(connection, sources.GivenSource(name, name, url, {}))
         write_batch(connection, sources.claim(connection, source_id, "test"), Batch(**parts))
 
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from crawler.store.database import Database
 from crawler.store.full_text import CANDIDATES, search
-from crawler.store.wanted import Wanted
+from crawler.store.search_words import SearchWords
 from tests.analysis.shelf import document, shelve, store
 
 TEXTS = {
@@ -59,7 +59,7 @@ def databases(postgres, tmp_path_factory):
 
 def find(database, typed, source=None, limit=1000):
     with database.reading() as connection:
-        return search(connection, Wanted(typed), source, limit)
+        return search(connection, SearchWords(typed), source, limit)
 
 
 def titles(db, typed, **options):
@@ -83,7 +83,10 @@ SYNTAX = st.sampled_from([*"\"'()*:^&|!<->%_\\{}+ ", " OR ", " NOT ", ":*", "\ud
 @example([f"w{number}" for number in range(5000)], " ")
 def test_any_text_finds_on_both_just_what_reading_every_document_finds(databases, parts, between):
     typed = between.join(parts)
-    wanted, (on_sqlite, *on_postgres) = Wanted(typed), (find(each, typed) for each in databases)
+    wanted, (on_sqlite, *on_postgres) = (
+        SearchWords(typed),
+        (find(each, typed) for each in databases),
+    )
     with databases[0].reading() as connection:
         rows = connection.execute(sa.text("select id, title, text from documents")).all()
     holders = {
@@ -94,19 +97,19 @@ def test_any_text_finds_on_both_just_what_reading_every_document_finds(databases
     assert all(found == on_sqlite for found in on_postgres)
     assert {match.id for match in on_sqlite} == holders
     for match in on_sqlite:
-        assert all(Wanted(match.snippet[a:b]).words for a, b in match.highlights)
+        assert all(SearchWords(match.snippet[a:b]).words for a, b in match.highlights)
 
 
 def test_the_database_lists_just_the_scripts_that_are_searched_by_reading(db):
     letters = [chr(code) for code in range(0x80, 0x32000) if chr(code).isalpha()]
-    kinds = [Wanted(letter).words[0].is_unspaced for letter in letters]
+    kinds = [SearchWords(letter).words[0].is_unspaced for letter in letters]
     edges = {n for at in range(1, len(kinds)) if kinds[at - 1] != kinds[at] for n in (at - 1, at)}
     shelve(db, [(unicodedata.normalize("NFC", letters[at]), "") for at in sorted(edges)])
     listed = "select title, id in (select id from crawler_unspaced) from documents"
     with closing(Database(db)) as database, database.reading() as connection:
         rows = connection.execute(sa.text(listed)).all()
     assert len(rows) > 20
-    assert all(Wanted(title).words[0].is_unspaced == bool(held) for title, held in rows)
+    assert all(SearchWords(title).words[0].is_unspaced == bool(held) for title, held in rows)
 
 
 def test_every_word_of_a_long_document_is_found(db):
@@ -150,7 +153,7 @@ def test_only_what_a_document_says_now_is_found(db):
 
 def test_the_snippet_is_where_the_words_meet():
     text = f"river {'alpha ' * 100}the Stone by\nthe RIVER {'omega ' * 100}"
-    snippet, spans = Wanted("river stone").snippet(text)
+    snippet, spans = SearchWords("river stone").snippet(text)
     assert snippet.startswith("…alpha ") and snippet.endswith(" omega…") and len(snippet) <= 202
     assert [snippet[start:end] for start, end in spans] == ["Stone", "RIVER"]
 

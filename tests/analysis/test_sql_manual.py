@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 import sqlalchemy as sa
 
-from crawler.cli.reading import sql
+from crawler.cli.documents import sql
 from crawler.store.database import Database
 from crawler.store.report_data import read_reports
 from tests.analysis.shelf import document, store

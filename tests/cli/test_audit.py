@@ -4,9 +4,9 @@ import pytest
 
 from crawler.errors import SettingsError
 from crawler.harvest.audit import wilson_range
-from crawler.settings.known import Keys, read_known
+from crawler.settings.known_documents import HeldKeys, read_known
 
-KEYS = Keys(lambda entry: entry in ("11", "12", "13"), str.isdecimal, "11")
+KEYS = HeldKeys(lambda entry: entry in ("11", "12", "13"), str.isdecimal, "11")
 
 
 @pytest.fixture

@@ -9,9 +9,9 @@ from datetime import timedelta
 import pytest
 import trio
 
-from crawler.daemon import tending, worker
+from crawler.daemon import source_task, worker
 from crawler.daemon.budget import allot
-from crawler.daemon.tending import recheck_after
+from crawler.daemon.source_task import recheck_after
 from crawler.store.database import Database
 from crawler.store.sources import Due
 from tests.support.command import wait_until
@@ -99,7 +99,7 @@ def test_more_sources_than_open_files_are_all_harvested(crawler):
 @pytest.mark.parametrize("hindrance", ["TURN_SECONDS", "IDLE_TURN_SECONDS"])
 async def test_sources_that_do_not_all_fit_take_turns(crawler, library, monkeypatch, hindrance):
     monkeypatch.setattr(worker, "make_room_for_sources", lambda: 1)
-    monkeypatch.setattr(tending, hindrance, 0)
+    monkeypatch.setattr(source_task, hindrance, 0)
     with Library(5000) as endless:
         hour = (time.gmtime().tm_hour + 12) % 24
         closed = f'hours = "{hour:02}:00-{hour:02}:01"' if hindrance == "IDLE_TURN_SECONDS" else ""

@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 
-from crawler.web import wire
+from crawler.web import transport
 from tests.support.library import Library
 from tests.support.server import Asked, Raw, Reply
 
@@ -205,7 +205,7 @@ def test_documents_that_stay_failed_lower_the_coverage(harvest, crawler, site):
 
 
 def test_a_page_past_a_limit_is_refused_alone(harvest, crawler, library, monkeypatch):
-    monkeypatch.setattr(wire, "BODY_BYTES", 1 << 20)
+    monkeypatch.setattr(transport, "BODY_BYTES", 1 << 20)
     library.intercept = lambda asked: Reply(bytes(2 << 20)) if asked.path == "/book/1" else None
     status = harvest(library.url)
     assert (status["stop_reason"], status["failed_documents"]) == ("diminished", 1)

@@ -7,11 +7,16 @@ from hypothesis import strategies as st
 
 from crawler.errors import Refused, SettingsError
 from crawler.query import Total
+from crawler.reading.block_pages import (
+    asks_to_sign_in,
+    is_challenge,
+    needs_javascript,
+    page_language,
+)
 from crawler.reading.documents import DocumentSelectors, read_document
 from crawler.reading.forms import form_at, login_form, search_forms
 from crawler.reading.html import parse_page
 from crawler.reading.pagers import next_page
-from crawler.reading.signs import asks_to_sign_in, is_challenge, needs_javascript, page_language
 from crawler.reading.terms import count_terms
 from crawler.reading.totals import find_total, parse_total, says_nothing_found
 from tests.reading.markup import URL

@@ -1,6 +1,11 @@
 import pytest
 
-from crawler.reading.signs import asks_to_sign_in, is_challenge, needs_javascript, page_language
+from crawler.reading.block_pages import (
+    asks_to_sign_in,
+    is_challenge,
+    needs_javascript,
+    page_language,
+)
 from tests.reading.markup import page
 
 LOGIN = "<form method=post><input name=u><input type=password name=p><button>OK</button></form>"

@@ -208,7 +208,7 @@ def test_a_strict_api_with_a_window_gets_its_largest_page(serve, visit, cap, nam
         return as_json({"hits": {"total": {"value": len(found), "relation": "eq"}, "hits": hits}})
 
     source = visit(f"{api(serve, strict).origin}/api?q=water")
-    assert source.search.recipe.paging.size == min(cap, 1000)
+    assert source.search.profile.paging.size == min(cap, 1000)
     assert source.ids("otter") == ids("otter")[:cap]
     endings = [page.ending for page in source.pages("otter")]
     assert endings == ([Ending.MORE, Ending.REJECTED] if cap == 100 else [Ending.LAST])

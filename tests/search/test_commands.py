@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from crawler.errors import SettingsError
-from crawler.settings.base import Table
 from crawler.settings.load import load_source
+from crawler.settings.site import Table
 from crawler.settings.source import SourceSettings
 from tests.search.kit import ITEMS, Archive, Item, as_json, ids, matching, sent
 

@@ -117,16 +117,16 @@ def test_pages_are_read_in_turn_and_by_jumping_after_a_restart(serve, visit, sit
 
 
 @pytest.mark.parametrize(
-    "stray",
+    "false_next",
     [
         "",
         '<form action="/tools"><select name="do"><option>print</select><button>&gt;</form>',
         '<a rel="next" href="/tour/2">Next</a>',
     ],
 )
-def test_everything_on_one_page(serve, visit, stray):
+def test_everything_on_one_page(serve, visit, false_next):
     site = Archive()
-    site.size, site.form = 1000, Archive.form + stray
+    site.size, site.form = 1000, Archive.form + false_next
     source = visit(serve(site).origin)
     assert [len(page.hits) for page in source.pages("otter")] == [len(ids("otter"))]
 

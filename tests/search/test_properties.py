@@ -12,16 +12,16 @@ from crawler.reading.cookies import read_cookies
 from crawler.reading.front_page import named_parameters, read_front_page
 from crawler.reading.inspection import inspect_page
 from crawler.reading.list_layouts import learn_list
-from crawler.reading.listing import Entry, Sample, Verdict
+from crawler.reading.listing import Entry, LayoutSample, Verdict
 from crawler.reading.lists import read_list
 from crawler.reading.opensearch import search_url
 from crawler.reading.record_layouts import learn_records
 from crawler.reading.records import read_records
-from crawler.reading.urls import Identity, learn_identity
-from crawler.search.hits import hits_of
-from crawler.search.jumps import guess_jump
+from crawler.reading.urls import UrlKeyRules, learn_key_rules
 from crawler.search.parameters import parameters, with_parameters
-from crawler.search.recipe import Recipe
+from crawler.search.profile import SiteProfile
+from crawler.search.searching.hits import hits_of
+from crawler.search.searching.page_parameters import guess_jump
 from crawler.search.template import Template
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=40)
@@ -63,12 +63,12 @@ bodies = data | st.builds(
 
 def sample(text, query="otter"):
     body = text.encode(errors="replace")
-    return Sample(query, Response(f"http://a.example/find?q={query}", 200, {}, body))
+    return LayoutSample(query, Response(f"http://a.example/find?q={query}", 200, {}, body))
 
 
 def check(listing):
     assert bool(listing.entries) == (listing.verdict is Verdict.HITS)
-    hits = hits_of(listing.entries, Identity())
+    hits = hits_of(listing.entries, UrlKeyRules())
     assert all(hit.key and (hit.url is None or hit.url.startswith("http")) for hit in hits)
     json.dumps([hit.fields for hit in hits], allow_nan=False)
 
@@ -106,18 +106,20 @@ def test_any_xml(inner):
 @given(st.lists(st.lists(links, max_size=5), max_size=3))
 def test_documents_with_different_titles_never_come_to_share_a_key(pages):
     urls = [[f"http://a.example/{link}" for link in page] for page in pages]
-    entries = [("otter", [Entry(None, u, Identity().key(u), "", False) for u in p]) for p in urls]
-    identity = learn_identity(entries, Identity(), set())
+    entries = [
+        ("otter", [Entry(None, u, UrlKeyRules().key(u), "", False) for u in p]) for p in urls
+    ]
+    identity = learn_key_rules(entries, UrlKeyRules(), set())
     every = [url for page in urls for url in page]
-    assert len(set(map(identity.key, every))) == len(set(map(Identity().key, every)))
+    assert len(set(map(identity.key, every))) == len(set(map(UrlKeyRules().key, every)))
 
 
 @seeded
 @given(links)
 def test_any_next_link(link):
-    recipe = Recipe(Template("http://a.example/?q={query}"), "")
-    first = recipe.template.fill("otter")
-    if guess := guess_jump(recipe, "otter", first, Request(f"http://a.example/{link}"), 10):
+    profile = SiteProfile(Template("http://a.example/?q={query}"), "")
+    first = profile.template.fill("otter")
+    if guess := guess_jump(profile, "otter", first, Request(f"http://a.example/{link}"), 10):
         assert guess.jump.position(3) > guess.jump.position(2) > guess.jump.first >= 0
 
 

@@ -122,7 +122,7 @@ def test_a_control_that_cannot_be_widened_is_recorded(serve, visit, controls, sh
 def test_a_control_that_hides_nothing_is_left(serve, visit, controls, shows, totals):
     source = visit(serve(Filtered(controls, shows, totals)).origin)
     assert sorted(source.ids("otter")) == ids("otter")
-    scope = source.search.recipe.scope
+    scope = source.search.profile.scope
     assert not scope.widened
     assert not scope.narrowing
 

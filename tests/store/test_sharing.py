@@ -35,7 +35,7 @@ def test_a_source_has_one_owner_at_a_time(database):
 
 
 def test_an_earlier_owner_cannot_write(database):
-    source_id = write(database, sources.enlist, sources.Listing("a", "a", "https://a/", {}))
+    source_id = write(database, sources.register, sources.GivenSource("a", "a", "https://a/", {}))
     earlier, later = (write(database, sources.claim, source_id, name) for name in "xy")
     write(database, write_batch, later, Batch(progress={"requests": 1}))
     with pytest.raises(OwnershipLost):
@@ -46,7 +46,7 @@ async def test_a_write_that_fails_takes_no_other_with_it(database):
     store, names = Store(database), []
 
     def add(connection, name):
-        sources.enlist(connection, sources.Listing(name, name, f"https://{name}/", {}))
+        sources.register(connection, sources.GivenSource(name, name, f"https://{name}/", {}))
         if name == "b":
             raise OwnershipLost
         return name
@@ -121,6 +121,6 @@ def test_a_quota_and_a_pause_are_kept(database):
 
 
 def test_two_collections_on_one_host_get_two_names(database):
-    listings = [sources.Listing(None, "a.org", f"https://a.org/{n}", {}) for n in (1, 2, 1)]
+    listings = [sources.GivenSource(None, "a.org", f"https://a.org/{n}", {}) for n in (1, 2, 1)]
     names = [write(database, sources.add_to_daemon, listing) for listing in listings]
     assert names == ["a.org", "a.org-2", "a.org"]

@@ -8,7 +8,7 @@ import pytest
 from benchmarks.corpus import Corpus
 from benchmarks.engine import Behaviour, Page
 from crawler.query import Ending, Total
-from crawler.search.words import SCOUTING_WORDS
+from crawler.search.language import WORDS_OF_MANY_LANGUAGES
 from crawler.strategy.moves import Estimate, StopReason
 from tests.strategy.crawls import books, crawl_of, texts
 
@@ -99,7 +99,7 @@ def test_a_seed_word_opens_an_island_in_another_script(given_late):
 def test_a_second_language_is_found_with_no_seed_word(size, word, totals):
     island = [f"{text} {word * (n % 8 == 0)}" for n, text in enumerate(in_cyrillic(size))]
     corpus, behaviour = Corpus("two", texts(600) + island), Behaviour("bm25", 50, totals=totals)
-    crawl = crawl_of(corpus, behaviour, lag=10, foreign_words=SCOUTING_WORDS).run()
+    crawl = crawl_of(corpus, behaviour, lag=10, foreign_words=WORDS_OF_MANY_LANGUAGES).run()
     assert crawl.coverage >= 0.95
     assert_truthful(crawl)
     assert crawl.replayed().next_move() == crawl.stop

@@ -10,11 +10,11 @@ import pytest
 from crawler.errors import Refused, SettingsError, Unavailable
 from crawler.messages import Request
 from crawler.reading.cookies import read_cookies
-from crawler.web import wire
-from crawler.web.body import _Inflater
+from crawler.web import transport
 from crawler.web.client import ClientConfig, WebClient
 from crawler.web.gate import Gate
 from crawler.web.pacing import Pace, Pacer
+from crawler.web.transport import _Inflater
 from tests.support.server import Raw, Reply, Server
 
 MEMBERS = gzip.compress(b"one ") + gzip.compress(b"") + gzip.compress(b"two")
@@ -102,7 +102,7 @@ def test_members_may_be_split_anywhere_but_not_cut():
     ids=["members", "brotli"],
 )
 async def test_a_body_that_cannot_be_inflated_is_refused(get, monkeypatch, coding, body, cause):
-    monkeypatch.setattr(wire, "BODY_BYTES", 1 << 20)
+    monkeypatch.setattr(transport, "BODY_BYTES", 1 << 20)
     reply = Reply(body, headers={"Content-Encoding": coding})
     with Server(lambda asked: reply) as site, pytest.raises(Refused, match=cause):
         await get(site)
@@ -121,7 +121,7 @@ async def test_a_bad_certificate_file_is_named_where_it_is_needed(
     if exists:
         (tmp_path / "ca.pem").write_text("not one")
     monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca.pem"))
-    wire._tls.cache_clear()
+    transport._tls.cache_clear()
     with Server(lambda asked: Reply("hi")) as site:
         assert (await get(site)).body == b"hi"
         with pytest.raises(SettingsError, match=f"ca.pem, which SSL_CERT_FILE names: .*{cause}"):

@@ -8,7 +8,7 @@ import trio
 from crawler.errors import Refused, Unavailable
 from crawler.messages import Request
 from crawler.secrets import Secrets
-from crawler.web import retries, wire
+from crawler.web import retries, transport
 from crawler.web.gate import Halted
 from tests.support.server import Raw, Reply, Server
 
@@ -63,14 +63,14 @@ async def test_a_dripping_answer_meets_the_deadline(get, monkeypatch):
             socket.sendall(b" ")
             time.sleep(0.05)
 
-    monkeypatch.setattr(wire, "REQUEST_SECONDS", 0.3)
+    monkeypatch.setattr(transport, "REQUEST_SECONDS", 0.3)
     with Server(lambda asked: Raw(drip)) as site, pytest.raises(Unavailable, match="took over"):
         await get(site)
 
 
 @pytest.mark.parametrize("zipped", [True, False])
 async def test_a_page_past_the_size_limit_is_refused_once(get, monkeypatch, zipped):
-    monkeypatch.setattr(wire, "BODY_BYTES", 1 << 20)
+    monkeypatch.setattr(transport, "BODY_BYTES", 1 << 20)
     body = bytes((1 << 20) + 1)
     with in_turn(Reply(gzip.compress(body), headers=ZIPPED) if zipped else Reply(body)) as site:
         with pytest.raises(Refused, match="larger than 1 MB"):

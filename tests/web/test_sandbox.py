@@ -6,50 +6,50 @@ import time
 import pytest
 import trio.testing
 
-from crawler import sandbox
 from crawler.errors import Refused
 from crawler.messages import Response
 from crawler.reading.documents import DocumentSelectors, read_document
+from crawler.sandbox import pool
 
 
 async def test_a_slow_parse_is_refused_and_the_next_goes_on(monkeypatch):
     with monkeypatch.context() as patch, pytest.raises(Refused, match="took over"):
-        patch.setattr(sandbox, "PARSE_SECONDS", 0.5)
-        await sandbox.sandboxed(time.sleep, 600)
-    assert await sandbox.sandboxed(abs, -1) == 1
+        patch.setattr(pool, "PARSE_SECONDS", 0.5)
+        await pool.sandboxed(time.sleep, 600)
+    assert await pool.sandboxed(abs, -1) == 1
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the memory limit")
 async def test_a_greedy_parse_is_refused_and_the_next_goes_on():
     with pytest.raises(Refused, match="MB"):
-        await sandbox.sandboxed(bytearray, 2 * sandbox.PARSE_MEGABYTES << 20)
+        await pool.sandboxed(bytearray, 2 * pool.PARSE_MEGABYTES << 20)
     page = (b"<h1>Fine</h1>", "text/html", "https://example.org/", DocumentSelectors())
-    assert (await sandbox.sandboxed(read_document, *page)).title == "Fine"
+    assert (await pool.sandboxed(read_document, *page)).title == "Fine"
 
 
 async def test_a_slow_parse_holds_up_no_other():
     async with trio.open_nursery() as nursery:
-        nursery.start_soon(sandbox.sandboxed, time.sleep, 600)
+        nursery.start_soon(pool.sandboxed, time.sleep, 600)
         await trio.testing.wait_all_tasks_blocked()
-        assert await sandbox.sandboxed(abs, -1) == 1
+        assert await pool.sandboxed(abs, -1) == 1
         nursery.cancel_scope.cancel()
 
 
 async def test_large_calls_answers_and_errors_come_through_whole():
     sizes = [0, 65_535, 65_536, 3_000_000]
     for size in sizes:
-        assert await sandbox.sandboxed(bytes.upper, b"a" * size) == b"A" * size
+        assert await pool.sandboxed(bytes.upper, b"a" * size) == b"A" * size
     with pytest.raises(ValueError, match="invalid literal"):
-        await sandbox.sandboxed(int, "x")
+        await pool.sandboxed(int, "x")
 
 
 async def test_a_worker_that_dies_costs_only_the_page_that_it_was_reading():
     with pytest.raises(Refused):
-        await sandbox.sandboxed(os._exit, 1)
-    idle = await sandbox.sandboxed(os.getpid)
+        await pool.sandboxed(os._exit, 1)
+    idle = await pool.sandboxed(os.getpid)
     os.kill(idle, signal.SIGKILL)
     os.waitid(os.P_PID, idle, os.WEXITED | os.WNOWAIT)
-    assert await sandbox.sandboxed(os.getpid) != idle
+    assert await pool.sandboxed(os.getpid) != idle
 
 
 @pytest.mark.parametrize(
@@ -57,10 +57,10 @@ async def test_a_worker_that_dies_costs_only_the_page_that_it_was_reading():
     [
         (b"<p>Slight</p>", "text/html", False),
         (b"<li><a href=/>Section</a></li>" * 300, "text/html", False),
-        (b"<p>" * (sandbox.SLIGHT_TAGS + 1), "text/html", True),
+        (b"<p>" * (pool.SMALL_TAGS + 1), "text/html", True),
         (b"<b>" * 150 + b"<p>" * 160, "text/html", True),
         (("<b>" * 150 + "<p>" * 160).encode("utf-16"), "text/html", True),
-        (b"a" * (sandbox.SLIGHT_BYTES + 1), "text/html", True),
+        (b"a" * (pool.SMALL_BYTES + 1), "text/html", True),
         (b"%PDF-1.7", "text/html", True),
         (b"<a/>", "application/xml", True),
     ],
@@ -68,19 +68,19 @@ async def test_a_worker_that_dies_costs_only_the_page_that_it_was_reading():
 )
 async def test_only_slight_html_is_read_outside_a_worker(body, kind, in_a_worker):
     response = Response("https://example.org/", 200, {"content-type": kind}, body)
-    assert (await sandbox.parsed(response, os.getpid) != os.getpid()) is in_a_worker
+    assert (await pool.parsed(response, os.getpid) != os.getpid()) is in_a_worker
 
 
 async def test_after_a_slight_page_that_was_slow_the_next_go_to_a_worker():
     response = Response("https://example.org/", 200, {"content-type": "text/html"}, b"<p>")
-    await sandbox.parsed(response, time.sleep, 4 * sandbox.PATIENCE_SECONDS)
-    assert await sandbox.parsed(response, os.getpid) != os.getpid()
+    await pool.parsed(response, time.sleep, 4 * pool.SLOW_SECONDS)
+    assert await pool.parsed(response, os.getpid) != os.getpid()
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the memory limit")
 async def test_a_page_that_exhausts_the_html_parser_is_refused():
     body = "".join(f"<p><b id={n}>x" for n in range(4000)).encode()
     with pytest.raises(Refused, match="MB"):
-        await sandbox.sandboxed(
+        await pool.sandboxed(
             read_document, body, "text/html", "https://example.org/", DocumentSelectors()
         )

@@ -11,7 +11,7 @@ from itertools import groupby
 from selectolax.lexbor import LexborNode
 
 from crawler.reading.html import Line, Page, ancestors, name_words, text_lines
-from crawler.reading.places import NOT_A_MODIFIER
+from crawler.reading.page_regions import NOT_A_MODIFIER
 
 # Where pages mark their content, the narrowest first.
 _CONTENT = (
@@ -59,7 +59,7 @@ def _content_lines(root: LexborNode, marked: bool) -> list[Line]:
     wrappers = {node.mem_id for article in articles for node in (article, *ancestors(article))}
     most = cache(lambda: max(_unlinked_length(root) / 2, _PROSE))
 
-    def is_furniture(node: LexborNode) -> bool:
+    def is_boilerplate(node: LexborNode) -> bool:
         tag = node.tag
         if tag in ("nav", "button", "search"):
             return node.mem_id not in wrappers
@@ -75,7 +75,7 @@ def _content_lines(root: LexborNode, marked: bool) -> list[Line]:
             return _unlinked_length(node) < most()
         return False
 
-    return list(text_lines(root, is_furniture))
+    return list(text_lines(root, is_boilerplate))
 
 
 def _less_menus(lines: list[Line]) -> list[Line]:

@@ -1,4 +1,4 @@
-"""What reading a document takes and gives. Both cross to a worker process."""
+"""What reading a document takes and gives. Both cross to a parser process."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -31,7 +31,7 @@ class DocumentText:
     unmatched: tuple[str, ...] = ()  # the selectors that found nothing
 
     @property
-    def wall(self) -> Verdict | None:
+    def obstacle(self) -> Verdict | None:
         if self.is_challenge:
             return Verdict.CHALLENGE
         if self.asks_to_sign_in:

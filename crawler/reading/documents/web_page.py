@@ -4,14 +4,14 @@ import re
 
 from selectolax.lexbor import LexborNode
 
+from crawler.reading.block_pages import asks_to_sign_in, is_challenge
 from crawler.reading.consent import asks_to_accept_terms
 from crawler.reading.documents.main_text import main_text
 from crawler.reading.documents.values import MAX_TITLE, DocumentSelectors, DocumentText
 from crawler.reading.html import Page, attribute, host_of, squeeze, visible_text
 from crawler.reading.menus import drop_menus
-from crawler.reading.places import in_margin
+from crawler.reading.page_regions import in_margin
 from crawler.reading.selectors import split_attribute
-from crawler.reading.signs import asks_to_sign_in, is_challenge
 
 _SEPARATOR = re.compile(r" (?:[-|–—·•»«/]|::) |[｜_]|: ")
 _STRONG_SEPARATOR = re.compile(r" (?:[|·•»«]|::) |｜")

@@ -7,7 +7,7 @@ from crawler.errors import SettingsError
 from crawler.reading.consent import ACCEPTS
 from crawler.reading.forms.form import Form
 from crawler.reading.forms.markup import Control, FormMarkup, page_forms
-from crawler.reading.forms.words import (
+from crawler.reading.forms.purposes import (
     OTHER_BOX,
     PERSONAL_BOX,
     QUERY,
@@ -25,7 +25,7 @@ from crawler.reading.html import (
     name_words,
     picture_name,
 )
-from crawler.reading.places import in_margin
+from crawler.reading.page_regions import in_margin
 
 _LEAST_EVIDENCE = 2
 _AMPLE_EVIDENCE = 7

@@ -11,7 +11,7 @@ from w3lib.encoding import resolve_encoding
 
 from crawler.reading.consent import ACCEPTS
 from crawler.reading.forms.form import Button, Field, Filter, Form, Option
-from crawler.reading.forms.words import SEARCH
+from crawler.reading.forms.purposes import SEARCH
 from crawler.reading.html import (
     NO_EVENTS,
     Page,

@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass
 from urllib.parse import parse_qsl, unquote
 
-from crawler.reading.forms.words import QUERY, SEARCH
+from crawler.reading.forms.purposes import QUERY, SEARCH
 from crawler.reading.html import host_of, name_words
-from crawler.reading.pagers.words import CURSOR_PARAMETER, PAGE_IN_PATH, PAGE_PARAMETER
+from crawler.reading.pagers.patterns import CURSOR_PARAMETER, PAGE_IN_PATH, PAGE_PARAMETER
 
 _NOT_LETTERS = re.compile(r"[\W\d_]+")
 

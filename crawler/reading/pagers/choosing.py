@@ -8,12 +8,11 @@ from enum import Enum, auto
 
 from crawler.messages import Request
 from crawler.reading.html import Page, ancestors, attribute
-from crawler.reading.pagers import words
+from crawler.reading.page_regions import in_entry
+from crawler.reading.pagers import patterns
 from crawler.reading.pagers.addresses import Address
-from crawler.reading.pagers.clicks import Clicks
+from crawler.reading.pagers.clicks import Clickable, Clicks, clickables
 from crawler.reading.pagers.numbers import follows_current, page_number
-from crawler.reading.pagers.targets import Target, page_targets
-from crawler.reading.places import in_entry
 
 
 class _Claim(Enum):
@@ -37,7 +36,7 @@ _MAX_UNKNOWN_LABEL = 20
 
 def next_page(page: Page, number: int | None = None) -> Request | None:
     """The request for the page after this one, whose own number is `number` where known."""
-    clicks, here, targets = Clicks(page), Address.of(page.url), page_targets(page)
+    clicks, here, targets = Clicks(page), Address.of(page.url), clickables(page)
     claims = sorted(_claims(page, targets, number), key=lambda pair: -_WEIGHTS[pair[0]])
     best, most = None, 0.0
     for claim, target in claims[:_MAX_TRIED]:
@@ -53,12 +52,12 @@ def next_page(page: Page, number: int | None = None) -> Request | None:
 
 
 def _claims(
-    page: Page, targets: list[Target], number: int | None
-) -> Iterator[tuple[_Claim, Target]]:
+    page: Page, targets: list[Clickable], number: int | None
+) -> Iterator[tuple[_Claim, Clickable]]:
     for node in page.tree.css('link[rel~="next" i]')[:1]:
-        yield _Claim.SEQUEL, Target(node, "")
+        yield _Claim.SEQUEL, Clickable(node, "")
     for target in targets:
-        label = words.DECORATION.sub("", target.text[:_MAX_LABEL])
+        label = patterns.DECORATION.sub("", target.text[:_MAX_LABEL])
         if (shown := page_number(label)) is None or target.is_rel_next:
             if claim := _claim_of(target, label):
                 yield claim, target
@@ -68,33 +67,40 @@ def _claims(
             yield _Claim.COUNTED, target
 
 
-def _claim_of(target: Target, label: str) -> _Claim | None:
-    if words.NEXT.fullmatch(label):
+def _claim_of(target: Clickable, label: str) -> _Claim | None:
+    if patterns.NEXT.fullmatch(label):
         return _Claim.WORD
-    if words.MORE.fullmatch(label):
+    if patterns.MORE.fullmatch(label):
         return _Claim.MORE
-    if words.OLDER.fullmatch(label):
+    if patterns.OLDER.fullmatch(label):
         return _Claim.SEQUEL
     if target.is_rel_next:
         return _Claim.WORD if len(label) <= _MAX_UNKNOWN_LABEL else _Claim.SEQUEL
     if len(label) > _MAX_UNKNOWN_LABEL:
         return None
-    if any(words.NEXT.fullmatch(words.DECORATION.sub("", h[:_MAX_LABEL])) for h in target.hints):
+    if any(
+        patterns.NEXT.fullmatch(patterns.DECORATION.sub("", h[:_MAX_LABEL])) for h in target.hints
+    ):
         return _Claim.HINT
-    if words.NEXT_NAME.search(target.names):
+    if patterns.NEXT_NAME.search(target.names):
         claim = _Claim.NAME
-    elif words.ARROW.fullmatch(target.text) or (
-        not label and words.RIGHT_NAME.search(target.names)
+    elif patterns.ARROW.fullmatch(target.text) or (
+        not label and patterns.RIGHT_NAME.search(target.names)
     ):
         claim = _Claim.ARROW
-    elif words.DOUBLE_ARROW.fullmatch(target.text):
+    elif patterns.DOUBLE_ARROW.fullmatch(target.text):
         claim = _Claim.DOUBLE_ARROW
     else:
         return None
     said = " ".join(
-        [label, *target.hints, attribute(target.node, "rel"), words.BOTH_WAYS.sub("", target.names)]
+        [
+            label,
+            *target.hints,
+            attribute(target.node, "rel"),
+            patterns.BOTH_WAYS.sub("", target.names),
+        ]
     )
-    return None if words.OTHER_END.search(said) else claim
+    return None if patterns.OTHER_END.search(said) else claim
 
 
 def _can_lead_on(claim: _Claim, here: Address, request: Request) -> bool:
@@ -112,28 +118,28 @@ def _can_lead_on(claim: _Claim, here: Address, request: Request) -> bool:
     return claim is not _Claim.SEQUEL or here.is_search
 
 
-def _support(here: Address, target: Target, targets: list[Target], request: Request) -> float:
+def _support(here: Address, target: Clickable, targets: list[Clickable], request: Request) -> float:
     there = Address.of(request.url)
     turns = (
         there.turns_page_of(here)
         or request.method == "POST"
         or target.node.tag in ("input", "button")
     )
-    in_pager = bool(words.PAGER_NAME.search(f"{target.surroundings} {target.names}"))
+    in_pager = bool(patterns.PAGER_NAME.search(f"{target.surroundings} {target.names}"))
     return (
         2 * turns
         + 1.5 * in_pager
         + 1 * there.is_beside(here)
-        - 3 * bool(words.NOT_PAGER_NAME.search(target.surroundings))
+        - 3 * bool(patterns.NOT_PAGER_NAME.search(target.surroundings))
         - 3 * (there.host != here.host)
         - 2 * (not turns and not in_pager and _is_a_hit(target, targets))
     )
 
 
-def _is_a_hit(target: Target, targets: list[Target]) -> bool:
+def _is_a_hit(target: Clickable, targets: list[Clickable]) -> bool:
     """A document may be called "Next" or "2". It stands in an entry, or links as others do."""
     node = target.node
-    if target.is_rel_next or words.NEXT_NAME.search(target.names):
+    if target.is_rel_next or patterns.NEXT_NAME.search(target.names):
         return False
     if any(around.tag in ("h2", "h3", "h4", "dt") for around in ancestors(node, 2)):
         return True
@@ -151,6 +157,8 @@ def _is_a_hit(target: Target, targets: list[Target]) -> bool:
 
 
 def _is_title(text: str) -> bool:
-    label = words.DECORATION.sub("", text[:_MAX_LABEL])
-    is_paging = page_number(label) or words.NEXT.fullmatch(label) or words.OTHER_END.search(label)
+    label = patterns.DECORATION.sub("", text[:_MAX_LABEL])
+    is_paging = (
+        page_number(label) or patterns.NEXT.fullmatch(label) or patterns.OTHER_END.search(label)
+    )
     return bool(label) and not is_paging

@@ -6,7 +6,7 @@ from itertools import islice
 from selectolax.lexbor import LexborNode
 
 from crawler.reading.html import Page, ancestors, attribute, markup_names, squeeze
-from crawler.reading.pagers import words
+from crawler.reading.pagers import patterns
 
 _DIGIT = re.compile(r"\d")
 _LAST_NUMBER = re.compile(r"(?<!\d)(\d{1,7})[\W页頁]*(?:current\W*)?$")
@@ -16,7 +16,7 @@ _NODES_BACK = 30
 
 def page_number(label: str) -> int | None:
     """The number on a link such as "3" or "Page 3", or the first of a span such as "21-30"."""
-    found = words.PAGE_NUMBER.fullmatch(label)
+    found = patterns.PAGE_NUMBER.fullmatch(label)
     return int(found[1]) if found else None
 
 
@@ -52,7 +52,7 @@ def _is_current(page: Page, text: LexborNode) -> bool:
     for node in around:
         if {"aria-current", "disabled"} & node.attributes.keys():
             return True
-        if words.CURRENT_NAME.search(markup_names(node)) and _holds_one_link(node):
+        if patterns.CURRENT_NAME.search(markup_names(node)) and _holds_one_link(node):
             return True
     href = attribute(link, "href")
     leads_nowhere = href in ("", "#") and "onclick" not in link.attributes

@@ -1,0 +1,258 @@
+"""The number of matches, as sites spell it. The patterns are for lower-case text."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import islice
+from typing import NamedTuple
+
+from crawler.query import Total
+from crawler.reading.html import Line, Page, ancestors, markup_names
+from crawler.reading.nothing_found import MAX_LINE, denies_matches
+from crawler.reading.page_regions import NOT_A_MODIFIER, in_entry
+from crawler.reading.phrases import either
+
+_SURE = 4  # only a span of hits with its total is stronger
+_MAX_LINES = 200  # lines with a count that are weighed on one page
+
+
+def _words(spaced: str, unspaced: str = "(?!)") -> str:
+    """Words with no letter on either side, or words of scripts that need no such gap."""
+    return rf"(?:(?<![^\W\d]){either(spaced)}(?![^\W\d])|{either(unspaced)})"
+
+
+SCALES = {
+    **dict.fromkeys(["k", "thousand", "тыс", "тыс.", "千", "천"], 10**3),
+    **dict.fromkeys(["万", "萬", "만"], 10**4),
+    **dict.fromkeys(["m", "million", "millions", "millionen", "millones", "mio.", "млн"], 10**6),
+    **dict.fromkeys(["亿", "億"], 10**8),
+}
+SCALE = either(" ".join(sorted(SCALES, key=len, reverse=True)).replace(".", r"\.")) + "(?![a-zа-я])"
+
+ABOUT = _words(
+    r"about around approx\.? approximately roughly over more_than at_least estimated nearly "
+    r"ca\.? circa etwa ungefähr rund über mehr_als mindestens environ plus_de près_de cerca_de "
+    "aproximadamente alrededor_de unos más_de mais_de più_di oltre ongeveer meer_dan ungefär "
+    "cirka omkring noin około ponad přibližně yaklaşık sekitar khoảng около примерно более "
+    "свыше близько понад περίπου حوالي",
+    "~ ≈ >=? ≥ 大?约 大?約 超过 약 ประมาณ लगभग",
+)
+EXACTLY = _words("exactly a_total_of total insgesamt genau un_total_de totaal totalt")
+OR_MORE = either("or_more 以上 余 多 이상 여")
+TO = either("[-‐‑–—−~〜] to through thru bis à a al até tot t/m till til do до по إلى 至 到 から")
+OF = _words(
+    "out_of of from von aus sur de des di su van av af z "
+    "ze из з от від από din dari trong من מתוך از",
+    "/ จาก",
+)
+AMONG = either("中 のうち 중 sonuçtan")
+SHOWING = _words("showing displaying viewing zeige affichage_de mostrando показано")
+UNIT = either("件目? 条 條 个 個 项 項 筆 篇 건 개")
+SEARCHED = either("検索 該当 ヒット 見つか 結果 结果 搜索 搜尋 检索 檢索 记录 記錄 資料 검색 결과")
+KIND = _words("search total matching relevant de passende")
+RESULTS = _words(
+    r"result(?:s|\(s\))? match(?:es|\(es\))? hits? (?:such)?treffern? (?:such)?ergebnis(?:sen?)? "
+    r"résultat(?:s|\(s\))? réponses? resultados? resultats? coincidencias risultat[oi] "
+    "(?:zoek)?resulta(?:at|ten) treffers resultater träff(?:ar)? treff tulos(?:ta)? hakutulosta "
+    r"osumaa wynik\w* výsled\w+ találat rezultat\w* sonuç hasil kết_quả результат\w* резултат\w* "
+    r"совпадени\w αποτελέσματα نتيجة نتائج نتیجه תוצאות",
+    "परिणाम ผลลัพธ์ 検索結果 搜索结果 搜尋結果 검색_결과",
+)
+THINGS = _words(
+    "rows? records? documents? items? entry entries articles? products? books? titles? "
+    "publications? papers? datasets? objects? jobs? listings? files? images? "
+    "dokumente? einträge artikel datensätze titel notices? produits? documentos? registros? "
+    r"artículos? productos? documenti articoli documenten документ\w* запис\w+ товар\w* kayıt",
+    "รายการ",
+)
+AFTER_THINGS = rf"(?:\(s\))?(?:\W*$| ?[|(·—]| {either('where for with sorted für pour para')} )"
+FOUND = _words(
+    r"found matched returned yielded retrieved gefunden ergab trouvée?s? encontrad[oa]s? "
+    r"encontraron trovat[ioe] gevonden hittades fundet funnet löytyi znaleziono nalezeno bulundu "
+    r"ditemukan найден[оаы]? нашлось знайдено намерени βρέθηκαν",
+    "找到(?:相关|相關)?(?:结果|結果)?了? 检索到 搜索到 พบ",
+)
+TOTAL = _words(
+    "total(?:_of)? totale? insgesamt gesamt totaal totalt всего toplam", "共有?计? 全 총 合計"
+)
+
+_PAGES = _words(
+    r"pages? seiten? p[aá]ginas? pagin[ae] pagina's sid(?:a|or|er?) stron\w* stran\w* sayfa "
+    r"страниц\w* стр\.",
+    "页 頁 ページ 페이지",
+)
+# Before or after a number, these make it a page, a page size, the query, or the whole collection.
+NOT_AFTER = _words(
+    "pages? seite p[aá]gina страница first top next previous prev last up_to only max "
+    "maximum limited_to show view display per for für pour para searching search among in "
+    "within across contains ersten nächsten? weitere premiers",
+    "每页显?示? 每頁 前 次の 前の 上位",
+)
+NOT_BEFORE = "(?:{}|{})".format(
+    rf"{_PAGES}(?! (?:{FOUND}|match))",
+    either(
+        r"\(s\)_in\b per\b pro\b par_page por_p[aá]g na_stron "
+        r"на_стран /_(?:page|页|頁) a_page on_this_page "
+        r"at_a_time indexed searched selected in_(?:the|our|your)?_(?:index|collection|database|"
+        r"cart|basket|archive) (?:milli)?sec(?:ond)?s?\b ms\b % 件?ずつ [条條]/[页頁]"
+    ),
+)
+
+
+_DIGITS = (
+    r"(?<![\d.,])(?!0\d)"
+    r"(?:\d{1,2}(?:,\d\d){1,3},\d{3}|\d{1,3}(?:[,.'’ ٬]\d{3}){1,4}|\d{1,13})(?![.,]?\d)"
+)
+_SCALED = rf"(?<![\d.,])\d{{1,4}}(?:[.,]\d{{1,2}})? ?{SCALE}"
+_COUNT = (
+    rf"(?P<about>{ABOUT} ?)?(?:{EXACTLY} )?(?<![a-z#$€£-])"
+    rf"(?P<count>{_SCALED}|{_DIGITS})(?P<plus> ?\+)?"
+)
+_SPAN = rf"(?P<first>{_DIGITS}) ?{UNIT}? ?{TO} ?(?P<last>{_DIGITS})"
+_NOUN = rf"(?:{RESULTS}|{THINGS})"
+_LEAD_IN = rf"(?:{SHOWING}|{RESULTS})"
+_QUOTED = re.compile(r'"[^"]*"|“[^”]*”|„[^“”]*[“”]|«[^»]*»|「[^」]*」')
+_ASIDE = re.compile(
+    NOT_A_MODIFIER + r"\b(?:facet|side ?bar|footer|refine|cart|basket|comment|carousel)"
+)
+
+# Ways to state a total, each with how surely it is one.
+_WORDINGS = [
+    (strength, re.compile(pattern))
+    for strength, pattern in (
+        (5, rf"{_SPAN}\)? ?(?:[^\W\d]+,? ){{0,2}}\(?{OF} ?{_COUNT}"),
+        (5, rf"{_COUNT} ?{UNIT}? ?{AMONG}\D{{0,8}}{_SPAN}"),
+        (
+            4,
+            rf"{_LEAD_IN} (?P<last>{_DIGITS}) (?:{_NOUN} )?{OF} {_COUNT}",
+        ),
+        (4, rf"(?P<last>{_DIGITS}) {OF} {_COUNT} {RESULTS}"),
+        (4, rf"{_COUNT} ?(?:{KIND} )?{RESULTS}"),
+        (4, rf"{_COUNT} (?:[^\W\d]+ )?{_NOUN} (?:[^\W\d]+ ){{0,2}}{FOUND}"),
+        (4, rf"{_COUNT} (?:{_NOUN} )?match(?:ing)?\b"),
+        (3, rf"^{_COUNT} (?:[^\W\d]+ ){{0,2}}{FOUND}"),
+        (4, rf"{FOUND}(?: {_NOUN})?:? ?{_COUNT}"),
+        (3, rf"{RESULTS}(?: {FOUND})? ?[:(\[] ?{_COUNT}(?! ?{TO} ?\d)"),
+        (3, rf"{TOTAL}(?: {_NOUN})? ?:? ?{_COUNT} ?(?:{_NOUN}|{UNIT}|$)"),
+        (3, rf"{SEARCHED}\D{{0,20}}{_COUNT} ?{UNIT}"),
+        (3, rf"{_COUNT} ?{UNIT}.{{0,6}}{SEARCHED}"),
+        (1, rf"^{_COUNT} ?{UNIT}$"),
+        (1, rf"(?:^|[|(·—] ?){_COUNT} {THINGS}{AFTER_THINGS}"),
+    )
+]
+_ALONE = re.compile(rf"\W*{_COUNT}\W*")
+_NOT_AFTER = re.compile(rf"{NOT_AFTER}:? ?$")
+_NOT_BEFORE = re.compile(rf" ?(?:{_NOUN} ?)?{NOT_BEFORE}")
+_OR_MORE = re.compile(rf" ?{UNIT}? ?{OR_MORE}")
+_HAS_DIGIT = re.compile(r"\d")
+_TOKEN = re.compile(r"\d+|[^\W\d]+")
+_CUE = re.compile(rf"{_NOUN}|{FOUND}|{TOTAL}|{SHOWING}|match(?:ing)?")
+_ANY_SPAN = re.compile(rf"\d ?{TO} ?\d[^a-z]*(?:[a-z]+,? ){{0,2}}\(?{OF}")
+
+
+class _Statement(NamedTuple):
+    strength: float
+    total: Total
+
+    @property
+    def is_firm(self) -> bool:
+        return self.strength > 2
+
+
+def find_total(page: Page) -> Total | None:
+    """The total that a page of results states for its query."""
+    statement = _stated(page)
+    # Beside "nothing found", a bare "12,014 documents" is the size of the collection.
+    if statement and (statement.is_firm or not statement.total.count or not denies_matches(page)):
+        return statement.total
+    return None
+
+
+def says_nothing_found(page: Page) -> bool:
+    """Whether the page says, in its own voice and not in a hit's, that there are no matches."""
+    statement = _stated(page)
+    if statement and (statement.is_firm or not statement.total.count):
+        return not statement.total.count
+    return denies_matches(page)
+
+
+def parse_total(text: str) -> Total | None:
+    """The total in a text that is known to state one, be it a sentence or a bare number."""
+    text = text[: 10 * MAX_LINE]
+    if alone := _ALONE.fullmatch(_plain(text)):
+        return _total(alone)
+    statement = _best_statement(text)
+    return statement.total if statement else None
+
+
+def _stated(page: Page) -> _Statement | None:
+    best = None
+    lines = (line for line in page.lines if len(line.text) <= MAX_LINE)
+    likely = (line for line in lines if _may_state_total(line.text))
+    for line in islice((line for line in likely if not in_entry(line.start)), _MAX_LINES):
+        if statement := _best_statement(line.text):
+            strength = statement.strength - _doubt(line)
+            if strength > (best.strength if best else 0):
+                best = _Statement(strength, statement.total)
+            if strength > _SURE:
+                break
+    return best
+
+
+def _doubt(line: Line) -> float:
+    """How much the place and length of a line speak against it."""
+    around = ancestors(line.start, 5)
+    aside = any(n.tag in ("aside", "footer") or _ASIDE.search(markup_names(n)) for n in around)
+    return 2 * aside + 3 * line.is_links + 0.9 * len(line.text) / MAX_LINE
+
+
+def _best_statement(text: str) -> _Statement | None:
+    return next(_statements(_plain(text)), None)
+
+
+def _may_state_total(text: str) -> bool:
+    """A quick test that spares most English snippets the wordings."""
+    if not _HAS_DIGIT.search(text):
+        return False
+    text = text.lower()
+    tokens = _TOKEN.findall(text)
+    numbers = (i for i, token in enumerate(tokens) if token.isdecimal())
+    near = (token for i in numbers for token in tokens[max(0, i - 4) : i + 5])
+    return not text.isascii() or any(map(_is_cue, near)) or bool(_ANY_SPAN.search(text))
+
+
+@lru_cache(maxsize=8192)
+def _is_cue(token: str) -> bool:
+    return bool(_CUE.fullmatch(token))
+
+
+def _statements(text: str) -> Iterator[_Statement]:
+    for strength, wording in _WORDINGS:
+        for match in wording.finditer(text):
+            numbers = [name for name in ("first", "last", "count") if name in wording.groupindex]
+            lead = text[: min(match.start(name) for name in numbers)]
+            if _NOT_AFTER.search(lead[-40:]) or _NOT_BEFORE.match(text, match.end("count")):
+                continue
+            stated = [_number(match[name]) for name in numbers]
+            # A last page may be labelled as if it were full: "21 - 30 of 24".
+            if len(stated) == 1 or stated[0] <= min(stated[1:]):
+                yield _Statement(strength, _total(match))
+
+
+def _plain(text: str) -> str:
+    """Lower case with plain digits and spaces, less the query that the site quotes back."""
+    text = " ".join(unicodedata.normalize("NFKC", text).lower().split())
+    return _QUOTED.sub("…", text)
+
+
+def _total(match: re.Match[str]) -> Total:
+    or_more = match["plus"] or _OR_MORE.match(match.string, match.end("count"))
+    rounded = not match["count"][-1].isdecimal()
+    return Total(_number(match["count"]), bool(match["about"] or or_more or rounded))
+
+
+def _number(written: str) -> int:
+    if scaled := re.fullmatch(r"(\d+(?:[.,]\d+)?) ?(\D+)", written):
+        return round(float(scaled[1].replace(",", ".")) * SCALES[scaled[2]])
+    return int(re.sub(r"\D", "", written))

@@ -1,0 +1,1 @@
+"""Limits the time and the memory that parsing a response may take."""

@@ -1,0 +1,127 @@
+"""What was learned about a source, for the user: in plain words, and as a source file."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict
+from typing import Any
+
+from crawler.search.profile import PagingRules, SiteProfile
+from crawler.secrets import MARKER
+
+_ABOUT = {
+    "results": "Where the hits are, and their parts. Remove a key to have it found again.",
+    "paging": "How to reach later pages. A key behind # is what would be found without it.",
+    "document": "Links that differ only in the ignored parameters lead to one document.",
+}
+_RESULT_KEYS = ("hits", "id", "link", "title", "text", "total", "inline", "fields")
+
+
+def describe(profile: SiteProfile) -> dict[str, Any]:
+    layout, template, paging = profile.layout, profile.template, profile.paging
+    assert layout is not None
+    turning = (paging.jump and paging.jump.parameter, paging.size_parameter)
+    return {
+        "search": f"{template.method} {template.url}",
+        "found by": profile.origin,
+        "query field": next(iter(template.query_fields), None),
+        "format": profile.format,
+        "hits": layout.hits,
+        "key": layout.id or ("the link" if layout.link else "a digest of the text"),
+        "text": "in the hits" if layout.inline else "fetched" if layout.link else "snippets only",
+        "paging": _paging(paging),
+        "page size parameter": paging.size_parameter,
+        "ignored parameters": list(profile.identity.ignored),
+        "filters": {name: len(options) for name, options in profile.choices.items()},
+        "widened": [f"`{name}`: {how}" for name, how in profile.scope.widened.items()],
+        "filters kept": [
+            f"{n}={v[:100]}" for n, v in profile.scope.kept.items() if n not in turning
+        ],
+        "cannot be widened": [_narrowing(*pair) for pair in profile.scope.narrowing.items()],
+        "language": profile.language,
+        "doubts": list(profile.doubts),
+    }
+
+
+def _narrowing(name: str, values: tuple[str, ...]) -> str:
+    if not values:
+        return f"`{name}` hides documents however it is set"
+    return f"`{name}` has {len(values):,} settings, and none shows every document"
+
+
+def _paging(paging: PagingRules) -> str:
+    if jump := paging.jump:
+        where = f"`{jump.parameter}`" if jump.parameter else "the URL"
+        return f"{'a page number' if jump.kind == 'page' else 'an offset'} in {where}"
+    return "the next link or cursor" if paging.offered else "none seen"
+
+
+def source_file(given: Mapping[str, Any], profile: SiteProfile) -> str:
+    """`given` is the user's own settings, which stay as they are."""
+    found, notes = _found(profile), {"paging": _paging_notes(profile)}
+    lines = list(_pairs({key: value for key, value in given.items() if not _is_table(value)}))
+    for name in dict.fromkeys([*(key for key in given if _is_table(given[key])), *found]):
+        own = given.get(name, {})
+        if isinstance(own, list):
+            lines += (line for table in own for line in ("", f"[[{name}]]", *_pairs(table)))
+            continue
+        pairs = list(_pairs(_harmless(found.get(name, {})) | own))
+        noted = {
+            key: value for key, value in _harmless(notes.get(name, {})).items() if key not in own
+        }
+        if pairs or noted:
+            lines += ["", *([f"# {_ABOUT[name]}"] if name in _ABOUT else []), f"[{name}]", *pairs]
+            lines += (f"# {pair}" for pair in _pairs(noted))
+    return "\n".join(lines)
+
+
+def _found(profile: SiteProfile) -> dict[str, dict[str, Any]]:
+    assert profile.layout is not None
+    layout, paging = asdict(profile.layout), profile.paging
+    return {
+        "results": {key: layout[key] for key in _RESULT_KEYS},
+        "paging": {"size_parameter": paging.size_parameter, "size": paging.size},
+        "document": {"ignore_parameters": list(profile.identity.ignored)},
+    }
+
+
+def _paging_notes(profile: SiteProfile) -> dict[str, Any]:
+    if (jump := profile.paging.jump) is None or jump.parameter is None:
+        return {"cursor_parameter": profile.paging.cursor_parameter}
+    return {f"{jump.kind}_parameter": jump.parameter, "first": jump.first}
+
+
+def _harmless(table: Mapping[str, Any]) -> dict[str, Any]:
+    """A name that came from the site must not be read back as one of the user's variables."""
+    return {
+        key: value
+        for key, value in table.items()
+        if value not in (None, [], {})
+        if "${" not in json.dumps(value) and not MARKER.search(json.dumps(value))
+    }
+
+
+def _is_table(value: Any) -> bool:
+    return isinstance(value, dict) or (isinstance(value, list) and any(map(_is_table, value)))
+
+
+def _pairs(table: Mapping[str, Any]) -> Iterator[str]:
+    for key, value in table.items():
+        if value is not None:
+            name = key if re.fullmatch(r"[A-Za-z0-9_-]+", key) else _value(key)
+            yield f"{name} = {_value(value)}"
+
+
+def _value(value: Any) -> str:
+    if isinstance(value, dict):
+        return f"{{ {', '.join(_pairs(value))} }}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(_value, value))}]"
+    if not isinstance(value, str):
+        return json.dumps(value)
+    text = json.dumps(MARKER.sub(r"${\1}", value), ensure_ascii=False)
+    return "".join(letter if letter.isprintable() else _escape(letter) for letter in text)
+
+
+def _escape(letter: str) -> str:
+    return "\ufffd" if "\ud800" <= letter <= "\udfff" else f"\\U{ord(letter):08X}"

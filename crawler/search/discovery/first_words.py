@@ -1,0 +1,82 @@
+"""The words that discovery searches for, and the language of the documents that they bring."""
+
+from collections import Counter
+from itertools import chain, zip_longest
+
+from crawler.reading.front_page import FrontPage
+from crawler.reading.listing import Entry
+from crawler.reading.terms import split_words
+from crawler.sandbox.pool import sandboxed
+from crawler.search.discovery.trials import TrialSearches
+from crawler.search.language import (
+    ENGLISH_NOUNS,
+    FOREIGN_WORDS,
+    FUNCTION_WORDS,
+    SEED_WORDS,
+    guess_language,
+    searchable,
+    word_list,
+)
+from crawler.settings.site import SiteSettings
+
+FIRST_WORDS = 11
+SITE_WORDS = 100
+
+
+async def front_language(settings: SiteSettings, front: FrontPage) -> str | None:
+    declared = settings.language or front.language
+    return declared or await sandboxed(guess_language, front.words, None)
+
+
+async def first_words(settings: SiteSettings, front: FrontPage, language: str | None) -> list[str]:
+    common = await sandboxed(word_list, language, SEED_WORDS)
+    own = [w for w, _ in Counter(searchable(front.words)).most_common() if w not in common[:200]]
+    # A spread of ranks, since the commonest may all be stop words, and are rare in titles.
+    spread = searchable(common[FUNCTION_WORDS:])[::25]
+    nouns = ENGLISH_NOUNS if (language or "en").lower().startswith("en") else ()
+    mixed = chain.from_iterable(zip_longest(nouns, spread, own))
+    words = [word for word in mixed if word][:FIRST_WORDS]
+    foreign = () if settings.language else FOREIGN_WORDS
+    return [*settings.seed_words[:FIRST_WORDS], *words[:5], *common[:2], *foreign, *words[5:]]
+
+
+async def learn_words(trials: TrialSearches, front: FrontPage, language: str | None) -> None:
+    """The documents' language need not be that of the pages round them."""
+    profile = trials.profile
+    text = " ".join(f"{entry.title} {entry.text[:500]}" for entry in _entries(trials)[:60])
+    words = split_words(text)
+    if trials.settings.language is None:
+        language = await sandboxed(guess_language, words, language)
+    profile.language, profile.language_words = (
+        language,
+        await sandboxed(word_list, language, SEED_WORDS),
+    )
+    stop_words = set(profile.language_words[:FUNCTION_WORDS])
+    own = dict.fromkeys([*_shared_words(trials), *searchable(front.words)])
+    profile.site_words = tuple(word for word in own if word not in stop_words)[:SITE_WORDS]
+
+
+def better_word(trials: TrialSearches) -> str | None:
+    """The unsent word that is likeliest to have many matches."""
+    common = trials.profile.language_words
+    skipped = {*common[:FUNCTION_WORDS], *((e.query.text or "").lower() for e in trials.sent)}
+    words = (*_shared_words(trials), *searchable(common))
+    return next((word for word in words if word not in skipped), None)
+
+
+def _entries(trials: TrialSearches) -> list[Entry]:
+    entries = (entry for exchange in trials.with_hits() for entry in exchange.listing.entries)
+    return list({(entry.id, entry.title, entry.text): entry for entry in entries}.values())
+
+
+def _shared_words(trials: TrialSearches) -> list[str]:
+    """The hits' words, most widely used first."""
+    entries = _entries(trials)[:200]
+    uses = Counter(
+        word
+        for entry in entries
+        for word in dict.fromkeys(searchable(split_words(f"{entry.title} {entry.text[:2000]}")))
+    )
+    # A word in most hits of a web page is as likely a label ("Size", "Modified") as a document's.
+    most = max(1, 0.6 * len(entries)) if trials.profile.list_layout else len(entries)
+    return [word for word, count in uses.most_common() if count <= most]

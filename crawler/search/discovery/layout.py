@@ -1,0 +1,179 @@
+"""Finds where the hits are on a page, and whether they hold their whole documents."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from crawler.errors import SettingsError, Trouble
+from crawler.query import Query
+from crawler.reading.data import format_of
+from crawler.reading.list_layouts import learn_list
+from crawler.reading.listing import BLOCK_PAGES, Entry, LayoutSample, Verdict, is_cut_short
+from crawler.reading.lists import ListLayout
+from crawler.reading.record_layouts import learn_records
+from crawler.reading.selectors import is_css, is_jmespath
+from crawler.reading.terms import split_words
+from crawler.sandbox.pool import sandboxed
+from crawler.search.discovery.given_request import EntryPoint
+from crawler.search.discovery.trials import TrialSearches
+from crawler.search.fetching.fetcher import DocumentFetcher
+from crawler.search.searching.sender import Exchange
+from crawler.settings.site import SiteSettings
+from crawler.source import Document
+
+NONSENSE = "zqxjvkwqz"
+MOST_FAILURES = 2
+
+LONG_FOR_A_SNIPPET = 400
+
+
+async def find_hits(trials: TrialSearches, entry_point: EntryPoint, words: Sequence[str]) -> bool:
+    """Tries the words until one has hits. The profile then has a layout."""
+    query = Query(entry_point.word)
+    as_loaded = trials.first_page(query) == trials.profile.template.fill(query.text, 1)
+    if entry_point.word and entry_point.answer and as_loaded:
+        trials.keep(
+            await trials.sender.read(query, 1, trials.first_page(query), entry_point.answer)
+        )
+    blank = await trials.ask(NONSENSE)
+    if len(trials.sent) > 1 and await learn_layout(trials):
+        return True
+    asked = {None, *(exchange.query.text for exchange in trials.sent)}
+    failures = 0
+    for word in dict.fromkeys([entry_point.word, *words]):
+        if word is None or word in asked:
+            continue
+        exchange = await trials.ask(word)
+        if exchange.response.status < 300 and await learn_layout(trials):
+            return True
+        failures += _is_failure(exchange, blank)
+        if failures == MOST_FAILURES or exchange.listing.verdict in BLOCK_PAGES:
+            break
+    return False
+
+
+def has_more(exchange: Exchange) -> bool:
+    """Whether the query seems to have matches beyond this page."""
+    listing, hits = exchange.listing, len(exchange.listing.entries)
+    if listing.ended or not hits:
+        return False
+    return bool(listing.next) or (listing.total.count > hits if listing.total else hits % 5 == 0)
+
+
+async def learn_layout(trials: TrialSearches) -> bool:
+    """Learns afresh from all the answers so far, and says whether the hits follow the query."""
+    profile, samples = trials.profile, _samples(trials)
+    if not samples:
+        return False
+    blank = _blank(trials).response
+    nothing = LayoutSample(NONSENSE, blank) if blank.status in (200, 204, 400, 404) else None
+    kind, before = format_of(samples[-1].response), (profile.list_layout, profile.record_layout)
+    pins = _pins(trials.settings, kind == "html")
+    if kind == "html":
+        profile.list_layout = await sandboxed(learn_list, samples, nothing, pins) or before[0]
+    else:
+        profile.record_layout = await sandboxed(learn_records, samples, nothing, pins) or before[1]
+    if profile.layout is None:
+        return False
+    profile.format, profile.nothing_status = kind, blank.status if nothing else 200
+    await trials.read_again()
+    titles = [entry.title or entry.text for entry in _blank(trials).listing.entries]
+    if any(
+        [e.title or e.text for e in found.listing.entries] != titles for found in trials.with_hits()
+    ):
+        return True
+    profile.list_layout, profile.record_layout = before
+    await trials.read_again()
+    return False
+
+
+def _blank(trials: TrialSearches) -> Exchange:
+    return next(exchange for exchange in trials.sent if exchange.query.text == NONSENSE)
+
+
+def _samples(trials: TrialSearches) -> list[LayoutSample]:
+    blank = _blank(trials)
+    answered = [e for e in trials.sent if e is not blank and e.response.status == 200]
+    # A redirect that the nonsense word did not get leads to a document, unless every word gets it.
+    listed = [e for e in answered if blank.response.redirected or not e.response.redirected]
+    chosen = listed or (answered if len(answered) >= 3 else [])
+    if with_hits := [e for e in chosen[:-1] if e.listing.entries]:
+        chosen = [*with_hits[-3:], chosen[-1]]
+    elif not trials.profile.layout:
+        chosen = chosen[-1:]  # the earlier ones taught nothing
+    kind = format_of(chosen[-1].response) if chosen else None
+    return [
+        LayoutSample(e.query.text or "", e.response)
+        for e in chosen
+        if format_of(e.response) == kind
+    ]
+
+
+def _is_failure(exchange: Exchange, blank: Exchange) -> bool:
+    """Whether another word would fare no better."""
+    if exchange.response.status == 404:
+        return blank.listing.verdict is not Verdict.NOTHING and format_of(blank.response) == "html"
+    return exchange.response.status >= 400 or exchange.listing.verdict is Verdict.SCRIPTED
+
+
+def _pins(settings: SiteSettings, is_html: bool) -> dict[str, Any]:
+    pins = settings.results.model_dump(exclude_defaults=True, exclude={"nothing_found"})
+    if settings.paging.next:
+        pins["next"] = settings.paging.next
+    selectors = {key: value for key, value in pins.items() if isinstance(value, str)}
+    selectors |= {f"fields.{name}": value for name, value in settings.results.fields.items()}
+    for key, selector in selectors.items():
+        if not (is_css if is_html else is_jmespath)(selector):
+            needs = (
+                "HTML, so it must be a CSS selector"
+                if is_html
+                else "data, so it must be a JMESPath"
+            )
+            table = "paging" if key == "next" else "results"
+            raise SettingsError(
+                f"{table}.{key} is {selector!r}, but the source answers with {needs}"
+            )
+    if is_html and settings.results.nothing_found:
+        pins["nothing"] = settings.results.nothing_found
+    if not is_html and settings.paging.cursor_parameter:
+        pins["cursor_parameter"] = settings.paging.cursor_parameter
+    return pins
+
+
+async def find_inline(trials: TrialSearches, fetcher: DocumentFetcher) -> None:
+    layout, document = trials.profile.list_layout, trials.settings.document
+    pinned = trials.settings.results.inline is not None
+    if layout is None or layout.inline or pinned or document.text or document.fields:
+        return
+    entries = {e.url: e for exchange in trials.with_hits() for e in exchange.listing.entries}
+    uncut = [e for e in entries.values() if not any(map(is_cut_short, e.text.splitlines()))]
+    # The longest, since those are the ones that a site would cut short without a sign.
+    longest = sorted(uncut, key=lambda entry: -len(entry.text))[:2]
+    if len(uncut) < max(2, 0.7 * len(entries)) or len(longest[-1].text) < LONG_FOR_A_SNIPPET:
+        return
+    for entry in longest:
+        if not await _is_whole(entry, fetcher):
+            return
+    text = layout.text or _text_column(layout, longest[0])
+    trials.profile.list_layout = replace(layout, inline=True, text=text)
+    await trials.read_again()
+
+
+async def _is_whole(entry: Entry, fetcher: DocumentFetcher) -> bool:
+    try:
+        document = await fetcher.fetch(entry.url or "", None, None, entry.title)
+    except Trouble:
+        return False
+    words = set(split_words(document.text or "")) if isinstance(document, Document) else set()
+    lacking = words - set(split_words(f"{entry.title} {entry.text}"))
+    return len(lacking) < 0.1 * len(words)
+
+
+def _text_column(layout: ListLayout, entry: Entry) -> str | None:
+    """Where a row has nothing else but its title and its link."""
+    others = [
+        name
+        for name, css in layout.fields.items()
+        if css != layout.title and not (layout.link or "").startswith(css)
+    ]
+    return layout.fields[others[0]] if len(others) == 1 and entry.fields[others[0]] else None

@@ -1,0 +1,39 @@
+"""What to tell the user about a response that holds no results."""
+
+from crawler.messages import Response
+from crawler.reading.listing import BLOCK_PAGES, Listing, Verdict
+from crawler.search.account import Account
+
+NEEDS_JAVASCRIPT = (
+    "Give the API behind it instead: open your browser's developer tools at Network, search for "
+    "a word, and copy the URL of the request that returns the results. Put {query} in place of "
+    "your word. A POST goes in a source file, as `body` under [request]"
+)
+
+
+def block_message(obstacle: Verdict, response: Response, account: Account) -> str:
+    if obstacle is Verdict.SIGN_IN:
+        status = f" (status {response.status})" if response.status >= 400 else ""
+        return f"{response.url[:200]} asks us to sign in{status}. {account.advice}"
+    if obstacle is Verdict.TERMS:
+        return (
+            f"{response.url[:200]} asks us to accept its terms, which only you may do. If they "
+            "allow a harvest, accept them in a browser, export its cookies to a file, and name "
+            "that as cookie_file under [sign_in] in a source file"
+        )
+    return (
+        f"{response.url[:200]} shows a challenge for people, which this crawler never answers. "
+        "Try later at a lower --rate, or ask the site's owner for access"
+    )
+
+
+def explain_answer(listing: Listing, response: Response, account: Account) -> str:
+    if listing.verdict in BLOCK_PAGES:
+        return block_message(listing.verdict, response, account)
+    url = response.url[:200]
+    if listing.verdict is Verdict.SCRIPTED:
+        return f"{url} builds its results with JavaScript. {NEEDS_JAVASCRIPT}"
+    said = f": {listing.message[:200]}" if listing.message and "\n" not in listing.message else ""
+    if response.status >= 300:
+        return f"{url} answers with status {response.status}{said}"
+    return f'{url} shows neither hits nor "nothing found", so its layout may have changed{said}'

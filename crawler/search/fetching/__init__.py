@@ -1,0 +1,1 @@
+"""Fetches the documents that hits link to, and reads them."""

@@ -1,0 +1,135 @@
+"""Fetches a document, and decides which URL is its own."""
+
+from collections import Counter
+from dataclasses import replace
+from urllib.parse import urlsplit
+
+from crawler.errors import Trouble
+from crawler.messages import Request, Response
+from crawler.reading.documents import DocumentText
+from crawler.reading.stable_text import says_the_same
+from crawler.reading.urls import parameters_of
+from crawler.search.account import Account
+from crawler.search.fetching.reader import DocumentReader, site_of
+from crawler.search.profile import SiteProfile
+from crawler.settings.site import DocumentSettings
+from crawler.source import Document, NoDocument
+from crawler.web.client import WebClient
+
+CANONICALS_FETCHED, SPOT_CHECK = 5, 25  # the first ones, and then one in so many
+CLAIMS_TO_IGNORE_A_PARAMETER = 5
+MOST_FALSE_CANONICALS = 10  # from which on none is believed, or fetched
+
+
+class DocumentFetcher:
+    def __init__(
+        self,
+        profile: SiteProfile,
+        settings: DocumentSettings,
+        web: WebClient,
+        account: Account,
+        reader: DocumentReader,
+    ) -> None:
+        self._profile, self._settings, self._web, self._account = profile, settings, web, account
+        self._reader = reader
+        self._claims = self._proven = 0  # canonical URLs
+        self._landings: set[str] = set()  # two of the addresses that redirects led to
+        self._needed: set[str] = set()  # parameters that canonical URLs have
+        self._left_out: Counter[str] = Counter()  # parameters that canonical URLs do without
+
+    async def fetch(
+        self, url: str, etag: str | None, modified: str | None, known_title: str
+    ) -> Document | NoDocument:
+        conditions = {"If-None-Match": etag, "If-Modified-Since": modified}
+        request = Request(url, headers={name: value for name, value in conditions.items() if value})
+        sign_ins = self._account.sign_ins
+        response, read = await self._get(request)
+        at_home = site_of(url) == site_of(self._profile.template.url)
+        shut_out = response.status in (401, 403) or (
+            read and read.obstacle and not read.is_challenge
+        )
+        if shut_out and at_home and await self._account.sign_in_again(sign_ins):
+            response, read = await self._get(request)
+        if response.status == 304 and self._has_moved(url, response):
+            response, read = await self._get(Request(url))
+        if read is None:
+            return NoDocument.UNCHANGED if response.status == 304 else NoDocument.GONE
+        self._reader.check(url, response, read)
+        own = await self._own_url(url, response, read)
+        return self._reader.document(own, response, read, known_title)
+
+    def _has_moved(self, url: str, response: Response) -> bool:
+        identity = self._profile.identity
+        elsewhere = response.redirected and identity.key(response.url) != identity.key(url)
+        return elsewhere and identity.could_be_document(response.url)
+
+    async def _get(self, request: Request) -> tuple[Response, DocumentText | None]:
+        response = await self._web.send(request)
+        if response.status in (304, 404, 410):
+            return response, None
+        return response, await self._reader.parse(response)
+
+    async def _own_url(self, url: str, response: Response, read: DocumentText) -> str:
+        identity = self._profile.identity
+        canonical = read.canonical if self._settings.canonical else None
+        if canonical and self._could_be_own(canonical, url) and await self._holds(canonical, read):
+            self._learn_ignored_parameters(url, canonical)
+            return identity.cleaned(canonical)
+        landed = response.url if response.redirected else None
+        if landed and self._could_be_own(landed, url):
+            self._landings = {*list(self._landings)[:1], identity.key(landed)}
+            # Until two pages have led to different addresses, all may be leading to this one.
+            if len(self._landings) > 1 or identity.could_be_document(landed):
+                return identity.cleaned(landed)
+        return identity.cleaned(url)
+
+    def _could_be_own(self, claimed: str, url: str) -> bool:
+        identity, false = self._profile.identity, self._profile.false_canonicals
+        key, own = identity.key(claimed), identity.key(url)
+        if identity.cleaned(claimed) == identity.cleaned(url):
+            return False  # nothing to believe
+        there, here = urlsplit(key), urlsplit(own)
+        if key in false or site_of(key) != site_of(own):
+            return False
+        # Templates often name the home page, the section, or the script without its id.
+        section = not there.query and here.path.startswith(there.path.rstrip("/") + "/")
+        is_home = there.path == "/" and not there.query
+        if is_home or (section and not identity.could_be_document(key)):
+            return False
+        lost = parameters_of(own).keys() - parameters_of(key).keys()
+        return not (there.path == here.path and lost & set(identity.kept))
+
+    async def _holds(self, canonical: str, read: DocumentText) -> bool:
+        """Believing a false canonical URL would lose its own document, so some are fetched."""
+        false = self._profile.false_canonicals
+        if len(false) >= MOST_FALSE_CANONICALS:
+            return False
+        self._claims += 1
+        if not false and self._proven >= CANONICALS_FETCHED and self._claims % SPOT_CHECK:
+            return True
+        try:
+            _, there = await self._get(Request(canonical))
+        except Trouble:
+            return False
+        if there and says_the_same(there.text or "", read.text or ""):
+            self._proven += 1
+            return True
+        false.append(self._profile.identity.key(canonical))
+        return False
+
+    def _learn_ignored_parameters(self, url: str, canonical: str) -> None:
+        identity = self._profile.identity
+        if url.partition("?")[0] != canonical.partition("?")[0]:
+            return
+        kept = parameters_of(canonical).keys()
+        self._needed.update(kept)
+        for name in parameters_of(identity.key(url)).keys() - self._needed:
+            self._left_out[name] += 1
+            if (
+                self._left_out[name] == CLAIMS_TO_IGNORE_A_PARAMETER
+                and not self._profile.false_canonicals
+            ):
+                identity = replace(
+                    identity, ignored=(*identity.ignored, name), guessed=(*identity.guessed, name)
+                )
+        self._profile.identity = identity

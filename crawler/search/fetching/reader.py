@@ -1,0 +1,132 @@
+"""Reads an answer into a document, and chooses its title."""
+
+import logging
+from collections import Counter, deque
+from collections.abc import Iterable
+from urllib.parse import urlsplit
+
+from crawler.errors import Trouble
+from crawler.messages import Response
+from crawler.reading.documents import DocumentSelectors, DocumentText, read_document
+from crawler.reading.documents.values import MAX_TITLE
+from crawler.reading.listing import Verdict
+from crawler.reading.terms import split_words
+from crawler.sandbox.pool import parsed
+from crawler.search.account import Account
+from crawler.search.error_messages import block_message
+from crawler.search.profile import SiteProfile
+from crawler.settings.site import DocumentSettings
+from crawler.source import Document, Hit
+
+log = logging.getLogger(__name__)
+
+PAGES_THAT_SHOW_A_WRONG_SELECTOR = 5
+REMEMBERED = 50
+FIRST_LINES = 5
+HEADING = -1  # a place, beside the numbers of those lines
+OPENING = 5000  # characters of a text, in which its own title would stand
+
+
+class DocumentReader:
+    """Turns an answer into a document. It sends nothing."""
+
+    def __init__(self, profile: SiteProfile, settings: DocumentSettings, account: Account) -> None:
+        self.titles = TitleChooser(profile, pinned=settings.title is not None)
+        self._profile, self._account = profile, account
+        self._selectors = DocumentSelectors(settings.title, settings.text, settings.fields)
+        self._fetched = 0
+        self._unmatched: Counter[str] = Counter()
+
+    async def parse(self, response: Response) -> DocumentText:
+        parts = (response.body, response.content_type, response.url)
+        return await parsed(response, read_document, *parts, self._selectors)
+
+    def check(self, url: str, response: Response, read: DocumentText) -> None:
+        """Raises Trouble if the answer is not the document that `url` asked for."""
+        if read.obstacle or response.status == 401:
+            obstacle = read.obstacle or Verdict.SIGN_IN
+            raise Trouble(block_message(obstacle, response, self._account), response)
+        if response.status >= 300:
+            raise Trouble(f"{url[:200]} answers with status {response.status}", response)
+        if response.redirected and _is_home_of(url, response.url):
+            raise Trouble(f"{url[:200]} leads to the site's home page", response)
+
+    def document(
+        self, url: str, response: Response, read: DocumentText, known_title: str
+    ) -> Document:
+        self._warn_of_unmatched_selectors(read)
+        key, title = self._profile.identity.key(url), self.titles.choose(read, known_title)
+        return Document(url, key, title, read.text, read.media_type, read.fields, response)
+
+    def _warn_of_unmatched_selectors(self, read: DocumentText) -> None:
+        self._fetched += 1
+        self._unmatched.update(read.unmatched)
+        for css in read.unmatched:
+            if self._unmatched[css] == self._fetched == PAGES_THAT_SHOW_A_WRONG_SELECTOR:
+                log.warning(
+                    "%r under [document] matches nothing on the first %d pages. Correct it",
+                    css,
+                    self._fetched,
+                )
+
+
+class TitleChooser:
+    """Many sites title every page with their own name, or head it "Full record"."""
+
+    def __init__(self, profile: SiteProfile, pinned: bool) -> None:
+        self._profile, self._pinned = profile, pinned
+        self._of_hits: deque[tuple[str, str]] = deque(maxlen=REMEMBERED)  # with their keys
+        self._overruled: deque[tuple[tuple[str, int], str]] = deque(maxlen=REMEMBERED)
+
+    def notice(self, hits: Iterable[Hit]) -> None:
+        self._of_hits += ((hit.title, hit.key) for hit in hits)
+
+    def choose(self, read: DocumentText, known: str) -> str:
+        """`known` is the hit's title, or the one that is stored."""
+        layout, stock = self._profile.list_layout, self._profile.stock_titles
+        if self._pinned:
+            return read.title
+        if layout and layout.inline and layout.title:  # the page only adds text to its row
+            return known
+        lines = (read.text or "").split("\n", FIRST_LINES)[:FIRST_LINES]
+        places = dict(enumerate(lines)) | ({HEADING: read.heading} if read.heading else {})
+        if (place := stock.get(read.title)) is not None and place in places:
+            # A line's place can shift, so it is used only where the known title is no longer there.
+            return known if place != HEADING and known in lines else places[place][:MAX_TITLE]
+        if not self._names_it_better(known, read):
+            return read.title
+        if read.title and known in places.values():
+            self._learn(read.title, known, min(at for at, line in places.items() if line == known))
+        return known
+
+    def _learn(self, title: str, true_title: str, place: int) -> None:
+        """From two documents that share a title, and have their own in the same place."""
+        stock = self._profile.stock_titles
+        earlier = dict(self._overruled).get((title, place), true_title)
+        if earlier != true_title and len(stock) < REMEMBERED:
+            stock[title] = place
+        self._overruled.append(((title, place), true_title))
+
+    def _names_it_better(self, known: str, read: DocumentText) -> bool:
+        if len({key for title, key in self._of_hits if title == known}) > 1:
+            return False  # as often, every hit is labelled "Details"
+        is_shown = known in (read.heading, (read.text or "").partition("\n")[0])
+        if known and is_shown and known not in read.title:
+            return True
+        named = set(split_words(known))
+        return (
+            bool(named)
+            and named.isdisjoint(split_words(read.title))
+            and named.issubset(split_words((read.text or "")[:OPENING]))
+        )
+
+
+def _is_home_of(url: str, landed: str) -> bool:
+    def is_root(address: str) -> bool:
+        return urlsplit(address)[2:4] in (("", ""), ("/", ""))
+
+    return site_of(url) == site_of(landed) and is_root(landed) and not is_root(url)
+
+
+def site_of(url: str) -> str:
+    return url.split("/")[2].partition("?")[0].removeprefix("www.")

@@ -1,0 +1,93 @@
+"""All that is known about how to speak to one source. It is stored as JSON."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from pydantic import TypeAdapter
+
+from crawler.reading.data import Format
+from crawler.reading.lists import ListLayout
+from crawler.reading.records import RecordLayout
+from crawler.reading.urls import UrlKeyRules
+from crawler.search.template import Template
+
+
+@dataclass
+class FormPage:
+    """The page to load again when the form's tokens or cookies are no longer good."""
+
+    url: str
+    tokens: tuple[str, ...] = ()  # hidden fields that each page of results renews
+    state: tuple[str, ...] = ()  # hidden fields that are taken from this page alone
+    single_use: bool = False
+
+
+@dataclass(frozen=True)
+class PageParameter:
+    """How to ask for any page by its number."""
+
+    kind: Literal["page", "offset"]
+    parameter: str | None  # None: the template has a place for it
+    first: int  # its value on the first page
+    step: int = 1
+    template: Template | None = None  # where later pages are asked for in another way
+
+    def position(self, number: int) -> int:
+        return self.first + (number - 1) * self.step
+
+
+@dataclass
+class PagingRules:
+    jump: PageParameter | None = None
+    offered: bool = False  # the site names the next page, so where it names none there is none
+    cursor_parameter: str | None = None
+    size_parameter: str | None = None
+    size: int | None = None  # what is asked for
+    fullest: int = 0  # the most hits that a page has had
+    remembers_query: bool = False  # its next links serve whichever search came last
+
+
+@dataclass
+class Scope:
+    """What part of the source a search sees. Each key is the name of a control or a parameter."""
+
+    widened: dict[str, str] = field(default_factory=dict)  # and how, in plain words
+    kept: dict[str, str] = field(default_factory=dict)  # the user's own filters
+    # Controls that hide documents however they are set, with the values that each show a part.
+    # A box to type in has none.
+    narrowing: dict[str, tuple[str, ...]] = field(default_factory=dict)
+
+
+@dataclass
+class SiteProfile:
+    template: Template
+    origin: str  # how the template was come by, in plain words
+    form_page: FormPage | None = None
+    choices: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    format: Format = "html"
+    list_layout: ListLayout | None = None
+    record_layout: RecordLayout | None = None
+    nothing_status: int = 200
+    paging: PagingRules = field(default_factory=PagingRules)
+    identity: UrlKeyRules = field(default_factory=UrlKeyRules)
+    false_canonicals: list[str] = field(default_factory=list)
+    stock_titles: dict[str, int] = field(default_factory=dict)  # and where the true one stands
+    language: str | None = None
+    site_words: tuple[str, ...] = ()
+    language_words: tuple[str, ...] = ()
+    doubts: list[str] = field(default_factory=list)  # what discovery could not make sure of
+    scope: Scope = field(default_factory=Scope)
+
+    @property
+    def layout(self) -> ListLayout | RecordLayout | None:
+        return self.list_layout or self.record_layout
+
+    def to_json(self) -> dict[str, Any]:
+        return dict(_ADAPTER.dump_python(self, mode="json"))
+
+    @staticmethod
+    def from_json(saved: Any) -> "SiteProfile":
+        return _ADAPTER.validate_python(dict(saved))
+
+
+_ADAPTER = TypeAdapter(SiteProfile)

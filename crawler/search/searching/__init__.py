@@ -1,0 +1,1 @@
+"""Sends searches and turns their pages, by a SiteProfile."""

@@ -1,0 +1,52 @@
+"""Gives a page's entries their keys."""
+
+import json
+import re
+from hashlib import blake2b
+
+from crawler.reading.listing import Entry
+from crawler.reading.urls import UrlKeyRules
+from crawler.source import Content, Hit, KeyKind, can_be_fetched
+
+_RANK = re.compile(r"^\d{1,5}([.)](\s|$)|\n)")
+
+
+def hits_of(entries: tuple[Entry, ...], identity: UrlKeyRules) -> tuple[Hit, ...]:
+    """Each once. Records that share a key and differ are all kept."""
+    hits: list[Hit] = []
+    by_key: dict[str, Hit] = {}
+    for entry in entries:
+        hit = _hit(entry, identity)
+        first = by_key.setdefault(hit.key, hit)
+        is_linked = hit.content is Content.LINKED
+        if first is hit or (first.url != hit.url if is_linked else first != hit):
+            hits.append(hit)
+    return tuple(hits)
+
+
+def fingerprint(hit: Hit) -> str:
+    """Tells a hit from its neighbours, and is the same when its page comes again."""
+    fields = hit.fields if hit.key_kind is KeyKind.WORDS else ""
+    return f"{hit.key} {_RANK.sub('', hit.title)} {fields}"
+
+
+def _hit(entry: Entry, identity: UrlKeyRules) -> Hit:
+    if entry.id:
+        key, kind = entry.id, KeyKind.ID
+    elif entry.url:
+        key, kind = identity.key(entry.url), KeyKind.LINK
+    else:
+        key, kind = _digest(entry), KeyKind.WORDS
+    content = Content.LINKED if can_be_fetched(entry.url) else Content.SNIPPET
+    if entry.whole:
+        content = Content.INLINE
+    return Hit(key, entry.url, entry.title, entry.text, content, entry.fields, kind)
+
+
+def _digest(entry: Entry) -> str:
+    """With no id and no link, a record is known by its words. A snippet's change with the query."""
+    text = entry.text if entry.whole or not entry.title else ""
+    said = [_RANK.sub("", entry.title), _RANK.sub("", text)]
+    if not any(said):
+        said = [json.dumps({k: v for k, v in entry.fields.items() if "score" not in k.lower()})]
+    return blake2b(ascii(said).encode(), digest_size=12).hexdigest()

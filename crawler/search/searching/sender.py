@@ -1,0 +1,133 @@
+"""One search request and the reading of its response."""
+
+from dataclasses import dataclass
+
+from crawler.errors import Refused, Unavailable
+from crawler.messages import Request, Response
+from crawler.query import Query
+from crawler.reading.data import format_of
+from crawler.reading.listing import BLOCK_PAGES, Entry, Listing, Verdict
+from crawler.reading.lists import read_list, read_other_page
+from crawler.reading.records import read_records
+from crawler.sandbox.pool import SMALL_JSON_BYTES, parsed, sandboxed
+from crawler.search.account import Account
+from crawler.search.parameters import parameters
+from crawler.search.profile import SiteProfile
+from crawler.search.searching.tokens import Tokens
+from crawler.web.client import WebClient
+
+REJECTING_STATUSES = (400, 413, 414, 416, 422)
+
+
+class Unreadable(Refused):
+    """A response that is past one of the limits of reading."""
+
+
+@dataclass(frozen=True)
+class Exchange:
+    query: Query
+    number: int
+    request: Request
+    response: Response
+    listing: Listing
+
+
+class SearchSender:
+    """Sends a search, and again once where a stale token or a logout stood in its way."""
+
+    def __init__(
+        self, profile: SiteProfile, web: WebClient, account: Account, loaded: bool
+    ) -> None:
+        self.profile, self._web, self._account = profile, web, account
+        self._tokens = Tokens(profile, web, loaded)
+        self._sign_ins = account.sign_ins
+
+    async def send(
+        self, query: Query, number: int, request: Request, followed: bool = False
+    ) -> Exchange:
+        """`followed`: the request is the site's own next link, not one that we wrote."""
+        exchange = await self._try(query, number, request, followed)
+        if self._tokens.may_be_stale(exchange.response, exchange.listing):
+            self._tokens.discard(refused=True)
+            exchange = await self._try(query, number, request, followed)
+        lapsed = exchange.listing.verdict in (Verdict.SIGN_IN, Verdict.TERMS)
+        signed_out = lapsed or exchange.response.status == 403
+        if signed_out and await self._account.sign_in_again(self._sign_ins):
+            exchange = await self._try(query, number, request, followed)
+        return exchange
+
+    async def read(
+        self, query: Query, number: int, request: Request, response: Response
+    ) -> Exchange:
+        listing = _by_status(
+            await self._listing(query, number, response), response, number, self.profile
+        )
+        if self._is_only_hit(request, response, listing):
+            only = Entry(None, response.url, "", "", whole=False)
+            listing = Listing(Verdict.HITS, (only,), ended=True, hidden=listing.hidden)
+        return Exchange(query, number, request, response, listing)
+
+    async def _try(self, query: Query, number: int, request: Request, followed: bool) -> Exchange:
+        if self._sign_ins != self._account.sign_ins:
+            self._sign_ins = self._account.sign_ins
+            self._tokens.discard()
+        try:
+            response = await self._web.send(await self._tokens.add_to(request, followed))
+        except Unavailable:
+            self._tokens.discard()  # some servers answer a stale ViewState with a 500
+            raise
+        try:
+            exchange = await self.read(query, number, request, response)
+        except Refused as refusal:
+            raise Unreadable(str(refusal)) from refusal
+        self._tokens.renew(exchange.listing)
+        return exchange
+
+    async def _listing(self, query: Query, number: int, response: Response) -> Listing:
+        profile, text, names = self.profile, query.text, self._tokens.names
+        if profile.list_layout:
+            layout = profile.list_layout
+            return await parsed(response, read_list, response, layout, text, number, names)
+        match format_of(response):
+            case "json" if len(response.body) <= SMALL_JSON_BYTES:
+                return read_records(response, profile.record_layout, text)
+            case "json" | "xml":
+                return await sandboxed(read_records, response, profile.record_layout, text)
+        listing = await sandboxed(read_other_page, response, names)
+        if profile.record_layout and listing.verdict in (Verdict.NOTHING, Verdict.SCRIPTED):
+            return Listing(Verdict.UNKNOWN, message="it is a web page, not data")
+        return listing
+
+    def _is_only_hit(self, request: Request, response: Response, listing: Listing) -> bool:
+        """Whether the site went straight to a document."""
+        profile = self.profile
+        if not (response.redirected and response.status == 200 and profile.layout):
+            return False
+        if listing.verdict in BLOCK_PAGES:
+            return False
+        path, prefix = response.url.partition("?")[0], profile.identity.prefix
+        if path == request.url.partition("?")[0]:
+            landed = parameters(Request(response.url))
+            if path != prefix or any(name in landed for name in profile.template.query_fields):
+                return False
+        # Where documents have no folder of their own, the path may as well be that of results.
+        has_folder = prefix.count("/") > 3 or not prefix.endswith("/")
+        unread = listing.verdict is Verdict.UNKNOWN
+        return (has_folder or unread) and profile.identity.could_be_document(response.url)
+
+
+def _by_status(listing: Listing, response: Response, number: int, profile: SiteProfile) -> Listing:
+    status, verdict = response.status, listing.verdict
+    if verdict in BLOCK_PAGES or (status < 300 and status != 204):
+        return listing
+    if status == 401:
+        verdict = Verdict.SIGN_IN
+    elif status == 204 or (verdict is Verdict.NOTHING and status in (404, profile.nothing_status)):
+        verdict = Verdict.NOTHING
+    elif status in REJECTING_STATUSES:
+        verdict = Verdict.REJECTED
+    elif status == 404 and (number > 1 or profile.nothing_status == 404):
+        verdict = Verdict.NOTHING
+    elif verdict is not Verdict.REJECTED:
+        verdict = Verdict.UNKNOWN
+    return Listing(verdict, message=listing.message, hidden=listing.hidden)
