@@ -26,7 +26,7 @@ from crawler.settings.site import SiteSettings
 from crawler.source import Document, Hit, NoDocument, ResultPage
 from crawler.web.client import WebClient
 
-DICTIONARY_WORDS = 100_000
+DICTIONARY_WORDS = 100_000  # for the baselines, which draw their queries from it
 _ANSWERS = (Verdict.HITS, Verdict.NOTHING)
 _EXPIRY = re.compile(
     r"expired|no longer valid|abgelaufen|expiré|no search context"
@@ -99,7 +99,7 @@ class SearchSource:
         return word_list(self.profile.language, DICTIONARY_WORDS)
 
     def function_words(self) -> tuple[str, ...]:
-        return self.recipe.language_words[:FUNCTION_WORDS]
+        return self.profile.language_words[:FUNCTION_WORDS]
 
     def foreign_words(self) -> tuple[str, ...]:
         return () if self._settings.language else WORDS_OF_MANY_LANGUAGES
