@@ -10,7 +10,7 @@ import click
 from benchmarks.crawl import Crawl, brief_for
 from benchmarks.engine import Behaviour, Engine
 from benchmarks.sources import Source, choice_option, corpora_argument, print_table
-from crawler.strategy.moves import Estimate, StopReason
+from crawler.strategy.interfaces import Estimate, StopReason
 
 TARGET = 0.95
 MARKS = (0.3, 0.6, 0.8, 0.9)  # the true coverages at which the estimate is read on the way

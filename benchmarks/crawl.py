@@ -11,18 +11,18 @@ from wordfreq import top_n_list
 from benchmarks.engine import Engine
 from crawler.query import Ending, Query
 from crawler.search.language import FUNCTION_WORDS, WORDS_OF_MANY_LANGUAGES
-from crawler.strategy.moves import Answer, Ask, Brief, Stop
-from crawler.strategy.strategy import Strategy
+from crawler.strategy.interfaces import PageAnswer, PageRequest, Stop, StrategySettings
+from crawler.strategy.strategy import WordStrategy
 from crawler.strategy.vocabulary import DocumentTerms, Vocabulary
 
 
 def brief_for(
     selector: str = "adaptive", seed: int = 0, target: float = 0.95, language: str = "en"
-) -> Brief:
+) -> StrategySettings:
     """Settings with a language's common words to start from, in an order that the seed decides."""
     words = top_n_list(language, 50_000)
     first = np.random.default_rng(seed).permutation(words[:200]).tolist()
-    brief = Brief(
+    brief = StrategySettings(
         selector, target, tuple(first), tuple(words), WORDS_OF_MANY_LANGUAGES, random_seed=seed
     )
     return replace(brief, function_words=tuple(words[:FUNCTION_WORDS]))
@@ -31,12 +31,14 @@ def brief_for(
 class Crawl:
     """`lag` is how many documents may wait to be fetched before their terms are learned."""
 
-    def __init__(self, engine: Engine, brief: Brief, lag: int = 0, checked: bool = True) -> None:
+    def __init__(
+        self, engine: Engine, brief: StrategySettings, lag: int = 0, checked: bool = True
+    ) -> None:
         self.engine, self.lag = engine, lag
         self.vocabulary = Vocabulary()
-        self.strategy = Strategy(brief, self.vocabulary, engine.controls, checked=checked)
+        self.strategy = WordStrategy(brief, self.vocabulary, engine.controls, checked=checked)
         self.numbers: dict[int, int] = {}  # a document's number, by its place in the corpus
-        self.log: list[tuple[Ask, Answer]] = []
+        self.log: list[tuple[PageRequest, PageAnswer]] = []
         self.terms: list[DocumentTerms] = []  # by number
         self.found: list[int] = []  # documents known after each query session
         self.stop: Stop | None = None
@@ -65,7 +67,7 @@ class Crawl:
             started = time.process_time()
             move = self.strategy.next_move()
             self.choosing_seconds += time.process_time() - started
-            if isinstance(move, Ask):
+            if isinstance(move, PageRequest):
                 self.send(move)
                 if watch:
                     watch(self)
@@ -80,9 +82,11 @@ class Crawl:
         self._latest.clear()
         self.strategy.new_round()
 
-    def replayed(self) -> Strategy:
+    def replayed(self) -> WordStrategy:
         """A strategy rebuilt from the log, as after a restart."""
-        strategy = Strategy(self.strategy.knowledge.brief, self.vocabulary, self.engine.controls)
+        strategy = WordStrategy(
+            self.strategy.knowledge.brief, self.vocabulary, self.engine.controls
+        )
         partial, known = self.engine.behaviour.snippets, 0
         for session, (ask, answer) in enumerate(self.log):
             if session in self._rounds:
@@ -93,7 +97,7 @@ class Crawl:
             known = self.found[session]
         return strategy
 
-    def send(self, ask: Ask) -> None:
+    def send(self, ask: PageRequest) -> None:
         page = self.engine.search(ask.query, ask.page)
         latest, shown = self._latest.get(ask.query, (0, []))
         if not self.engine.behaviour.can_jump and ask.page not in (1, latest + 1):
@@ -104,9 +108,9 @@ class Crawl:
             if place not in self.numbers:
                 self.numbers[place] = len(self.numbers)
                 self._unfetched.append(place)
-        answer = Answer(tuple(self.numbers[p] for p in page.documents), page.total, page.ending)
+        answer = PageAnswer(tuple(self.numbers[p] for p in page.documents), page.total, page.ending)
         if shown and shown == page.documents and ask.page > latest:
-            answer = Answer((), page.total, Ending.REPEATED)
+            answer = PageAnswer((), page.total, Ending.REPEATED)
         self.log.append((ask, answer))
         self.found.append(len(self.numbers))
         self.strategy.observe(ask, answer)

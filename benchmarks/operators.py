@@ -9,7 +9,7 @@ from benchmarks.crawl import Crawl, brief_for
 from benchmarks.engine import Behaviour, Engine
 from benchmarks.sources import Source, choice_option, corpora_argument, print_table
 from crawler.query import Controls
-from crawler.strategy.moves import Pins
+from crawler.strategy.interfaces import Pins
 
 PATIENCE = 3  # single terms get this many times the sessions
 FORBIDDEN = Pins(and_=False, or_=False, not_=False, list_all=False)

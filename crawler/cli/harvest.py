@@ -101,7 +101,11 @@ def _run(database: "Database", target: "Target", refresh: bool) -> tuple[Mapping
 
     start_logging()
     with showing_progress() as watch:
-        outcome = trio.run(Foreground(database, target.source, refresh, watch, target.file).harvest)
+        outcome = trio.run(
+            Foreground(
+                database, target.source, refresh, lambda row: watch(vars(row)), target.file
+            ).harvest
+        )
     interrupted = 128 + (outcome.signal or 0)
     if outcome.name is None:
         sys.exit(interrupted)

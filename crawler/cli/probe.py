@@ -44,7 +44,7 @@ def probe(where: str, quick: bool, as_json: bool, **flags: Any) -> None:
     """
     import trio
 
-    from crawler.harvest.probing import probe_source
+    from crawler.harvest.probe import probe_source
     from crawler.settings.load import load_source
 
     source = load_source(where, flags)

@@ -20,8 +20,8 @@ LET_GO_SECONDS = IDLE_SECONDS + 5  # long enough for a frozen worker's locks to 
 def add_sources(database: Database, targets: Sequence[str], flags: Mapping[str, Any]) -> list[str]:
     """Adds them all, or none. Returns their names."""
     # These bring the whole crawler with them, which `pause` and the rest do without.
-    from crawler.harvest.opening import check_selector
     from crawler.harvest.targets import expand_folder, resolve_target
+    from crawler.kinds import check_selector
 
     listings: list[sources.GivenSource] = []
     for target in (each for given in targets for each in expand_folder(given)):

@@ -6,17 +6,18 @@ from datetime import datetime, timedelta
 
 from crawler.daemon.budget import Allowance
 from crawler.errors import CrawlerError, Trouble
-from crawler.harvest.connect import connect
-from crawler.harvest.opening import check_selector
-from crawler.harvest.owning import StoredLedger
-from crawler.harvest.run import Assignment, Refresh, Run, note_block, open_journal
+from crawler.harvest.client import connect
+from crawler.harvest.locking import StoredLedger
+from crawler.harvest.run import Refresh, Run
+from crawler.harvest.state.progress import Progress
+from crawler.harvest.state.writer import BatchWriter
+from crawler.kinds import check_selector
 from crawler.settings.load import restore_source
 from crawler.store import sources
-from crawler.store.batch import Row
 from crawler.store.database import DatabaseError
 from crawler.store.schema import now
 from crawler.store.threads import Store
-from crawler.strategy.moves import Stop, StopReason
+from crawler.strategy.interfaces import Stop, StopReason
 from crawler.web.gate import Gate
 from crawler.web.pacing import Pacer
 
@@ -42,7 +43,7 @@ class SourceTask:
         self.gate.allowance = self.allowance.wait
         self._period: timedelta | None = None
         self._began = time.monotonic()
-        self._progress: Row | None = None
+        self._progress: Progress | None = None
         self._requests_before = 0
 
     def has_had_its_turn(self) -> bool:
@@ -52,40 +53,40 @@ class SourceTask:
         if self.gate.waiting_for and self.gate.requests == self._requests_before:
             return seconds > IDLE_TURN_SECONDS
         # Until its first query session is stored, it would have to learn the site afresh.
-        return seconds > TURN_SECONDS and self._progress["query_sessions"] > 0
+        return seconds > TURN_SECONDS and self._progress.query_sessions > 0
 
     async def run(self, claim: sources.Claim) -> None:
         """Raises only DatabaseError."""
         name = claim.name
         log.info("%s: taken up", name, extra={"facts": {"source": name}})
-        journal = await open_journal(self._store, claim)
-        self._progress, self._requests_before = journal.progress, journal.progress["requests"]
+        writer = await BatchWriter.open(self._store, claim, self.gate)
+        self._progress, self._requests_before = writer.progress, writer.progress.requests
         try:
             stored = await self._store.read(sources.settings_of, name)
             source = restore_source(name, stored or {})
             check_selector(source.settings)
             self._period = source.settings.refresh.period
             async with connect(source, self._pacer, self.gate) as web:
-                job = Assignment(self._store, claim, source.settings, web, Refresh.WHEN_DUE)
-                stop = await Run(job, journal).to_its_end()
+                stop = await Run(writer, source.settings, web, Refresh.WHEN_DUE).to_its_end()
         except DatabaseError:
             raise
         except Exception as error:
-            journal = await open_journal(self._store, claim)  # the old one may be half-written
-            journal.progress["requests"] = max(journal.progress["requests"], self.gate.requests)
-            stop = note_block(journal, Trouble(_in_words(error)))
-            await journal.commit()
-        _log_end(name, stop, journal.progress)
+            writer = await BatchWriter.open(
+                self._store, claim, self.gate
+            )  # the old one may be half-written
+            stop = writer.note_block(Trouble(_in_words(error)))
+            await writer.commit()
+        _log_end(name, stop, writer.progress)
         if stop:
             await self._store.write(
-                sources.run_next_at, self.due, self._next(stop, journal.progress)
+                sources.run_next_at, self.due, self._next(stop, writer.progress)
             )
 
-    def _next(self, stop: Stop, progress: Row) -> datetime | None:
+    def _next(self, stop: Stop, progress: Progress) -> datetime | None:
         if self.gate.refusal:  # each check would send the password again
             return None
         if stop.reason is StopReason.BLOCKED:
-            return now() + recheck_after(progress["times_blocked"])
+            return now() + recheck_after(progress.times_blocked)
         return now() + self._period if self._period else None
 
 
@@ -95,8 +96,8 @@ def _in_words(error: Exception) -> str:
     return f"a fault in the crawler itself ({type(error).__name__}: {error}). Please report it"
 
 
-def _log_end(name: str, stop: Stop | None, progress: Row) -> None:
-    facts = {"source": name} | {key: progress[key] for key in LOGGED}
+def _log_end(name: str, stop: Stop | None, progress: Progress) -> None:
+    facts = {"source": name} | {key: getattr(progress, key) for key in LOGGED}
     level = logging.WARNING if stop and stop.reason is StopReason.BLOCKED else logging.INFO
     ending = f"{stop.reason}: {stop.detail}" if stop else "put down"
     log.log(level, "%s: %s", name, ending, extra={"facts": facts})

@@ -9,8 +9,8 @@ from functools import cache
 from pathlib import Path
 
 from crawler.errors import CrawlerError
-from crawler.harvest.catalog import key_hash
-from crawler.search.source import link_keys
+from crawler.harvest.state.documents import key_hash
+from crawler.kinds import key_of_link_under
 from crawler.settings.known_documents import HeldKeys, read_known
 from crawler.store import history, sources
 from crawler.store.database import Database
@@ -38,7 +38,7 @@ def audit_source(database: Database, name: str, path: Path, column: str | None) 
         held = history.names_of_held(connection, source_id)
     if not held:
         raise CrawlerError(f"{name} has no documents yet. Harvest it first")
-    key_of_link = link_keys(layout["learned"])
+    key_of_link = key_of_link_under(layout["learned"])
     hashes = {hashed for row in held for hashed in (row.key_hash, row.hit_hash)}
     hashes |= {
         key_hash(_url_key(row.url, key_of_link)) for row in held if row.url not in (None, row.key)

@@ -2,22 +2,21 @@
 
 import logging
 import signal
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import sqlalchemy as sa
 import trio
 
 from crawler.errors import CrawlerError
-from crawler.harvest.connect import connect
-from crawler.harvest.opening import check_selector, open_search
-from crawler.harvest.owning import StoredLedger, holding_locks, try_claim
-from crawler.harvest.run import Assignment, Refresh, Run, open_journal
+from crawler.harvest.client import connect
+from crawler.harvest.locking import StoredLedger, holding_locks, try_claim
+from crawler.harvest.run import Refresh, Run, Watch
 from crawler.harvest.signals import draining_on_signal
+from crawler.harvest.state.writer import BatchWriter
 from crawler.harvest.targets import Target
+from crawler.kinds import check_selector, open_source
 from crawler.settings.load import LoadedSource
 from crawler.store import history, sources
-from crawler.store.batch import Row
 from crawler.store.database import ConnectionLost, Database
 from crawler.store.locks import Locks
 from crawler.store.migrate import ensure_ready
@@ -44,7 +43,7 @@ class Foreground:
         database: Database,
         source: LoadedSource,
         refresh: bool,
-        watch: Callable[[Row], None],
+        watch: Watch,
         file: str | None = None,
     ) -> None:
         self._store, self._source, self._watch = Store(database), source, watch
@@ -96,15 +95,15 @@ class Foreground:
         self._gate.limit = settings.max_requests
         async with connect(self._source, pacer, self._gate) as web:
             # A new source is looked at before anything is written, so a wrong one changes nothing.
-            search = await open_search(settings, web) if known is None else None
+            opened = await open_source(settings, web, None) if known is None else None
             ensure_ready(store.database)
             pacer.shared_limits = StoredLedger(store)
             async with holding_locks(store) as locks:
                 claim = await self._claim(locks, await store.write(sources.register, listing))
                 self._name, self._gate.check = claim.name, locks.check
                 await store.write(_keep_settings, claim.source_id, listing)
-                assignment = Assignment(store, claim, settings, web, self._refresh, self._watch)
-                await Run(assignment, await open_journal(store, claim)).to_its_end(search)
+                writer = await BatchWriter.open(store, claim, self._gate)
+                await Run(writer, settings, web, self._refresh, self._watch).to_its_end(opened)
 
     async def _claim(self, locks: Locks, source_id: int) -> sources.Claim:
         for _ in range(CLAIM_ATTEMPTS):

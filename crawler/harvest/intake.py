@@ -1,105 +1,103 @@
-"""Takes in a page of results, once its keys and its texts have been tested."""
+"""Takes in a page of results: tests its keys and its texts, and notices changed records."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 
 from crawler.errors import Trouble
-from crawler.harvest.catalog import State
-from crawler.harvest.crawl import Crawl
-from crawler.harvest.cut_texts import EVERY, CutTexts, Sign, lacks_word
-from crawler.harvest.keys import Keys
-from crawler.harvest.lookalikes import resembles, words_of
-from crawler.harvest.shared_keys import PageAddress
-from crawler.query import Query
-from crawler.source import Content, Document, Hit, ResultPage, Source, can_be_fetched
-from crawler.strategy.history import DISCOVERY, RECHECK
-from crawler.strategy.moves import Answer, Ask
-
-LINKS_TRIED = 3
+from crawler.harvest.health.answers import AnswerEvidence
+from crawler.harvest.health.record_texts import RecordTexts
+from crawler.harvest.keys.assigning import KeyAssigner
+from crawler.harvest.keys.shared import PageAddress
+from crawler.harvest.state.crawl import Crawl
+from crawler.harvest.state.records import changes_between, may_depend_on_query
+from crawler.source import Content, Hit, ResultPage
+from crawler.store.schema import DocumentState
+from crawler.strategy.interfaces import DISCOVERY, RECHECK, PageAnswer, PageRequest
 
 
-class Intake:
-    def __init__(self, crawl: Crawl, search: Source) -> None:
-        self._crawl, self._search, self._rules = crawl, search, crawl.rules
-        self._keys = Keys(crawl, search)
-        signs = [Sign(EVERY)] * crawl.rules.records_lack_text
-        signs += [Sign(unit, length) for unit, length in crawl.rules.cut_at.items()]
-        self._texts = CutTexts(signs)
-        self._links_tried = 0
+class PageIntake:
+    def __init__(self, crawl: Crawl, evidence: AnswerEvidence) -> None:
+        self._crawl, self._source, self._evidence = crawl, crawl.source, evidence
+        self._keys, self._texts = KeyAssigner(crawl), RecordTexts(crawl)
+        self._uncompared: set[int] = set()  # until it is known what varies with the query
 
-    async def take_probes(self, probes: Sequence[tuple[Query, int, ResultPage]]) -> None:
-        """Discovery's pages. All are looked at first, so that none is stored on too little."""
-        await self._keys.study([(PageAddress(q, number), page.hits) for q, number, page in probes])
-        for query, _, page in {(probe[0], probe[1]): probe for probe in probes}.values():
-            await self._test_texts(query, page.hits)
-        for query, number, page in probes:
-            await self.take(Ask(query, number, DISCOVERY), page)
+    async def take_opening_pages(self) -> None:
+        """All are looked at first, so that none is stored on too little evidence."""
+        pages = self._source.opening_pages
+        await self._keys.study([(PageAddress(q, number), page.hits) for q, number, page in pages])
+        for query, _, page in {(each[0], each[1]): each for each in pages}.values():
+            await self._texts.test(query, page.hits)
+        for query, number, page in pages:
+            await self.take(PageRequest(query, number, DISCOVERY), page)
 
-    async def take(self, ask: Ask, page: ResultPage, cursor: str | None = None) -> Answer:
+    async def take(
+        self, request: PageRequest, page: ResultPage, cursor: str | None = None
+    ) -> PageAnswer:
         """`cursor` is the one that the page was asked for with."""
         repeated: list[tuple[PageAddress, ResultPage]] = []
 
         async def ask_again(address: PageAddress) -> Sequence[Hit]:
-            if address.number > 1 and not (address.cursor or self._search.controls.can_jump):
+            if address.number > 1 and not (address.cursor or self._source.controls.can_jump):
                 address = PageAddress(address.query)
             try:
-                again = await self._search.page(address.query, address.number, address.cursor)
+                again = await self._source.page(address.query, address.number, address.cursor)
             except Trouble:
-                self._crawl.logbook.write(Ask(address.query, address.number, RECHECK), None)
+                self._crawl.sessions.write(_recheck_of(address), None)
                 return ()
             repeated.append((address, again))
             return again.hits
 
-        hits = await self._keys.assign(
-            PageAddress(ask.query, ask.page, cursor), page.hits, ask_again
-        )
-        if ask.purpose != DISCOVERY:
-            await self._test_texts(ask.query, hits)
-        answer = await self._record(ask, page, hits)
+        own_address = PageAddress(request.query, request.page, cursor)
+        hits = await self._keys.assign(own_address, page.hits, ask_again)
+        if request.purpose != DISCOVERY:
+            await self._texts.test(request.query, hits)
+        answer = await self._record(request, page, hits)
         for address, again in repeated:
             hits = await self._keys.assign(address, again.hits, None)
-            await self._record(Ask(address.query, address.number, RECHECK), again, hits)
+            await self._record(_recheck_of(address), again, hits)
         return answer
 
-    async def _record(self, ask: Ask, page: ResultPage, hits: Sequence[Hit]) -> Answer:
-        return await self._crawl.record(ask, replace(page, hits=tuple(map(self._as_it_is, hits))))
+    async def _record(
+        self, request: PageRequest, page: ResultPage, hits: Sequence[Hit]
+    ) -> PageAnswer:
+        page = replace(page, hits=tuple(map(self._texts.corrected, hits)))
+        if self._crawl.sessions.round > 1:
+            await self._notice_changes(page.hits)
+        session = self._crawl.record(request, page)
+        self._evidence.observe(session)
+        return session.answer
 
-    def _as_it_is(self, hit: Hit) -> Hit:
-        if hit.content is not Content.INLINE or not self._texts.sign_on(hit):
-            return hit
-        is_linked = self._rules.links_have_more and can_be_fetched(hit.url)
-        return replace(hit, content=Content.LINKED if is_linked else Content.SNIPPET)
+    async def _notice_changes(self, hits: Sequence[Hit]) -> None:
+        """In the documents that this round hits for the first time."""
+        crawl, documents = self._crawl, self._crawl.documents
+        seen: set[int] = set()
+        for hit in hits:
+            number = documents.number_of(hit.key)
+            if number is None or number in seen:
+                continue
+            if crawl.sessions.has_hit(number) and number not in self._uncompared:
+                continue
+            seen.add(number)
+            documents.clear_vanished(number)
+            state = documents.state_of(number)
+            if state is DocumentState.GONE and hit.content is Content.LINKED:
+                crawl.queue_link(number, hit)
+            elif state is DocumentState.INLINE and hit.content is Content.INLINE:
+                await self._compare(number, hit)
 
-    async def _test_texts(self, query: Query, hits: Sequence[Hit]) -> None:
-        catalog, rules, word = self._crawl.catalog, self._rules, query.word
-        inline = [hit for hit in hits if hit.content is Content.INLINE]
-        signs = [
-            self._texts.notice(hit, word)
-            if catalog.number_of(hit.key) is None
-            else self._texts.notice_again(hit, word)
-            for hit in inline
-        ]
-        if rules.links_have_more is None and self._texts.signs:
-            await self._try_links([hit for hit in inline if self._texts.sign_on(hit)], word)
-        for sign in filter(None, signs):
-            if sign.length:
-                rules.cut_at.setdefault(sign.kind, sign.length)
-            rules.records_lack_text |= sign.kind == EVERY
-            await self._crawl.mark_as_snippets(State.INLINE, sign.marks, None)
+    async def _compare(self, number: int, hit: Hit) -> None:
+        crawl = self._crawl
+        self._uncompared.discard(number)
+        if crawl.documents.is_unchanged(number, hit):
+            crawl.documents.note_checked(number)
+            return
+        stored = await crawl.stored(number)
+        changes = changes_between(stored, hit, None) if crawl.rules.varying is None else []
+        if changes and all(map(may_depend_on_query, changes)):
+            self._uncompared.add(number)
+        else:
+            crawl.documents.revise(stored, hit)
 
-    async def _try_links(self, hits: list[Hit], word: str | None) -> None:
-        """A link has more if its page holds the record's text, and goes on."""
-        linked = [hit for hit in hits if can_be_fetched(hit.url)]
-        linked.sort(key=lambda hit: not (word and lacks_word(hit, word)))
-        for hit in linked[: LINKS_TRIED - self._links_tried]:
-            self._links_tried += 1
-            with suppress(Trouble):
-                page = await self._search.fetch_document(hit.url or "")
-                text = (page.text or "") if isinstance(page, Document) else ""
-                is_longer = len(text) > len(f"{hit.title}\n{hit.text}")
-                if is_longer and resembles(words_of(hit.text), words_of(text, most=None)):
-                    self._rules.links_have_more = True
-                    return
-        if self._links_tried == LINKS_TRIED:
-            self._rules.links_have_more = False
+
+def _recheck_of(address: PageAddress) -> PageRequest:
+    return PageRequest(address.query, address.number, RECHECK)

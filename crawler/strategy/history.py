@@ -3,13 +3,10 @@
 from dataclasses import dataclass, field
 
 from crawler.query import Ending, Query, Total
-from crawler.strategy.moves import Answer, Ask
+from crawler.strategy.interfaces import ASIDES, HARVEST, PageAnswer, PageRequest
 
-HARVEST, AUDIT, TOTAL, GIVEN = "harvest", "audit", "total", "given"
-DISCOVERY, CANARY, RESTART = "discovery", "canary", "restart"
-SCOUT, REVISIT, RECHECK = "scout", "revisit", "recheck"
+AUDIT, TOTAL, GIVEN = "audit", "total", "given"
 PLAIN_PURPOSES = frozenset({HARVEST, AUDIT, TOTAL, GIVEN})  # these exclude no known document
-ASIDES = frozenset({DISCOVERY, CANARY, RESTART, RECHECK})  # these do not move a query on
 
 
 @dataclass(slots=True, eq=False)
@@ -42,7 +39,7 @@ class Reading:
     def documents(self) -> set[int]:
         return set().union(*self.pages.values())
 
-    def add(self, page: int, answer: Answer, new: int) -> None:
+    def add(self, page: int, answer: PageAnswer, new: int) -> None:
         if answer.ending is Ending.FAILED:
             self.failed = page
             return
@@ -69,8 +66,8 @@ class Reading:
 class Session:
     """One query session, as the strategy has recorded it."""
 
-    ask: Ask
-    answer: Answer
+    ask: PageRequest
+    answer: PageAnswer
     reading: Reading
     known: int  # how many documents were known before it: those numbered from here on are new
     new: int
@@ -82,7 +79,7 @@ class History:
         self.sessions: list[Session] = []
         self.hits = 0
 
-    def record(self, ask: Ask, answer: Answer, known: int) -> Session:
+    def record(self, ask: PageRequest, answer: PageAnswer, known: int) -> Session:
         reading = self.readings.get(ask.query)
         if reading is None:
             reading = self.readings[ask.query] = Reading(ask.query)

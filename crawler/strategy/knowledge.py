@@ -6,15 +6,15 @@ import numpy as np
 
 from crawler.query import Controls, Query
 from crawler.strategy.arrays import Flags, grown
-from crawler.strategy.history import ASIDES, History, Reading, Session
-from crawler.strategy.moves import Answer, Ask, Brief
+from crawler.strategy.history import History, Reading, Session
+from crawler.strategy.interfaces import ASIDES, PageAnswer, PageRequest, StrategySettings
 from crawler.strategy.paging import Paging
 from crawler.strategy.sample import Sample
 from crawler.strategy.vocabulary import Vocabulary
 
 
 class Knowledge:
-    def __init__(self, brief: Brief, vocabulary: Vocabulary, controls: Controls) -> None:
+    def __init__(self, brief: StrategySettings, vocabulary: Vocabulary, controls: Controls) -> None:
         self.brief, self.vocabulary, self.controls = brief, vocabulary, controls
         self.random = np.random.default_rng(brief.random_seed)
         self.sample = Sample(vocabulary)
@@ -30,7 +30,7 @@ class Knowledge:
         self._marked = 0  # the terms that `_marks` has a place for
         self._strangers: dict[str, Reading] = {}  # words sent that it has none for yet
 
-    def record(self, ask: Ask, answer: Answer) -> Session:
+    def record(self, ask: PageRequest, answer: PageAnswer) -> Session:
         session = self.history.record(ask, answer, self.sample.seen)
         self.sample.seen += session.new
         self._finders += [ask.query] * session.new

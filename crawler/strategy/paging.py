@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Callable
 
 from crawler.query import Ending, Query
-from crawler.strategy.history import ASIDES, Session
+from crawler.strategy.history import Session
+from crawler.strategy.interfaces import ASIDES
 
 USUAL_SHARE = 0.1  # a page size counts once this share of the full pages have it
 USUAL_PAGE = 10

@@ -5,9 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from crawler.query import Query
-from crawler.strategy.history import REVISIT
+from crawler.strategy.interfaces import REVISIT, PageRequest
 from crawler.strategy.knowledge import Knowledge
-from crawler.strategy.moves import Ask
 from crawler.strategy.sample import is_plain
 
 MOST_PAGES = 5
@@ -23,7 +22,7 @@ class RollCall:
         self._holders = np.bincount(terms, minlength=len(knowledge.vocabulary))  # absent ones
         self.vanished: list[int] = []
 
-    def asks_for(self, document: int) -> Iterator[Ask]:
+    def requests_for(self, document: int) -> Iterator[PageRequest]:
         """Each must be answered and observed before the next is taken."""
         knowledge, misses = self._knowledge, 0
         terms = self._best_terms(document) if document in self._absent else []
@@ -33,7 +32,7 @@ class RollCall:
                 page = reading.next_page if reading else 1
                 if document not in self._absent or page is None:
                     break
-                yield Ask(knowledge.query(term), page, REVISIT)
+                yield PageRequest(knowledge.query(term), page, REVISIT)
                 self._tick_off(knowledge.history.readings[knowledge.query(term)].documents())
             if document not in self._absent:
                 return
@@ -76,8 +75,8 @@ class RollCall:
         return shows_others or term == knowledge.finder(document)
 
 
-def asks_by_words(knowledge: Knowledge, words: Iterable[str]) -> list[Ask]:
+def asks_by_words(knowledge: Knowledge, words: Iterable[str]) -> list[PageRequest]:
     """For those that the fewest known documents hold, and of these the longest."""
     queries = (Query(word) for word in sorted(words) if is_plain(word))
     rarest = sorted(queries, key=lambda q: (knowledge.known_matches(q), -len(q.text or "")))
-    return [Ask(query, purpose=REVISIT) for query in rarest[:TRIES]]
+    return [PageRequest(query, purpose=REVISIT) for query in rarest[:TRIES]]

@@ -6,9 +6,9 @@ No estimate can see them, so a source with a second language would be called don
 import numpy as np
 
 from crawler.query import Ending, Query
-from crawler.strategy.history import SCOUT, Session
+from crawler.strategy.history import Session
+from crawler.strategy.interfaces import SCOUT, PageRequest
 from crawler.strategy.knowledge import Knowledge
-from crawler.strategy.moves import Ask
 from crawler.strategy.seeds import SEED
 
 AT_HOME = 10  # known documents with a word, from which on its language is no stranger
@@ -46,26 +46,26 @@ class Scouts:
             self._paying = ask.query if 2 * session.new > len(session.answer.documents) else None
         return found
 
-    def search(self) -> Ask | None:
+    def search(self) -> PageRequest | None:
         """A common word of another language, for when the harvest would otherwise stop."""
         knowledge = self._knowledge
         for query in map(Query, self._words):
             if not knowledge.history.was_sent(query) and knowledge.known_matches(query) < AT_HOME:
-                return Ask(query, purpose=SCOUT)
+                return PageRequest(query, purpose=SCOUT)
         return None
 
-    def explore(self) -> Ask | None:
+    def explore(self) -> PageRequest | None:
         """The island's own terms. Among all the known ones, the selector would overlook them."""
         if not self._is_exploring():
             return None
         knowledge, sample = self._knowledge, self._knowledge.sample
         if self._paying and (page := knowledge.history.readings[self._paying].next_page):
-            return Ask(self._paying, page, SCOUT)
+            return PageRequest(self._paying, page, SCOUT)
         terms, holders = np.unique(sample.terms_in(np.array(self._island)), return_counts=True)
         own = knowledge.unsent[terms] & (2 * holders > sample.frequencies[terms])
         if not own.any():
             return None
-        return Ask(knowledge.query(int(terms[np.argmax(holders * own)])), purpose=SCOUT)
+        return PageRequest(knowledge.query(int(terms[np.argmax(holders * own)])), purpose=SCOUT)
 
     def _is_exploring(self) -> bool:
         return 0 < len(self._island) < FOOTHOLD and self._fruitless < PATIENCE

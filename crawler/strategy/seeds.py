@@ -1,9 +1,9 @@
 """Words to send that come from outside the documents."""
 
 from crawler.query import Query
-from crawler.strategy.history import ASIDES, GIVEN, HARVEST, Reading, Session
+from crawler.strategy.history import GIVEN, Reading, Session
+from crawler.strategy.interfaces import ASIDES, HARVEST, PageRequest
 from crawler.strategy.knowledge import Knowledge
-from crawler.strategy.moves import Ask
 from crawler.strategy.sample import is_plain
 
 SEED = "seed"  # marks their notes
@@ -27,26 +27,26 @@ class GivenWords:
             self._unsent.pop(session.ask.query, None)
             self._latest = session
 
-    def next(self) -> Ask | None:
+    def next(self) -> PageRequest | None:
         """More of the latest one while most of its hits are new, or else one that is unsent."""
         latest = self._latest
         pays = latest and 2 * latest.new > len(latest.answer.documents)
         if latest and pays and latest.ask.purpose == GIVEN and (ask := self._more(latest.reading)):
             return ask
-        return next((Ask(query, 1, GIVEN, {SEED: True}) for query in self._unsent), None)
+        return next((PageRequest(query, 1, GIVEN, {SEED: True}) for query in self._unsent), None)
 
-    def unfinished(self) -> Ask | None:
+    def unfinished(self) -> PageRequest | None:
         """More of one that was still finding documents, for when the harvest would stop."""
         readings = filter(None, map(self._knowledge.history.readings.get, self._given))
         return next(filter(None, map(self._more, readings)), None)
 
-    def _more(self, reading: Reading) -> Ask | None:
+    def _more(self, reading: Reading) -> PageRequest | None:
         page = reading.next_page
         if page is None or page > (self._knowledge.paging.last_page or page):
             return None
         if not any(reading.finds.get(page - back, 1) for back in range(1, DRY_PAGES + 1)):
             return None
-        return Ask(reading.query, page, GIVEN, {SEED: True})
+        return PageRequest(reading.query, page, GIVEN, {SEED: True})
 
 
 class Seeds:
@@ -62,7 +62,7 @@ class Seeds:
         elif SEED in session.ask.note and session.ask.purpose == HARVEST:
             self._fruitless += 1
 
-    def stranger(self) -> Ask | None:
+    def stranger(self) -> PageRequest | None:
         """One of the first seed words that no known document holds: it may lead to an island."""
         words, history = self._knowledge.vocabulary.ids, self._knowledge.history
         self._first = [
@@ -70,12 +70,12 @@ class Seeds:
             for query in self._first
             if (query.text or "").lower() not in words and not history.was_sent(query)
         ]
-        return Ask(self._first[0], note={SEED: True}) if self._first else None
+        return PageRequest(self._first[0], note={SEED: True}) if self._first else None
 
-    def next(self) -> Ask | None:
+    def next(self) -> PageRequest | None:
         """A word for when the selector has none."""
         knowledge = self._knowledge
         if self._fruitless >= (PATIENCE if knowledge.sample.seen else FIRST_PATIENCE):
             return self.stranger()
         unsent = (query for query in self._queries if not knowledge.history.was_sent(query))
-        return next((Ask(query, note={SEED: True}) for query in unsent), None)
+        return next((PageRequest(query, note={SEED: True}) for query in unsent), None)

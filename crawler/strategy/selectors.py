@@ -10,8 +10,8 @@ from crawler.strategy.baselines.naive import BruteForce, PopularWords, RandomWor
 from crawler.strategy.baselines.reinforcement import Reinforcement
 from crawler.strategy.baselines.set_cover import SetCover, WeightedSetCover
 from crawler.strategy.baselines.valkanas import Valkanas
+from crawler.strategy.choosing import Selector
 from crawler.strategy.knowledge import Knowledge
-from crawler.strategy.seams import Selector
 
 SELECTORS: dict[str, Callable[[Knowledge], Selector]] = {
     "adaptive": Adaptive,

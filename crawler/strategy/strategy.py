@@ -1,10 +1,11 @@
 """One source's strategy: what to ask next, how much is left, and when to stop."""
 
 import math
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from crawler.query import Controls, Query
-from crawler.strategy.coverage.absences import Absences
+from crawler.strategy.choosing import Planner
 from crawler.strategy.coverage.account import account
 from crawler.strategy.coverage.assumptions import Assumptions
 from crawler.strategy.coverage.estimator import Estimator
@@ -17,11 +18,19 @@ from crawler.strategy.coverage.stopping import (
     last_word,
 )
 from crawler.strategy.coverage.unseen import Unseen
+from crawler.strategy.interfaces import (
+    Estimate,
+    IndexLoss,
+    PageAnswer,
+    PageRequest,
+    Stop,
+    StopReason,
+    StrategySettings,
+)
 from crawler.strategy.knowledge import Knowledge
-from crawler.strategy.moves import Answer, Ask, Brief, Estimate, Stop, StopReason
 from crawler.strategy.operators import Operators
+from crawler.strategy.roll_call import RollCall, asks_by_words
 from crawler.strategy.scouts import Scouts
-from crawler.strategy.seams import Planner
 from crawler.strategy.seeds import GivenWords, Seeds
 from crawler.strategy.selectors import SELECTORS
 from crawler.strategy.vocabulary import DocumentTerms, Vocabulary
@@ -34,7 +43,7 @@ NOTHING_FOUND = "no seed word found a document; give words that the source holds
 Judged = tuple[Unseen, str]  # how many documents are unseen, and by which method
 
 
-class Strategy:
+class WordStrategy:
     """All its lasting state comes from `observe`, `learn` and `new_round`: replay them to resume.
 
     With `checked` off it sends the selector's queries alone and never stops early, which is how
@@ -42,7 +51,12 @@ class Strategy:
     """
 
     def __init__(
-        self, brief: Brief, vocabulary: Vocabulary, controls: Controls, *, checked: bool = True
+        self,
+        brief: StrategySettings,
+        vocabulary: Vocabulary,
+        controls: Controls,
+        *,
+        checked: bool = True,
     ) -> None:
         self.target = brief.target
         self.knowledge = Knowledge(brief, vocabulary, controls)
@@ -68,12 +82,17 @@ class Strategy:
         """Whether it is still finding out which operators the source has."""
         return bool(self._planners) and self._operators.probing
 
-    @property
-    def absences(self) -> Absences:
-        """What shows whether the source's index has shrunk in this round."""
-        return self._assumptions.absences
+    def index_loss(self) -> IndexLoss:
+        absences = self._assumptions.absences
+        return IndexLoss(absences.evidence() if absences.is_short else None, absences.proofs)
 
-    def observe(self, ask: Ask, answer: Answer) -> None:
+    def search_for_records(self, documents: Sequence[int]) -> RollCall:
+        return RollCall(self.knowledge, documents)
+
+    def requests_for_words(self, words: Iterable[str]) -> list[PageRequest]:
+        return asks_by_words(self.knowledge, words)
+
+    def observe(self, ask: PageRequest, answer: PageAnswer) -> None:
         session = self.knowledge.record(ask, answer)
         if self._scouts.observe(session, is_late=bool(self._estimator.audit.draws)):
             self._estimator.audit.draws.clear()
@@ -91,7 +110,7 @@ class Strategy:
         self.knowledge.sample.learn(document, terms, partial)
         self._estimator.audit.learn(document, terms)
 
-    def next_move(self) -> Ask | Stop:
+    def next_move(self) -> PageRequest | Stop:
         ask = self._given.next() or (self._assumptions.propose() if self._checked else None)
         if ask := ask or self._plan(self._stop_rule.recent_yield()):
             return ask
@@ -102,7 +121,7 @@ class Strategy:
         move = move or self._selector.propose() or self._seeds.next() or self._last_resort()
         if isinstance(move, Stop) and self._checked:
             move = self._put_to_the_test(move)
-        if isinstance(move, Ask):
+        if isinstance(move, PageRequest):
             return move
         if move.reason is StopReason.STALLED and (ask := self._plan(0)):
             return ask
@@ -178,7 +197,7 @@ class Strategy:
             return Estimate()
         return account(self.knowledge, *judged, self.target, self._stop_rule.recent_yield())
 
-    def _put_to_the_test(self, stop: Stop) -> Ask | Stop:
+    def _put_to_the_test(self, stop: Stop) -> PageRequest | Stop:
         """The stop if the assumptions hold; else a query that may repair one, or a stall."""
         self._assumptions.survey(afresh=True)
         if ask := self._assumptions.propose() or self._assumptions.sweep.propose():
@@ -195,10 +214,10 @@ class Strategy:
             return ask
         return Stop(StopReason.STALLED, f"queries find little more, but {refutation}")
 
-    def _plan(self, rival_yield: float) -> Ask | None:
+    def _plan(self, rival_yield: float) -> PageRequest | None:
         return next(filter(None, (each.propose(rival_yield) for each in self._planners)), None)
 
-    def _check(self) -> Ask | Stop | None:
+    def _check(self) -> PageRequest | Stop | None:
         """A stop, or a query that keeps the estimate true."""
         sessions = len(self.knowledge.history.sessions)
         if sessions < FIRST_SESSIONS:
@@ -227,7 +246,7 @@ class Strategy:
         self._estimator.audit_share = self._stop_rule.audit_share(estimate, self.target)
         return self._stop_rule.verdict(estimate, self.target)
 
-    def _last_resort(self) -> Ask | Stop:
+    def _last_resort(self) -> PageRequest | Stop:
         if not self.knowledge.sample.seen:
             return Stop(StopReason.STALLED, NOTHING_FOUND)
         cause = "no query is left to send"

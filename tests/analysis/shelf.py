@@ -2,7 +2,7 @@
 
 from contextlib import closing
 
-from crawler.harvest.catalog import key_hash
+from crawler.harvest.state.documents import key_hash
 from crawler.store import sources
 from crawler.store.batch import Batch, write_batch
 from crawler.store.database import Database

@@ -10,7 +10,7 @@ from contextlib import closing
 
 import pytest
 
-from crawler.harvest.journal import MOST_UNCOMMITTED
+from crawler.harvest.state.writer import MOST_UNCOMMITTED
 from crawler.web.pacing import AT_ONCE
 from tests.support.command import Crawler, wait_until
 from tests.support.kills import check, survive_kills

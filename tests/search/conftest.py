@@ -3,7 +3,7 @@ from contextlib import ExitStack
 import pytest
 from anyio.from_thread import start_blocking_portal
 
-from crawler.harvest.connect import connect
+from crawler.harvest.client import connect
 from crawler.settings.load import load_source
 from tests.search.kit import Visit
 from tests.support.server import Server

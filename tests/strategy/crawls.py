@@ -6,10 +6,10 @@ from functools import cache
 from benchmarks.corpus import Corpus
 from benchmarks.crawl import Crawl
 from benchmarks.engine import Behaviour, Engine
-from crawler.strategy.moves import Brief
+from crawler.strategy.interfaces import StrategySettings
 from tests.support.library import COMMON, generate_books
 
-BRIEF = Brief(seed_words=tuple(COMMON))
+BRIEF = StrategySettings(seed_words=tuple(COMMON))
 
 
 def texts(count, seed=0):

@@ -8,7 +8,7 @@ import pytest
 
 from benchmarks.corpus import Corpus
 from benchmarks.engine import Behaviour, Engine
-from crawler.strategy.moves import StopReason
+from crawler.strategy.interfaces import StopReason
 from tests.strategy.crawls import books, crawl_of, texts
 
 UNCOUNTED = Behaviour("random", 50, totals="none")

@@ -7,13 +7,13 @@ from benchmarks.corpus import Corpus
 from benchmarks.crawl import Crawl
 from benchmarks.engine import Behaviour, Engine
 from crawler.strategy.history import PLAIN_PURPOSES
-from crawler.strategy.moves import Ask, Brief
+from crawler.strategy.interfaces import PageRequest, StrategySettings
 from crawler.strategy.sample import is_plain
 from tests.strategy.crawls import BRIEF, books, crawl_of, texts
 
 
 def cost(behaviour, selector="adaptive"):
-    brief = Brief(selector, seed_words=BRIEF.seed_words)
+    brief = StrategySettings(selector, seed_words=BRIEF.seed_words)
     crawl = Crawl(Engine(books(3000), behaviour), brief, checked=False)
     return len(crawl.run(coverage=0.85, sessions=4000).log)
 
@@ -58,7 +58,7 @@ def test_a_replay_gives_the_same_estimate_and_the_crawl_goes_on(sessions):
     crawl = crawl_of(books(1500), Behaviour("length", 50, can_jump=False)).run(sessions=sessions)
     live = crawl.strategy
     crawl.log = [
-        (Ask(ask.query, ask.page, ask.purpose, json.loads(json.dumps(ask.note))), answer)
+        (PageRequest(ask.query, ask.page, ask.purpose, json.loads(json.dumps(ask.note))), answer)
         for ask, answer in crawl.log
     ]
     crawl.strategy = crawl.replayed()

@@ -2,8 +2,8 @@ import pytest
 
 from benchmarks.engine import Behaviour
 from crawler.query import Controls, Ending, Query, Total
+from crawler.strategy.interfaces import PageAnswer, PageRequest, Pins, StrategySettings
 from crawler.strategy.knowledge import Knowledge
-from crawler.strategy.moves import Answer, Ask, Brief, Pins
 from crawler.strategy.paging import Paging
 from crawler.strategy.vocabulary import Vocabulary
 from tests.strategy.crawls import books, crawl_of
@@ -11,13 +11,13 @@ from tests.strategy.crawls import books, crawl_of
 
 @pytest.fixture
 def knowledge():
-    return Knowledge(Brief(), Vocabulary(), Controls(can_jump=True))
+    return Knowledge(StrategySettings(), Vocabulary(), Controls(can_jump=True))
 
 
 def answer(knowledge, word, page, hits, ending=Ending.MORE, total=None, purpose="harvest"):
     documents = tuple(range(knowledge.sample.seen, knowledge.sample.seen + hits))
-    told = Answer(documents, total and Total(total), ending)
-    return knowledge.record(Ask(Query(word), page, purpose), told).reading
+    told = PageAnswer(documents, total and Total(total), ending)
+    return knowledge.record(PageRequest(Query(word), page, purpose), told).reading
 
 
 def read(knowledge, word, pages, total):
@@ -52,7 +52,7 @@ def test_it_takes_two_queries_that_break_off_to_show_a_limit(knowledge, ending):
 
 def test_a_site_that_indexes_less_than_it_shows_has_no_limit_for_that():
     paging = Paging(None, known_matches=lambda query: 500)
-    knowledge = Knowledge(Brief(), Vocabulary(), Controls())
+    knowledge = Knowledge(StrategySettings(), Vocabulary(), Controls())
     knowledge.paging = paging
     for word, hits in {"river": 3, "stone": 8, "paper": 2, "light": 5, "water": 1}.items():
         answer(knowledge, word, 1, hits, Ending.LAST, total=hits)
@@ -88,7 +88,7 @@ def test_a_word_sent_before_any_document_held_it_is_not_sent_again(knowledge):
 
 
 def test_a_pinned_limit_is_believed():
-    knowledge = Knowledge(Brief(pins=Pins(return_limit=25)), Vocabulary(), Controls())
+    knowledge = Knowledge(StrategySettings(pins=Pins(return_limit=25)), Vocabulary(), Controls())
     assert (knowledge.paging.limit, knowledge.paging.last_page) == (25, 3)
 
 

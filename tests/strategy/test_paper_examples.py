@@ -9,16 +9,18 @@ from benchmarks.paper.islands import island_sizes
 from benchmarks.paper.random_queries import equation_3, exponential, homogeneous
 from crawler.query import Query
 from crawler.strategy.equations import equation_7, equation_8, mean_degree
-from crawler.strategy.moves import Ask, Brief
+from crawler.strategy.interfaces import PageRequest, StrategySettings
 
 # Nine documents whose queries have the degrees of Example 1: 1, 3, 1, 5 and 5 for q2, 3, 5, 6, 7.
 EXAMPLE_1 = ["q2", "q1 q3 q6", "q3 q6", "q5 q6", "q3 q6 q7", "q6 q7", "q4 q7", "q7", "q7"]
 
 
 def crawl_with(words, texts, **behaviour):
-    crawl = Crawl(Engine(Corpus("example", texts), Behaviour(**behaviour)), Brief(), checked=False)
+    crawl = Crawl(
+        Engine(Corpus("example", texts), Behaviour(**behaviour)), StrategySettings(), checked=False
+    )
     for word in words:
-        crawl.send(Ask(Query(word)))
+        crawl.send(PageRequest(Query(word)))
     return crawl
 
 

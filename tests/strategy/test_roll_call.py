@@ -21,7 +21,7 @@ def test_records_that_are_still_there_come_back_several_to_a_session(behaviour):
     first, wanted = len(crawl.log), range(0, len(crawl.numbers), 2)
     roll_call = RollCall(crawl.strategy.knowledge, wanted)
     for document in wanted:
-        for ask in roll_call.asks_for(document):
+        for ask in roll_call.requests_for(document):
             crawl.send(ask)
     returned = {document for _, answer in crawl.log[first:] for document in answer.documents}
     assert roll_call.vanished == []

@@ -9,7 +9,7 @@ from benchmarks.corpus import Corpus
 from benchmarks.engine import Behaviour, Page
 from crawler.query import Ending, Total
 from crawler.search.language import WORDS_OF_MANY_LANGUAGES
-from crawler.strategy.moves import Estimate, StopReason
+from crawler.strategy.interfaces import Estimate, StopReason
 from tests.strategy.crawls import books, crawl_of, texts
 
 DONE = (StopReason.DIMINISHED, StopReason.COMPLETE)

@@ -11,8 +11,8 @@ from crawler.strategy.adaptive.model import Row, YieldModel, noted
 from crawler.strategy.adaptive.signals import SIGNALS, Signals, Singles
 from crawler.strategy.arrays import Floats, Ints, largest
 from crawler.strategy.history import Reading, Session
+from crawler.strategy.interfaces import PageRequest
 from crawler.strategy.knowledge import Knowledge
-from crawler.strategy.moves import Ask
 
 # Under a ranking by relevance the unseen matches tend to be at the front of a query's list.
 # Under a static one they are at the back, which only a source that can jump lets us reach at once.
@@ -49,7 +49,7 @@ class Opening:
     drawn: float  # its score under the weights that were drawn
     expected: float
     term: int
-    ask: Ask
+    ask: PageRequest
 
 
 class Openings:
@@ -77,7 +77,7 @@ class Openings:
         elif "bar" in note and session.reading in self._rows:
             self._rows[session.reading].found += CREDIT * (found - note["bar"])
 
-    def best(self) -> Ask | None:
+    def best(self) -> PageRequest | None:
         while self._best and self._knowledge.sent[self._best[-1].term]:
             self._best.pop()
         return self._best[-1].ask if self._best else None
@@ -127,7 +127,7 @@ class Openings:
             term, size = int(terms[i]), int(known[i])
             features = np.concatenate([by_size[:, size - 1], lifts[:, i], lifts[:, i] * bulk[i]])
             note = {OPENING: noted(features.tolist()), "known": size}
-            ask = Ask(knowledge.query(term), int(pages[size - 1]), note=note)
+            ask = PageRequest(knowledge.query(term), int(pages[size - 1]), note=note)
             openings.append(Opening(scores[i], model.predict(features), term, ask))
         return openings
 

@@ -6,9 +6,9 @@ from crawler.strategy.adaptive.openings import Openings
 from crawler.strategy.adaptive.sequels import Sequels
 from crawler.strategy.adaptive.signals import Signals
 from crawler.strategy.adaptive.sounding import Sounding
-from crawler.strategy.history import HARVEST, PLAIN_PURPOSES, Session
+from crawler.strategy.history import PLAIN_PURPOSES, Session
+from crawler.strategy.interfaces import HARVEST, PageRequest
 from crawler.strategy.knowledge import Knowledge
-from crawler.strategy.moves import Ask
 
 # A new term also shows its total, and so which of its other pages pay: it is worth more than
 # its own page yields.
@@ -40,7 +40,7 @@ class Adaptive:
         self._sequels.observe(session, found, self._yield, self._sessions)
         self._sounding.observe(session)
 
-    def propose(self) -> Ask | None:
+    def propose(self) -> PageRequest | None:
         if ask := self._sounding.propose():
             return ask
         if self._sessions >= self._ranking_due or not self._openings.best():

@@ -10,9 +10,9 @@ import numpy as np
 from crawler.strategy.adaptive.model import FULL_PAGE, Row, YieldModel, noted
 from crawler.strategy.adaptive.signals import SIGNALS, Signals
 from crawler.strategy.history import Reading, Session
+from crawler.strategy.interfaces import PageRequest
 from crawler.strategy.knowledge import Knowledge
 from crawler.strategy.matches import Matches
-from crawler.strategy.moves import Ask
 
 SEQUEL = "sequel"
 PRIORS = {
@@ -56,7 +56,7 @@ class Sequels:
         self._left_at[session.reading], self._latest = recent_yield, session.reading
         self._wait(session.reading, found + 1)
 
-    def best(self, bar: float, recent_yield: float) -> Ask | None:
+    def best(self, bar: float, recent_yield: float) -> PageRequest | None:
         """The most promising page, if it promises more than `bar`."""
         if self._latest:
             self._wait(self._latest, math.inf)
@@ -71,7 +71,7 @@ class Sequels:
             rival = -self._heap[0][0] if self._heap and reviews < REVIEWS else 0
             self._wait(reading, promise)
             if promise > bar and promise >= 0.8 * rival:
-                return Ask(
+                return PageRequest(
                     reading.query, page, note={SEQUEL: noted(features), "bar": round(bar, 2)}
                 )
         return None

@@ -3,8 +3,8 @@
 import itertools
 
 from crawler.strategy.history import Reading, Session
+from crawler.strategy.interfaces import PageRequest
 from crawler.strategy.knowledge import Knowledge
-from crawler.strategy.moves import Ask
 
 
 class Sounding:
@@ -17,7 +17,7 @@ class Sounding:
     def observe(self, session: Session) -> None:
         self._readings.append(session.reading)
 
-    def propose(self) -> Ask | None:
+    def propose(self) -> PageRequest | None:
         paging = self._knowledge.paging
         if not self._readings:
             return None
@@ -35,7 +35,7 @@ class Sounding:
         if goal <= paging.deepest or not worthwhile:
             return None
         page = next((page for page in (goal - 1, goal) if page not in reading.pages), None)
-        return Ask(reading.query, page) if page else None
+        return PageRequest(reading.query, page) if page else None
 
     def _matches(self, reading: Reading) -> int:
         total = reading.total

@@ -10,8 +10,8 @@ from crawler.query import Query
 from crawler.strategy.arrays import largest
 from crawler.strategy.baselines.baseline import PROBE, Baseline
 from crawler.strategy.history import Session
+from crawler.strategy.interfaces import PageRequest
 from crawler.strategy.knowledge import Knowledge
-from crawler.strategy.moves import Ask
 from crawler.strategy.sample import LONGEST_TERM
 
 SUBMISSIONS = 30  # of phase 1
@@ -47,7 +47,7 @@ class Barbosa(Baseline):
         elif PROBE in note:
             self._submissions += 1
 
-    def choose(self) -> Ask | None:
+    def choose(self) -> PageRequest | None:
         if self._submissions < SUBMISSIONS and (ask := self._submit()):
             return ask
         # The list is lost at a restart. Once it runs out, every known document is the sample.
@@ -58,7 +58,7 @@ class Barbosa(Baseline):
                 self._list_terms(size)
         return self._next_term() or (self.ask(self._join(self._kept)) if self._kept else None)
 
-    def _submit(self) -> Ask | None:
+    def _submit(self) -> PageRequest | None:
         terms = self.unsent_terms()
         frequencies = self.knowledge.sample.frequencies[terms].astype(np.float64)
         frequent = self.knowledge.random.permutation(largest(frequencies, HIGH_FREQUENCY_TERMS))
@@ -71,7 +71,7 @@ class Barbosa(Baseline):
         self._terms = self.queue(terms[np.argsort(-frequencies[terms], kind="stable")])
         self._sample_size = self._listed = size
 
-    def _next_term(self) -> Ask | None:
+    def _next_term(self) -> PageRequest | None:
         if not self._or:
             return self.first_unread(self._terms, sample=self._listed)
         while self._terms:

@@ -9,9 +9,9 @@ import numpy as np
 
 from crawler.query import Ending, Query
 from crawler.strategy.arrays import Floats, Ints, largest
-from crawler.strategy.history import HARVEST, Session
+from crawler.strategy.history import Session
+from crawler.strategy.interfaces import HARVEST, PageRequest
 from crawler.strategy.knowledge import Knowledge
-from crawler.strategy.moves import Ask
 
 PROBE = "probe"  # in a note: only this page is wanted
 SHORTEST_PLAN = 20  # query sessions between two passes over the vocabulary
@@ -25,7 +25,7 @@ class Baseline(ABC):
         self._failed: set[Query] = set()
 
     @abstractmethod
-    def choose(self) -> Ask | None:
+    def choose(self) -> PageRequest | None:
         """The next query, now that every earlier one is read."""
 
     def observe(self, session: Session) -> None:
@@ -41,20 +41,20 @@ class Baseline(ABC):
         elif PROBE not in ask.note:
             self.read_on(ask.query, **ask.note)
 
-    def propose(self) -> Ask | None:
+    def propose(self) -> PageRequest | None:
         asks = (self.ask(query, **note) for query, note in self._unfinished.items())
         return next(filter(None, asks), None) or self.choose()
 
     def read_on(self, query: Query, **note: Any) -> None:
         self._unfinished[query] = note
 
-    def ask(self, query: Query, **note: Any) -> Ask | None:
+    def ask(self, query: Query, **note: Any) -> PageRequest | None:
         """The query's first unread page, if it has one."""
         reading = self.knowledge.history.readings.get(query)
         page = reading.next_page if reading else 1
-        return Ask(query, page, note=note) if page and query not in self._failed else None
+        return PageRequest(query, page, note=note) if page and query not in self._failed else None
 
-    def first_unread(self, words: deque[str], **note: Any) -> Ask | None:
+    def first_unread(self, words: deque[str], **note: Any) -> PageRequest | None:
         """A word leaves the queue only once it is read, as a proposal may never be answered."""
         while words:
             if ask := self.ask(Query(words[0]), **note):
@@ -90,7 +90,7 @@ class Scoring(Baseline):
     @abstractmethod
     def scores(self, terms: Ints) -> Floats: ...
 
-    def choose(self) -> Ask | None:
+    def choose(self) -> PageRequest | None:
         if self.sessions < self._stale_at and (ask := self.first_unread(self._best)):
             return ask
         terms = self.unsent_terms()

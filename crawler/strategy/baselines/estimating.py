@@ -9,8 +9,8 @@ from crawler.query import Ending
 from crawler.strategy.arrays import Floats, Ints
 from crawler.strategy.baselines.baseline import Scoring
 from crawler.strategy.history import Session
+from crawler.strategy.interfaces import PageRequest
 from crawler.strategy.knowledge import Knowledge
-from crawler.strategy.moves import Ask
 
 FIRST_SCALE = 2.0
 LEAST_SCALE = 1.01  # at 1, no term would promise a new document
@@ -40,7 +40,7 @@ class Estimating(Scoring):
             matches = max(reading.hits, reading.total.count if reading.total else 0)
             self._log_scale += SCALE_STEP * (math.log(matches / known) - self._log_scale)
 
-    def choose(self) -> Ask | None:
+    def choose(self) -> PageRequest | None:
         ask = super().choose()
         if ask is None:
             return None

@@ -6,8 +6,8 @@ import numpy as np
 
 from crawler.strategy.arrays import Floats, grown, largest
 from crawler.strategy.baselines.baseline import Baseline
+from crawler.strategy.interfaces import PageRequest
 from crawler.strategy.knowledge import Knowledge
-from crawler.strategy.moves import Ask
 
 TERMS_PER_DOCUMENT = 25
 MOST_DOCUMENTS = 0.8  # a term in a larger share is taken for part of a menu
@@ -22,7 +22,7 @@ class Madhavan(Baseline):
         self._weights: Floats = np.zeros(0)  # TF-IDF, summed where the term was among the top
         self._weighed = 0  # documents
 
-    def choose(self) -> Ask | None:
+    def choose(self) -> PageRequest | None:
         if ask := self.first_unread(self._pool):
             return ask
         if self._weighed < len(self.knowledge.sample.learned):

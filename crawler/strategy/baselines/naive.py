@@ -6,8 +6,8 @@ import numpy as np
 
 from crawler.strategy.arrays import Floats, Ints
 from crawler.strategy.baselines.baseline import Baseline, Scoring
+from crawler.strategy.interfaces import PageRequest
 from crawler.strategy.knowledge import Knowledge
-from crawler.strategy.moves import Ask
 from crawler.strategy.sample import is_plain
 
 
@@ -25,7 +25,7 @@ class PopularWords(Baseline):
         super().__init__(knowledge)
         self.words = deque(filter(is_plain, knowledge.brief.dictionary))
 
-    def choose(self) -> Ask | None:
+    def choose(self) -> PageRequest | None:
         return self.first_unread(self.words)
 
 

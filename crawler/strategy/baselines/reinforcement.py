@@ -8,8 +8,8 @@ import numpy as np
 from crawler.query import Ending
 from crawler.strategy.baselines.baseline import Baseline
 from crawler.strategy.history import Session
+from crawler.strategy.interfaces import PageRequest
 from crawler.strategy.knowledge import Knowledge
-from crawler.strategy.moves import Ask
 
 DISCOUNT = 0.5
 LEARNING_RATE = 0.2
@@ -36,7 +36,7 @@ class Reinforcement(Baseline):
         if action is not None and session.answer.ending not in (Ending.MORE, Ending.FAILED):
             self._reward(action, session.reading.new / max(1, len(session.reading.pages)))
 
-    def choose(self) -> Ask | None:
+    def choose(self) -> PageRequest | None:
         if self.sessions < self._stale_at and (ask := self._act()):
             return ask
         self._draw_terms()
@@ -50,7 +50,7 @@ class Reinforcement(Baseline):
             self.values[earlier] = value + LEARNING_RATE * (both - value)
         self._previous = action, reward
 
-    def _act(self) -> Ask | None:
+    def _act(self) -> PageRequest | None:
         actions = sorted(self._terms, key=lambda action: -self.values.get(action, math.inf))
         if self.knowledge.random.random() < EXPLORATION:
             self.knowledge.random.shuffle(actions)

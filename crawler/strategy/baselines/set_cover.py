@@ -9,8 +9,8 @@ from crawler.query import Query
 from crawler.strategy.arrays import Flags, Ints, spans
 from crawler.strategy.baselines.baseline import PROBE, Baseline
 from crawler.strategy.history import Session
+from crawler.strategy.interfaces import PageRequest
 from crawler.strategy.knowledge import Knowledge
-from crawler.strategy.moves import Ask
 
 SAMPLE_SIZE = 1000  # documents
 MOST_SUBMISSIONS = 300  # to draw one sample
@@ -66,7 +66,7 @@ class SetCover(Baseline):
             if note["cover"] > self._number:
                 self._begin(note["cover"], note["known"])
 
-    def choose(self) -> Ask | None:
+    def choose(self) -> PageRequest | None:
         if ask := self._continue_cover():
             return ask
         known = len(self.knowledge.sample.learned)
@@ -79,7 +79,7 @@ class SetCover(Baseline):
     def _begin(self, number: int, known: int) -> None:
         self._number, self._known, self._cover, self._submissions = number, known, None, 0
 
-    def _submit(self) -> Ask | None:
+    def _submit(self) -> PageRequest | None:
         words, history = self._random_words, self.knowledge.history
         while words and history.was_sent(Query(words[0])):
             words.popleft()
@@ -90,7 +90,7 @@ class SetCover(Baseline):
         self._random_words = self.queue(drawn)
         return self.first_unread(self._random_words, probe=True)
 
-    def _continue_cover(self) -> Ask | None:
+    def _continue_cover(self) -> PageRequest | None:
         if self._cover is None:
             sample = self.knowledge.sample
             documents = np.array(sample.learned[: self._known][-SAMPLE_SIZE:], np.int64)

@@ -4,7 +4,8 @@ import numpy as np
 
 from crawler.strategy.arrays import Floats, Ints, grown
 from crawler.strategy.baselines.estimating import Ntoulas
-from crawler.strategy.history import HARVEST, Session
+from crawler.strategy.history import Session
+from crawler.strategy.interfaces import HARVEST
 from crawler.strategy.knowledge import Knowledge
 
 RANKING_WEIGHT = 0.5  # the paper's ω

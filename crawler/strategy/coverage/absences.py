@@ -11,9 +11,9 @@ import numpy as np
 from crawler.query import Ending, Query
 from crawler.strategy.arrays import Flags, grown
 from crawler.strategy.coverage.lists import Lists, name_of
-from crawler.strategy.history import ASIDES, CANARY, Reading, Session
+from crawler.strategy.history import Reading, Session
+from crawler.strategy.interfaces import ASIDES, CANARY, PageRequest
 from crawler.strategy.knowledge import Knowledge
-from crawler.strategy.moves import Ask
 
 MISSED = "missed"  # in the note of a page asked for again: those of its hits that are suspected
 LISTS = 300
@@ -26,7 +26,7 @@ RECHECK_LASTS = 1.5  # times the sessions so far: it costs about 3% where some t
 @dataclass(frozen=True)
 class Recheck:
     session: int
-    ask: Ask
+    ask: PageRequest
     checked: set[int]  # the suspects on which the page can speak
     lost: set[int]
 
@@ -39,7 +39,7 @@ class Absences:
         self._hit_at = np.zeros((2, 0), np.int64)  # each document's first and last session, or 0
         self._begun_at: dict[Reading, int] = {}
         self._sessions = 0  # that those two cover
-        self._suspected: list[Ask] = []  # first pages with suspects, the most telling first
+        self._suspected: list[PageRequest] = []  # first pages with suspects, the most telling first
         self._rechecks: list[Recheck] = []
         self._proofs: list[Recheck] = []
         self._lost: set[int] = set()
@@ -51,7 +51,7 @@ class Absences:
         return 2 * len(self._returned) < len(self._lost)
 
     @property
-    def proofs(self) -> list[Ask]:
+    def proofs(self) -> list[PageRequest]:
         """The pages that showed it to have shrunk in this round. They also show it recover."""
         return [proof.ask for proof in self._proofs]
 
@@ -70,7 +70,7 @@ class Absences:
             if len(lost) >= max(FEWEST_LOST, len(checked) / 2):
                 self._proofs, self._lost = [each for each in self._recent() if each.lost], lost
 
-    def propose(self) -> Ask | None:
+    def propose(self) -> PageRequest | None:
         if self._proofs or not self._suspected:
             return None
         recent = self._recent()
@@ -124,7 +124,7 @@ class Absences:
             tested[due] = missed[due[last[due] < begun]] = True
         return tested, missed
 
-    def _pages_with(self, missed: set[int]) -> list[Ask]:
+    def _pages_with(self, missed: set[int]) -> list[PageRequest]:
         pages: list[tuple[int, Query, list[int]]] = []
         for reading in self._knowledge.history.readings.values():
             if suspects := sorted(missed.intersection(reading.pages.get(1, ()))):
@@ -132,7 +132,9 @@ class Absences:
                 worth = len(suspects) * (3 if reading.last_page == 1 else 1)
                 pages.append((worth, reading.query, suspects))
         pages.sort(key=lambda page: -page[0])
-        return [Ask(q, 1, CANARY, {MISSED: hits}) for _, q, hits in pages[: 2 * MOST_RECHECKS]]
+        return [
+            PageRequest(q, 1, CANARY, {MISSED: hits}) for _, q, hits in pages[: 2 * MOST_RECHECKS]
+        ]
 
 
 def _can_be_compared(session: Session) -> bool:

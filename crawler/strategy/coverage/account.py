@@ -6,8 +6,8 @@ import numpy as np
 
 from crawler.strategy.coverage.pool import recent_finds
 from crawler.strategy.coverage.unseen import Unseen
+from crawler.strategy.interfaces import Estimate
 from crawler.strategy.knowledge import Knowledge
-from crawler.strategy.moves import Estimate
 
 VARIED_LENGTHS = 0.3  # the coefficient of variation from which documents count as heterogeneous
 YIELD_FALLS = 1.4  # the yield falls as this power of the unseen documents

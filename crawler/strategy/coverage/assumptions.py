@@ -15,9 +15,9 @@ from crawler.strategy.coverage.lists import CutList, Lists, name_of
 from crawler.strategy.coverage.pool import SHARE_OF_LIMIT, recent_finds
 from crawler.strategy.coverage.sweep import Sweep
 from crawler.strategy.history import AUDIT, Session
+from crawler.strategy.interfaces import PageRequest
 from crawler.strategy.knowledge import Knowledge
 from crawler.strategy.matches import Matches
-from crawler.strategy.moves import Ask
 
 SURVEY_GROWTH = 1.04  # the rules are slow to apply, so they wait for this much more work
 
@@ -60,13 +60,13 @@ class Assumptions:
         self.absences.observe(session)
         self.sweep.observe(session)
 
-    def propose(self) -> Ask | None:
+    def propose(self) -> PageRequest | None:
         """A query that settles a doubt."""
         knowledge, term = self._knowledge, self._unread
         if term is None or knowledge.finished[term]:
             return self.absences.propose()
         reading = knowledge.reading(term)
-        return Ask(knowledge.query(term), (reading and reading.next_page) or 1, AUDIT)
+        return PageRequest(knowledge.query(term), (reading and reading.next_page) or 1, AUDIT)
 
     def cut_off(self) -> list[Query]:
         """The queries that have no way round, the worst first. Only splitting them can help."""

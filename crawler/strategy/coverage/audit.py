@@ -15,8 +15,8 @@ from crawler.query import Ending
 from crawler.strategy.arrays import Floats
 from crawler.strategy.coverage.pool import pool_weights, weights
 from crawler.strategy.history import AUDIT, Reading, Session
+from crawler.strategy.interfaces import PageRequest
 from crawler.strategy.knowledge import Knowledge
-from crawler.strategy.moves import Ask
 from crawler.strategy.vocabulary import DocumentTerms
 
 DRAWS_KEPT = 2000
@@ -82,7 +82,7 @@ class Audit:
             known[drawn] = draw.holders
             draw.stands_for += draw.pool / weights(known, draw.largest, knowledge.paging.size).sum()
 
-    def rest_of_draw(self) -> Ask | None:
+    def rest_of_draw(self) -> PageRequest | None:
         """A drawn term is read to its end, unless it has far more pages than it promised."""
         if not self.draws:
             return None
@@ -93,9 +93,9 @@ class Audit:
             return None
         if len(draw.reading.pages.get(page - 1, ())) <= paging.size // 2:
             return None  # nearly always the last page, and `_recall` makes up for it where not
-        return Ask(draw.reading.query, page, AUDIT)
+        return PageRequest(draw.reading.query, page, AUDIT)
 
-    def draw(self, largest: int) -> Ask | None:
+    def draw(self, largest: int) -> PageRequest | None:
         knowledge = self._knowledge
         if len(knowledge.sample.learned) > STALE * self._filled_at:
             self._batch = []
@@ -105,7 +105,7 @@ class Audit:
             if page := reading.next_page if reading else 1:
                 known = int(knowledge.sample.frequencies[term])
                 if known <= note["largest"]:
-                    return Ask(knowledge.query(term), page, AUDIT, {**note, "known": known})
+                    return PageRequest(knowledge.query(term), page, AUDIT, {**note, "known": known})
         return None
 
     def tally(self, own_weight: float) -> Tally:

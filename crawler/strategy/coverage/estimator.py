@@ -16,9 +16,9 @@ from crawler.strategy.coverage.unseen import (
     visible,
     with_blind_spot,
 )
-from crawler.strategy.history import AUDIT, HARVEST, Session
+from crawler.strategy.history import AUDIT, Session
+from crawler.strategy.interfaces import HARVEST, PageRequest
 from crawler.strategy.knowledge import Knowledge
-from crawler.strategy.moves import Ask
 
 FEWEST_DRAWS = 20
 ANSWERED_SHARE = 0.4
@@ -43,11 +43,11 @@ class Estimator:
             self._credit += self.audit_share - (session.ask.purpose == AUDIT)
             self._credit = min(max(self._credit, -10), 10)
 
-    def propose(self) -> Ask | None:
+    def propose(self) -> PageRequest | None:
         """A query for the audit, if one is due."""
         return self.draw() if self._credit > 0 else None
 
-    def draw(self) -> Ask | None:
+    def draw(self) -> PageRequest | None:
         if not self._knowledge.sample.learned:
             return None
         self._reach = self._reach or Reach.of(self._knowledge)

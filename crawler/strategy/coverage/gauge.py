@@ -15,9 +15,9 @@ from crawler.strategy.arrays import largest
 from crawler.strategy.coverage.pool import recent_finds
 from crawler.strategy.coverage.totals import Trust
 from crawler.strategy.history import TOTAL, Reading, Session
+from crawler.strategy.interfaces import PageRequest
 from crawler.strategy.knowledge import Knowledge
 from crawler.strategy.matches import whole_total
-from crawler.strategy.moves import Ask
 
 TERMS = 12
 DUDS = 4  # answers with no total of use, after which no more are sought
@@ -42,13 +42,13 @@ class Gauge:
         if session.ask.purpose == TOTAL and session.reading not in self.readings:
             self.readings.append(session.reading)
 
-    def propose(self) -> Ask | None:
+    def propose(self) -> PageRequest | None:
         if self._done or not self._knowledge.sample.learned:
             return None
         knowledge = self._knowledge
         sent = {reading.query for reading in self.readings}
         if again := next((query for query in self._earlier if query not in sent), None):
-            return Ask(again, purpose=TOTAL)
+            return PageRequest(again, purpose=TOTAL)
         useful = len(self._totals())
         ignored = sum(not reading.hits for reading in self.readings)
         counted = any(reading.total for reading in knowledge.history.readings.values())
@@ -57,7 +57,7 @@ class Gauge:
             for term in largest(unsent.astype(float), 100).tolist():
                 word = knowledge.vocabulary.words[term]
                 if unsent[term] and (ignored < 2 or len(word) > STOP_WORD_LETTERS):
-                    return Ask(knowledge.query(term), purpose=TOTAL)
+                    return PageRequest(knowledge.query(term), purpose=TOTAL)
         self._done = True
         return None
 

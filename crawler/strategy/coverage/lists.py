@@ -7,7 +7,8 @@ import numpy as np
 
 from crawler.query import Ending, Query, Total
 from crawler.strategy.arrays import Flags, Floats, Ints
-from crawler.strategy.history import ASIDES, Reading
+from crawler.strategy.history import Reading
+from crawler.strategy.interfaces import ASIDES
 from crawler.strategy.knowledge import Knowledge
 from crawler.strategy.matches import whole_total
 

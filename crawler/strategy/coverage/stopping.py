@@ -4,8 +4,8 @@ from collections import deque
 
 from crawler.query import Ending
 from crawler.strategy.equations import equation_8
-from crawler.strategy.history import AUDIT, HARVEST, PLAIN_PURPOSES, Session
-from crawler.strategy.moves import Estimate, Stop, StopReason
+from crawler.strategy.history import AUDIT, PLAIN_PURPOSES, Session
+from crawler.strategy.interfaces import HARVEST, Estimate, Stop, StopReason
 
 RECENT_HITS, FEWEST_SESSIONS, RECENT_SESSIONS = 1000, 30, 150  # for the recent mean degree
 PAYING_YIELD = 0.03  # new documents a session

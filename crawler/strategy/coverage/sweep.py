@@ -6,8 +6,8 @@ a mass of documents, such as form letters, that shares only everyday words with 
 
 from crawler.strategy.arrays import largest
 from crawler.strategy.history import AUDIT, Session
+from crawler.strategy.interfaces import PageRequest
 from crawler.strategy.knowledge import Knowledge
-from crawler.strategy.moves import Ask
 
 SWEEP = "sweep"  # marks their notes
 WORDS = 24  # under 1% of a harvest of 20,000 documents at ten a page
@@ -25,7 +25,7 @@ class Sweep:
     def observe(self, session: Session) -> None:
         self._left -= SWEEP in session.ask.note
 
-    def propose(self) -> Ask | None:
+    def propose(self) -> PageRequest | None:
         if self._left <= 0:
             return None
         knowledge, ids = self._knowledge, self._knowledge.vocabulary.ids
@@ -37,5 +37,5 @@ class Sweep:
         for term in largest(scores.astype(float), CANDIDATES).tolist():
             word = knowledge.vocabulary.words[term]
             if scores[term] and (len(word) >= SHORTEST or not word.isascii()):
-                return Ask(knowledge.query(term), 1, AUDIT, {SWEEP: True})
+                return PageRequest(knowledge.query(term), 1, AUDIT, {SWEEP: True})
         return None

@@ -3,13 +3,13 @@
 import numpy as np
 
 from crawler.query import Ending, Range
+from crawler.strategy.choosing import Proof
 from crawler.strategy.history import Session
+from crawler.strategy.interfaces import PageRequest
 from crawler.strategy.knowledge import Knowledge
-from crawler.strategy.moves import Ask
 from crawler.strategy.operators.parts import Part
 from crawler.strategy.operators.slices import narrowed, pieces
 from crawler.strategy.operators.tree import Tree
-from crawler.strategy.seams import Proof
 
 CHECK = "check"
 CHECKED_HITS = 100  # with none of so many outside the list, under 3% of the source can be
@@ -90,7 +90,7 @@ class Census:
         fewest = max(0, size - seen)
         return max(fewest, round((size - hit) * new_share)), fewest
 
-    def check(self) -> Ask | None:
+    def check(self) -> PageRequest | None:
         """The list's total again, then words whose known matches leave room on the first page.
 
         Where the list may stop a few documents short, it takes the totals of common words instead.
@@ -99,7 +99,7 @@ class Census:
         if self._is_checked() or self._checks >= MOST_CHECKS or not listing or listing.failed:
             return None
         if not self._recounted:
-            return Ask(listing.query, 1, CHECK) if self._checks < FEWEST_CHECKS else None
+            return PageRequest(listing.query, 1, CHECK) if self._checks < FEWEST_CHECKS else None
         sample, is_round = knowledge.sample, self._rests_on_a_round_total()
         most = 0.9 * len(self._hit) if is_round else 0.8 * knowledge.paging.size
         usable = knowledge.unsent & (sample.frequencies <= max(1, most))
@@ -107,7 +107,9 @@ class Census:
             return None
         term = int(np.argmax(sample.frequencies * usable))
         holders = int(sample.frequencies[term]) + sample.seen - len(sample.learned)
-        return Ask(knowledge.query(term), 1, CHECK, {"holders": holders} if is_round else {})
+        return PageRequest(
+            knowledge.query(term), 1, CHECK, {"holders": holders} if is_round else {}
+        )
 
     def holds_all(self) -> bool:
         root, held = self.tree.root, len(self._hit)

@@ -5,15 +5,15 @@ from functools import partial
 from heapq import heappop, heappush
 from math import inf
 
+from crawler.strategy.interfaces import PageRequest
 from crawler.strategy.knowledge import Knowledge
-from crawler.strategy.moves import Ask
 from crawler.strategy.operators import promises
 from crawler.strategy.operators.parts import Kind, Part
 from crawler.strategy.operators.peels import Peeler
 from crawler.strategy.operators.slices import Slicer
 from crawler.strategy.operators.tree import PART, Tree
 
-Move = tuple[float, Callable[[], Ask | None]]
+Move = tuple[float, Callable[[], PageRequest | None]]
 NO_MOVE: Move = (0.0, lambda: None)
 WELL_PAID, WELL_PAID_IF_EXACT = 0.5, 0.6  # of a page; parts that promise more count as equal
 FAINT_HOPE = 0.03  # of a page, for pairs of words with nothing excluded
@@ -30,7 +30,7 @@ class Frontier:
         self._wordless: dict[Part, int] = {}  # no word was found, with so many documents known
         self._conditions: object = None
 
-    def best(self, least: float) -> Ask | None:
+    def best(self, least: float) -> PageRequest | None:
         """The best ask, if it promises at least `least` new documents."""
         self._update()
         while self._heap:
@@ -52,7 +52,7 @@ class Frontier:
     def can_slice(self) -> bool:
         return self._slicer.has_controls
 
-    def within(self, whole: Part) -> Ask | None:
+    def within(self, whole: Part) -> PageRequest | None:
         """The next slice or page that it takes to see all of one part."""
         if whole.abandoned or not whole.reading or whole.reading.failed:
             return None
@@ -93,7 +93,7 @@ class Frontier:
         if part.abandoned or (part.reading and part.reading.failed):
             return NO_MOVE
         if not part.reading and (listing := self._peeler.dialect.listing):
-            return inf, partial(Ask, listing, 1, PART, {"in": part.number})
+            return inf, partial(PageRequest, listing, 1, PART, {"in": part.number})
         reading = promises.of_reading(part), partial(self._next_page, part)
         if not part.overflows and (part.parent or reading[0]):
             return reading
@@ -109,7 +109,7 @@ class Frontier:
             return reading
         return peeling, partial(self._peeler.next_peel, part)
 
-    def _next_page(self, part: Part) -> Ask | None:
+    def _next_page(self, part: Part) -> PageRequest | None:
         reading, last = part.reading, self._paging.last_page or 0
         if not reading or not reading.next_page:
             return None
@@ -117,7 +117,7 @@ class Frontier:
         blind = not reading.total and reading.last_page is None and len(reading.pages) == 1
         splits = self._peeler.dialect.not_ or self._slicer.has_controls
         jumps = blind and splits and last > 3 and self._knowledge.controls.can_jump
-        return Ask(reading.query, last if jumps else reading.next_page, PART)
+        return PageRequest(reading.query, last if jumps else reading.next_page, PART)
 
     def _peeling(self, part: Part) -> float:
         if part in self._wordless or not self._peeler.can_peel(part):

@@ -6,12 +6,11 @@ from math import inf
 from typing import Any
 
 from crawler.query import Query
+from crawler.strategy.interfaces import PROBE, PageRequest
 from crawler.strategy.knowledge import Knowledge
-from crawler.strategy.moves import Ask
 from crawler.strategy.operators.dialect import Dialect, Group
 from crawler.strategy.operators.exclusion import Excluder
 from crawler.strategy.operators.parts import Part, size_shown_by
-from crawler.strategy.operators.probes import PROBE
 from crawler.strategy.operators.slices import FILL
 from crawler.strategy.operators.tree import PART, Tree
 from crawler.strategy.operators.words import Words
@@ -45,7 +44,7 @@ class Peeler:
             return False
         return len(root.peeled) <= MOST_SUMS and self.peels_exactly(root) and self._is_unsent(root)
 
-    def next_peel(self, part: Part) -> Ask | None:
+    def next_peel(self, part: Part) -> PageRequest | None:
         self.excluder.review()
         ask = self._rest(part) or self._unknown_rest(part)
         return ask or self._peel(part, afresh=False) or self._peel(part, afresh=True)
@@ -54,7 +53,7 @@ class Peeler:
         rest = Query(self.dialect.write((), root.peeled))
         return rest not in self._knowledge.history.readings
 
-    def _rest(self, part: Part) -> Ask | None:
+    def _rest(self, part: Part) -> PageRequest | None:
         if not (self.dialect.not_ and part.reading and part.taken) or part.rest_fits:
             return None
         limit, is_root = self._paging.limit or 0, part is self._tree.root
@@ -66,7 +65,7 @@ class Peeler:
         fits = ask and part.left + ask.note.get("foreign", -inf) <= 0.9 * limit
         return ask if fits else None
 
-    def _unknown_rest(self, part: Part) -> Ask | None:
+    def _unknown_rest(self, part: Part) -> PageRequest | None:
         """Where no word splits a part, its known documents are excluded one by one."""
         rest, dialect = part.rest, self.dialect
         if not (part.parent and part.is_stubborn) or (rest and rest.known and not rest.new):
@@ -80,14 +79,14 @@ class Peeler:
         query = replace(part.query, text=dialect.write(part.wanted, unwanted + rare))
         if not rare or query in self._knowledge.history.readings:
             return None
-        return Ask(query, 1, PART, {"in": part.number, "rest": True, "known": 1})
+        return PageRequest(query, 1, PART, {"in": part.number, "rest": True, "known": 1})
 
-    def _peel(self, part: Part, afresh: bool) -> Ask | None:
+    def _peel(self, part: Part, afresh: bool) -> PageRequest | None:
         usable = self._usable(part, afresh)
         for word, share in usable:
             # With no total to compare, a peel by a word that the source ignores would look sound.
             if part.wanted and not (part.count or part.latest.count) and self._is_doubtful(word):
-                return Ask(Query(word), 1, PROBE)
+                return PageRequest(Query(word), 1, PROBE)
             group, share = self._group(part, word, share, usable)
             note = {"words": [*group], "share": round(share, 6)}
             if ask := self._ask(part, (*part.wanted, group), note):
@@ -174,7 +173,9 @@ class Peeler:
             words, end = each.peeled[:end] + words, each.position
         return words if part.exact and self.dialect.fits(wanted, words) else None
 
-    def _ask(self, part: Part, wanted: tuple[Group, ...], note: dict[str, Any]) -> Ask | None:
+    def _ask(
+        self, part: Part, wanted: tuple[Group, ...], note: dict[str, Any]
+    ) -> PageRequest | None:
         dialect = self.dialect
         if not dialect.fits(wanted):
             return None
@@ -188,4 +189,4 @@ class Peeler:
         if query in self._knowledge.history.readings:
             return None
         self.excluder.expect(query, unwanted)
-        return Ask(query, 1, PART, note | {"in": part.number})
+        return PageRequest(query, 1, PART, note | {"in": part.number})

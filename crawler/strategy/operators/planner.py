@@ -4,18 +4,18 @@ from dataclasses import replace
 from typing import Any
 
 from crawler.query import Query
-from crawler.strategy.history import ASIDES, Session
+from crawler.strategy.choosing import Proof
+from crawler.strategy.history import Session
+from crawler.strategy.interfaces import ASIDES, PROBE, PageRequest
 from crawler.strategy.knowledge import Knowledge, word_of
-from crawler.strategy.moves import Ask
 from crawler.strategy.operators.census import Census
 from crawler.strategy.operators.frontier import Frontier
 from crawler.strategy.operators.peels import Peeler
-from crawler.strategy.operators.probes import PROBE, Probes
+from crawler.strategy.operators.probes import Probes
 from crawler.strategy.operators.report import unsplit
 from crawler.strategy.operators.rivalry import Rivalry
 from crawler.strategy.operators.tree import PART, Tree
 from crawler.strategy.sample import is_plain
-from crawler.strategy.seams import Proof
 
 SUSPICION = 3  # parts that misbehave, close together, before the source is probed again
 MOST_ATTEMPTS = 3
@@ -46,7 +46,7 @@ class Operators:
             self._follow(session)
         self._census.observe(session)
 
-    def propose(self, rival_yield: float) -> Ask | None:
+    def propose(self, rival_yield: float) -> PageRequest | None:
         if self.probing and (ask := self._probes.propose()):
             return ask
         if self._census.holds_all():
@@ -54,7 +54,7 @@ class Operators:
         bar = self._rivalry.bar(rival_yield, self._knowledge.paging.size, self._is_thorough())
         return None if bar is None else self._frontier.best(bar)
 
-    def split(self, query: Query) -> Ask | None:
+    def split(self, query: Query) -> PageRequest | None:
         """Makes the word a part, and then slices it whatever single terms have brought."""
         if self.probing or not query.text:
             return None
@@ -64,7 +64,7 @@ class Operators:
             return None
         known = self._knowledge.known_matches(query)
         note = {"in": self._tree.root.number, "words": [query.text], "share": 0, "known": known}
-        return Ask(query, 1, PART, note)
+        return PageRequest(query, 1, PART, note)
 
     def proof(self) -> Proof | None:
         return self._census.proof(working=self._rivalry.idle < STILL_WORKING)

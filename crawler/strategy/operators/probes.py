@@ -4,13 +4,12 @@ from dataclasses import astuple, replace
 
 from crawler.query import Query
 from crawler.strategy.history import Session
+from crawler.strategy.interfaces import PROBE, PageAnswer, PageRequest
 from crawler.strategy.knowledge import Knowledge
-from crawler.strategy.moves import Answer, Ask
 from crawler.strategy.operators.dialect import Dialect
 from crawler.strategy.operators.trials import Trials, Unasked
 from crawler.strategy.operators.witness import Witness, common_word, find_witness
 
-PROBE = "probe"
 MOST_WITNESSES = 12  # queries spent on finding one
 CHOOSY_TRIES = 3  # in a large source no word may be rare enough for one page
 PATIENCE = 8  # sessions to wait for the terms of a common word's hits
@@ -24,7 +23,7 @@ class Probes:
 
     def __init__(self, knowledge: Knowledge, attempt: int, doubting: bool = False) -> None:
         self._knowledge, self.attempt, self.doubting = knowledge, attempt, doubting
-        self._answers: dict[Query, Answer] = {}
+        self._answers: dict[Query, PageAnswer] = {}
         self._sessions: dict[Query, Session] = {}
         self._common: str | None = None
         self._witness: Witness | None = None
@@ -62,19 +61,21 @@ class Probes:
                 self._common = ask.query.text
         self._deduce()
 
-    def propose(self) -> Ask | None:
+    def propose(self) -> PageRequest | None:
         """None while it waits for other queries to bring documents to work with."""
         note = {"attempt": self.attempt}
         if self._needed:
-            return Ask(self._needed, 1, PROBE, note)
+            return PageRequest(self._needed, 1, PROBE, note)
         if self._common:
             hits = self._answers[Query(self._common)].documents
             if witness := find_witness(self._knowledge, self._common, hits, self._tries):
-                return Ask(Query(witness.rare), 1, PROBE, note | {"witness": [*astuple(witness)]})
+                return PageRequest(
+                    Query(witness.rare), 1, PROBE, note | {"witness": [*astuple(witness)]}
+                )
             if self._waited < PATIENCE:
                 return None
         word = common_word(self._knowledge)
-        return Ask(Query(word), 1, PROBE, note | {"common": True}) if word else None
+        return PageRequest(Query(word), 1, PROBE, note | {"common": True}) if word else None
 
     def _confirm(self, witness: Witness, hits: tuple[int, ...]) -> None:
         among = self._answers[Query(witness.common)].documents

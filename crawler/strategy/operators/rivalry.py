@@ -1,7 +1,8 @@
 """Whether parts or single terms should have the next query session, by what each has brought."""
 
 from crawler.query import Ending
-from crawler.strategy.history import HARVEST, Session
+from crawler.strategy.history import Session
+from crawler.strategy.interfaces import HARVEST
 from crawler.strategy.operators.parts import STOP_WORD
 from crawler.strategy.operators.tree import PART
 

@@ -5,8 +5,8 @@ from itertools import pairwise
 from math import ceil
 
 from crawler.query import Choice, Controls, Query, Range
+from crawler.strategy.interfaces import PageRequest
 from crawler.strategy.knowledge import Knowledge
-from crawler.strategy.moves import Ask
 from crawler.strategy.operators.parts import Part
 from crawler.strategy.operators.tree import PART, Tree
 
@@ -22,7 +22,7 @@ class Slicer:
     def has_controls(self) -> bool:
         return bool(self._spans(Query(None)) or self._selects(Query(None)))
 
-    def next_slice(self, part: Part, words_will_do: bool) -> Ask | None:
+    def next_slice(self, part: Part, words_will_do: bool) -> PageRequest | None:
         """`words_will_do` says that the part could be split by terms instead."""
         cut = part.cut or self._choose_cut(part, words_will_do)
         if not cut or cut[0] in self._tree.not_filters or len(part.slices) >= cut[1]:
@@ -32,7 +32,7 @@ class Slicer:
         for piece in pieces(part.query, self._knowledge.controls, *cut)[len(part.slices) :]:
             query = narrowed(part.query, piece)
             if query not in self._knowledge.history.readings:
-                return Ask(query, 1, PART, {"in": part.number, "cut": [*cut]})
+                return PageRequest(query, 1, PART, {"in": part.number, "cut": [*cut]})
         return None
 
     def _choose_cut(self, part: Part, words_will_do: bool) -> tuple[str, int] | None:

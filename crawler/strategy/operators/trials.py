@@ -11,7 +11,7 @@ from string import ascii_lowercase
 from typing import Literal
 
 from crawler.query import Query
-from crawler.strategy.moves import Answer, Pins
+from crawler.strategy.interfaces import PageAnswer, Pins
 from crawler.strategy.operators.dialect import Dialect
 from crawler.strategy.operators.witness import Witness
 
@@ -36,7 +36,11 @@ class Unasked(Exception):
 
 class Trials:
     def __init__(
-        self, pins: Pins, answers: Mapping[Query, Answer], witness: Witness | None, doubt_pins: bool
+        self,
+        pins: Pins,
+        answers: Mapping[Query, PageAnswer],
+        witness: Witness | None,
+        doubt_pins: bool,
     ) -> None:
         self._pins, self._answers, self._doubt_pins = pins, answers, doubt_pins
         self._found = witness
@@ -71,7 +75,7 @@ class Trials:
             raise Unasked(None)
         return self._found
 
-    def _answer(self, text: str | None) -> Answer:
+    def _answer(self, text: str | None) -> PageAnswer:
         if Query(text) not in self._answers:
             raise Unasked(Query(text))
         return self._answers[Query(text)]

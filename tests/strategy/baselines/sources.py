@@ -9,8 +9,8 @@ import numpy as np
 from benchmarks.corpus import Corpus
 from benchmarks.crawl import Crawl
 from benchmarks.engine import Behaviour, Engine
-from crawler.strategy.moves import Brief, Pins
-from crawler.strategy.strategy import Strategy
+from crawler.strategy.interfaces import Pins, StrategySettings
+from crawler.strategy.strategy import WordStrategy
 
 WORDS = tuple(f"w{number}" for number in range(1500))
 
@@ -26,14 +26,14 @@ def zipf_corpus(size=600):
 
 def crawl_of(selector, texts=None, seeds=("w30",), pins=None, lag=0, **behaviour):
     corpus = zipf_corpus() if texts is None else Corpus("given", list(texts))
-    brief = Brief(selector, seed_words=seeds, dictionary=WORDS, pins=pins or Pins())
+    brief = StrategySettings(selector, seed_words=seeds, dictionary=WORDS, pins=pins or Pins())
     return Crawl(Engine(corpus, Behaviour(**behaviour)), brief, lag, checked=False)
 
 
 def restart(crawl):
     """Swaps in a new strategy that knows only what a database would hold."""
     brief, controls = crawl.strategy.knowledge.brief, crawl.strategy.controls
-    crawl.strategy = Strategy(brief, crawl.vocabulary, controls, checked=False)
+    crawl.strategy = WordStrategy(brief, crawl.vocabulary, controls, checked=False)
     for ask, answer in crawl.log:
         crawl.strategy.observe(replace(ask, note=json.loads(json.dumps(ask.note))), answer)
     for number, terms in enumerate(crawl.terms):

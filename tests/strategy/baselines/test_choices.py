@@ -13,8 +13,8 @@ from crawler.strategy.baselines.estimating import Ntoulas
 from crawler.strategy.baselines.reinforcement import DISCOUNT, Reinforcement
 from crawler.strategy.baselines.set_cover import MOST_SUBMISSIONS, greedy_cover
 from crawler.strategy.baselines.valkanas import Valkanas
+from crawler.strategy.interfaces import PageAnswer, PageRequest, Pins, StrategySettings
 from crawler.strategy.knowledge import Knowledge
-from crawler.strategy.moves import Answer, Ask, Brief, Pins
 from crawler.strategy.vocabulary import Vocabulary
 from tests.strategy.baselines.sources import (
     WORDS,
@@ -30,7 +30,7 @@ OR = "{a} OR {b}"
 
 
 def selector_knowing(kind, *texts):
-    knowledge = Knowledge(Brief(), Vocabulary(), Controls())
+    knowledge = Knowledge(StrategySettings(), Vocabulary(), Controls())
     for number, text in enumerate(texts):
         terms = knowledge.vocabulary.encode(dict.fromkeys(text.split(), 1))
         knowledge.sample.learn(number, terms, False)
@@ -38,8 +38,8 @@ def selector_knowing(kind, *texts):
 
 
 def answer(selector, word, documents, **note):
-    result = Answer(tuple(documents), Total(len(documents)), Ending.LAST)
-    selector.observe(selector.knowledge.record(Ask(Query(word), note=note), result))
+    result = PageAnswer(tuple(documents), Total(len(documents)), Ending.LAST)
+    selector.observe(selector.knowledge.record(PageRequest(Query(word), note=note), result))
 
 
 def cover(documents, weighted=False):
@@ -76,7 +76,7 @@ def test_a_restart_does_not_change_a_list_of_queries(name, sampling):
 
 def test_ntoulas_spreads_the_cost_of_sending_over_the_most_new_documents():
     selector = selector_knowing(Ntoulas, "rare common", "common some", "some common")
-    assert selector.propose() == Ask(Query("common"), note={"known": 3})
+    assert selector.propose() == PageRequest(Query("common"), note={"known": 3})
 
 
 def test_matches_are_scaled_as_finished_queries_showed():

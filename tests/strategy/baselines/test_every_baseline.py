@@ -1,7 +1,7 @@
 import pytest
 
 from crawler.query import Ending
-from crawler.strategy.moves import Answer, Pins, StopReason
+from crawler.strategy.interfaces import PageAnswer, Pins, StopReason
 from crawler.strategy.selectors import SELECTORS
 from tests.strategy.baselines.sources import asks, crawl_of, restart
 
@@ -54,7 +54,7 @@ def test_it_goes_on_past_failed_pages(method):
     failed = []
     for sessions in range(11, 400, 3):
         failed.append(crawl.strategy.next_move())
-        crawl.strategy.observe(failed[-1], Answer((), None, Ending.FAILED))
+        crawl.strategy.observe(failed[-1], PageAnswer((), None, Ending.FAILED))
         crawl.run(sessions=sessions)
     assert len({(ask.query, ask.page) for ask in failed}) == len(failed)
     assert crawl.coverage > 0.5

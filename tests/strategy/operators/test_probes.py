@@ -7,7 +7,7 @@ import pytest
 from benchmarks.corpus import Corpus
 from benchmarks.engine import Behaviour, Engine
 from crawler.query import Query
-from crawler.strategy.moves import Pins
+from crawler.strategy.interfaces import Pins
 from crawler.strategy.operators.dialect import Dialect
 from tests.strategy.operators.sources import LUCENE, MINUS, Rewriting, asks, crawl, on_text, probed
 

@@ -9,7 +9,7 @@ from benchmarks.corpus import Corpus
 from benchmarks.engine import Behaviour, Engine
 from benchmarks.operators import FORBIDDEN, measure
 from crawler.query import Controls, Ending, Query, Range
-from crawler.strategy.moves import Answer, Pins
+from crawler.strategy.interfaces import PageAnswer, Pins
 from crawler.strategy.operators.slices import pieces
 from tests.strategy.crawls import books, texts
 from tests.strategy.operators.sources import LUCENE, MINUS, SIZE, Rewriting, asks, crawl, on_text
@@ -163,7 +163,7 @@ def test_a_failed_page_is_neither_waited_for_nor_taken_as_read():
     failed = []
     while len(failed) < 3:
         failed.append(done.strategy.next_move())
-        done.strategy.observe(failed[-1], Answer((), None, Ending.FAILED))
+        done.strategy.observe(failed[-1], PageAnswer((), None, Ending.FAILED))
     assert len({(ask.query, ask.page) for ask in failed}) == 3
     done.run(0.9)
     assert not any(ask in failed for ask, _ in done.log[40:])

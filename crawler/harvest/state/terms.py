@@ -1,11 +1,13 @@
 """A source's terms and their document frequencies, kept in step with the `terms` table."""
 
 import time
+from collections.abc import Iterable
 
 import numpy as np
 
-from crawler.harvest.journal import Journal
+from crawler.harvest.state.writer import BatchWriter
 from crawler.reading.terms import count_terms
+from crawler.store.history import AnyRow
 from crawler.strategy.vocabulary import DocumentTerms, Vocabulary
 
 # Rewriting the frequency of every term of every document would cost more than all else together,
@@ -15,9 +17,10 @@ FLUSH_GROWTH = 0.25
 FLUSH_DOCUMENTS = 500
 
 
-class Lexicon:
-    def __init__(self, journal: Journal, stored: list[tuple[str, int]]) -> None:
-        self._journal = journal
+class TermFrequencies:
+    def __init__(self, writer: BatchWriter, rows: Iterable[AnyRow]) -> None:
+        stored = [(term, frequency) for term, frequency in rows]
+        self._writer = writer
         self.vocabulary = Vocabulary(term for term, _ in stored)
         self._written = np.array([frequency for _, frequency in stored], np.int32)
         self._frequencies = np.zeros(len(stored), np.int32)
@@ -27,7 +30,7 @@ class Lexicon:
     def terms_of(self, title: str, text: str | None) -> DocumentTerms:
         known = len(self.vocabulary)
         terms = self.vocabulary.encode(count_terms(f"{title}\n{text or ''}"))
-        self._journal.batch.terms += enumerate(self.vocabulary.words[known:], known)
+        self._writer.batch.terms += enumerate(self.vocabulary.words[known:], known)
         if len(self.vocabulary) > len(self._frequencies):
             self._frequencies = np.pad(self._frequencies, (0, len(self.vocabulary)))
         return terms
@@ -47,5 +50,5 @@ class Lexicon:
         written = np.pad(self._written, (0, len(current) - len(self._written)))
         changed = np.flatnonzero(current != written)
         pairs = zip(current[changed].tolist(), changed.tolist(), strict=True)
-        self._journal.batch.frequencies += pairs
+        self._writer.batch.frequencies += pairs
         self._written, self._unwritten, self._flushed_at = current, 0, time.monotonic()

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from hashlib import blake2b
 from urllib.parse import quote
 
-from crawler.harvest.lookalikes import resembles
-from crawler.harvest.records import (
+from crawler.harvest.likeness import resembles
+from crawler.harvest.state.records import (
     FRAGMENT,
     PATH,
     TEXT,

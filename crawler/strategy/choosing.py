@@ -3,7 +3,7 @@
 Both kinds are built from the shared `Knowledge`, which has recorded each session before they see
 it. After a restart every session is observed again and nothing is proposed in between, and a
 proposal may never be answered. So lasting state comes from `observe` alone, which must be cheap
-(some 10 microseconds), and what a choice needs to remember goes in its `Ask.note`.
+(some 10 microseconds), and what a choice needs to remember goes in its `PageRequest.note`.
 """
 
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from typing import Any, Protocol
 
 from crawler.query import Query
 from crawler.strategy.history import Session
-from crawler.strategy.moves import Ask
+from crawler.strategy.interfaces import PageRequest
 
 
 class Selector(Protocol):
@@ -20,7 +20,7 @@ class Selector(Protocol):
     def observe(self, session: Session) -> None:
         """Sees every session, also those that others asked for."""
 
-    def propose(self) -> Ask | None:
+    def propose(self) -> PageRequest | None:
         """The next page to ask for. With None, the strategy tries a seed word or stops."""
 
 
@@ -44,14 +44,14 @@ class Planner(Protocol):
     def observe(self, session: Session) -> None:
         """Sees every session, also those that others asked for."""
 
-    def propose(self, rival_yield: float) -> Ask | None:
+    def propose(self, rival_yield: float) -> PageRequest | None:
         """Offered every turn first: an ask that should beat the rival, or None.
 
         `rival_yield` is the new documents per session that single terms brought of late. Before
         the strategy stalls it offers one more turn, at a yield of 0.
         """
 
-    def split(self, query: Query) -> Ask | None:
+    def split(self, query: Query) -> PageRequest | None:
         """Takes on a word whose list is cut off with no way round, if it has the means."""
 
     def proof(self) -> Proof | None:

@@ -7,24 +7,24 @@ from dataclasses import replace
 from itertools import combinations, count
 
 from crawler.errors import Trouble
-from crawler.harvest.catalog import State
-from crawler.harvest.crawl import Crawl
-from crawler.harvest.fresh_keys import (
+from crawler.harvest.keys.shared import Conflict, PageAddress, SharedKeys, finer_keys, has_parts_of
+from crawler.harvest.keys.tokens import (
     TITLE_ALONE,
     TITLE_AND_SNIPPET,
     TWINS_THAT_SHOW_TOKENS,
     WATCHED,
-    FreshKeys,
+    TokenKeys,
     Watched,
     renamed,
     shows_snippet,
 )
-from crawler.harvest.records import Record, values_of
-from crawler.harvest.shared_keys import Conflict, PageAddress, SharedKeys, finer_keys, has_parts_of
+from crawler.harvest.state.crawl import Crawl
+from crawler.harvest.state.records import Record, values_of
 from crawler.query import Query
 from crawler.reading.stable_text import stable_text
-from crawler.source import Content, Document, Hit, Source
+from crawler.source import Content, Document, Hit
 from crawler.store import history
+from crawler.store.schema import DocumentState
 
 # Conflicts that were edits, or one document listed twice. After so many, one in 25 is tested.
 TESTS_IN_VAIN, SPOT_CHECK = 4, 25
@@ -32,16 +32,15 @@ TESTS_IN_VAIN, SPOT_CHECK = 4, 25
 AskAgain = Callable[[PageAddress], Awaitable[Sequence[Hit]]]
 
 
-class Keys:
-    def __init__(self, crawl: Crawl, search: Source) -> None:
-        self._crawl, self._search, self._rules = crawl, search, crawl.rules
+class KeyAssigner:
+    def __init__(self, crawl: Crawl) -> None:
+        self._crawl, self._source, self._rules = crawl, crawl.source, crawl.rules
         self._shared = SharedKeys(crawl.rules)
-        self._fresh = FreshKeys(crawl.rules, search.key_of_link)
+        self._tokens = TokenKeys(crawl.rules, crawl.source.key_of_link)
         self._resolved: dict[int, str] = {}
-        self._round = crawl.logbook.round
+        self._round = crawl.sessions.round
         self._conflicts = self._tests_in_vain = 0
         self._is_watching = False
-        crawl.inseparable = self._shared.inseparable
 
     async def study(self, pages: Sequence[tuple[PageAddress, Sequence[Hit]]]) -> None:
         """Discovery repeats a search, which shows tokens before any is stored as a key."""
@@ -53,8 +52,8 @@ class Keys:
         self, page: PageAddress, hits: Sequence[Hit], ask_again: AskAgain | None
     ) -> list[Hit]:
         """`ask_again` sends a page once more, where only that can tell what a hit is."""
-        if self._round != self._crawl.logbook.round:  # edits between rounds are no conflicts
-            self._round = self._crawl.logbook.round
+        if self._round != self._crawl.sessions.round:  # edits between rounds are no conflicts
+            self._round = self._crawl.sessions.round
             self._shared.forget_sightings()
         if self._rules.key_from is None:
             hits = await self._test_for_tokens(page, hits, ask_again)
@@ -64,16 +63,16 @@ class Keys:
             if not (ask_again and await self._learn_finer_keys(conflicts, keyed, ask_again)):
                 break
         for hit in keyed:
-            self._fresh.watch(hit, hit.key, page)
+            self._tokens.watch(hit, hit.key, page)
         return keyed
 
     async def _keyed(self, hits: Sequence[Hit]) -> list[Hit]:
         if self._rules.key_from:
-            hits = [replace(hit, key=self._fresh.lasting_key(hit)) for hit in hits]
+            hits = [replace(hit, key=self._tokens.lasting_key(hit)) for hit in hits]
         by_snippet = self._rules.key_from == TITLE_AND_SNIPPET
         if self._rules.key_from == TITLE_ALONE and not self._rules.key_parts:
             uses = Counter(hit.key for hit in hits if hit.content is Content.LINKED)
-            self._shared.inseparable.update(key for key, times in uses.items() if times > 1)
+            self._crawl.documents.note_inseparable(key for key, times in uses.items() if times > 1)
         if not (self._rules.key_parts or by_snippet):
             return list(hits)
         on_page: dict[str, Hit] = {}
@@ -86,13 +85,13 @@ class Keys:
 
     async def _among_namesakes(self, hit: Hit, on_page: dict[str, Hit], by_snippet: bool) -> str:
         """The first record with a key keeps it as it is, and each other gets a longer one."""
-        parts, catalog = self._rules.key_parts, self._crawl.catalog
+        parts, documents = self._rules.key_parts, self._crawl.documents
         keys = finer_keys(hit.key, values_of(hit), parts)
         name = hash((keys[-1], hit.text if by_snippet else ""))
         if name in self._resolved:
             return self._resolved[name]
         for key in _numbered(hit.key) if by_snippet else keys:
-            number = catalog.number_of(key)
+            number = documents.number_of(key)
             holder: Record | None = on_page.get(key)
             if holder is None and number is not None:
                 holder = await self._crawl.stored(number)
@@ -100,19 +99,19 @@ class Keys:
                 shows_snippet(holder, hit) if by_snippet else has_parts_of(holder, hit, parts)
             ):
                 break
-            is_unread = number is not None and catalog.states[number] is State.PENDING
+            is_unread = number is not None and documents.state_of(number) is DocumentState.PENDING
             if by_snippet and is_unread and key not in on_page:
                 return key  # until its text shows otherwise
         self._resolved[name] = key
         return key
 
     async def _conflicts_with_stored(self, hits: Sequence[Hit]) -> list[Conflict]:
-        catalog, conflicts = self._crawl.catalog, []
+        documents, conflicts = self._crawl.documents, []
         for hit in hits:
-            number = catalog.number_of(hit.key)
+            number = documents.number_of(hit.key)
             if number is None or (hit.content is Content.LINKED and hit.url == hit.key):
                 continue
-            if catalog.note_title(number, hit.title):
+            if documents.note_title(number, hit.title):
                 conflicts.append(self._shared.conflict_with(await self._crawl.stored(number), hit))
         return list(filter(None, conflicts))
 
@@ -131,31 +130,32 @@ class Keys:
             self._resolved.clear()
             self._shared.forget_sightings()
             return True
+        self._crawl.documents.note_inseparable(self._shared.inseparable)
         self._tests_in_vain += 1
         return False
 
     async def _test_for_tokens(
         self, page: PageAddress, hits: Sequence[Hit], ask_again: AskAgain | None
     ) -> Sequence[Hit]:
-        crawl, fresh = self._crawl, self._fresh
+        crawl, tokens = self._crawl, self._tokens
         if not self._is_watching:
             self._is_watching = True
             for row in (
-                await crawl.read(history.first_found, WATCHED) if crawl.catalog.states else ()
+                await crawl.read(history.first_found, WATCHED) if len(crawl.documents) else ()
             ):
-                fresh.watch(row, row.key, PageAddress(Query(row.query), row.page))
-        twins = fresh.twins(page, hits, lambda key: crawl.catalog.number_of(key) is not None)
-        if twins and ask_again and fresh.have_recurred and fresh.is_test_due(len(twins)):
+                tokens.watch(row, row.key, PageAddress(Query(row.query), row.page))
+        twins = tokens.twins(page, hits, lambda key: crawl.documents.number_of(key) is not None)
+        if twins and ask_again and tokens.have_recurred and tokens.is_test_due(len(twins)):
             await self._ask_for_twin(twins[0][1], ask_again)
-        elif twins and not fresh.have_recurred:
+        elif twins and not tokens.have_recurred:
             return await self._with_copies_joined(hits, twins)
         return hits
 
     async def _ask_for_twin(self, watched: Watched, ask_again: AskAgain) -> None:
         again = await ask_again(watched.page)
-        if any(self._crawl.catalog.number_of(hit.key) is not None for hit in again):
+        if any(self._crawl.documents.number_of(hit.key) is not None for hit in again):
             return
-        pairs = self._fresh.twins(watched.page, again, lambda key: False)
+        pairs = self._tokens.twins(watched.page, again, lambda key: False)
         for hit, earlier in pairs if 2 * len(pairs) > len(again) else ():
             if stored := await self._same_document(earlier.key, hit):
                 await self._learn_lasting_keys(stored, hit, again)
@@ -169,38 +169,38 @@ class Keys:
         for hit, watched in twins:
             if stored := await self._same_document(watched.key, hit):
                 originals[hit.key] = watched.key
-                self._fresh.copies.add(watched.key)
-                if len(self._fresh.copies) >= TWINS_THAT_SHOW_TOKENS:
+                self._tokens.copies.add(watched.key)
+                if len(self._tokens.copies) >= TWINS_THAT_SHOW_TOKENS:
                     await self._learn_lasting_keys(stored, hit, hits)
                     return hits
         return [replace(hit, key=originals.get(hit.key, hit.key)) for hit in hits]
 
     async def _same_document(self, key: str, hit: Hit) -> Record | None:
         """The document with this key, if the hit's says the same."""
-        if (number := self._crawl.catalog.number_of(key)) is None:
+        if (number := self._crawl.documents.number_of(key)) is None:
             return None
         stored = await self._crawl.stored(number)
         text: str | None = hit.text
-        if stored.state == State.FETCHED and hit.url:
+        if stored.state == DocumentState.FETCHED and hit.url:
             with suppress(Trouble):
-                found = await self._search.fetch_document(hit.url)
+                found = await self._source.fetch_document(hit.url)
                 text = found.text if isinstance(found, Document) else None
-        is_same = stored.state == State.SNIPPET or (
+        is_same = stored.state == DocumentState.SNIPPET or (
             text and stable_text(text) == stable_text(stored.text or "")
         )
         return stored if is_same else None
 
     async def _learn_lasting_keys(self, old: Record, hit: Hit, page: Sequence[Hit]) -> None:
         """What is stored keeps its key, and is found by the lasting one from now on."""
-        crawl, fresh = self._crawl, self._fresh
-        fresh.learn(old, hit, page)
+        crawl, tokens = self._crawl, self._tokens
+        tokens.learn(old, hit, page)
         self._shared.forget_sightings()
-        lasting = await crawl.read(history.each_document, fresh.lasting_key)
+        lasting = await crawl.read(history.each_document, tokens.lasting_key)
         for number, key in lasting:
             free = (
-                each for each in _numbered(key) if crawl.catalog.number_of(each) in (None, number)
+                each for each in _numbered(key) if crawl.documents.number_of(each) in (None, number)
             )
-            crawl.catalog.add_name(number, next(free))
+            crawl.documents.add_name(number, next(free))
 
 
 def _numbered(key: str) -> Iterator[str]:

@@ -11,9 +11,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from hashlib import blake2b
 
-from crawler.harvest.lookalikes import resembles, words_of
-from crawler.harvest.records import Record, RecordRules, field_values
-from crawler.harvest.shared_keys import PageAddress
+from crawler.harvest.keys.shared import PageAddress
+from crawler.harvest.likeness import resembles, words_of
+from crawler.harvest.state.records import Record, RecordRules, field_values
 from crawler.reading.stable_text import stable_text
 from crawler.source import Content, Hit, KeyKind
 
@@ -32,7 +32,7 @@ class Watched:
     page: PageAddress
 
 
-class FreshKeys:
+class TokenKeys:
     def __init__(self, rules: RecordRules, key_of_link: Callable[[str], str]) -> None:
         self._rules, self._key_of_link = rules, key_of_link
         self._watched: dict[int, Watched | None] = {}  # by label; None where that is shared

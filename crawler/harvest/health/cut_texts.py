@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-from crawler.harvest.records import Record
+from crawler.harvest.state.records import Record
 from crawler.reading.data import strings
 from crawler.reading.paywalls import offers_the_rest
 
@@ -60,7 +60,7 @@ class Sign:
 
     def __str__(self) -> str:
         if self.kind == LINE:
-            return f"a wall has blocked the rest of the text, and says {self.line!r}"
+            return f"the site has blocked the rest of the text, and says {self.line!r}"
         if self.kind == EVERY:
             return "most texts lack the word that the site returned them for"
         return f"the rest of the text is blocked after about {self.length:,} {self.kind}"

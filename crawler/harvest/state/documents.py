@@ -2,22 +2,29 @@
 
 from array import array
 from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from hashlib import blake2b
 
-from crawler.harvest.journal import Journal
-from crawler.harvest.lexicon import Lexicon
-from crawler.harvest.records import Record, RecordRules, Version, changes_between, field_values
+from crawler.harvest.state.records import (
+    Record,
+    RecordRules,
+    Version,
+    changes_between,
+    field_values,
+)
+from crawler.harvest.state.terms import TermFrequencies
+from crawler.harvest.state.writer import BatchWriter
 from crawler.source import Content, Document, Hit
 from crawler.store.batch import CHANGE, Row
 from crawler.store.history import AnyRow
 from crawler.store.schema import HELD, DocumentState, now
 from crawler.strategy.vocabulary import DocumentTerms
 
-State = DocumentState
 STATE_OF_HIT = {
-    Content.INLINE: State.INLINE,
-    Content.SNIPPET: State.SNIPPET,
-    Content.LINKED: State.PENDING,
+    Content.INLINE: DocumentState.INLINE,
+    Content.SNIPPET: DocumentState.SNIPPET,
+    Content.LINKED: DocumentState.PENDING,
 }
 HASH_BYTES = 8
 NO_HASH = bytes(HASH_BYTES)
@@ -34,20 +41,54 @@ def content_hash(record: Record, varying: list[str] | None) -> bytes:
     return blake2b(said.encode(errors="replace"), digest_size=HASH_BYTES).digest()
 
 
-class Catalog:
-    def __init__(self, journal: Journal, lexicon: Lexicon, rules: RecordRules) -> None:
-        self._journal, self.lexicon, self._rules = journal, lexicon, rules
+@dataclass
+class Fetch:
+    """One document to fetch, with what is known of it so far."""
+
+    number: int
+    key: str
+    url: str
+    title: str
+    text: str
+    fields: Row = field(default_factory=dict)
+    stored: AnyRow | None = None  # where it has been fetched before
+    attempts: int = 0
+    word: str | None = None  # that found it, where one word did
+
+    @classmethod
+    def of(cls, row: AnyRow) -> "Fetch":
+        known = None if row.state in (DocumentState.PENDING, DocumentState.FAILED) else row
+        return cls(row.number, row.key, row.url, row.title, row.text or "", row.fields or {}, known)
+
+
+class DocumentIndex:
+    def __init__(self, writer: BatchWriter, terms: TermFrequencies, rules: RecordRules) -> None:
+        self._writer, self._terms, self._rules = writer, terms, rules
         self._titles = array("q")  # their hashes
+        self.inseparable: set[str] = set()  # keys of several records that nothing tells apart
         self.teasers: set[int] = set()  # snippets whose pages withhold the rest
         self._numbers: dict[bytes, int] = {}
         self._content_hashes = bytearray()
-        self.states: list[State] = []
-        self.counts: Counter[State] = Counter()
+        self._states: list[DocumentState] = []
+        self._counts: Counter[DocumentState] = Counter()
         self.vanished: set[int] = set()  # records that searches for their words no longer return
+
+    def __len__(self) -> int:
+        """All that were hit, which is also the number that the next one gets."""
+        return len(self._states)
 
     @property
     def held(self) -> int:
-        return sum(self.counts[state] for state in HELD)
+        return self.count(*HELD)
+
+    def count(self, *states: DocumentState) -> int:
+        return sum(self._counts[state] for state in states)
+
+    def state_of(self, number: int) -> DocumentState:
+        return self._states[number]
+
+    def note_inseparable(self, keys: Iterable[str]) -> None:
+        self.inseparable.update(keys)
 
     def number_of(self, key: str) -> int | None:
         return self._numbers.get(key_hash(key))
@@ -68,28 +109,28 @@ class Catalog:
     def recall(self, row: AnyRow) -> DocumentTerms | None:
         """Takes back the next stored document, and returns its terms."""
         state, key, hit_key, stored_hash, packed, vanished_at, title, error = list(row)
-        if error and state == State.SNIPPET:
-            self.teasers.add(len(self.states))
+        if error and state == DocumentState.SNIPPET:
+            self.teasers.add(len(self._states))
         if vanished_at:
-            self.vanished.add(len(self.states))
-        self._numbers[hit_key] = self._numbers[key] = len(self.states)
-        self._append(State(state), stored_hash, title)
+            self.vanished.add(len(self._states))
+        self._numbers[hit_key] = self._numbers[key] = len(self._states)
+        self._append(DocumentState(state), stored_hash, title)
         terms = None if packed is None else DocumentTerms.unpack(packed)
         if terms is not None and state in HELD:
-            self.lexicon.count(terms)
+            self._terms.count(terms)
         return terms
 
     def admit(self, hit: Hit, session_number: int) -> DocumentTerms | None:
         """Adds the document of a new hit. Returns its terms, unless it has yet to be fetched."""
-        number, state, hashed = len(self.states), STATE_OF_HIT[hit.content], key_hash(hit.key)
+        number, state, hashed = len(self._states), STATE_OF_HIT[hit.content], key_hash(hit.key)
         self._numbers[hashed] = number
         self._append(state, None, hit.title)
         row: Row = {"number": number, "state": state, "session_number": session_number}
         row |= {"key": hit.key, "key_hash": hashed, "hit_hash": hashed, "url": hit.url}
         row |= {"title": hit.title, "text": hit.text, "fields": hit.fields or None}
         row["found_at"] = now()
-        self._journal.batch.documents.append(row)
-        return None if state is State.PENDING else self._write_text(number, row, version=1)
+        self._writer.batch.documents.append(row)
+        return None if state is DocumentState.PENDING else self._write_text(number, row, version=1)
 
     def keep(self, number: int, document: Document, hit_title: str, fields: Row) -> DocumentTerms:
         """Stores a document's first fetch, under its canonical key if no other has that."""
@@ -100,20 +141,20 @@ class Catalog:
         return self._write_text(number, self._change(number), version=1)
 
     def keep_duplicate(self, number: int, document: Document) -> DocumentTerms:
-        terms = self.lexicon.terms_of(document.title, document.text)
-        self._change(number).update(self._move(number, State.DUPLICATE), terms=terms.pack())
+        terms = self._terms.terms_of(document.title, document.text)
+        self._change(number).update(self._move(number, DocumentState.DUPLICATE), terms=terms.pack())
         return terms
 
     def fail(self, number: int, error: str, title: str, snippet: str) -> DocumentTerms:
-        terms = self.lexicon.terms_of(title, snippet)
-        self._change(number).update(self._move(number, State.FAILED))
+        terms = self._terms.terms_of(title, snippet)
+        self._change(number).update(self._move(number, DocumentState.FAILED))
         self._change(number).update(error=error, terms=terms.pack())
         return terms
 
     def revise(self, stored: AnyRow, found: Document | Hit) -> None:
         """Records what a known document says now. What it said before is kept."""
         if isinstance(found, Hit):
-            state = State.INLINE
+            state = DocumentState.INLINE
             row: Row = {"title": found.title, "text": found.text, "fields": found.fields or None}
         else:
             state, row = _state_of(found), _fetched(found, stored.title, stored.fields or {})
@@ -127,25 +168,25 @@ class Catalog:
         if stored.state == state and not changes_between(stored, latest, varying):
             self._keep_hash(number, change, latest)
             change.update(etag=row.get("etag"), last_modified=row.get("last_modified"))
-            self.check_off(number)
+            self.note_checked(number)
             return
         if stored.state in HELD:
-            self.lexicon.count(DocumentTerms.unpack(stored.terms), -1)
-        self._journal.batch.replaced.append(number)
+            self._terms.count(DocumentTerms.unpack(stored.terms), -1)
+        self._writer.batch.replaced.append(number)
         change.update(row | self._move(number, state))
         self._write_text(number, change, stored.version + 1)
 
     def mark_as_snippet(self, number: int, withheld: str | None) -> None:
         """`withheld` is the evidence that its page keeps back the rest."""
-        self._change(number).update(self._move(number, State.SNIPPET), error=withheld)
+        self._change(number).update(self._move(number, DocumentState.SNIPPET), error=withheld)
         self._change(number)[CHANGE] = None
         if withheld:
             self.teasers.add(number)
 
-    def check_off(self, number: int) -> None:
+    def note_checked(self, number: int) -> None:
         self._change(number)["checked_at"] = now()
 
-    def pass_over(self, number: int, has_vanished: bool = False) -> None:
+    def note_unchecked(self, number: int, has_vanished: bool = False) -> None:
         self._change(number)["passed_over_at"] = now()
         if has_vanished and number not in self.vanished:
             self.vanished.add(number)
@@ -157,15 +198,17 @@ class Catalog:
             self._change(number)["vanished_at"] = None
 
     def mark_gone(self, stored: AnyRow) -> None:
-        self.lexicon.count(DocumentTerms.unpack(stored.terms), -1)
+        self._terms.count(DocumentTerms.unpack(stored.terms), -1)
         self.clear_vanished(stored.number)
         change = self._change(stored.number)
-        change.update(self._move(stored.number, State.GONE), changed_at=now(), checked_at=now())
+        change.update(
+            self._move(stored.number, DocumentState.GONE), changed_at=now(), checked_at=now()
+        )
         change[CHANGE] = None
 
     def _write_text(self, number: int, row: Row, version: int) -> DocumentTerms:
-        terms = self.lexicon.terms_of(row["title"], row["text"])
-        self.lexicon.count(terms)
+        terms = self._terms.terms_of(row["title"], row["text"])
+        self._terms.count(terms)
         self._keep_hash(number, row, Version(row["title"], row["text"], row["fields"]))
         row.update(terms=terms.pack(), version=version, changed_at=now(), checked_at=now())
         row[CHANGE] = None
@@ -175,29 +218,29 @@ class Catalog:
         row["content_hash"] = content_hash(record, self._rules.varying)
         self._content_hashes[_place(number)] = row["content_hash"]
 
-    def _append(self, state: State, stored_hash: bytes | None, title: str) -> None:
+    def _append(self, state: DocumentState, stored_hash: bytes | None, title: str) -> None:
         self._titles.append(hash(title))
-        self.states.append(state)
-        self.counts[state] += 1
+        self._states.append(state)
+        self._counts[state] += 1
         self._content_hashes += stored_hash or NO_HASH
 
-    def _move(self, number: int, state: State) -> Row:
-        self.counts[self.states[number]] -= 1
-        self.counts[state] += 1
-        self.states[number] = state
+    def _move(self, number: int, state: DocumentState) -> Row:
+        self._counts[self._states[number]] -= 1
+        self._counts[state] += 1
+        self._states[number] = state
         self.teasers.discard(number)
         return {"state": state, "error": None}
 
     def _change(self, number: int) -> Row:
-        return self._journal.batch.document_changes.setdefault(number, {})
+        return self._writer.batch.document_changes.setdefault(number, {})
 
 
 def _place(number: int) -> slice:
     return slice(number * HASH_BYTES, (number + 1) * HASH_BYTES)
 
 
-def _state_of(document: Document) -> State:
-    return State.NO_TEXT if document.text is None else State.FETCHED
+def _state_of(document: Document) -> DocumentState:
+    return DocumentState.NO_TEXT if document.text is None else DocumentState.FETCHED
 
 
 def _fetched(document: Document, known_title: str, known_fields: Row) -> Row:

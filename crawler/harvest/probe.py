@@ -1,20 +1,17 @@
 """A look at a source that stores nothing."""
 
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
 from crawler.errors import Blocked, Trouble
-from crawler.harvest.connect import connect
-from crawler.harvest.opening import brief_for, open_search
+from crawler.harvest.client import connect
+from crawler.kinds import make_strategy, open_source
 from crawler.query import Ending
 from crawler.reading.terms import count_terms
 from crawler.settings.load import LoadedSource
 from crawler.settings.source import SourceSettings
 from crawler.source import Content, Document, Hit, ResultPage, Source
-from crawler.strategy.history import DISCOVERY
-from crawler.strategy.moves import Answer, Ask, Brief
-from crawler.strategy.strategy import Strategy
+from crawler.strategy.interfaces import DISCOVERY, PageAnswer, PageRequest, StrategySettings
 from crawler.strategy.vocabulary import Vocabulary
 
 SHOWN_HITS = 5
@@ -24,17 +21,17 @@ MOST_FETCHES = 20
 FETCHES_A_PAGE = 4
 
 
-async def probe_source(source: LoadedSource, operators: bool) -> dict[str, Any]:
-    async with connect(source) as web:
-        search = await open_search(source.settings, web)
-        firsts = [(query, page) for query, number, page in search.opening_pages if number == 1]
+async def probe_source(loaded: LoadedSource, operators: bool) -> dict[str, Any]:
+    async with connect(loaded) as web:
+        source = await open_source(loaded.settings, web, None)
+        firsts = [(query, page) for query, number, page in source.opening_pages if number == 1]
         query, page = max(firsts, key=lambda pair: len(pair[1].hits))
-        document = await _fetch(search, page.hits[0])
-        sessions = len(search.opening_pages)
-        findings = search.findings()
-        findings["page size"] = search.page_size
+        document = await _fetch(source, page.hits[0])
+        sessions = len(source.opening_pages)
+        findings = source.findings()
+        findings["page size"] = source.page_size
         if operators:
-            tried = _OperatorTrial(source.settings, search)
+            tried = _OperatorTrial(loaded.settings, source)
             findings |= {k: v for k, v in (await tried.run()).items() if k not in findings}
             sessions += tried.sessions
     if page.hits[0].content is Content.LINKED and document is None:
@@ -46,47 +43,49 @@ async def probe_source(source: LoadedSource, operators: bool) -> dict[str, Any]:
         "total": page.total.count if page.total else None,
         "hits": [_shown(hit) for hit in page.hits[:SHOWN_HITS]],
         "first_document": document and (document.text or "")[:SHOWN_CHARACTERS],
-        "source_file": search.source_file(source.stored()),
+        "source_file": source.source_file(loaded.stored()),
     }
 
 
 class _OperatorTrial:
     """Runs a harvest's strategy in memory until it knows the source's operators."""
 
-    def __init__(self, settings: SourceSettings, search: Source) -> None:
-        self._search, self._vocabulary = search, Vocabulary()
-        brief = brief_for(settings.model_copy(update={"selector": Brief().selector}), search, 0)
-        brief = replace(brief, given_words=())  # they would use up the sessions before any probe
-        self._strategy = Strategy(brief, self._vocabulary, search.controls)
+    def __init__(self, settings: SourceSettings, source: Source) -> None:
+        self._source, self._vocabulary = source, Vocabulary()
+        # The user's seed words would use up the sessions before any operator is tried.
+        plain = settings.model_copy(
+            update={"selector": StrategySettings().selector, "seed_words": []}
+        )
+        self._strategy = make_strategy(plain, source, self._vocabulary, 0)
         self._numbers: dict[str, int] = {}
         self._fetched: set[str] = set()
         self.sessions = 0
 
     async def run(self) -> dict[str, Any]:
-        for query, number, page in self._search.opening_pages:
-            await self._observe(Ask(query, number, DISCOVERY), page, fetches=0)
+        for query, number, page in self._source.opening_pages:
+            await self._observe(PageRequest(query, number, DISCOVERY), page, fetches=0)
         cursors: dict[tuple[object, int], str | None] = {}
         while self._strategy.probing and self.sessions < MOST_SESSIONS:
-            if not isinstance(ask := self._strategy.next_move(), Ask):
+            if not isinstance(request := self._strategy.next_move(), PageRequest):
                 break
             self.sessions += 1
             try:
-                page = await self._search.page(
-                    ask.query, ask.page, cursors.get((ask.query, ask.page))
+                page = await self._source.page(
+                    request.query, request.page, cursors.get((request.query, request.page))
                 )
             except Blocked:
                 raise
             except Trouble:
-                self._strategy.observe(ask, Answer((), None, Ending.FAILED))
+                self._strategy.observe(request, PageAnswer((), None, Ending.FAILED))
             else:
-                cursors[ask.query, ask.page + 1] = page.cursor
-                await self._observe(ask, page, FETCHES_A_PAGE)
+                cursors[request.query, request.page + 1] = page.cursor
+                await self._observe(request, page, FETCHES_A_PAGE)
         return self._strategy.findings()
 
-    async def _observe(self, ask: Ask, page: ResultPage, fetches: int) -> None:
+    async def _observe(self, request: PageRequest, page: ResultPage, fetches: int) -> None:
         known = len(self._numbers)
         numbers = [self._numbers.setdefault(hit.key, len(self._numbers)) for hit in page.hits]
-        self._strategy.observe(ask, Answer(tuple(numbers), page.total, page.ending))
+        self._strategy.observe(request, PageAnswer(tuple(numbers), page.total, page.ending))
         for place, (number, hit) in enumerate(zip(numbers, page.hits, strict=True)):
             if hit.content is not Content.LINKED:
                 if number >= known:
@@ -97,17 +96,17 @@ class _OperatorTrial:
                 and len(self._fetched) < MOST_FETCHES
             ):
                 self._fetched.add(hit.key)
-                if document := await _fetch(self._search, hit):
+                if document := await _fetch(self._source, hit):
                     self._learn(number, f"{hit.title}\n{document.text}", partial=False)
 
     def _learn(self, number: int, text: str, partial: bool) -> None:
         self._strategy.learn(number, self._vocabulary.encode(count_terms(text)), partial)
 
 
-async def _fetch(search: Source, hit: Hit) -> Document | None:
+async def _fetch(source: Source, hit: Hit) -> Document | None:
     if hit.content is Content.LINKED and hit.url:
         with suppress(Trouble):
-            document = await search.fetch_document(hit.url)
+            document = await source.fetch_document(hit.url)
             return document if isinstance(document, Document) and document.text else None
     return None
 

@@ -1,0 +1,1 @@
+"""Tests that each key names one document, and each document has one key."""

@@ -1,0 +1,120 @@
+"""Checks known documents for changes, the longest unchecked first."""
+
+from crawler.errors import Trouble
+from crawler.harvest.fetching import FetchQueue
+from crawler.harvest.health.searching import SearchHealth
+from crawler.harvest.likeness import words_of
+from crawler.harvest.queries import QueryRunner
+from crawler.harvest.saving import UnsettledRevisits
+from crawler.harvest.state.crawl import Crawl
+from crawler.harvest.state.documents import Fetch
+from crawler.query import Ending
+from crawler.source import Document
+from crawler.store import history
+from crawler.store.schema import HELD, DocumentState, now
+
+LEAST_REVISITS = 100
+QUEUED = 16
+GONE_UNQUESTIONED = 5
+
+
+class Revisits:
+    def __init__(
+        self,
+        crawl: Crawl,
+        queries: QueryRunner,
+        health: SearchHealth,
+        fetches: FetchQueue,
+        unsettled: UnsettledRevisits,
+    ) -> None:
+        self._crawl, self._documents, self._progress = crawl, crawl.documents, crawl.progress
+        self._queries, self._health, self._fetches = queries, health, fetches
+        self._settings, self._unsettled = crawl.settings.refresh, unsettled
+
+    async def make(self) -> str:
+        """Returns what the user should know of them."""
+        crawl, documents = self._crawl, self._documents
+        started, most = self._progress.round_started_at or now(), self._settings.max_revisits
+        if most is None:
+            most = max(LEAST_REVISITS, documents.held // 4)
+        left = max(0, most - self._progress.round_revisits)
+        accepts_any_loss = self._settings.max_gone == 1  # so those that were doubted come first
+        due = await crawl.read(history.longest_unchecked, started, left, accepts_any_loss)
+        inline = [n for n in due if documents.state_of(n) is DocumentState.INLINE]
+        await self._fetch([n for n in due if documents.state_of(n) is not DocumentState.INLINE])
+        unanswered = self._unsettled.unanswered + await self._settle_rewritten()
+        await self._search_for(inline + [n for n in unanswered if documents.state_of(n) in HELD])
+        self._progress.round_revisits += len(inline)
+        await self._fetches.finish(retry=False)
+        checked, held = await crawl.read(history.checked_since, started), documents.held
+        remark = f"{checked:,} of its {held:,} documents were checked for changes"
+        if checked == held:
+            return remark
+        return remark + (" (--max-revisits)" if len(due) == left else ", and the rest could not be")
+
+    async def _fetch(self, numbers: list[int]) -> None:
+        for number in numbers:
+            self._fetches.add(Fetch.of(await self._crawl.stored(number)))
+            await self._fetches.catch_up(QUEUED)
+            self._progress.round_revisits += 1
+        await self._fetches.finish(retry=False)
+        missing = self._unsettled.missing
+        if len(missing) <= max(GONE_UNQUESTIONED, self._settings.max_gone * len(numbers)):
+            for stored in missing:
+                self._documents.mark_gone(stored)
+            return
+        for stored in missing:
+            self._documents.note_unchecked(stored.number)
+        self._progress.doubted_gone = len(missing)
+        warning = (
+            f"{len(missing):,} of {len(numbers):,} revisited documents answer 404 or 410, which is "
+            "so many that none was marked gone"
+        )
+        self._crawl.note_trouble("gone", Trouble(warning))
+
+    async def _settle_rewritten(self) -> list[int]:
+        """Returns the documents whose new text is not believed."""
+        doubted = []
+        for stored, document in self._unsettled.rewritten:
+            if await self._search_agrees(stored, document):
+                self._documents.revise(stored, document)
+                continue
+            shown = "less of its text" if stored.title == document.title else "another page"
+            cause = f"{stored.url[:200]} now shows {shown}, so its stored text is kept"
+            self._crawl.note_trouble("document", Trouble(cause, document.response))
+            self._documents.note_unchecked(stored.number)
+            doubted.append(stored.number)
+        return doubted
+
+    async def _search_agrees(self, stored: history.AnyRow, document: Document) -> bool:
+        """Whether the site returns the document for its new words, or no longer for lost ones."""
+        strategy = self._crawl.strategy
+        before = words_of(f"{stored.title} {stored.text}", most=None)
+        after = words_of(f"{document.title} {document.text}", most=None)
+        for request in strategy.requests_for_words(after - before or after):
+            if stored.number in (await self._queries.send(request)).documents:
+                break
+        else:
+            return False
+        if after <= before and (lost := strategy.requests_for_words(before - after)):
+            answer = await self._queries.send(lost[0])
+            return answer.ending is Ending.LAST and stored.number not in answer.documents
+        return True
+
+    async def _search_for(self, numbers: list[int]) -> None:
+        sessions = self._crawl.sessions
+        search = self._crawl.strategy.search_for_records(numbers)
+        last_session = sessions.count + max(LEAST_REVISITS, len(numbers))
+        tried = []
+        for number in numbers:
+            if sessions.count >= last_session:
+                break
+            for request in search.requests_for(number):
+                await self._queries.send(request)
+            tried.append(number)
+        if tried:
+            await self._health.check_if_in_doubt()
+        vanished = set(search.vanished)
+        for number in tried:
+            if not sessions.has_hit(number):
+                self._documents.note_unchecked(number, has_vanished=number in vanished)

@@ -1,0 +1,124 @@
+"""Decides what a fetched page is: a new document, a new version, or another's duplicate."""
+
+from dataclasses import dataclass, field, replace
+
+from crawler.harvest.likeness import resembles, words_of
+from crawler.harvest.state.crawl import Crawl
+from crawler.harvest.state.documents import Fetch
+from crawler.reading.stable_text import says_the_same
+from crawler.source import Document
+from crawler.store.history import AnyRow
+from crawler.store.schema import HELD, DocumentState
+from crawler.strategy.vocabulary import DocumentTerms
+
+MUCH_SHORTER = 0.7  # of the stored text; a teaser is seldom over half
+MORE_TEXT = 1.2  # times a teaser, for a page to be more than that
+
+
+@dataclass
+class UnsettledRevisits:
+    """Known documents that were fetched again, and that one page cannot decide."""
+
+    missing: list[AnyRow] = field(default_factory=list)  # they answer 404 or 410
+    rewritten: list[tuple[AnyRow, Document]] = field(default_factory=list)  # or now a block page
+    unanswered: list[int] = field(default_factory=list)
+
+
+class DocumentSaver:
+    def __init__(self, crawl: Crawl, unsettled: UnsettledRevisits) -> None:
+        self._crawl, self._documents, self._unsettled = crawl, crawl.documents, unsettled
+        # Pages that name as canonical a document which has yet to be fetched.
+        self._deferred: list[tuple[Fetch, Document]] = []
+
+    @property
+    def undecided(self) -> int:
+        return len(self._deferred)
+
+    async def save(self, fetch: Fetch, document: Document, may_wait: bool = True) -> None:
+        documents, document = self._documents, self._under_its_key(fetch, document)
+        if fetch.stored is not None:
+            await self._save_again(fetch.stored, document)
+            return
+        other = self._other_holder(fetch.number, document)
+        if may_wait and other is not None and documents.state_of(other) is DocumentState.PENDING:
+            self._deferred.append((fetch, document))
+            return
+        is_duplicate = await self._is_copy_of(other, document)
+        is_first = documents.state_of(fetch.number) is DocumentState.PENDING
+        if is_duplicate:
+            terms = documents.keep_duplicate(fetch.number, document)
+        else:
+            terms = documents.keep(fetch.number, document, fetch.title, fetch.fields)
+        self._teach(fetch.number, terms, document.text is None, is_first)
+
+    async def save_deferred(self, may_wait: bool) -> None:
+        deferred, self._deferred = self._deferred, []
+        for fetch, document in deferred:
+            await self.save(fetch, document, may_wait)
+
+    def fail(self, fetch: Fetch, error: str) -> None:
+        """What is stored of a document outlives any failure to fetch it again."""
+        if fetch.stored is not None:
+            self._documents.note_unchecked(fetch.number)
+            self._unsettled.unanswered.append(fetch.number)
+            return
+        is_first = self._documents.state_of(fetch.number) is DocumentState.PENDING
+        terms = self._documents.fail(fetch.number, error, fetch.title, fetch.text)
+        self._teach(fetch.number, terms, True, is_first)
+
+    def note_missing(self, stored: AnyRow) -> None:
+        self._unsettled.missing.append(stored)
+
+    def _under_its_key(self, fetch: Fetch, document: Document) -> Document:
+        """A record's id outranks any URL, and so does a key that the harvest had to make finer."""
+        is_finer = self._crawl.rules.key_parts and fetch.key.startswith(document.key)
+        if is_finer and fetch.key != document.key:
+            return replace(document, key=fetch.key, url=fetch.url)
+        is_link = fetch.key.startswith(("http://", "https://"))
+        return document if is_link else replace(document, key=fetch.key)
+
+    async def _save_again(self, stored: AnyRow, document: Document) -> None:
+        documents = self._documents
+        if stored.state == DocumentState.SNIPPET:
+            if self._has_more(stored, document):
+                documents.revise(stored, document)
+            else:
+                documents.note_unchecked(stored.number)
+        elif await self._is_copy_of(self._other_holder(stored.number, document), document):
+            if stored.state in HELD:  # it has moved, and is held under its new key too
+                documents.mark_gone(stored)
+            else:
+                documents.note_checked(stored.number)
+        elif stored.state in HELD and not _is_recognisable(stored, document):
+            self._unsettled.rewritten.append((stored, document))
+        else:
+            documents.revise(stored, document)
+
+    def _has_more(self, snippet: AnyRow, document: Document) -> bool:
+        """A teaser's own page may differ a little each time, and still be a teaser."""
+        margin = MORE_TEXT if snippet.number in self._documents.teasers else 1
+        return len(document.text or "") > margin * len(snippet.text or "")
+
+    def _teach(self, number: int, terms: DocumentTerms, partial: bool, is_first: bool) -> None:
+        if is_first:
+            self._crawl.strategy.learn(number, terms, partial)
+
+    def _other_holder(self, number: int, document: Document) -> int | None:
+        holder = self._documents.number_of(document.key)
+        return None if holder == number else holder
+
+    async def _is_copy_of(self, other: int | None, document: Document) -> bool:
+        """Sites name wrong canonical URLs too, and believing one would lose a document."""
+        if other is None or self._documents.state_of(other) not in HELD:
+            return False
+        stored = await self._crawl.stored(other)
+        return says_the_same(stored.text or "", document.text or "")
+
+
+def _is_recognisable(stored: AnyRow, document: Document) -> bool:
+    if len(document.text or "") < MUCH_SHORTER * len(stored.text or ""):
+        return False
+    if not stored.text or (stored.title and stored.title == document.title):
+        return True
+    found = words_of(f"{document.title} {document.text}")
+    return stored.text == document.text or resembles(words_of(stored.text), found)

@@ -1,0 +1,1 @@
+"""What is in memory about one source. Only this folder changes its rows."""

@@ -1,0 +1,170 @@
+"""The owner of a source's state: rebuilt from SQL, where each change goes back."""
+
+from collections.abc import Callable, Iterator
+from copy import deepcopy
+from dataclasses import asdict
+
+import sqlalchemy as sa
+
+from crawler.errors import Trouble
+from crawler.harvest.state.documents import DocumentIndex, Fetch
+from crawler.harvest.state.records import Record, RecordRules
+from crawler.harvest.state.sessions import AnsweredSession, SessionLog
+from crawler.harvest.state.terms import TermFrequencies
+from crawler.harvest.state.tracker import ProgressTracker
+from crawler.harvest.state.writer import BatchWriter
+from crawler.kinds import make_strategy
+from crawler.settings.source import SourceSettings
+from crawler.source import Content, Hit, ResultPage, Source
+from crawler.store import history, sources
+from crawler.store.schema import DocumentState
+from crawler.store.threads import Arguments, Result
+from crawler.strategy.interfaces import PageAnswer, PageRequest
+
+PARTIAL = (DocumentState.SNIPPET, DocumentState.FAILED, DocumentState.NO_TEXT)
+
+
+class Crawl:
+    """Make it in the database's thread, and run `replay` to its end before anything else."""
+
+    def __init__(
+        self,
+        connection: sa.Connection,
+        writer: BatchWriter,
+        settings: SourceSettings,
+        source: Source,
+    ) -> None:
+        self._writer, self._source_id = writer, writer.claim.source_id
+        self.name, self.progress = writer.claim.name, writer.progress
+        self.settings, self.source = settings, source
+        layout = sources.column_of(connection, self._source_id, "layout") or {}
+        self.rules = RecordRules(**layout.get("records", {}))
+        self._terms = TermFrequencies(writer, history.terms_of(connection, self._source_id))
+        self.documents = DocumentIndex(writer, self._terms, self.rules)
+        self.sessions = SessionLog(writer)
+        self.strategy = make_strategy(
+            settings, source, self._terms.vocabulary, self.progress.query_sessions
+        )
+        self._tracker: ProgressTracker | None = None
+        self._saved_layout: object = None
+        self._links: list[Fetch] = []
+
+    def replay(self, connection: sa.Connection) -> Iterator[AnsweredSession]:
+        """Shows the strategy all that is stored, in the order in which it first came."""
+        rows = iter(history.documents_of(connection, self._source_id))
+        for row in history.sessions_of(connection, self._source_id):
+            self._catch_up_to(row.round)
+            request, answer = self.sessions.recall(row)
+            if answer:
+                self.strategy.observe(request, answer)
+                yield AnsweredSession(row.number, row.round, request, answer, row.new_documents)
+            for _ in range(row.new_documents):
+                number = len(self.documents)
+                if (terms := self.documents.recall(next(rows))) is not None:
+                    self.strategy.learn(number, terms, self.documents.state_of(number) in PARTIAL)
+        self._catch_up_to(self.progress.round)
+
+    def begin(self) -> None:
+        """From here on, each commit stores the figures and the layout of this run."""
+        self.progress.clear_stop()
+        self._tracker = ProgressTracker(
+            self._writer, self.documents, self.sessions, self.strategy, self.source, self.settings
+        )
+
+    @property
+    def has_begun(self) -> bool:
+        return self._tracker is not None
+
+    @property
+    def tracker(self) -> ProgressTracker:
+        assert self._tracker, "the run has not begun"
+        return self._tracker
+
+    def next_round(self) -> None:
+        self.sessions.next_round()
+        self.strategy.new_round()
+
+    def record(self, request: PageRequest, page: ResultPage) -> AnsweredSession:
+        """Takes in a page of results. The session, its hits and its cursor commit together."""
+        documents, numbers, new = self.documents, [], []
+        for hit in page.hits:
+            if (number := documents.number_of(hit.key)) is None:
+                number = len(documents)
+                new.append((number, hit, documents.admit(hit, self.sessions.count + 1)))
+            numbers.append(number)
+        answer = PageAnswer(tuple(dict.fromkeys(numbers)), page.total, page.ending)
+        session = self.sessions.write(request, answer, len(new), page.cursor)
+        self.strategy.observe(request, answer)
+        for number, hit, terms in new:
+            if terms is None:
+                self.queue_link(number, hit, request.query.word)
+            else:
+                self.strategy.learn(number, terms, hit.content is Content.SNIPPET)
+        return AnsweredSession(session, self.sessions.round, request, answer, len(new))
+
+    def queue_link(self, number: int, hit: Hit, word: str | None = None) -> None:
+        fields = dict(hit.fields)
+        self._links.append(
+            Fetch(number, hit.key, hit.url or "", hit.title, hit.text, fields, word=word)
+        )
+
+    def take_links(self) -> list[Fetch]:
+        """The documents to fetch that were hit since the last call."""
+        links, self._links = self._links, []
+        return links
+
+    def note_trouble(self, kind: str, trouble: Trouble) -> None:
+        self._writer.note_trouble(kind, trouble)
+
+    async def mark_as_snippets(
+        self, state: DocumentState, is_marked: Callable[[Record], bool], withheld: str | None
+    ) -> None:
+        """Corrects the documents that were stored as whole before the evidence came."""
+        marked = await self.read(
+            history.each_document, lambda row: row.state == state and is_marked(row)
+        )
+        for number, _ in marked:
+            self.documents.mark_as_snippet(number, withheld)
+
+    async def stored(self, number: int) -> history.AnyRow:
+        return await self.read(history.document, number)
+
+    async def read(
+        self, work: Callable[[sa.Connection, int, *Arguments], Result], *arguments: *Arguments
+    ) -> Result:
+        """Reads this source's rows, with all that has been noted so far."""
+        await self.commit()
+        return await self._writer.store.read(work, self._source_id, *arguments)
+
+    async def commit_soon(self) -> None:
+        """Call this after each response. It waits only if the database has fallen behind."""
+        if self._writer.note_response():
+            await self.commit()
+
+    async def commit(self) -> None:
+        """Returns once all that was noted before the call is in the database."""
+        async with self._writer.turn() as is_due:
+            if not is_due:
+                return
+            if self._tracker:
+                self._tracker.update()
+                self._terms.flush_if_due()
+                self._save_layout()
+            await self._writer.write()
+
+    async def commit_last(self) -> None:
+        self._terms.flush()
+        await self.commit()
+
+    def _save_layout(self) -> None:
+        if (self.source.revision, self.rules) != self._saved_layout:
+            self._saved_layout = self.source.revision, deepcopy(self.rules)
+            self._writer.batch.source["layout"] = {
+                "settings": self.settings.layout_settings(),
+                "learned": self.source.saved(),
+                "records": asdict(self.rules),
+            }
+
+    def _catch_up_to(self, round_number: int) -> None:
+        while self.sessions.round < round_number:
+            self.next_round()

@@ -1,0 +1,51 @@
+"""The kinds of source and of strategy, and which of them a harvest gets."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from crawler.errors import SettingsError
+from crawler.search.source import link_keys, open_search_source
+from crawler.settings.source import SourceSettings
+from crawler.source import Source
+from crawler.strategy.interfaces import Pins, Strategy, StrategySettings
+from crawler.strategy.selectors import SELECTORS
+from crawler.strategy.strategy import WordStrategy
+from crawler.strategy.vocabulary import Vocabulary
+from crawler.web.client import WebClient
+
+Saved = Mapping[str, Any]  # what `Source.saved` gave
+
+
+async def open_source(settings: SourceSettings, web: WebClient, saved: Saved | None) -> Source:
+    """With nothing saved, it looks at the site to find out how it is searched."""
+    return await open_search_source(settings, web, saved)
+
+
+def key_of_link_under(saved: Saved) -> Callable[[str], str]:
+    """`Source.key_of_link`, without opening the source."""
+    return link_keys(saved)
+
+
+def check_selector(settings: SourceSettings) -> None:
+    if settings.selector not in SELECTORS:
+        raise SettingsError(
+            f"There is no selector named {settings.selector}. Choose from: {', '.join(SELECTORS)}"
+        )
+
+
+def make_strategy(
+    settings: SourceSettings, source: Source, vocabulary: Vocabulary, random_seed: int
+) -> Strategy:
+    is_baseline = settings.selector != StrategySettings().selector
+    chosen = StrategySettings(
+        selector=settings.selector,
+        target=settings.target,
+        seed_words=source.seed_words(),
+        dictionary=source.dictionary() if is_baseline else (),
+        foreign_words=source.foreign_words(),
+        function_words=source.function_words(),
+        given_words=tuple(settings.seed_words),
+        pins=Pins(**settings.operators.model_dump()),
+        random_seed=random_seed,
+    )
+    return WordStrategy(chosen, vocabulary, source.controls)

@@ -1,0 +1,163 @@
+"""What a harvest knows of a strategy: its methods, and the values that pass between the two."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any, Literal, Protocol
+
+from crawler.query import Controls, Ending, Query, Total
+from crawler.strategy.vocabulary import DocumentTerms
+
+# Why a page is requested. A strategy may add purposes of its own.
+HARVEST = "harvest"  # for new documents
+PROBE, SCOUT = "probe", "scout"  # to try an operator, or a word of another language
+REVISIT = "revisit"  # to bring a known record back
+DISCOVERY = "discovery"  # while the source was opened
+CANARY = "canary"  # to see that the site still works
+RESTART = "restart"  # on the way back to a page whose cursor has expired
+RECHECK = "recheck"  # to see whether a page comes back the same
+ASIDES = frozenset({DISCOVERY, CANARY, RESTART, RECHECK})  # these do not move a query on
+
+
+@dataclass(frozen=True)
+class Pins:
+    """What the user says that the source can do. None: find out. False: never use it."""
+
+    and_: str | Literal[False] | None = None  # how to write it, such as "{a} AND {b}"
+    or_: str | Literal[False] | None = None  # such as "{a} OR {b}"
+    not_: str | Literal[False] | None = None  # such as "{a} -{b}"
+    list_all: str | Literal[False] | None = None  # the query that lists everything, such as "*"
+    max_terms: int | None = None
+    max_characters: int | None = None
+    return_limit: int | None = None
+    split_by_select: bool = True
+
+
+@dataclass(frozen=True)
+class StrategySettings:
+    """The settings of one source that bear on the strategy."""
+
+    selector: str = "adaptive"
+    target: float = 0.95
+    seed_words: tuple[str, ...] = ()  # best first: the user's, the site's own, its language's
+    dictionary: tuple[str, ...] = ()  # the language's words, commonest first; given to baselines
+    foreign_words: tuple[str, ...] = ()  # common in other languages; tried before any stop
+    pins: Pins = field(default_factory=Pins)
+    random_seed: int = 0
+    function_words: tuple[str, ...] = ()  # the commonest of its language, commonest first
+    given_words: tuple[str, ...] = ()  # the user's seed words: each is sent, as it was typed
+
+
+@dataclass(frozen=True)
+class PageRequest:
+    """One query session to send.
+
+    `page` counts from 1. It follows the query's latest page unless the source can jump.
+    `note` is JSON that is stored with the session and comes back with it after a restart.
+    """
+
+    query: Query
+    page: int = 1
+    purpose: str = "harvest"
+    note: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class PageAnswer:
+    """One page of results. Documents are numbered 0, 1, 2... in the order of their first hit."""
+
+    documents: tuple[int, ...]
+    total: Total | None
+    ending: Ending
+
+
+class StopReason(StrEnum):
+    DIMINISHED = "diminished"
+    COMPLETE = "complete"
+    BUDGET = "budget"
+    STALLED = "stalled"
+    BLOCKED = "blocked"
+
+
+@dataclass(frozen=True)
+class Stop:
+    reason: StopReason
+    detail: str  # for the user, in plain words
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """The best estimate of coverage. Each figure is None while it is too early to say."""
+
+    coverage: float | None = None
+    low: float | None = None
+    high: float | None = None
+    method: str | None = None
+    size: int | None = None  # the likely number of documents in the source
+    model: str | None = None  # M0, Mh, Mr or Mhr
+    sessions_left: int | None = None  # roughly how many more query sessions the target takes
+    missing: str | None = None  # what kind of document is probably left, in plain words
+
+
+@dataclass(frozen=True)
+class IndexLoss:
+    """A strategy's evidence that the site has stopped returning documents in this round."""
+
+    evidence: str | None = None  # in plain words, for as long as they have not come back
+    proofs: Sequence[PageRequest] = ()  # the pages that showed it, and would show them back
+
+
+class RecordSearch(Protocol):
+    """Queries that bring known records back, since one with no page cannot be fetched again."""
+
+    @property
+    def vanished(self) -> Sequence[int]:
+        """The records that the site should have returned so far, and did not."""
+
+    def requests_for(self, document: int) -> Iterator[PageRequest]:
+        """Each must be answered and observed before the next is taken."""
+
+
+class Strategy(Protocol):
+    """Chooses queries, estimates coverage and stops, with no network, database or clock.
+
+    All its lasting state comes from `observe`, `learn` and `new_round`. A harvest resumes by
+    calling them again as it did before, so what a choice must remember goes in its request's note.
+    """
+
+    target: float  # the least coverage at which to stop; raised where fetches fail
+
+    @property
+    def controls(self) -> Controls:
+        """What the source offers beside its search box. It may learn more as it goes."""
+
+    @controls.setter
+    def controls(self, controls: Controls) -> None: ...
+
+    @property
+    def probing(self) -> bool:
+        """Whether it is still finding out what the source can do."""
+
+    def next_move(self) -> PageRequest | Stop:
+        """A request may never be answered, and a stop may be overturned by further answers."""
+
+    def observe(self, request: PageRequest, answer: PageAnswer) -> None:
+        """Sees every query session, also those that it did not ask for."""
+
+    def learn(self, document: int, terms: DocumentTerms, partial: bool) -> None:
+        """A document's terms, once they are known. `partial`: they are those of a snippet."""
+
+    def new_round(self) -> None:
+        """Searches a finished source again, for what it has published since."""
+
+    def estimate(self) -> Estimate: ...
+
+    def findings(self) -> dict[str, Any]:
+        """What it has learned of the source, as JSON with readable keys."""
+
+    def index_loss(self) -> IndexLoss: ...
+
+    def search_for_records(self, documents: Sequence[int]) -> RecordSearch: ...
+
+    def requests_for_words(self, words: Iterable[str]) -> list[PageRequest]:
+        """The few searches that are likeliest to show a document with these words at once."""
