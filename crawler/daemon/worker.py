@@ -28,8 +28,8 @@ POLL_SECONDS = 1
 RECONNECT_SECONDS = 3
 UNWRITABLE_SECONDS = 30
 HEALTHY_SECONDS = 30
-LINGER_PER_SOURCE = 0.0002
-LONGEST_LINGER = 0.04
+GROUP_WAIT_PER_SOURCE = 0.0002  # seconds; the more sources, the more writes can share a commit
+LONGEST_GROUP_WAIT = 0.04  # since every commit of every source waits this long
 
 WANTED_FILES = 1 << 16
 RESERVED_FILES = 128  # for the database, the parsers and the monitor
@@ -103,7 +103,7 @@ class Worker:
                 task = self._tasks[source.source_id] = SourceTask(self._store, self._pacer, source)
                 task.gate.check = locks.check
                 nursery.start_soon(self._run_task, locks, task)
-        self._store.linger = min(LONGEST_LINGER, LINGER_PER_SOURCE * len(self._tasks))
+        self._store.group_wait = min(LONGEST_GROUP_WAIT, GROUP_WAIT_PER_SOURCE * len(self._tasks))
         if share > self._capacity:  # those in the queue cannot spend a share
             taken.update(self._tasks)
             due = [source for source in due if source.source_id in taken]

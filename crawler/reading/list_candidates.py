@@ -12,11 +12,12 @@ from selectolax.lexbor import LexborNode
 from crawler.reading.html import Page, ancestors, attribute, markup_names, squeeze
 from crawler.reading.lists import run_on, searches_again
 from crawler.reading.node_paths import path_of
+from crawler.reading.page_regions import MENU_NAMES
 
 MOST_LINKS = 3000  # that are weighed on one page
 _DEEPEST_LINK = 7  # below its hit
 _BOILERPLATE = re.compile(
-    r"\b(nav|navbar|navigation|menu|aside|sidebar|breadcrumbs?|pagination|pager|facets?|popular"
+    rf"\b({MENU_NAMES}|aside|sidebar|breadcrumbs?|pagination|pager|facets?|popular"
     r"|related|trending|sponsored|suggestions?|contentinfo|banner)\b"
 )
 _RESULTS = re.compile(r"result|hits?\b|treffer|serp")

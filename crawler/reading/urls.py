@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass, replace
 from itertools import combinations, takewhile
-from urllib.parse import unquote_plus
+from urllib.parse import parse_qsl, unquote_plus
 
 from w3lib.url import canonicalize_url
 
@@ -58,7 +58,7 @@ class UrlKeyRules:
     def could_be_document(self, url: str) -> bool:
         """Whether it looks like the links that hits have."""
         path, query = _split(url)
-        if not set(self.kept) <= {_name(pair) for pair in query.split("&")} and path == self.prefix:
+        if not set(self.kept) <= parameters_of(url).keys() and path == self.prefix:
             return False
         beyond = path.removeprefix(self.prefix).strip("/") or query
         return bool(self.prefix and path.startswith(self.prefix) and beyond)
@@ -77,8 +77,7 @@ class _Link:
 
 
 def parameters_of(url: str) -> dict[str, str]:
-    pairs = (pair for pair in _split(url)[1].split("&") if pair)
-    return {_name(pair): unquote_plus(pair.partition("=")[2]) for pair in pairs}
+    return dict(parse_qsl(_split(url)[1], keep_blank_values=True))
 
 
 def learn_key_rules(

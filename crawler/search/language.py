@@ -7,7 +7,7 @@ from functools import lru_cache
 from crawler.reading.terms import split_words
 
 FUNCTION_WORDS = 60  # the commonest, which many engines refuse to search for
-SEED_WORDS = 400
+SEED_WORDS = 400  # only a start: the documents then supply better words
 ENGLISH_NOUNS = ("time", "water", "history", "data", "world")  # common in collections of any kind
 # A common word of each of the larger languages, for documents in another than their site's.
 FOREIGN_WORDS = (

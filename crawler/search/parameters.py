@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
-from urllib.parse import quote_plus, unquote_plus
+from urllib.parse import parse_qsl, quote_plus, unquote_plus
 
 from crawler.messages import Request
 from crawler.reading.data import leaves
@@ -58,8 +58,8 @@ def encoded(text: str, charset: str) -> str:
 
 
 def _decoded(pairs: str, charset: str) -> dict[str, str]:
-    split = (pair.partition("=") for pair in reversed(pairs.split("&")) if pair)
-    found = {unquote_plus(name, charset): unquote_plus(value, charset) for name, _, value in split}
+    """The first value of each name."""
+    found = dict(reversed(parse_qsl(pairs, keep_blank_values=True, encoding=charset)))
     return dict(reversed(found.items()))
 
 

@@ -1,6 +1,6 @@
-"""All that is known about how to speak to one source. It is stored as JSON."""
+"""All that is known about how to search one site. Its fields are the keys of stored JSON."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from pydantic import TypeAdapter
@@ -60,6 +60,9 @@ class Scope:
 
 @dataclass
 class SiteProfile:
+    """Discovery fills it in. From then on only the Pager changes `paging`, and only the methods
+    here change the rest."""
+
     template: Template
     origin: str  # how the template was come by, in plain words
     form_page: FormPage | None = None
@@ -81,6 +84,23 @@ class SiteProfile:
     @property
     def layout(self) -> ListLayout | RecordLayout | None:
         return self.list_layout or self.record_layout
+
+    def note_single_use_tokens(self) -> None:
+        assert self.form_page is not None
+        self.form_page.single_use = True
+
+    def note_false_canonical(self, url: str) -> None:
+        self.false_canonicals.append(self.identity.key(url))
+
+    def note_stock_title(self, title: str, place: int) -> None:
+        self.stock_titles[title] = place
+
+    def ignore_parameter(self, name: str) -> None:
+        """In keys only. Links keep it, since it has not been seen to be needless."""
+        rules = self.identity
+        self.identity = replace(
+            rules, ignored=(*rules.ignored, name), guessed=(*rules.guessed, name)
+        )
 
     def to_json(self) -> dict[str, Any]:
         return dict(_ADAPTER.dump_python(self, mode="json"))

@@ -1,4 +1,4 @@
-"""Which stored source a given continues. One URL may serve several collections."""
+"""Which stored source continues under the given settings. One URL may serve several."""
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
@@ -42,7 +42,7 @@ class StoredSource:
 
 
 def continued_by(given: GivenSource, with_its_url: Sequence[StoredSource]) -> StoredSource | None:
-    """For a given with no name. The surest sign comes first."""
+    """For a source with no name. The surest sign comes first."""
     signs = _is_its_file, _is_same_scope, _may_be_its_file, _adds_only_hints, _never_started
     found = (
         stored

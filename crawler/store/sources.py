@@ -99,7 +99,7 @@ def register(connection: sa.Connection, given: GivenSource) -> int:
 
 
 def unchanged_first(connection: sa.Connection, listings: list[GivenSource]) -> list[GivenSource]:
-    """So that each of those takes its own source before another given can pass for its edit."""
+    """So that each of those takes its own source before another can pass for its edit."""
     stored = list(
         map(source_matching.without_file, connection.scalars(sa.select(sources.c.settings)))
     )

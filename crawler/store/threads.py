@@ -27,7 +27,7 @@ class _WriteGroup:
 class Store:
     def __init__(self, database: Database) -> None:
         self.database = database
-        self.linger = 0.0  # seconds that a write waits for others to join its group
+        self.group_wait = 0.0  # seconds that a write waits for others to join its group
         self._writers = trio.CapacityLimiter(1 if database.path else 4)
         self._readers = trio.CapacityLimiter(3)
         self._open_group: _WriteGroup | None = None
@@ -56,8 +56,8 @@ class Store:
         return await trio.to_thread.run_sync(transaction, limiter=self._readers)
 
     async def _write_group(self, group: _WriteGroup) -> None:
-        if self.linger:
-            await trio.sleep(self.linger)
+        if self.group_wait:
+            await trio.sleep(self.group_wait)
         async with self._writers:
             self._open_group = None
             group.outcomes = await trio.to_thread.run_sync(self._write_all, group.works)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from http.cookiejar import Cookie, CookieJar
 from importlib.metadata import version
-from urllib.parse import parse_qs, urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
 import httpx
 import trio
@@ -177,7 +177,8 @@ class WebClient:
 def _is_same_page(url: str, own: str) -> bool:
     """Whether `url` is the source's own, with another query or page."""
     there, here = urlsplit(url), urlsplit(own)
-    has_its_parameters = here.query and parse_qs(here.query).keys() <= parse_qs(there.query).keys()
+    names_here, names_there = dict(parse_qsl(here.query)), dict(parse_qsl(there.query))
+    has_its_parameters = here.query and names_here.keys() <= names_there.keys()
     return there.path == here.path and bool(has_its_parameters or not there.query)
 
 

@@ -10,10 +10,10 @@ import trio
 
 from crawler.web.gate import Gate
 
-AT_ONCE = 8
-GREATEST_SLOWDOWN = 16
+AT_ONCE = 8  # requests to one host: about as many as a browser makes
+GREATEST_SLOWDOWN = 16  # four doublings, so that a source still moves while its host is in trouble
 RECOVERY = 0.9  # of the slowdown is left after each good answer
-LONG_WAIT = 10.0
+LONG_WAIT = 10.0  # seconds from which a wait is shown to the user
 LOOK_AGAIN = 60.0  # a long wait is cut into these, since clocks jump and machines sleep
 FREE_RUN = 1.0  # how long a host that nobody limits is used without asking the database
 RATE = "the host's rate"

@@ -9,9 +9,9 @@ from crawler.messages import Response
 from crawler.web.gate import Gate
 from crawler.web.transport import TooSlow
 
-ATTEMPTS = 5
-SLOW_ATTEMPTS = 2
-FIRST_BACKOFF = 0.4
+ATTEMPTS = 5  # with the backoff, these outlast a fault of about six seconds
+SLOW_ATTEMPTS = 2  # fewer, since each holds the server for the whole time limit
+FIRST_BACKOFF = 0.4  # seconds, doubled after each attempt
 
 
 def is_passing_fault(status: int) -> bool:

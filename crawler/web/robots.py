@@ -14,8 +14,8 @@ from crawler.web.addresses import Origin
 
 PRODUCT = "deepweb-crawler"
 AGENT_LINE = re.compile(r"(?im)^[ \t]*user-agent[ \t]*:[ \t]*(\*|[a-z_-]*)[^\r\n]*")
-READ_BYTES = 512 * 1024
-KEEP_SECONDS = 24 * 3600
+READ_BYTES = 512 * 1024  # RFC 9309 asks for at least 500 KiB
+KEEP_SECONDS = 24 * 3600  # the longest that RFC 9309 advises
 KEEP_STALE_SECONDS = 600  # how soon a failed refresh is tried again
 KEEP_FAILURE_SECONDS = 5  # lets the requests that queued behind a failure share it
 LONGEST_DELAY = 300.0

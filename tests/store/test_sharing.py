@@ -55,7 +55,7 @@ async def test_a_write_that_fails_takes_no_other_with_it(database):
         with suppress(OwnershipLost):
             names.append(await store.write(add, name))
 
-    store.linger = 0.05
+    store.group_wait = 0.05
     async with trio.open_nursery() as nursery:
         for name in "abc":
             nursery.start_soon(attempt, name)

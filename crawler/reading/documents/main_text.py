@@ -11,7 +11,7 @@ from itertools import groupby
 from selectolax.lexbor import LexborNode
 
 from crawler.reading.html import Line, Page, ancestors, name_words, text_lines
-from crawler.reading.page_regions import NOT_A_MODIFIER
+from crawler.reading.page_regions import MENU_NAMES, NOT_A_MODIFIER
 
 # Where pages mark their content, the narrowest first.
 _CONTENT = (
@@ -20,7 +20,7 @@ _CONTENT = (
     ":is(div, section, article, td):is(#content, #main, #main-content, #maincontent)",
 )
 _CONTROL_NAMES = re.compile(
-    NOT_A_MODIFIER + r"\b(?:nav|navbar|navigation|navbox|menu|menubar|breadcrumbs?|printfooter|"
+    NOT_A_MODIFIER + rf"\b(?:{MENU_NAMES}|navbox|menubar|breadcrumbs?|printfooter|"
     r"cookies? (?:banner|notice|bar|consent)|share|sharing|advert|toolbar|pagination|pager|"
     r"editsection|headerlink|toc|skip)\b"
 )

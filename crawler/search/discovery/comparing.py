@@ -18,7 +18,7 @@ from crawler.source import Hit
 
 MOST_PAGES = 4  # read to count the matches, where no total is stated
 HITS_LOOKED_UP = 2  # one document may belong to two options
-MOST_TITLE_WORDS = 6
+MOST_TITLE_WORDS = 6  # enough to single out a document, and few enough for any search box
 ROUGH = 1.1  # how far apart two approximate totals of the same matches may be
 ROUND = 50  # a count that stops at a limit is a multiple of this
 

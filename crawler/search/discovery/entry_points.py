@@ -25,8 +25,8 @@ from crawler.search.template import PLACEHOLDER, QUERY, Template
 from crawler.settings.site import SiteSettings
 from crawler.web.client import WebClient
 
-MOST_ENTRY_POINTS = 4
-MOST_FORMS = 2
+MOST_ENTRY_POINTS = 4  # each that fails costs a nonsense word and a few real ones
+MOST_FORMS = 2  # such as the header's box and the page's own; they come best first
 
 
 @dataclass(frozen=True)

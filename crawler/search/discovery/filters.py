@@ -11,7 +11,7 @@ from crawler.search.parameters import encoded, parameters, with_parameters
 from crawler.search.searching.page_parameters import is_position_name, is_size_name
 from crawler.search.template import Template
 
-MOST_OPTIONS = 1000
+MOST_OPTIONS = 1000  # splitting a query by a filter costs a search for each option
 _DOES_NOT_SPLIT = re.compile(
     r"sort|order|\b(dir|direction|op|operator|bool\w*|mode|match\w*|logic|fields?|columns?|index"
     r"|in|by|view|display|layout|output|scope|from|to|since|until|min|max|start|end|within)\b"
@@ -152,9 +152,8 @@ def with_values(request: Request, control: Filter, values: Values, charset: str)
     name = control.name
     while name in parameters(request, charset):
         request = with_parameters(request, {name: None}, charset)
-    for value in (
-        values or control.hidden
-    ):  # under another name at first, since a name is set only once
+    for value in values or control.hidden:
+        # Under another name at first, since a name is set only once.
         added = with_parameters(request, {_NEW_NAME: value}, charset)
         spelled = encoded(name, charset)
         body = added.body and added.body.replace(f'"{_NEW_NAME}"', f'"{name}"')

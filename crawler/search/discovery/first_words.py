@@ -19,8 +19,8 @@ from crawler.search.language import (
 )
 from crawler.settings.site import SiteSettings
 
-FIRST_WORDS = 11
-SITE_WORDS = 100
+FIRST_WORDS = 11  # three or four from each of the three kinds; the first with hits ends the trying
+SITE_WORDS = 100  # only a start: the documents then supply better words
 
 
 async def front_language(settings: SiteSettings, front: FrontPage) -> str | None:

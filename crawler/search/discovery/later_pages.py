@@ -1,4 +1,4 @@
-"""Discovery's second part: how to reach a query's later pages, where no link has shown it."""
+"""Finds how to reach a query's later pages, where no link has shown it."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -15,8 +15,8 @@ from crawler.settings.site import PagingSettings
 
 Named = Mapping[str, list[str]]
 
-MOST_GUESSES = 6
-MOST_GUESSES_IN_HTML = 2
+MOST_GUESSES = 6  # a search each, and they are tried likeliest first
+MOST_GUESSES_IN_HTML = 2  # a web page that has later pages nearly always links to them
 _USUAL = ("page", "offset", "from", "start", "skip", "startRecord", "startIndex", "p")
 _CURSORS = ("cursor", "after", "next", "page_token", "pageToken", "token", "continuation")
 

@@ -22,9 +22,9 @@ from crawler.settings.site import SiteSettings
 from crawler.source import Document
 
 NONSENSE = "zqxjvkwqz"
-MOST_FAILURES = 2
+MOST_FAILURES = 2  # one error may be due to its word, but two point to the request
 
-LONG_FOR_A_SNIPPET = 400
+LONG_FOR_A_SNIPPET = 400  # characters; shorter rows are not worth two fetches to check
 
 
 async def find_hits(trials: TrialSearches, entry_point: EntryPoint, words: Sequence[str]) -> bool:

@@ -1,4 +1,4 @@
-"""Discovery's third part: the largest page that the source will give."""
+"""Finds the largest page that the source will give."""
 
 import re
 from dataclasses import replace
@@ -9,9 +9,9 @@ from crawler.search.parameters import parameters, with_parameters
 from crawler.search.searching.page_parameters import bare, is_size_name
 from crawler.search.searching.sender import Exchange
 
-LARGEST = 1000
+LARGEST = 1000  # a common ceiling of APIs, and a page that still fits the limits of reading
 _USUAL_SIZES = (20, 25, 50, 100, 200, 250, 500)
-_MOST_SINGLE_GUESSES = 3
+_MOST_SINGLE_GUESSES = 3  # a search each, where an API refuses all the names at once
 _USUAL = ("size", "limit", "per_page", "rows", "count", "page_size", "pageSize", "num", "n", "rpp")
 _RARER = ("perPage", "perpage", "max_results", "maxResults", "hitsPerPage", "maximumRecords")
 _BESIDE = {

@@ -32,8 +32,8 @@ from crawler.search.template import PLACEHOLDER, QUERY, Template
 from crawler.settings.site import SiteSettings
 from crawler.web.client import WebClient
 
-WORDS_FOR_A_LATER_ENTRY_POINT = 3
-MOST_BETTER_WORDS = 4
+WORDS_FOR_A_LATER_ENTRY_POINT = 3  # the likeliest one has already failed with every word
+MOST_BETTER_WORDS = 4  # a search each; a small source may have no second page for any word
 
 
 async def discover(

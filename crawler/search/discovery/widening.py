@@ -21,7 +21,7 @@ from crawler.settings.site import SiteSettings
 
 MOST_SEARCHES = 200  # a control takes up to about 20
 MOST_COMPARED = 3  # values that the widest must be shown to hold
-MOST_RARER_WORDS = 4
+MOST_RARER_WORDS = 4  # a search or more each, after which the common word has to do
 LEAST_HITS = 5  # for a word to show a difference
 
 
@@ -83,9 +83,8 @@ async def _choose_value(
     closed = (f for f in found if not f.answered and filters.is_called_all(control, f.values))
     if widest is None or any(closed):
         profile.scope.narrowing[control.name] = filters.parts_of(control)
-        profile.choices.pop(
-            control.name, None
-        )  # they would be taken for parts of what it shows now
+        # Its options would be taken for parts of what it shows now.
+        profile.choices.pop(control.name, None)
     elif _still_narrows(control, widest, found):
         profile.scope.narrowing[control.name] = ()
 
@@ -101,7 +100,7 @@ async def _widest(comparer: FilterComparer, control: Filter, found: list[Found])
         or filters.is_called_all(control, first.values)
     ):
         return first
-    # The present value is among the compared, so that nothing that it shows is given up.
+    # The present value is among them, so that nothing that it shows is given up.
     compared = sorted(found, key=lambda each: (each.values != control.chosen, -each.count))
     for leader in leaders[:MOST_COMPARED]:
         likely = not any(leader.values) or filters.stands_for_all(control, leader.values)

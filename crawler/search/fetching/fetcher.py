@@ -1,7 +1,6 @@
 """Fetches a document, and decides which URL is its own."""
 
 from collections import Counter
-from dataclasses import replace
 from urllib.parse import urlsplit
 
 from crawler.errors import Trouble
@@ -17,7 +16,7 @@ from crawler.source import Document, NoDocument
 from crawler.web.client import WebClient
 
 CANONICALS_FETCHED, SPOT_CHECK = 5, 25  # the first ones, and then one in so many
-CLAIMS_TO_IGNORE_A_PARAMETER = 5
+CLAIMS_TO_IGNORE_A_PARAMETER = 5  # as many as are fetched, since a wrong rule merges documents
 MOST_FALSE_CANONICALS = 10  # from which on none is believed, or fetched
 
 
@@ -114,7 +113,7 @@ class DocumentFetcher:
         if there and says_the_same(there.text or "", read.text or ""):
             self._proven += 1
             return True
-        false.append(self._profile.identity.key(canonical))
+        self._profile.note_false_canonical(canonical)
         return False
 
     def _learn_ignored_parameters(self, url: str, canonical: str) -> None:
@@ -129,7 +128,4 @@ class DocumentFetcher:
                 self._left_out[name] == CLAIMS_TO_IGNORE_A_PARAMETER
                 and not self._profile.false_canonicals
             ):
-                identity = replace(
-                    identity, ignored=(*identity.ignored, name), guessed=(*identity.guessed, name)
-                )
-        self._profile.identity = identity
+                self._profile.ignore_parameter(name)

@@ -104,7 +104,7 @@ class TitleChooser:
         stock = self._profile.stock_titles
         earlier = dict(self._overruled).get((title, place), true_title)
         if earlier != true_title and len(stock) < REMEMBERED:
-            stock[title] = place
+            self._profile.note_stock_title(title, place)
         self._overruled.append(((title, place), true_title))
 
     def _names_it_better(self, known: str, read: DocumentText) -> bool:

@@ -82,7 +82,7 @@ class Tokens:
 
     def discard(self, refused: bool = False) -> None:
         if self._page and refused and self._uses == 2 and self._page.tokens:
-            self._page.single_use = True
+            self._profile.note_single_use_tokens()
         self._loaded = False
 
     async def _load(self, page: FormPage) -> None:
