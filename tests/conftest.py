@@ -3,9 +3,21 @@ from contextlib import closing
 
 import pytest
 
+from crawler.harvest.health import searching
+from crawler.web import retries
 from tests.support.command import Crawler
 from tests.support.library import Library
 from tests.support.postgres import Postgres, programs_folder
+
+
+@pytest.fixture(scope="session", autouse=True)
+def short_pauses():
+    """The pauses before another try. A command in its own process keeps the real ones."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(retries, "FIRST_BACKOFF", 0.001)
+        patch.setattr(searching, "EMPTY_PAGE_PAUSE", 0.001)
+        patch.setattr(searching, "KNOWN_QUERY_PAUSE", 0.001)
+        yield
 
 
 @pytest.fixture(scope="session")
@@ -28,13 +40,13 @@ def db(request, tmp_path):
 @pytest.fixture
 def crawler(tmp_path):
     """The command, on SQLite."""
-    with closing(Crawler(tmp_path / "harvest.db", tmp_path)) as command:
+    with closing(Crawler(tmp_path / "harvest.db", tmp_path, in_process=True)) as command:
         yield command
 
 
 @pytest.fixture
 def crawler_on_both(db, tmp_path):
-    with closing(Crawler(db, tmp_path)) as command:
+    with closing(Crawler(db, tmp_path, in_process=True)) as command:
         yield command
 
 

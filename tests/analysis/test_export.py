@@ -26,6 +26,7 @@ def test_json_lines_are_exact_in_any_locale(crawler_on_both):
     crawler, fields = crawler_on_both, {"year": 1999, "tags": ["=a", None]}
     store(crawler.db, "shelf", documents=[document(0, "=1+1", AWKWARD, fields=fields)])
     crawler.env["PYTHONIOENCODING"] = "latin-1"
+    crawler.in_process = False  # Python reads that variable as it starts
     done = crawler.run("export")
     (record,) = records(done)
     assert (record["title"], record["text"], record["fields"]) == ("=1+1", AWKWARD, fields)

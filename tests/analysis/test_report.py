@@ -107,7 +107,7 @@ def several(tmp_path_factory):
         documents=[document(n, f"Title {n}", "x" * (900 if n < 500 else 30)) for n in range(1000)],
         source={"return_limit": 20, "findings": {"page_size": 10, "page size": 10, "or": False}},
     )
-    with closing(Crawler(db, folder)) as crawler:
+    with closing(Crawler(db, folder, in_process=True)) as crawler:
         assert crawler.run("report").stderr == "Wrote crawler-report.html\n"
         yield crawler
 

@@ -72,7 +72,10 @@ def harvest(request, tmp_path_factory):
     books = {n: (title, f"{text} history music books") for n, (title, text) in generated}
     everything = " ".join(sorted(words_of(f"{books} {COMMON}")))
     books |= {n: (f"Volume {n}", f"volume {n} {everything}") for n in (CHANGED, REMOVED, BROKEN)}
-    with Catalogue(books, cap=CAP) as site, closing(Crawler(db, folder)) as crawler:
+    with (
+        Catalogue(books, cap=CAP) as site,
+        closing(Crawler(db, folder, in_process=True)) as crawler,
+    ):
         crawler.env["TZ"] = "Asia/Tokyo"
         site.intercept = lambda asked: Reply(status=404) if asked.path == "/book/4" else None
         store(db, "notes", documents=[document(0, "Note", "町の図書館で…", state="snippet")])

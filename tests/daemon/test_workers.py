@@ -16,7 +16,9 @@ UNFINISHED = "SELECT source_id FROM crawler_progress WHERE stop_reason IS NULL"
 def test_every_source_finishes_within_its_hosts_rate(postgres, tmp_path):
     with ExitStack() as stack:
         server = stack.enter_context(Postgres())  # its own, since it is restarted
-        crawler = stack.enter_context(closing(Crawler(server.new_database(), tmp_path)))
+        crawler = stack.enter_context(
+            closing(Crawler(server.new_database(), tmp_path, in_process=True))
+        )
         sites = [stack.enter_context(Library(BOOKS, seed=seed)) for seed in range(6)]
         crawler.run("db", "upgrade")
         dead, frozen, steady = workers = [crawler.start("run") for _ in range(3)]

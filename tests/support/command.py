@@ -1,14 +1,19 @@
 """Runs the real `crawler` command on one database."""
 
+import contextlib
+import io
 import json
+import logging
 import os
 import subprocess
 import sys
 import time
 from pathlib import Path
+from unittest import mock
 
 import sqlalchemy as sa
 
+from crawler.cli.main import main
 from crawler.store.database import Database
 
 PROGRAM = str(Path(sys.executable).with_name("crawler"))
@@ -22,18 +27,53 @@ def wait_until(condition, seconds=120):
     return result
 
 
+def call_main(arguments, env, folder):
+    """Gives `main` what a new process would have, and puts this one's state back afterwards."""
+    out = io.TextIOWrapper(io.BytesIO(), "utf-8")
+    err = io.TextIOWrapper(io.BytesIO(), "utf-8", "backslashreplace")
+    argv, log, code = ["crawler", *arguments], logging.getLogger("crawler"), 0
+    with contextlib.ExitStack() as stack:
+        stack.callback(time.tzset)
+        stack.enter_context(mock.patch.dict(os.environ, env, clear=True))
+        time.tzset()
+        stack.enter_context(contextlib.chdir(folder))
+        stack.enter_context(
+            mock.patch.multiple(sys, argv=argv, stdin=io.StringIO(), stdout=out, stderr=err)
+        )
+        stack.callback(log.setLevel, log.level)
+        for logger in (log, logging.getLogger()):
+            stack.enter_context(mock.patch.object(logger, "handlers", []))
+        try:
+            main()
+        except SystemExit as ending:
+            code = ending.code or 0
+    return subprocess.CompletedProcess(argv, code, written_to(out), written_to(err))
+
+
+def written_to(stream):
+    """With newlines translated, as `subprocess` does for text."""
+    return io.TextIOWrapper(io.BytesIO(stream.detach().getvalue()), "utf-8").read()
+
+
 class Crawler:
-    def __init__(self, db, folder):
-        self.db, self.folder = str(db), Path(folder)
+    """With `in_process`, `run` saves the imports of a new process. `start` always starts one."""
+
+    def __init__(self, db, folder, in_process=False):
+        self.db, self.folder, self.in_process = str(db), Path(folder), in_process
         self.env = {key: value for key, value in os.environ.items() if "CRAWLER_" not in key}
         self.env["CRAWLER_DB"] = self.db
         self._started = []
 
     def run(self, *arguments, expect=0, **options):
-        done = subprocess.run(
-            [PROGRAM, *map(str, arguments)],
-            capture_output=True, text=True, env=self.env, cwd=self.folder, timeout=1800, **options,
-        )  # fmt: skip
+        """`options` are those of `subprocess.run`, so with any it starts a process."""
+        if self.in_process and not options:
+            done = call_main(map(str, arguments), self.env, self.folder)
+        else:
+            done = subprocess.run(
+                [PROGRAM, *map(str, arguments)],
+                capture_output=True, text=True, env=self.env, cwd=self.folder, timeout=1800,
+                **options,
+            )  # fmt: skip
         assert "Traceback" not in done.stderr and "the crawler itself" not in done.stderr, (
             done.stderr
         )

@@ -3,15 +3,9 @@ from contextlib import aclosing
 import pytest
 
 from crawler.messages import Request
-from crawler.web import retries
 from crawler.web.client import ClientConfig, WebClient
 from crawler.web.gate import Gate
 from crawler.web.pacing import Pace, Pacer
-
-
-@pytest.fixture(autouse=True)
-def quick_backoff(monkeypatch):
-    monkeypatch.setattr(retries, "FIRST_BACKOFF", 0.001)
 
 
 @pytest.fixture
