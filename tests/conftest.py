@@ -10,6 +10,13 @@ from tests.support.library import Library
 from tests.support.postgres import Postgres, programs_folder
 
 
+def pytest_itemcollected(item):
+    """Starting a PostgreSQL server is slow, so whatever needs one is marked here."""
+    parameters = item.callspec.params.values() if hasattr(item, "callspec") else ()
+    if "postgres" in item.fixturenames or "postgresql" in map(str, parameters):
+        item.add_marker("slow")
+
+
 @pytest.fixture(scope="session", autouse=True)
 def short_pauses():
     """The pauses before another try. A command in its own process keeps the real ones."""

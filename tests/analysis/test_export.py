@@ -7,6 +7,8 @@ import sys
 from contextlib import closing
 from pathlib import Path
 
+import pytest
+
 from crawler.store.database import Database
 from crawler.store.export import Export
 from tests.analysis.shelf import document, shelve, store
@@ -89,6 +91,7 @@ def test_a_failed_export_leaves_the_earlier_file(crawler):
     assert not list(crawler.folder.glob(".*.part"))
 
 
+@pytest.mark.slow
 def test_memory_does_not_grow_and_a_closed_pipe_is_quiet(crawler_on_both):
     crawler = crawler_on_both
     bulk = [document(n, "", "", fields={"bulk": "x" * 20_000}) for n in range(2000)]

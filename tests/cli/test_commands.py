@@ -67,6 +67,7 @@ def test_slips_of_the_hand_are_named(crawler, library):
     assert "columns" in crawler.run("sql", "select titel from documents", expect=1).stderr
 
 
+@pytest.mark.slow
 def test_queries_and_status_show_the_crawl(crawler_on_both, library):
     crawler = crawler_on_both
     crawler.harvest(library.api, "--name", "books")
@@ -87,6 +88,7 @@ def test_a_variable_ranks_between_the_flag_and_the_file(crawler, library):
     )
 
 
+@pytest.mark.slow
 def test_a_terminal_gets_live_progress_and_a_pipe_plain_lines(crawler, library):
     piped = crawler.harvest(library.api, "--max-documents", 20).stderr
     assert re.match(r"\S+Z \d+ documents", piped) and "\x1b" not in piped
@@ -101,6 +103,7 @@ def test_a_terminal_gets_live_progress_and_a_pipe_plain_lines(crawler, library):
     assert b"\x1b[" in shown and b"requests" in shown
 
 
+@pytest.mark.slow
 def test_the_demo_shows_the_estimate_beside_the_truth_and_can_be_run_again(crawler):
     for _ in range(2):
         shown = crawler.run("demo", "--documents", 200).stdout

@@ -1,5 +1,6 @@
 from contextlib import closing
 
+import pytest
 import trio
 
 from crawler.harvest.foreground import Foreground
@@ -10,6 +11,7 @@ from tests.support.library import Library
 from tests.support.server import Reply
 
 
+@pytest.mark.slow
 def test_a_refused_password_is_sent_again_only_when_the_user_asks(crawler):
     def is_left_alone():
         return crawler.value("SELECT count(*) FROM crawler_sources WHERE next_run_at IS NULL")

@@ -24,6 +24,7 @@ def column(crawler, name, what):
     return crawler.value(f"SELECT {what} FROM sources WHERE name = '{name}'")
 
 
+@pytest.mark.slow
 def test_sources_are_added_paused_resumed_and_removed_while_it_runs(crawler_on_both):
     crawler = crawler_on_both
     daemon = crawler.start("run")
@@ -46,6 +47,7 @@ def test_sources_are_added_paused_resumed_and_removed_while_it_runs(crawler_on_b
     assert daemon.wait() == 0 and "Traceback" not in daemon.log.read_text()
 
 
+@pytest.mark.slow
 def test_a_broken_source_stalls_no_other_and_goes_on_by_itself(crawler, library):
     with Library() as broken:
         broken.intercept = lambda asked: Reply("<h1>Forbidden</h1>", 403)
@@ -65,6 +67,7 @@ def test_a_broken_source_stalls_no_other_and_goes_on_by_itself(crawler, library)
         wait_until(lambda: column(crawler, "broken", "documents") > 110)
 
 
+@pytest.mark.slow
 def test_a_frozen_daemon_fails_the_check(crawler_on_both, library):
     crawler = crawler_on_both
     crawler.run("add", library.url, "--rate", 0.5)
@@ -81,6 +84,7 @@ def test_a_frozen_daemon_fails_the_check(crawler_on_both, library):
     wait_until(lambda: crawler.run("status", "--check", expect=None).returncode == 0)
 
 
+@pytest.mark.slow
 def test_more_sources_than_open_files_are_all_harvested(crawler):
     def limit_files():
         resource.setrlimit(resource.RLIMIT_NOFILE, (64, 400))
@@ -119,6 +123,7 @@ def test_a_blocked_source_is_checked_at_growing_intervals():
     assert waits == [timedelta(seconds=s) for s in (15, 30, 60, 6 * 3600)]
 
 
+@pytest.mark.slow
 def test_rounds_follow_the_schedule(crawler, library):
     crawler.run(
         "add", crawler.source_file(f'url = "{library.api}"\nrate = 0\nrefresh.every = "2s"')
@@ -130,6 +135,7 @@ def test_rounds_follow_the_schedule(crawler, library):
     assert column(crawler, "source", "round") > 1
 
 
+@pytest.mark.slow
 def test_a_daily_quota_survives_a_restart(crawler, library):
     crawler.run("add", crawler.source_file(f'url = "{library.url}"\nrate = 0\ndaily_quota = 25'))
     day = time.time() // 86400
@@ -141,6 +147,7 @@ def test_a_daily_quota_survives_a_restart(crawler, library):
     assert len(library.asked) == 25 or time.time() // 86400 != day
 
 
+@pytest.mark.slow
 def test_logs_health_metrics_and_a_second_daemon(crawler, library):
     port = free_port()
     crawler.run("add", library.api, "--name", 'a "b"', "--rate", 0)
@@ -176,6 +183,7 @@ def test_a_budget_goes_where_requests_bring_most_and_starves_none():
     assert rates == pytest.approx({1: 0.1, 2: 1.0, 3: 0.8, 4: 0.1})
 
 
+@pytest.mark.slow
 def test_a_running_daemon_keeps_to_the_budget(crawler):
     with Library(3000) as one, Library(3000) as other:
         crawler.run("add", one.url, other.url, "--rate", 0)

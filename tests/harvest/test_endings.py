@@ -17,6 +17,8 @@ from tests.support.kills import check, survive_kills
 from tests.support.library import Library
 from tests.support.server import Reply
 
+pytestmark = pytest.mark.slow
+
 HELD = "SELECT count(*) FROM documents"
 
 

@@ -9,6 +9,8 @@ import pytest
 from tests.support.library import Library, generate_books
 from tests.support.records import rewrite_records
 
+pytestmark = pytest.mark.slow
+
 BOOKS = 150
 
 

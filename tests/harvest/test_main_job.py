@@ -29,6 +29,7 @@ def test_a_site_goes_from_its_url_into_sql(crawler_on_both, face):
     assert crawler.value("SELECT sum(new_documents) FROM queries") == len(rows)
 
 
+@pytest.mark.slow
 def test_budgets_are_exact_and_the_same_source_goes_on(crawler, library):
     crawler.harvest(library.url, "--max-requests", 40)
     assert (crawler.status()["stop_reason"], len(library.asked)) == ("budget", 40)
@@ -42,6 +43,7 @@ def test_budgets_are_exact_and_the_same_source_goes_on(crawler, library):
     assert len(library.searches) == searches
 
 
+@pytest.mark.slow
 def test_the_default_rate_is_one_request_a_second(crawler, library):
     crawler.run("harvest", library.url, "--max-requests", 4, expect=1)
     assert sum(b.at - a.at for a, b in pairwise(library.asked)) > 2.5
@@ -158,6 +160,7 @@ def test_a_document_selector_that_matches_nothing_is_named(harvest, library, cap
     assert "'.nope' under [document]" in warning
 
 
+@pytest.mark.slow
 def test_two_links_to_one_canonical_document_store_it_once(harvest, crawler, library):
     twins = {number + 1000: book for number, book in library.books.items() if number % 4 == 0}
     library.stock(library.books | twins)

@@ -8,6 +8,8 @@ import pytest
 from tests.support.library import Library, generate_books
 from tests.support.server import Reply
 
+pytestmark = pytest.mark.slow
+
 VANISHED = "SELECT key FROM documents WHERE vanished_at IS NOT NULL"
 
 

@@ -8,6 +8,8 @@ from tests.support.library import Library, generate_books
 from tests.support.records import rewrite_records
 from tests.support.server import Reply
 
+pytestmark = pytest.mark.slow
+
 BOOKS = 200
 NEWS = list(generate_books(100, seed=8).values())
 OFFER = "<p>Wer mehr will, wird Mitglied.</p>"

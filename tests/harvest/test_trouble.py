@@ -9,6 +9,8 @@ from crawler.web import transport
 from tests.support.library import Library
 from tests.support.server import Asked, Raw, Reply
 
+pytestmark = pytest.mark.slow
+
 BREAKS_AT = 25
 JSON = "application/json"
 CHALLENGE = "<title>Just a moment</title><h1>Checking your browser</h1><p>Verify you are human.</p>"

@@ -316,6 +316,7 @@ def test_a_next_link_named_by_its_attribute(serve, visit):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the memory limit")
+@pytest.mark.slow
 def test_a_page_of_json_past_the_memory_limit_costs_that_page_alone(serve, visit):
     heavy = Reply('{"items": [], "pad": [' + "[[]]," * 6_000_000 + "0]}", kind="application/json")
 

@@ -44,6 +44,7 @@ def test_it_reads_the_same_before_and_after_an_upgrade(released):
 
 
 @pytest.mark.parametrize("name", URLS)
+@pytest.mark.slow
 def test_every_old_key_keeps_its_document_and_nothing_is_stored_twice(released, name):
     mine = f"{DOCUMENTS} WHERE source = '{name}'"
     before = set(released.sql(mine))

@@ -18,6 +18,7 @@ def cost(behaviour, selector="adaptive"):
     return len(crawl.run(coverage=0.85, sessions=4000).log)
 
 
+@pytest.mark.slow
 def test_under_a_static_ranking_learning_and_then_jumping_save_sessions():
     jumping, reading = Behaviour("length", 100), Behaviour("length", 100, can_jump=False)
     assert cost(jumping) < 0.8 * cost(reading) < 0.8 * cost(reading, "small")
@@ -54,6 +55,7 @@ def test_proposals_that_are_dropped_do_no_harm():
 
 
 @pytest.mark.parametrize("sessions", [5, 60, 250])
+@pytest.mark.slow
 def test_a_replay_gives_the_same_estimate_and_the_crawl_goes_on(sessions):
     crawl = crawl_of(books(1500), Behaviour("length", 50, can_jump=False)).run(sessions=sessions)
     live = crawl.strategy

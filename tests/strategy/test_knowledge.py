@@ -104,6 +104,7 @@ def test_a_pinned_limit_is_believed():
         (Behaviour("id", totals="guessed", endless=True), "accurate"),
     ],
 )
+@pytest.mark.slow
 def test_a_crawl_finds_the_page_size_the_limit_and_the_worth_of_totals(behaviour, totals):
     found = crawl_of(books(1500), behaviour).run(coverage=0.9).strategy.findings()
     assert (found["page size"], found["return limit"]) == (behaviour.page_size, behaviour.limit)

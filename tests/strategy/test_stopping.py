@@ -40,6 +40,7 @@ def assert_truthful(crawl, tolerance=0.04):
         Behaviour("random", 500, page_size=100),
     ],
 )
+@pytest.mark.slow
 def test_it_stops_past_the_target_and_says_where_it_is(behaviour):
     crawl = crawl_of(books(1000), behaviour, lag=30).run(sessions=3000)
     assert crawl.stop.reason in DONE
@@ -96,6 +97,7 @@ def test_a_seed_word_opens_an_island_in_another_script(given_late):
 
 @pytest.mark.parametrize("totals", ["exact", "none"])
 @pytest.mark.parametrize(("size", "word"), [(60, "для"), (400, "время")])
+@pytest.mark.slow
 def test_a_second_language_is_found_with_no_seed_word(size, word, totals):
     island = [f"{text} {word * (n % 8 == 0)}" for n, text in enumerate(in_cyrillic(size))]
     corpus, behaviour = Corpus("two", texts(600) + island), Behaviour("bm25", 50, totals=totals)
@@ -163,6 +165,7 @@ def test_pages_that_fail_do_not_make_the_estimate_false(ending):
 
 
 @pytest.mark.parametrize(("ranking", "least"), [("newest", 0.9), ("id", 0.7), ("bm25", 0.4)])
+@pytest.mark.slow
 def test_a_later_round_finds_new_documents_for_less(ranking, least):
     crawl, late = (
         crawl_of(books(3000), Behaviour(ranking, 100), random_seed=1),

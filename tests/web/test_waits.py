@@ -141,6 +141,7 @@ async def test_a_short_wait_is_shown_as_it_begins_and_no_longer_once_it_ends(cli
     assert web.gate.waiting_for is None and caplog.text.count("waiting for") == 1
 
 
+@pytest.mark.slow
 def test_status_and_the_log_show_a_wait_and_its_end(crawler):
     refusal = Reply('{"error": "Slow down", "retry_after": 3600}', kind="application/json")
     with Library() as site:

@@ -83,6 +83,7 @@ UNPROVEN = {
 
 
 @pytest.mark.parametrize("name", UNPROVEN)
+@pytest.mark.slow
 def test_never_complete_without_proof(name):
     done = crawl(UNPROVEN[name]()).run(sessions=3000)
     assert done.stop.reason != "complete"

@@ -43,6 +43,7 @@ def test_the_pieces_of_a_range_are_disjoint_and_whole(low, width, count):
     ),
     st.integers(0, 9),
 )
+@pytest.mark.slow
 def test_the_parts_of_a_split_are_disjoint_and_together_whole(behaviour, seed):
     done = crawl(behaviour, random_seed=seed).run(0.97, 400)
     whole_splits = 0
