@@ -84,15 +84,15 @@ def inspect(file: Path, url: str, as_json: bool) -> None:
         body = saved.read(PAGE_BYTES + 1)
     if len(body) > PAGE_BYTES:
         raise SettingsError(f"{file} is over the limit of {PAGE_BYTES >> 20} MB. Check the path")
-    report = trio.run(sandboxed, _inspect_in_worker, Response(url, 200, {}, body))
+    report = trio.run(sandboxed, _inspect_in_sandbox, Response(url, 200, {}, body))
     if as_json:
         print_json(report)
     else:
         print("\n".join(_page_account(report)))
 
 
-def _inspect_in_worker(response: Response) -> dict[str, Any]:
-    """The readers are slow to load, and only the worker needs them."""
+def _inspect_in_sandbox(response: Response) -> dict[str, Any]:
+    """The readers are slow to load, and only the parser process needs them."""
     from crawler.reading.inspection import inspect_page
 
     return inspect_page(response)
