@@ -9,8 +9,8 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy import BigInteger, Column, DateTime, Double, Integer, LargeBinary
 
-REVISION = 2  # of the newest migration
-OLDEST_USABLE = 1  # the migrations since then only add indexes
+REVISION = 3  # of the newest migration
+OLDEST_USABLE = REVISION  # an older one works too where the migrations since only add indexes
 VERSION_TABLE = "crawler_schema_version"
 ESCAPED_NUL = re.compile(r"(?<!\\)((?:\\\\)*)\\u0000")
 
@@ -33,6 +33,12 @@ class DocumentState(StrEnum):
     NO_TEXT = "no_text"  # of a type that we do not read
     GONE = "gone"
     DUPLICATE = "duplicate"  # its canonical URL is another document's
+
+
+class ResponseKind(StrEnum):
+    DOCUMENT = "document"
+    ATTACHMENT = "attachment"
+    RESULTS = "results"  # a page of hits that holds the document
 
 
 HELD = (DocumentState.INLINE, DocumentState.FETCHED, DocumentState.SNIPPET, DocumentState.NO_TEXT)
@@ -189,6 +195,8 @@ documents = sa.Table(
     Column("terms", LargeBinary),
     Column("fields", Json),
     Column("text", Text),
+    Column("hit", Json),  # what its hit said, from which a new reading of its page starts
+    Column("read_under", Text),  # a digest of the settings and the readers' version
     sa.Index("crawler_documents_by_number", "source_id", "number", unique=True),
     sa.Index("crawler_documents_by_key", "source_id", "key_hash", unique=True),
     sa.Index("crawler_documents_by_change", "change_number"),
@@ -217,6 +225,57 @@ versions = sa.Table(
     Column("title", Text, nullable=False),
     Column("fields", Json),
     Column("text", Text),
+)
+
+
+def _part_of_document(name: str, *parts: sa.schema.SchemaItem) -> sa.Table:
+    owner = ("source_id", "document_number")
+    return sa.Table(
+        name,
+        metadata,
+        Column("id", Id, primary_key=True),
+        *(Column(column, Integer, nullable=False) for column in owner),
+        *parts,
+        sa.ForeignKeyConstraint(
+            owner, [documents.c.source_id, documents.c.number], ondelete="CASCADE"
+        ),
+        sa.Index(f"{name}_by_document", *owner),
+    )
+
+
+attachments = _part_of_document(
+    "crawler_attachments",
+    Column("position", Integer, nullable=False),
+    Column("state", Text, nullable=False),
+    Column("url_hash", LargeBinary, nullable=False),
+    Column("bytes", BigInteger),
+    *(Column(name, Text) for name in ("media_type", "sha256", "etag", "last_modified", "error")),
+    Column("url", Text, nullable=False),
+    Column("name", Text, nullable=False),
+    Column("text", Text),
+    sa.Index("crawler_attachments_by_url", "source_id", "url_hash"),
+    sa.Index("crawler_attachments_by_state", "source_id", "state"),
+)
+
+responses = _part_of_document(
+    "crawler_responses",
+    Column("kind", Text, nullable=False),
+    Column("url", Text, nullable=False),
+    Column("status", Integer, nullable=False),
+    Column("media_type", Text, nullable=False),
+    Column("sha256", Text, nullable=False),
+    Column("fetched_at", DateTime, nullable=False),
+    Column("headers", Json),  # of a page of results, only in the row of its first document
+    sa.Index("crawler_responses_by_body", "source_id", "sha256"),
+)
+
+bodies = sa.Table(  # in parts, so that a large file is never in memory whole
+    "crawler_bodies",
+    metadata,
+    _source_id(primary_key=True, autoincrement=False),
+    Column("sha256", Text, primary_key=True),
+    Column("part", Integer, primary_key=True, autoincrement=False),
+    Column("compressed", LargeBinary, nullable=False),
 )
 
 terms = sa.Table(

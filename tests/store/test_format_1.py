@@ -4,16 +4,19 @@ import gzip
 import re
 import subprocess
 from collections import Counter
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
+from crawler.store.database import Database
 from crawler.store.schema import REVISION, VERSION_TABLE
 from tests.store.format_1.sites import URLS, Sites
 from tests.support.postgres import programs_folder
 
 SAVED = Path(__file__).with_name("format_1")
 DOCUMENTS = "SELECT source, key, id, url, title, text, version FROM documents"
+SELECTS = [f"SELECT * FROM {view}" for view in ("documents", "changes", "queries", "terms")]
 SCHEMA = f"SELECT CAST(version_num AS integer) FROM {VERSION_TABLE}"
 
 
@@ -27,26 +30,28 @@ def released(crawler_on_both):
         subprocess.run(load, input=script, check=True, stdout=subprocess.DEVNULL)
     else:
         Path(crawler.db).write_bytes(gzip.decompress((SAVED / "sqlite.gz").read_bytes()))
-    assert crawler.value(SCHEMA) == 1
+    assert "crawler db upgrade" in crawler.run("status", expect=1).stderr
     return crawler
 
 
 def test_it_reads_the_same_before_and_after_an_upgrade(released):
     def read():
-        commands = ["export"], ["search", "river", "--json"], ["queries", "--json"]
-        status = released.status("html")
-        return [released.run(*command).stdout for command in commands], status
+        with closing(Database(released.db)) as database, database.reading() as connection:
+            return [sorted(map(str, connection.exec_driver_sql(rows))) for rows in SELECTS]
 
     before = read()
     released.run("db", "upgrade")
     assert released.value(SCHEMA) == REVISION
-    assert read() == before and all(len(output) > 1000 for output in before[0])
+    assert read() == before and all(before)
+    commands = ["export"], ["search", "river", "--json"], ["queries", "--json"]
+    assert all(len(released.run(*command).stdout) > 1000 for command in commands)
 
 
 @pytest.mark.parametrize("name", URLS)
 @pytest.mark.slow
 def test_every_old_key_keeps_its_document_and_nothing_is_stored_twice(released, name):
     mine = f"{DOCUMENTS} WHERE source = '{name}'"
+    released.run("db", "upgrade")
     before = set(released.sql(mine))
     with Sites() as sites:
         sites.serve(released)
@@ -57,7 +62,6 @@ def test_every_old_key_keeps_its_document_and_nothing_is_stored_twice(released, 
             return number
 
         released.harvest(f"{name}.toml", "--max-documents", len(before) + 20)
-        released.run("db", "upgrade")
         released.harvest(f"{name}.toml")
         fetched = {int(asked.path.rpartition("/")[2]) for asked in sites.asked_for("/book/")}
         assert len(fetched & set(map(book_of, before))) <= 5  # a few may be checked

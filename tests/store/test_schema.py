@@ -16,7 +16,9 @@ from crawler.store.migrate import ensure_ready, migrations_folder, upgrade
 
 def is_declared(name, kind, _):
     """What `search` uses has no form that both databases share, so only the migrations have it."""
-    return not re.fullmatch(r"documents_index.*|.*words|.*_by_(script|length)", name or "")
+    return not re.fullmatch(
+        r"(documents|attachments)_index.*|.*words|.*_by_(script|length)", name or ""
+    )
 
 
 def test_the_migrations_build_the_declared_schema(db):
