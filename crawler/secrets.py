@@ -92,6 +92,7 @@ def _spellings(value: str) -> set[bytes]:
     """The ways in which a site may send a value back."""
     as_json = json_encoded(value)
     spellings = {value, url_encoded(value), quote(value), quote_plus(value), html.escape(value)}
+    spellings |= {re.sub(r"%[0-9A-F]{2}", lambda escape: escape[0].lower(), s) for s in spellings}
     return {text.encode() for text in spellings | {as_json, as_json.replace("/", "\\/")}}
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 
+from crawler.harvest.keys.tokens import TITLE_AND_SNIPPET
 from crawler.harvest.likeness import resembles, words_of
 from crawler.harvest.state.crawl import Crawl
 from crawler.harvest.state.documents import Fetch
@@ -40,6 +41,8 @@ class DocumentSaver:
             await self._save_again(fetch.stored, document)
             return
         other = self._other_holder(fetch.number, document)
+        if other is None and self._crawl.rules.key_from == TITLE_AND_SNIPPET:
+            other = documents.number_with_content(document, fetch)
         if may_wait and other is not None and documents.state_of(other) is DocumentState.PENDING:
             self._deferred.append((fetch, document))
             return

@@ -1,6 +1,7 @@
 """Works out a site's layout from how its pages change with the query."""
 
 import re
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -16,6 +17,7 @@ from crawler.reading.pagers import next_page
 from crawler.reading.totals import find_total, parse_total, says_nothing_found
 from crawler.reading.urls import shared_prefix
 
+SHARED_ROWS = 0.15  # two pages of ten rows show as much where 40 links serve all rows
 _COLUMNS = tuple(f"td:nth-child({column})" for column in (1, 2, 3))
 _TITLE_PLACES = (":is(h1, h2, h3, h4, h5)", "[class*=title]", ":is(b, strong)", *_COLUMNS)
 
@@ -40,6 +42,8 @@ def learn_list(
     answered = [sample for sample, _ in parsed]
     layout = replace(layout, links_in_page_encoding=True, **pins)
     layout = replace(layout, menu=_menu(layout, answered, blank))
+    if layout.link and "link" not in pins and _links_are_shared(layout, answered):
+        layout = replace(layout, link=None, link_prefix=None, inline=True, menu=())
     cut = ((sample.query, _parse(sample)) for sample in answered)
     with_hits = [page for query, page in cut if take_entries(page, layout, query)]
     totals = set(map(find_total, with_hits)) - {None}
@@ -51,6 +55,22 @@ def learn_list(
     if blank and with_hits and layout.nothing is None:
         layout = _with_blank(layout, blank, with_hits)
     return layout
+
+
+def _links_are_shared(layout: ListLayout, samples: list[LayoutSample]) -> bool:
+    """As where a table's only link is to each row's town. The row itself is then the document."""
+    rows: dict[str | None, set[tuple[str, ...]]] = defaultdict(set)
+    for sample in samples:
+        for entry in take_entries(_parse(sample), layout, sample.query):
+            cells = [cell for cell in entry.fields.values() if any(map(str.isalpha, cell))]
+            rows[entry.url].add(tuple(cells))
+    # One cell may be a snippet, which differs with the query.
+    shared = sum(
+        len(alike)
+        for alike in rows.values()
+        if sum(len(set(column)) > 1 for column in zip(*alike, strict=False)) > 1
+    )
+    return shared >= max(4, SHARED_ROWS * sum(map(len, rows.values())))
 
 
 def _parse(sample: LayoutSample) -> Page:

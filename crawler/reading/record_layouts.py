@@ -126,7 +126,9 @@ def _with_fields(
     texts = [text_of(value_at(pins.get("text", text or "@"), record)) for record in records]
     return replace(
         layout,
-        id=_named(unique, _IDS) or _first(k for k in unique if _is_top_id(k) and not link),
+        id=_named(unique, _IDS)
+        or _first(k for k in unique if _is_top_id(k) and not link)
+        or (None if link else _id_within_a_type(usual, records)),
         link=link,
         title=_named(wordy, _TITLES),
         text=text,
@@ -134,6 +136,18 @@ def _with_fields(
         or _is_inline(text, texts, wordy, link and value_at(link, records[0]), base),
         markup=2 * sum(bool(_MARKUP.search(text)) for text in texts) > len(texts),
     )
+
+
+def _id_within_a_type(columns: Columns, records: list[Any]) -> str | None:
+    """An `id` that records of different types share. The harvest adds the type where they do."""
+    types = [path_to(*keys) for keys in columns if re.search(r"type|kind|class", _name(keys))]
+    if ("id",) not in columns or not types:
+        return None
+    titles = defaultdict(set)
+    for record in records:
+        titles[str([value_at(path, record) for path in ("id", *types)])].add(_title_of(record))
+    is_varied = len(set(map(str, columns["id",]))) >= len(titles) / 3
+    return "id" if is_varied and all(len(seen) == 1 for seen in titles.values()) else None
 
 
 def _name(keys: Keys) -> str:

@@ -25,21 +25,25 @@ _COUNTED = either(
     r"aufgerufen zugriffe vues? consultations? visitas vistas visualiza\w+ visualizzazioni "
     r"bekeken просмотр\w*"
 )
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _PASSING = re.compile(
     rf"\b{_SPAN} (?:ago|geleden|fa|назад|atrás)\b|\b(?:vor|il y a|hace|há) {_SPAN}\b"
     r"|\b(?:just now|moments ago|yesterday|today|gerade eben|gestern|heute)\b"
     r"|\d+ ?(?:秒|分钟?|小时|時間|天|日|周|週間|个月|[かヶ]月|年)前"
     r"|\d+ ?(?:초|분|시간|일|주|개월|년) 전"
-    rf"|\b{_COUNTED}(?: count)?:? ?{_NUMBER}(?: times?\b)?|\b{_NUMBER}(?: mal)? {_COUNTED}\b"
+    rf"|\b{_COUNTED}(?: count)?:? ?{_NUMBER}(?: times?\b)?"
+    rf"|\b{_NUMBER}(?: mal)? {_COUNTED}\b(?!: ?\d)"
     r"|(?:浏览|阅读|閲覧|조회)\w{0,2}[:：]? ?\d[\d,]*"
-    r"|\b(?:generated|rendered|retrieved|accessed|printed) (?:at|on|in) \d[\d\s:/.,+TZ-]*",
+    r"|\b(?:(?:generated|rendered|printed) (?:at|on|in)|(?:retrieved|accessed):?(?: on| at)?) "
+    rf"(?:{_MONTH}|\d[\d:/.,+TZ-]*)(?: (?:{_MONTH}|\d[\d:/.,+TZ-]*))*"
+    r"|[?&](?:expires|signature|sig|token|se|st|policy|x-(?:amz|goog)-[\w-]+)=[^&\s]*",
     re.IGNORECASE,
 )
 _COUNTER_NAME = re.compile(r"(?i)(?:^|\.)(?:page_?)?(?:views|(?:view|hit|download)s?_?count)$")
 
 
 def stable_text(text: str) -> str:
-    """Without "16 minutes ago" or "Viewed 12 times", and with plain spaces."""
+    """Without "16 minutes ago", "Viewed 12 times" or a link's signature, and with plain spaces."""
     return " ".join(_PASSING.sub(" ", " ".join(text.split())).split())
 
 

@@ -8,6 +8,7 @@ import pytest
 
 from tests.support.library import Library, generate_books
 from tests.support.records import rewrite_records
+from tests.support.server import Reply
 
 pytestmark = pytest.mark.slow
 
@@ -159,3 +160,44 @@ def test_records_that_nothing_tells_apart_leave_the_coverage_unknown(harvest, si
     status = harvest(site.api)
     assert (status["stop_reason"], status["coverage"]) == ("stalled", None)
     assert "`id` under [results]" in status["stop_detail"]
+
+
+def test_one_document_under_several_folders_is_held_once(harvest, crawler, site):
+    with_links(
+        site,
+        lambda n: f"/view{'abc'[(n + len(site.asked)) % 3]}/{n}",
+        lambda asked: int(asked.path.split("/")[-1]),
+    )
+    assert_each_held_once(crawler, site, harvest(site.url))
+
+
+def test_a_lasting_parameter_beside_tokens_names_the_document(harvest, crawler, site):
+    site.stock({n: (f"Minutes {n % 4}", text) for n, (_, text) in site.books.items()})
+    with_links(site, lambda n: f"/view?sid={n:020}&c={token()}", lambda a: int(a.params["sid"]))
+    assert_each_held_once(crawler, site, harvest(site.url))
+
+
+def test_an_edit_keeps_the_key_of_an_id_that_types_share(harvest, crawler, site):
+    def record(n, title, text, query):
+        return {"id": n // 2, "type": "AB"[n % 2], "title": title, "text": text}
+
+    site.stock({n: (site.books[max(1, n - n % 2)][0], text) for n, (_, text) in site.books.items()})
+    rewrite_records(site, record)
+    harvest(site.api)
+    site.stock({n: (title, f"{text} erratum") for n, (title, text) in site.books.items()})
+    assert_each_held_once(crawler, site, harvest(site.api, new_round=True, max_revisits=1000))
+
+
+def test_rows_whose_only_link_is_shared_are_documents_themselves(harvest, crawler, site):
+    def row(n):
+        title, text = site.books[n]
+        return f'<tr><td>{title}</td><td><a href="/town/{n % 5}">Town</a></td><td>{text}</td></tr>'
+
+    def as_table(asked):
+        if asked.path != "/find":
+            return None
+        heading = "<table><tr><th>Name</th><th>Place</th><th>Notes</th></tr>"
+        return Reply(site.results(asked).body.replace("<ul>", heading).replace("</ul>", "</table>"))
+
+    site.hit, site.intercept = row, as_table
+    assert_each_held_once(crawler, site, harvest(site.url))

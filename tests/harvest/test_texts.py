@@ -170,3 +170,24 @@ def test_a_maintenance_page_is_not_the_answer_to_a_query_of_several_words(harves
     harvest(site.api)
     assert lost and all([a.target for a in site.searches].count(target) > 1 for target in lost)
     assert crawler.sql("SELECT query FROM query_sessions WHERE outcome = 'rejected'") == []
+
+
+def test_an_article_in_several_pages_is_one_whole_document(harvest, crawler, site):
+    def page(asked):
+        if not asked.path.startswith("/book/"):
+            return None
+        number, part = int(asked.path.split("/")[-1]), int(asked.params.get("page", 1))
+        title, text = site.books[number]
+        link = f"/book/{number}?page={part + 1}" if part < 3 else f"/book/{number + 1}"
+        third = " ".join(text.split()[part - 1 :: 3])
+        return site.framed(
+            title, f"<h1>{title}</h1><p>{third}</p>", head=f'<link rel=next href="{link}">'
+        )
+
+    site.intercept = page
+    harvest(site.url, max_documents=20)
+    rows = crawler.sql("SELECT key, text FROM documents")
+    assert len(rows) == 20 and all(
+        sorted(text.split()) == sorted(" ".join(site.books[int(key.split("/")[-1])]).split())
+        for key, text in rows
+    )

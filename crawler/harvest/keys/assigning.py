@@ -15,19 +15,24 @@ from crawler.harvest.keys.tokens import (
     WATCHED,
     TokenKeys,
     Watched,
+    is_in_another_folder,
     renamed,
     shows_snippet,
+    words_held,
 )
 from crawler.harvest.state.crawl import Crawl
 from crawler.harvest.state.records import Record, values_of
 from crawler.query import Query
 from crawler.reading.stable_text import stable_text
+from crawler.reading.terms import split_words
 from crawler.source import Content, Document, Hit
 from crawler.store import history
 from crawler.store.schema import DocumentState
 
 # Conflicts that were edits, or one document listed twice. After so many, one in 25 is tested.
 TESTS_IN_VAIN, SPOT_CHECK = 4, 25
+
+FOLDER_WORDS = 4
 
 AskAgain = Callable[[PageAddress], Awaitable[Sequence[Hit]]]
 
@@ -38,8 +43,9 @@ class KeyAssigner:
         self._shared = SharedKeys(crawl.rules)
         self._tokens = TokenKeys(crawl.rules, crawl.source.key_of_link)
         self._resolved: dict[int, str] = {}
+        self._words: dict[int, tuple[DocumentState, set[str]]] = {}  # as it was in that state
         self._round = crawl.sessions.round
-        self._conflicts = self._tests_in_vain = 0
+        self._conflicts = self._tests_in_vain = self._folders_in_vain = 0
         self._is_watching = False
 
     async def study(self, pages: Sequence[tuple[PageAddress, Sequence[Hit]]]) -> None:
@@ -75,33 +81,42 @@ class KeyAssigner:
             self._crawl.documents.note_inseparable(key for key, times in uses.items() if times > 1)
         if not (self._rules.key_parts or by_snippet):
             return list(hits)
+        find = self._by_snippet if by_snippet else self._by_parts
         on_page: dict[str, Hit] = {}
         keyed = []
         for hit in hits:
-            key = await self._among_namesakes(hit, on_page, by_snippet)
+            key = await find(hit, on_page)
             on_page.setdefault(key, hit)
             keyed.append(replace(hit, key=key))
         return keyed
 
-    async def _among_namesakes(self, hit: Hit, on_page: dict[str, Hit], by_snippet: bool) -> str:
+    async def _by_parts(self, hit: Hit, on_page: dict[str, Hit]) -> str:
         """The first record with a key keeps it as it is, and each other gets a longer one."""
-        parts, documents = self._rules.key_parts, self._crawl.documents
+        parts = self._rules.key_parts
         keys = finer_keys(hit.key, values_of(hit), parts)
-        name = hash((keys[-1], hit.text if by_snippet else ""))
-        if name in self._resolved:
-            return self._resolved[name]
-        for key in _numbered(hit.key) if by_snippet else keys:
-            number = documents.number_of(key)
-            holder: Record | None = on_page.get(key)
-            if holder is None and number is not None:
-                holder = await self._crawl.stored(number)
-            if holder is None or (
-                shows_snippet(holder, hit) if by_snippet else has_parts_of(holder, hit, parts)
-            ):
+        if (name := hash(keys[-1])) not in self._resolved:
+            for key in keys:
+                holder: Record | None = on_page.get(key)
+                if not holder and (number := self._crawl.documents.number_of(key)) is not None:
+                    holder = await self._crawl.stored(number)
+                if holder is None or has_parts_of(holder, hit, parts):
+                    break
+            self._resolved[name] = key
+        return self._resolved[name]
+
+    async def _by_snippet(self, hit: Hit, on_page: dict[str, Hit]) -> str:
+        """Documents with one title are numbered. A copy that slips through shows once fetched."""
+        documents, name = self._crawl.documents, hash((hit.key, hit.text))
+        if (known := self._resolved.get(name)) and known not in on_page:
+            return known
+        for key in (each for each in _numbered(hit.key) if each not in on_page):
+            if (number := documents.number_of(key)) is None:
                 break
-            is_unread = number is not None and documents.state_of(number) is DocumentState.PENDING
-            if by_snippet and is_unread and key not in on_page:
-                return key  # until its text shows otherwise
+            state = documents.state_of(number)
+            if self._words.get(number, (None,))[0] is not state:
+                self._words[number] = state, words_held(await self._crawl.stored(number))
+            if state is not DocumentState.DUPLICATE and shows_snippet(self._words[number][1], hit):
+                break
         self._resolved[name] = key
         return key
 
@@ -145,6 +160,11 @@ class KeyAssigner:
             ):
                 tokens.watch(row, row.key, PageAddress(Query(row.query), row.page))
         twins = tokens.twins(page, hits, lambda key: crawl.documents.number_of(key) is not None)
+        moved = [(hit, each) for hit, each in twins if is_in_another_folder(each.key, hit)]
+        if moved and self._folders_in_vain < TESTS_IN_VAIN:
+            joined = await self._with_copies_joined(hits, moved)
+            self._folders_in_vain += joined == hits and not self._rules.key_from
+            return joined
         if twins and ask_again and tokens.have_recurred and tokens.is_test_due(len(twins)):
             await self._ask_for_twin(twins[0][1], ask_again)
         elif twins and not tokens.have_recurred:
@@ -164,7 +184,7 @@ class KeyAssigner:
     async def _with_copies_joined(
         self, hits: Sequence[Hit], twins: list[tuple[Hit, Watched]]
     ) -> Sequence[Hit]:
-        """Until some key has come back for a second query, a copy counts as its original."""
+        """A copy counts as its original, and a few of them show that the keys do not last."""
         originals = {}
         for hit, watched in twins:
             if stored := await self._same_document(watched.key, hit):
@@ -173,22 +193,35 @@ class KeyAssigner:
                 if len(self._tokens.copies) >= TWINS_THAT_SHOW_TOKENS:
                     await self._learn_lasting_keys(stored, hit, hits)
                     return hits
-        return [replace(hit, key=originals.get(hit.key, hit.key)) for hit in hits]
+        return [replace(h, key=originals.get(h.key, h.key)) for h in hits] if originals else hits
 
     async def _same_document(self, key: str, hit: Hit) -> Record | None:
         """The document with this key, if the hit's says the same."""
         if (number := self._crawl.documents.number_of(key)) is None:
             return None
         stored = await self._crawl.stored(number)
-        text: str | None = hit.text
-        if stored.state == DocumentState.FETCHED and hit.url:
-            with suppress(Trouble):
-                found = await self._source.fetch_document(hit.url)
-                text = found.text if isinstance(found, Document) else None
-        is_same = stored.state == DocumentState.SNIPPET or (
-            text and stable_text(text) == stable_text(stored.text or "")
+        if stored.state == DocumentState.SNIPPET:
+            return stored
+        texts = [stored.text or "", hit.text]
+        if hit.content is Content.LINKED:
+            is_read = stored.state == DocumentState.FETCHED
+            # An earlier token may be spent, so there the snippets have to do.
+            if is_read or is_in_another_folder(key, hit):
+                held = stored.text if is_read else await self._text_at(stored.url)
+                texts = [held or "", await self._text_at(hit.url)]
+        mine, theirs = (set(split_words(stable_text(text))) for text in texts)
+        is_same = mine == theirs or (
+            is_in_another_folder(key, hit)  # its page may name the folder
+            and all(map(str.isalpha, mine ^ theirs))
+            and len(mine ^ theirs) <= FOLDER_WORDS
         )
-        return stored if is_same else None
+        return stored if mine and is_same else None
+
+    async def _text_at(self, url: str | None) -> str:
+        with suppress(Trouble):
+            found = await self._source.fetch_document(url or "")
+            return (found.text or "") if isinstance(found, Document) else ""
+        return ""
 
     async def _learn_lasting_keys(self, old: Record, hit: Hit, page: Sequence[Hit]) -> None:
         """What is stored keeps its key, and is found by the lasting one from now on."""

@@ -93,6 +93,15 @@ class DocumentIndex:
     def number_of(self, key: str) -> int | None:
         return self._numbers.get(key_hash(key))
 
+    def number_with_content(self, document: Document, fetch: Fetch) -> int | None:
+        """The document that says just what this one would, once stored."""
+        row = _fetched(document, fetch.title, fetch.fields)
+        wanted = content_hash(
+            Version(row["title"], row["text"], row["fields"]), self._rules.varying
+        )
+        place = self._content_hashes.find(wanted)
+        return None if place < 0 or place % HASH_BYTES else place // HASH_BYTES
+
     def add_name(self, number: int, key: str) -> None:
         """Makes a further key lead to a document, which keeps its own."""
         self._numbers[key_hash(key)] = number

@@ -24,6 +24,7 @@ class DocumentText:
     media_type: str
     heading: str = ""  # its main one, where it has just one
     canonical: str | None = None  # absolute, as the page names it
+    next_link: str | None = None  # its rel=next: its own next page, or another document
     fields: Mapping[str, str | list[str]] = field(default_factory=dict)  # a list for many matches
     is_challenge: bool = False
     asks_to_sign_in: bool = False

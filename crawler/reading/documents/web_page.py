@@ -19,6 +19,8 @@ _STRONG_SEPARATOR = re.compile(r" (?:[|·•»«]|::) |｜")
 
 def read_web_page(page: Page, media_type: str, selectors: DocumentSelectors) -> DocumentText:
     canonical = page.tree.css_first('link[rel~="canonical" i][href]')
+    following = page.tree.css_first(':is(a, link)[rel~="next" i][href]')
+    next_link = page.absolute(attribute(following, "href")) if following else None
     titles = _selected(page, selectors.title)
     fields = {name: _selected(page, css) for name, css in selectors.fields.items()}
     texts = _selected(page, selectors.text)
@@ -32,6 +34,7 @@ def read_web_page(page: Page, media_type: str, selectors: DocumentSelectors) -> 
         text="\n".join(texts) or main_text(page),
         media_type=media_type,
         canonical=page.absolute(attribute(canonical, "href")) if canonical else None,
+        next_link=next_link,
         fields={name: v[0] if len(v) == 1 else v for name, v in fields.items() if v},
         is_challenge=is_challenge(page),
         asks_to_sign_in=asks_to_sign_in(page),

@@ -21,7 +21,7 @@ _WAY_OF_MATCHING = re.compile(
     re.IGNORECASE,
 )
 _ALL = re.compile(
-    r"\W*(all|any|every\w*|alle[sn]?|beliebig|tou(s|t|tes)|tod[oa]s?|tutt[ieo]|wszystkie|alla"
+    r"\W*(all|any|every\w*|alle[sn]?|beliebig|gesamt\w*|tou(s|t|tes)|tod[oa]s?|tutt[ieo]|wszystkie|alla"
     r"|все|любой|すべて|全て|全部|所有|전체)(\b.*)?",
     re.IGNORECASE,
 )
@@ -37,6 +37,7 @@ _MATCHING = re.compile(
     r"|match case|case.sensitive|whole word|contains|(starts|begins) with|remember|mail"
 )
 _WHOLE_TEXT = re.compile(r"full.?text|volltext|anywhere", re.IGNORECASE)
+_INCLUDES = re.compile(r"(?i)\b(inclu|also\b|auch\b|einschl|inkl|aussi|tambi|включ)")
 _RECENT = re.compile(r"\b(last|past|this|current|recent|letzte[nrs]?|derni|últim|ultim)", re.I)
 
 
@@ -98,6 +99,8 @@ def alternatives(control: Filter, offered_only: bool) -> list[Values]:
     if is_about_matching(control):
         return list(dict.fromkeys([control.chosen, *widest]))
     others: list[Values] = [()]
+    if is_box and len(options) == 1 and _INCLUDES.search(options[0].label):
+        return list(dict.fromkeys([(options[0].value,), control.chosen, ()]))
     if control.multiple:
         every = tuple(option.value for option in options)
         others.append(every)
@@ -111,6 +114,12 @@ def alternatives(control: Filter, offered_only: bool) -> list[Values]:
         others += [*([] if offered_only else [("",)]), *((option.value,) for option in ends)]
     first = [control.chosen, *widest] if control.multiple else [*widest, control.chosen]
     return list(dict.fromkeys([*first, *others]))
+
+
+def middle_options(control: Filter) -> list[Values]:
+    """Those that `alternatives` leaves out, for when neither end shows everything."""
+    middle = control.options[FEW_OPTIONS // 2 : -FEW_OPTIONS // 2]
+    return [] if control.multiple else [(o.value,) for o in middle if not _YEAR.fullmatch(o.label)]
 
 
 def is_about_matching(control: Filter) -> bool:

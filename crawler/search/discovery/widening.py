@@ -22,6 +22,8 @@ from crawler.settings.site import SiteSettings
 MOST_SEARCHES = 200  # a control takes up to about 20
 MOST_COMPARED = 3  # values that the widest must be shown to hold
 MOST_RARER_WORDS = 4  # a search or more each, after which the common word has to do
+WORDS_COMPARED = 2  # under each value of a control that seems to change nothing
+MOST_MIDDLE_OPTIONS = 30
 LEAST_HITS = 5  # for a word to show a difference
 
 
@@ -48,11 +50,31 @@ async def widen(trials: TrialSearches, entry_point: EntryPoint) -> list[Exchange
             profile.doubts.append(f"The form has too many controls to try `{control.name}`.")
             continue
         word = word or await _word_to_compare_by(trials, comparer, present)
-        found = [await comparer.search(word, present, values) for values in tried]
+        found = await _first_difference(trials, comparer, word, present, tried)
+        choices = dict(profile.choices)
         await _choose_value(profile, comparer, control, present, found)
+        middle = filters.middle_options(present)
+        if control.name in profile.scope.narrowing and 0 < len(middle) <= MOST_MIDDLE_OPTIONS:
+            del profile.scope.narrowing[control.name]
+            profile.choices.update(choices)
+            every = list(dict.fromkeys([*tried, *middle]))
+            found = await _first_difference(trials, comparer, word, present, every)
+            await _choose_value(profile, comparer, control, present, found)
     if profile.template != before:
         await _search_again(trials, comparer)
     return comparer.sent
+
+
+async def _first_difference(
+    trials: TrialSearches, comparer: FilterComparer, word: str, control: Filter, tried: list[Values]
+) -> list[Found]:
+    """What each value finds. The documents that a control hides may lack any one word."""
+    others = [e.query.text or "" for e in trials.with_hits() if e.query.text != NONSENSE]
+    for text in list(dict.fromkeys([word, *others]))[:WORDS_COMPARED]:
+        found = [await comparer.search(text, control, values) for values in tried]
+        if filters.is_about_matching(control) or not all(f.is_like(found[0]) for f in found):
+            break
+    return found
 
 
 async def _choose_value(

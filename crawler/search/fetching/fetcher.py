@@ -1,9 +1,11 @@
 """Fetches a document, and decides which URL is its own."""
 
+import re
 from collections import Counter
+from dataclasses import replace
 from urllib.parse import urlsplit
 
-from crawler.errors import Trouble
+from crawler.errors import Refused, Trouble
 from crawler.messages import Request, Response
 from crawler.reading.documents import DocumentText
 from crawler.reading.stable_text import says_the_same
@@ -11,12 +13,14 @@ from crawler.reading.urls import parameters_of
 from crawler.search.account import Account
 from crawler.search.fetching.reader import DocumentReader, site_of
 from crawler.search.profile import SiteProfile
+from crawler.search.searching.page_parameters import is_position_name
 from crawler.settings.site import DocumentSettings
 from crawler.source import Document, NoDocument
 from crawler.web.client import WebClient
 
 CANONICALS_FETCHED, SPOT_CHECK = 5, 25  # the first ones, and then one in so many
 CLAIMS_TO_IGNORE_A_PARAMETER = 5  # as many as are fetched, since a wrong rule merges documents
+MOST_PAGES = 500  # of one document
 MOST_FALSE_CANONICALS = 10  # from which on none is believed, or fetched
 
 
@@ -55,7 +59,25 @@ class DocumentFetcher:
             return NoDocument.UNCHANGED if response.status == 304 else NoDocument.GONE
         self._reader.check(url, response, read)
         own = await self._own_url(url, response, read)
+        read = await self._with_later_pages(response.url, read)
         return self._reader.document(own, response, read, known_title)
+
+    async def _with_later_pages(self, url: str, first: DocumentText) -> DocumentText:
+        """An article may go on at ?page=2. If a page fails, so does the document."""
+        texts, link = [first.text or ""], first.next_link
+        while link and _is_page_of(url, link, len(texts) + 1):
+            if len(texts) == MOST_PAGES:
+                raise Refused(f"{url[:200]} goes on for more than {MOST_PAGES} pages")
+            response, read = await self._get(Request(link))
+            if read is None:
+                raise Trouble(f"{link[:200]} answers with status {response.status}", response)
+            self._reader.check(link, response, read)
+            text = (read.text or "").removeprefix(f"{first.title}\n")
+            if read.text == first.text or text in texts:
+                break
+            texts.append(text)
+            link = read.next_link
+        return replace(first, text="\n".join(texts)) if len(texts) > 1 else first
 
     def _has_moved(self, url: str, response: Response) -> bool:
         identity = self._profile.identity
@@ -129,3 +151,15 @@ class DocumentFetcher:
                 and not self._profile.false_canonicals
             ):
                 self._profile.ignore_parameter(name)
+
+
+def _is_page_of(url: str, link: str, number: int) -> bool:
+    """Whether the link only adds a page's number to the document's own address."""
+    (path, own), (other_path, theirs) = ((urlsplit(u).path, parameters_of(u)) for u in (url, link))
+    added = dict(theirs.items() - own.items())
+    if site_of(url) != site_of(link) or theirs.keys() & own.keys() & added.keys():
+        return False
+    if path == other_path:
+        return len(added) == 1 and all(map(is_position_name, added))
+    ending = rf"/(?:page[/-]?)?{number}/?"
+    return bool(re.fullmatch(re.escape(path.rstrip("/")) + ending, other_path))
