@@ -135,6 +135,7 @@ SAYS = {
 
 
 @pytest.mark.parametrize("name", SAYS)
+@pytest.mark.slow
 def test_what_it_says_of_each_kind_of_source(several, name):
     (article,) = (
         part for part in page_of(several).split("<article") if f"<bdi>{name}<" in part[:60]
@@ -170,6 +171,7 @@ def test_json_and_a_database_with_no_source(several, crawler):
     assert "holds no source yet" in crawler.run("report", "-o", "-").stdout
 
 
+@pytest.mark.slow
 def test_in_a_browser_hostile_text_stays_text_and_in_its_place(several, tmp_path):
     if not (chromium := shutil.which("chromium")):
         (pytest.fail if os.environ.get("CI") else pytest.skip)("chromium is not on the PATH")

@@ -30,6 +30,7 @@ def test_a_refused_password_is_sent_again_only_when_the_user_asks(crawler):
         wait_until(lambda: crawler.value("SELECT count(*) FROM documents") > 100)
 
 
+@pytest.mark.slow
 def test_a_url_that_was_stored_with_its_key_in_clear_continues_its_source(crawler, library):
     url = f"{library.api}&appid=a1b2c3d4e5f6a7"
     source = load_source(url, {"rate": 0.0, "max_documents": 30}, first_names_only=True)

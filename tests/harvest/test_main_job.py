@@ -50,6 +50,7 @@ def test_the_default_rate_is_one_request_a_second(crawler, library):
 
 
 @pytest.mark.parametrize("books", [1, 7])
+@pytest.mark.slow
 def test_a_tiny_site_is_harvested_whole(harvest, books):
     with Library(books) as site:
         status = harvest(site.api)

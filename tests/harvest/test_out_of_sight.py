@@ -5,6 +5,8 @@ import pytest
 
 from tests.support.library import Library
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def site():

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -64,6 +65,7 @@ content_types = st.text(max_size=10) | st.sampled_from(
 
 @seeded
 @given(bodies, content_types)
+@pytest.mark.slow
 def test_any_page(body, content_type):
     page = parse_page(body, content_type, URL)
     requests = [form.submit({form.query_field: "é日"}) for form in search_forms(page)]

@@ -11,6 +11,8 @@ from benchmarks.engine import Behaviour, Engine
 from crawler.strategy.interfaces import StopReason
 from tests.strategy.crawls import books, crawl_of, texts
 
+pytestmark = pytest.mark.slow
+
 UNCOUNTED = Behaviour("random", 50, totals="none")
 
 

@@ -32,6 +32,7 @@ def test_the_greedy_yardstick_reads_through_a_poor_page_to_a_good_one():
     assert greedy_curve(Engine(corpus, Behaviour("id", page_size=3)), 1) == [3, 3, 5]
 
 
+@pytest.mark.slow
 def test_selectors_are_compared_on_any_corpus_file(corpora, tmp_path):
     pytest.importorskip("matplotlib")
     from benchmarks.selectors import main
@@ -43,6 +44,7 @@ def test_selectors_are_compared_on_any_corpus_file(corpora, tmp_path):
     assert plot.read_bytes().startswith(b"\x89PNG")
 
 
+@pytest.mark.slow
 def test_calibration_counts_every_run(corpora):
     rows = table(calibration.main, corpora, "--source", "foldoc, snippets", "--seeds", 2)
     assert rows["All"][2].endswith("of 2")
@@ -53,6 +55,7 @@ def test_freshness_holds_back_the_share_it_is_given(corpora):
     assert " of 30 " in rows["newest first"][2]
 
 
+@pytest.mark.slow
 def test_choosing_reports_each_step(corpora):
     assert [cells[0].split()[1] for cells in table(choosing.main, corpora).values()] == [
         "ms",

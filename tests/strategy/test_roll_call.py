@@ -15,6 +15,7 @@ from tests.strategy.crawls import books, crawl_of
         Behaviour("id", 200, page_size=50, totals="guessed", endless=True),
     ],
 )
+@pytest.mark.slow
 def test_records_that_are_still_there_come_back_several_to_a_session(behaviour):
     crawl = crawl_of(books(600), behaviour).run(coverage=0.9)
     crawl.new_round()

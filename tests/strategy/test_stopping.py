@@ -48,6 +48,7 @@ def test_it_stops_past_the_target_and_says_where_it_is(behaviour):
     assert_truthful(crawl)
 
 
+@pytest.mark.slow
 def test_the_estimate_is_unknown_at_first_and_then_moves_with_the_crawl():
     crawl = crawl_of(books(3000))
     assert crawl.run(sessions=3).strategy.estimate() == Estimate()
@@ -60,6 +61,7 @@ def test_the_estimate_is_unknown_at_first_and_then_moves_with_the_crawl():
     assert late.sessions_left > 0
 
 
+@pytest.mark.slow
 def test_a_lower_target_stops_sooner_and_a_raised_one_goes_on():
     crawl = crawl_of(books(3000), target=0.6).run()
     assert 0.6 <= crawl.coverage < 0.93
@@ -85,6 +87,7 @@ def test_seed_words_that_all_fail_end_in_advice(corpus):
 
 
 @pytest.mark.parametrize("given_late", [False, True])
+@pytest.mark.slow
 def test_a_seed_word_opens_an_island_in_another_script(given_late):
     crawl = crawl_of(Corpus("two", texts(600) + in_cyrillic(300)))
     if given_late:
@@ -115,6 +118,7 @@ def test_scouts_that_find_nothing_cost_one_query_session_each():
 
 @pytest.mark.parametrize("totals", ["exact", "none"])
 @pytest.mark.parametrize("serials", [False, True])
+@pytest.mark.slow
 def test_a_catalogue_whose_every_word_overflows_is_never_called_done(totals, serials):
     chance, words = random.Random(0), [f"kind{number}" for number in range(30)]
     entries = [
@@ -136,6 +140,7 @@ def test_where_only_titles_are_searched_no_figure_is_claimed(totals):
     assert "searches only a few words" in crawl.stop.detail
 
 
+@pytest.mark.slow
 def test_popular_words_under_a_limit_do_not_pass_for_a_whole_crawl():
     words = books(3000).indexed.vocabulary.words[:400]
     crawl = crawl_of(books(3000), Behaviour("length", 20), selector="popular", dictionary=words)
@@ -151,6 +156,7 @@ def test_a_source_that_goes_empty_is_not_taken_for_exhausted():
 
 
 @pytest.mark.parametrize("ending", [Ending.FAILED, Ending.REJECTED])
+@pytest.mark.slow
 def test_pages_that_fail_do_not_make_the_estimate_false(ending):
     crawl = crawl_of(books(1000), Behaviour("bm25", 50, can_jump=False))
     search = crawl.engine.search
@@ -183,6 +189,7 @@ def test_a_later_round_finds_new_documents_for_less(ranking, least):
     assert_truthful(crawl)
 
 
+@pytest.mark.slow
 def test_a_later_round_is_short_where_the_totals_have_not_grown():
     crawl = crawl_of(books(1500), Behaviour("bm25", 50))
     first = len(crawl.run().log)

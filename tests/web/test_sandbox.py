@@ -20,6 +20,7 @@ async def test_a_slow_parse_is_refused_and_the_next_goes_on(monkeypatch):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the memory limit")
+@pytest.mark.slow
 async def test_a_greedy_parse_is_refused_and_the_next_goes_on():
     with pytest.raises(Refused, match="MB"):
         await pool.sandboxed(bytearray, 2 * pool.PARSE_MEGABYTES << 20)
@@ -78,6 +79,7 @@ async def test_after_a_slight_page_that_was_slow_the_next_go_to_a_worker():
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the memory limit")
+@pytest.mark.slow
 async def test_a_page_that_exhausts_the_html_parser_is_refused():
     body = "".join(f"<p><b id={n}>x" for n in range(4000)).encode()
     with pytest.raises(Refused, match="MB"):

@@ -29,6 +29,7 @@ def test_it_harvests_a_source_without_asking_for_a_page_twice(method, source):
 
 
 @every_method
+@pytest.mark.slow
 def test_restarts_repeat_no_page_and_leave_no_query_half_read(method):
     crawl = crawl_of(**method, limit=50, can_jump=False)
     for sessions in range(7, 500, 31):

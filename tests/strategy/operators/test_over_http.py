@@ -4,6 +4,8 @@ import json
 from datetime import date, timedelta
 from urllib.parse import urlencode
 
+import pytest
+
 from tests.support.library import generate_books
 from tests.support.server import Reply, Server
 
@@ -46,6 +48,7 @@ class Archive(Server):
         return Reply(json.dumps(body), kind="application/json")
 
 
+@pytest.mark.slow
 def test_a_range_of_dates_reaches_every_document_across_a_restart(crawler):
     with Archive() as site:
         source = crawler.source_file(SOURCE.format(origin=site.origin))

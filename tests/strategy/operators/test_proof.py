@@ -132,6 +132,7 @@ def test_a_new_round_proves_nothing_until_it_has_read_again():
     ],
     ids=["NOT is ignored", "fewer terms are read"],
 )
+@pytest.mark.slow
 def test_an_operator_that_changes_is_no_longer_relied_on(change, key, value):
     engine = Rewriting(replace(MINUS, lists_with="*"), lambda query: query)
     done = crawl(engine).run(0.3)

@@ -77,6 +77,7 @@ def test_the_parts_of_a_split_are_disjoint_and_together_whole(behaviour, seed):
     ],
     ids=str,
 )
+@pytest.mark.slow
 def test_splitting_beats_single_terms(behaviour, most):
     split = crawl(behaviour, lag=10, target=0.999).run(0.97)
     plain = crawl(behaviour, pins=FORBIDDEN, target=0.999).run(0.97, len(split.log))
@@ -125,6 +126,7 @@ def test_terms_take_over_where_one_day_overflows():
 
 @pytest.mark.parametrize("control", ["day", "shelf"])
 @pytest.mark.parametrize("totals", ["exact", "none"])
+@pytest.mark.slow
 def test_a_control_that_does_not_filter_is_dropped(control, totals):
     has = {"days": 1000} if control == "day" else {"shelves": 30}
     behaviour = Behaviour("id", 40, totals=totals, lists_with="", **has)
@@ -147,6 +149,7 @@ def test_a_sites_words_never_act_as_operators():
 @pytest.mark.parametrize(
     "behaviour", [MINUS, replace(LUCENE, lists_with="*"), replace(MINUS, days=50)], ids=str
 )
+@pytest.mark.slow
 def test_a_restart_at_any_point_loses_nothing(behaviour):
     steady = crawl(behaviour).run(0.97)
     restarted = crawl(behaviour)
