@@ -33,13 +33,13 @@ def add(targets: tuple[str, ...], db: str, **flags: Any) -> None:
       crawler add https://example.org/search --rate 0.5
       crawler add sources/
     """
-    from crawler.daemon.admin import add_sources
+    from crawler.api import Crawler
     from crawler.store.database import Database
     from crawler.store.overview import read_overview
 
-    database = Database(db)
-    names = add_sources(database, targets, flags)
-    overview = read_overview(database)
+    with Crawler(db) as store:
+        names = store.add(*targets, **flags)
+    overview = read_overview(Database(db))
     paused = {source["name"] for source in overview.sources if source["schedule"] == "paused"}
     for name in names:
         print(one_line(f"Added {name}" + ", which stays paused" * (name in paused)))

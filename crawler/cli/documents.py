@@ -79,18 +79,17 @@ def search(words: tuple[str, ...], source: str | None, limit: int, as_json: bool
         print(click.get_current_context().get_help())
         return
     _refuse_mistyped_options(words)
-    from crawler.store import full_text
+    from crawler.api import Crawler
     from crawler.store.search_words import SearchWords
 
-    wanted = SearchWords(" ".join(words))
-    with existing_database(db).reading() as connection:
-        matches = full_text.search(connection, wanted, source, limit)
+    with Crawler(db) as store:
+        matches = store.search(" ".join(words), source=source, limit=limit)
     if as_json:
         print_json([asdict(match) for match in matches])
     elif matches:
         click.echo("\n\n".join(map(_shown, matches)))
     else:
-        sought = ", ".join(word.text for word in wanted.words)
+        sought = ", ".join(word.text for word in SearchWords(" ".join(words)).words)
         none = f"No document holds all of: {sought}" if sought else "There is no word to search for"
         print(none, file=sys.stderr)
 

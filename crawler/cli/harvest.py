@@ -2,7 +2,8 @@
 
 import sys
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from contextlib import closing
+from typing import Any
 
 import click
 
@@ -11,12 +12,10 @@ from crawler.cli.logs import start_logging
 from crawler.cli.options import command_line, db_option, json_option, source_options
 from crawler.cli.output import print_json
 from crawler.cli.progress import showing_progress
+from crawler.cli.signals import StopOnSignal
 from crawler.cli.summary import EXIT_CODES, print_summary
+from crawler.errors import Blocked
 from crawler.wording import one_line
-
-if TYPE_CHECKING:
-    from crawler.harvest.targets import Target
-    from crawler.store.database import Database
 
 
 @click.command()
@@ -39,11 +38,7 @@ def harvest(where: str, refresh: bool, as_json: bool, db: str, **flags: Any) -> 
       crawler harvest 'https://example.org/api?q={query}' --rate 2
       crawler harvest example.toml --max-requests 500
     """
-    from crawler.harvest.targets import resolve_target
-    from crawler.store.database import Database
-
-    database = Database(db)
-    status, exit_code = _run(database, resolve_target(database, where, flags), refresh)
+    status, exit_code = _run(db, where, refresh=refresh, **flags)
     if as_json:
         print_json(status)
     else:
@@ -74,16 +69,15 @@ def demo(documents: int, db: str) -> None:
       crawler demo
     """
     from crawler.demo.site import RETURN_LIMIT, serving_docstrings
-    from crawler.demo.source import demo_source
-    from crawler.harvest.targets import Target
+    from crawler.demo.source import NAME, delete_last_demo
     from crawler.store.database import Database
 
-    database = Database(db)
+    with closing(Database(db)) as database:
+        delete_last_demo(database)
     with serving_docstrings(documents) as site:
-        source = demo_source(database, site.url)
         shape = f"{site.size:,} docstrings and returns at most {RETURN_LIMIT} for a query"
         print(f"{site.url} holds {shape}. The crawler is told only the URL.", file=sys.stderr)
-        status, exit_code = _run(database, Target(source), refresh=False)
+        status, exit_code = _run(db, site.url, name=NAME, rate=0.0)
     print_summary(status)
     held = status["documents"]
     truth = f"{wording.share(held / site.size)} ({held:,} of {site.size:,})"
@@ -93,23 +87,17 @@ def demo(documents: int, db: str) -> None:
     sys.exit(exit_code)
 
 
-def _run(database: "Database", target: "Target", refresh: bool) -> tuple[Mapping[str, Any], int]:
-    import trio
-
-    from crawler.harvest.foreground import Foreground
-    from crawler.store.overview import read_overview
+def _run(db: str, where: str, **settings: Any) -> tuple[Mapping[str, Any], int]:
+    from crawler.api import Crawler
 
     start_logging()
-    with showing_progress() as watch:
-        outcome = trio.run(
-            Foreground(
-                database, target.source, refresh, lambda row: watch(vars(row)), target.file
-            ).harvest
+    with StopOnSignal() as signals, showing_progress() as watch, Crawler(db) as store:
+        result = store.harvest(
+            where, progress=lambda status: watch(status.details), stop=signals.stop, **settings
         )
-    interrupted = 128 + (outcome.signal or 0)
-    if outcome.name is None:
-        sys.exit(interrupted)
-    (status,) = read_overview(database, outcome.name).sources
-    database.close()
-    reason = status["stop_reason"]
-    return status, EXIT_CODES.get(reason, 0) if reason else interrupted
+    if not result.details:  # it ended before anything was stored
+        if result.stop_detail:
+            raise Blocked(result.stop_detail)
+        sys.exit(signals.exit_code)
+    reason = result.stop_reason
+    return result.details, EXIT_CODES.get(reason, 0) if reason else signals.exit_code

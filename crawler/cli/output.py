@@ -95,10 +95,9 @@ def print_rows(columns: Sequence[str], rows: Iterable[Sequence[Any]], form: str)
     elif form == "csv":
         write_csv(columns, rows, sys.stdout)
     else:
-        # A join can give two columns one name, and an object would keep only the last.
-        names = [
-            f"{name}_{at + 1}" if name in columns[:at] else name for at, name in enumerate(columns)
-        ]
+        from crawler.store.readonly import distinct_names
+
+        names = distinct_names(columns)
         print("[", end="")
         for at, row in enumerate(rows):
             print(

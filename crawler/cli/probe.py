@@ -42,19 +42,17 @@ def probe(where: str, quick: bool, as_json: bool, **flags: Any) -> None:
     Example:
       crawler probe https://example.org/search > example.toml
     """
-    import trio
-
-    from crawler.harvest.probe import probe_source
+    from crawler.api import Crawler
     from crawler.settings.load import load_source
 
-    source = load_source(where, flags)
+    typed_secrets = load_source(where, flags).typed_secrets
     if sys.stderr.isatty():
         print("Searching. At one request a second this can take a minute.", file=sys.stderr)
-    report = trio.run(probe_source, source, not quick)
+    report = Crawler.probe(where, quick=quick, **flags)
     if as_json:
         print_json(report)
         return
-    lines = [*_summary(report), *_secrets(source.typed_secrets)]
+    lines = [*_summary(report), *_secrets(typed_secrets)]
     print("\n".join(f"# {line}".rstrip() for line in lines), report["source_file"], sep="\n\n")
 
 

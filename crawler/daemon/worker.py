@@ -11,10 +11,10 @@ import sqlalchemy as sa
 import trio
 
 from crawler.daemon.budget import allot
+from crawler.daemon.signals import draining_on_signal
 from crawler.daemon.source_task import SourceTask
 from crawler.errors import CrawlerError
 from crawler.harvest.locking import StoredLedger, holding_locks, try_claim
-from crawler.harvest.signals import draining_on_signal
 from crawler.nursery import plain_nursery
 from crawler.store import sources
 from crawler.store.database import ConnectionLost, Database, DatabaseError

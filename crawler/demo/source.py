@@ -2,18 +2,16 @@
 
 from crawler.daemon.admin import delete_source
 from crawler.demo.site import HOME
-from crawler.settings.load import LoadedSource, load_source
 from crawler.store import sources
 from crawler.store.database import Database
 
 NAME = "demo"
 
 
-def demo_source(database: Database, url: str) -> LoadedSource:
-    """Deletes the last demo, whose site is gone. A user's own source of that name is left."""
+def delete_last_demo(database: Database) -> None:
+    """Its site is gone. A user's own source of that name is left."""
     if database.is_ready():
         with database.reading() as connection:
             earlier = sources.settings_of(connection, NAME)
         if earlier and earlier["url"].endswith(HOME):
             delete_source(database, NAME)
-    return load_source(url, {"name": NAME, "rate": 0.0})

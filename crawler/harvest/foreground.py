@@ -1,8 +1,6 @@
 """`crawler harvest`: one source, in this process, until it stops."""
 
 import logging
-import signal
-from dataclasses import dataclass
 
 import sqlalchemy as sa
 import trio
@@ -11,7 +9,6 @@ from crawler.errors import CrawlerError
 from crawler.harvest.client import connect
 from crawler.harvest.locking import StoredLedger, holding_locks, try_claim
 from crawler.harvest.run import Refresh, Run, Watch
-from crawler.harvest.signals import draining_on_signal
 from crawler.harvest.state.writer import BatchWriter
 from crawler.harvest.targets import Target
 from crawler.kinds import check_selector, open_source
@@ -31,12 +28,6 @@ RECONNECT_SECONDS = (0.5, 1, 2, 4, 8, 15, 30)
 CLAIM_ATTEMPTS = 4  # PostgreSQL takes a moment to notice that the last owner was killed
 
 
-@dataclass(frozen=True)
-class Outcome:
-    name: str | None  # None where it ended before anything was stored
-    signal: signal.Signals | None
-
-
 class Foreground:
     def __init__(
         self,
@@ -50,37 +41,36 @@ class Foreground:
         self._listing = Target(source, file).listing()
         self._refresh = Refresh.NOW if refresh else Refresh.NEVER
         self._gate = Gate()
-        self._name: str | None = None
-        self._signal: signal.Signals | None = None
+        self._is_draining = False
+        self.name: str | None = None  # until the source is stored
 
-    async def harvest(self) -> Outcome:
+    async def harvest(self) -> None:
         check_selector(self._source.settings)
         self._store.database.check_writable()
-        async with draining_on_signal(self._drain):
-            try:
-                await self._through_lost_connections()
-            except Halted:
-                if self._gate.spent:
-                    raise CrawlerError(
-                        f"{self._gate.limit} requests are too few to learn how the site is "
-                        "searched. Raise --max-requests"
-                    ) from None
-        return Outcome(self._name, self._signal)
+        try:
+            await self._through_lost_connections()
+        except Halted:
+            if self._gate.spent:
+                raise CrawlerError(
+                    f"{self._gate.limit} requests are too few to learn how the site is "
+                    "searched. Raise --max-requests"
+                ) from None
 
-    def _drain(self, received: signal.Signals) -> None:
-        self._signal = received
+    def drain(self) -> None:
+        log.info("Finishing the requests in flight. A second Ctrl-C quits at once")
+        self._is_draining = True
         self._gate.close()
 
     async def _through_lost_connections(self) -> None:
         pauses = iter(RECONNECT_SECONDS)
-        while not self._signal:
+        while not self._is_draining:
             try:
                 await self._attempt()
                 return
             except ConnectionLost as lost:
                 if self._gate.requests:  # it had got going, so this is a new outage
                     pauses = iter(RECONNECT_SECONDS)
-                if self._name is None or self._signal or (pause := next(pauses, None)) is None:
+                if self.name is None or self._is_draining or (pause := next(pauses, None)) is None:
                     raise
                 log.warning("%s. Trying again in %s s", lost, pause)
                 self._store.database.close()
@@ -100,7 +90,7 @@ class Foreground:
             pacer.shared_limits = StoredLedger(store)
             async with holding_locks(store) as locks:
                 claim = await self._claim(locks, await store.write(sources.register, listing))
-                self._name, self._gate.check = claim.name, locks.check
+                self.name, self._gate.check = claim.name, locks.check
                 await store.write(_keep_settings, claim.source_id, listing)
                 writer = await BatchWriter.open(store, claim, self._gate)
                 await Run(writer, settings, web, self._refresh, self._watch).to_its_end(opened)

@@ -62,9 +62,12 @@ def restore_source(
             f"{name} was given a secret written out, which is never stored. "
             "Give its URL or source file again, best with the secret written as ${VARIABLE}"
         )
-    secrets = Secrets({variable: read_variable(variable, name) for variable in variables})
-    settings = _validated({**stored, "name": name} | _given(flags, stored), name, flags)
-    return LoadedSource(settings, secrets, name)
+    extractor = SecretExtractor(name)
+    for variable in variables:
+        extractor.secrets.add(variable, read_variable(variable, name))
+    given = extractor.extract(_with_tidy_headers(_given(flags, stored)))
+    settings = _validated({**stored, "name": name} | given, name, flags)
+    return LoadedSource(settings, extractor.secrets, name, tuple(extractor.typed))
 
 
 def names_a_file(target: str) -> bool:
@@ -79,13 +82,23 @@ def _present(flags: Mapping[str, Any] | None) -> dict[str, Any]:
 
 def _given(flags: Mapping[str, Any] | None, written: Mapping[str, Any]) -> dict[str, Any]:
     given = _present(flags)
-    if "seed_words" in given and isinstance(written.get("seed_words", []), list):
+    if all(
+        isinstance(w, list | tuple)
+        for w in (given.get("seed_words"), written.get("seed_words", []))
+    ):
         words = [*given["seed_words"], *written.get("seed_words", [])]
         given["seed_words"] = [word for at, word in enumerate(words) if word not in words[:at]]
     in_refresh = {key: given.pop(key) for key in REFRESH_FLAGS if key in given}
-    if in_refresh and isinstance(table := written.get("refresh", {}), dict):
+    if in_refresh and isinstance(table := given.get("refresh", {}), dict):
         given["refresh"] = table | in_refresh
-    return given
+    return {key: _merged(written.get(key), value) for key, value in given.items()}
+
+
+def _merged(written: object, given: object) -> object:
+    """A table that is given changes only the keys that it names."""
+    if not (isinstance(written, dict) and isinstance(given, dict)):
+        return given
+    return written | {key: _merged(written.get(key), value) for key, value in given.items()}
 
 
 def _read_file(path: Path) -> dict[str, Any]:

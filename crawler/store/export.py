@@ -1,6 +1,6 @@
 """The documents as a stream: all that are current, or those that changed since a number."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import sqlalchemy as sa
@@ -40,7 +40,7 @@ class Export:
             source_id_of(connection, source)
             self._rows = self._rows.where(_changes.c.source == source)
 
-    def __iter__(self) -> Iterator[Sequence[Any]]:
+    def __iter__(self) -> Iterator[sa.Row[*tuple[Any, ...]]]:
         streamed = {"yield_per": ROWS_IN_MEMORY}
         for row in self._connection.execute(self._rows, execution_options=streamed):
             self.count += 1

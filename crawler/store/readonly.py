@@ -2,7 +2,7 @@
 
 import re
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from typing import Any
 
@@ -18,6 +18,11 @@ def read_only(database: Database, statement: str) -> Iterator[Rows]:
     with (_on_sqlite if database.path else _on_postgres)(database, statement) as cursor:
         names = [column[0] for column in cursor.description or ()]
         yield names, cursor if names else ()
+
+
+def distinct_names(columns: Sequence[str]) -> list[str]:
+    """A join can give two columns one name, and a dict would keep only the last."""
+    return [f"{name}_{at + 1}" if name in columns[:at] else name for at, name in enumerate(columns)]
 
 
 @contextmanager
