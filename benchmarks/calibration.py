@@ -7,7 +7,7 @@ from statistics import mean
 
 import click
 
-from benchmarks.crawl import Crawl, brief_for
+from benchmarks.crawl import Crawl, settings_for
 from benchmarks.engine import Behaviour, Engine
 from benchmarks.sources import Source, choice_option, corpora_argument, print_table
 from crawler.strategy.interfaces import Estimate, StopReason
@@ -50,7 +50,7 @@ class Run:
 
     @classmethod
     def of(cls, engine: Engine, seed: int) -> "Run":
-        crawl, claims = Crawl(engine, brief_for(seed=seed, target=TARGET), LAG), []
+        crawl, claims = Crawl(engine, settings_for(seed=seed, target=TARGET), LAG), []
         for mark in MARKS:
             estimate = crawl.run(coverage=mark).strategy.estimate()
             if estimate.coverage is not None:

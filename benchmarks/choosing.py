@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from benchmarks.crawl import Crawl, brief_for
+from benchmarks.crawl import Crawl, settings_for
 from benchmarks.engine import Behaviour
 from benchmarks.sources import Source, corpora_argument, print_table
 
@@ -17,7 +17,7 @@ LATE_SESSIONS = 2000
 @corpora_argument
 def main(corpora: Path) -> None:
     engine = SOURCE.engine(corpora)
-    crawl = Crawl(engine, brief_for(target=0.999)).run(coverage=0.97)
+    crawl = Crawl(engine, settings_for(target=0.999)).run(coverage=0.97)
     sessions, seconds = len(crawl.log), crawl.choosing_seconds
     for word in engine.corpus.crawled.vocabulary.words:
         crawl.vocabulary.encode({word: 1})

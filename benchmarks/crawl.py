@@ -12,31 +12,31 @@ from benchmarks.engine import Engine
 from crawler.query import Ending, Query
 from crawler.search.language import FUNCTION_WORDS, WORDS_OF_MANY_LANGUAGES
 from crawler.strategy.interfaces import PageAnswer, PageRequest, Stop, StrategySettings
-from crawler.strategy.strategy import WordStrategy
 from crawler.strategy.vocabulary import DocumentTerms, Vocabulary
+from crawler.strategy.word_strategy import WordStrategy
 
 
-def brief_for(
+def settings_for(
     selector: str = "adaptive", seed: int = 0, target: float = 0.95, language: str = "en"
 ) -> StrategySettings:
     """Settings with a language's common words to start from, in an order that the seed decides."""
     words = top_n_list(language, 50_000)
     first = np.random.default_rng(seed).permutation(words[:200]).tolist()
-    brief = StrategySettings(
+    settings = StrategySettings(
         selector, target, tuple(first), tuple(words), WORDS_OF_MANY_LANGUAGES, random_seed=seed
     )
-    return replace(brief, function_words=tuple(words[:FUNCTION_WORDS]))
+    return replace(settings, function_words=tuple(words[:FUNCTION_WORDS]))
 
 
 class Crawl:
     """`lag` is how many documents may wait to be fetched before their terms are learned."""
 
     def __init__(
-        self, engine: Engine, brief: StrategySettings, lag: int = 0, checked: bool = True
+        self, engine: Engine, settings: StrategySettings, lag: int = 0, checked: bool = True
     ) -> None:
         self.engine, self.lag = engine, lag
         self.vocabulary = Vocabulary()
-        self.strategy = WordStrategy(brief, self.vocabulary, engine.controls, checked=checked)
+        self.strategy = WordStrategy(settings, self.vocabulary, engine.controls, checked=checked)
         self.numbers: dict[int, int] = {}  # a document's number, by its place in the corpus
         self.log: list[tuple[PageRequest, PageAnswer]] = []
         self.terms: list[DocumentTerms] = []  # by number
@@ -84,36 +84,36 @@ class Crawl:
 
     def replayed(self) -> WordStrategy:
         """A strategy rebuilt from the log, as after a restart."""
-        strategy = WordStrategy(
-            self.strategy.knowledge.brief, self.vocabulary, self.engine.controls
-        )
+        strategy = WordStrategy(self.strategy.stats.settings, self.vocabulary, self.engine.controls)
         partial, known = self.engine.behaviour.snippets, 0
-        for session, (ask, answer) in enumerate(self.log):
+        for session, (request, answer) in enumerate(self.log):
             if session in self._rounds:
                 strategy.new_round()
-            strategy.observe(ask, answer)
+            strategy.observe(request, answer)
             for document in range(known, min(self.found[session], len(self.terms))):
                 strategy.learn(document, self.terms[document], partial)
             known = self.found[session]
         return strategy
 
-    def send(self, ask: PageRequest) -> None:
-        page = self.engine.search(ask.query, ask.page)
-        latest, shown = self._latest.get(ask.query, (0, []))
-        if not self.engine.behaviour.can_jump and ask.page not in (1, latest + 1):
-            raise ValueError(f"page {ask.page} of {ask.query} does not follow page {latest}")
-        if ask.page > 1 or not latest:  # a first page asked for again loses no place
-            self._latest[ask.query] = ask.page, page.documents
+    def send(self, request: PageRequest) -> None:
+        page = self.engine.search(request.query, request.page)
+        latest, shown = self._latest.get(request.query, (0, []))
+        if not self.engine.behaviour.can_jump and request.page not in (1, latest + 1):
+            raise ValueError(
+                f"page {request.page} of {request.query} does not follow page {latest}"
+            )
+        if request.page > 1 or not latest:  # a first page asked for again loses no place
+            self._latest[request.query] = request.page, page.documents
         for place in page.documents:
             if place not in self.numbers:
                 self.numbers[place] = len(self.numbers)
                 self._unfetched.append(place)
         answer = PageAnswer(tuple(self.numbers[p] for p in page.documents), page.total, page.ending)
-        if shown and shown == page.documents and ask.page > latest:
+        if shown and shown == page.documents and request.page > latest:
             answer = PageAnswer((), page.total, Ending.REPEATED)
-        self.log.append((ask, answer))
+        self.log.append((request, answer))
         self.found.append(len(self.numbers))
-        self.strategy.observe(ask, answer)
+        self.strategy.observe(request, answer)
         self._fetch(leave=self.lag)
 
     def _fetch(self, leave: int) -> None:

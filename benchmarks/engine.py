@@ -1,4 +1,4 @@
-"""A search engine in memory, which answers asks as the search layer would."""
+"""A search engine in memory, which answers requests as the search layer would."""
 
 from dataclasses import dataclass
 from functools import lru_cache

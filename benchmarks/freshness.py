@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 import numpy as np
 
-from benchmarks.crawl import Crawl, brief_for
+from benchmarks.crawl import Crawl, settings_for
 from benchmarks.engine import Behaviour, Engine
 from benchmarks.sources import Source, choice_option, corpora_argument, print_table
 
@@ -24,7 +24,7 @@ def second_round(engine: Engine, share: float, seed: int) -> dict[str, str]:
     size = len(engine.corpus)
     late = np.random.default_rng(seed).choice(size, round(share * size), replace=False)
     engine.hold_back(late)
-    crawl = Crawl(engine, brief_for(seed=seed)).run()
+    crawl = Crawl(engine, settings_for(seed=seed)).run()
     first = len(crawl.log)
     engine.publish()
     crawl.new_round()

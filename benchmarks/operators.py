@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from benchmarks.crawl import Crawl, brief_for
+from benchmarks.crawl import Crawl, settings_for
 from benchmarks.engine import Behaviour, Engine
 from benchmarks.sources import Source, choice_option, corpora_argument, print_table
 from crawler.query import Controls
@@ -35,9 +35,9 @@ SOURCES = {  # each with the coverage to reach
 
 
 def measure(engine: Engine, coverage: float, seed: int) -> dict[str, str]:
-    brief = brief_for(seed=seed, target=0.999)
-    crawl = Crawl(engine, brief).run(coverage)
-    plain = Crawl(engine, replace(brief, pins=FORBIDDEN))
+    settings = settings_for(seed=seed, target=0.999)
+    crawl = Crawl(engine, settings).run(coverage)
+    plain = Crawl(engine, replace(settings, pins=FORBIDDEN))
     plain.strategy.controls = Controls(engine.behaviour.can_jump)
     plain.run(coverage, PATIENCE * len(crawl.log))
     hits = sum(len(answer.documents) for _, answer in crawl.log)

@@ -10,7 +10,7 @@ from matplotlib.colors import TABLEAU_COLORS
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from benchmarks.crawl import Crawl, brief_for
+from benchmarks.crawl import Crawl, settings_for
 from benchmarks.engine import RANKINGS, Behaviour, Engine
 from benchmarks.greedy import greedy_curve
 from benchmarks.sources import Source, choice_option, corpora_argument, print_table
@@ -45,7 +45,7 @@ Curves = dict[str, list[float]]  # coverage after each query session, by selecto
 
 def measure(engine: Engine, language: str, selectors: Iterable[str], seed: int) -> Curves:
     """Only the default pays for its estimate and its probes; the others send their queries bare."""
-    default = Crawl(engine, brief_for(DEFAULT, seed, 0.999, language)).run(COVERAGE).found
+    default = Crawl(engine, settings_for(DEFAULT, seed, 0.999, language)).run(COVERAGE).found
     pages = range(1, int(COVERAGE * engine.size / engine.behaviour.page_size) + 2)
     found = {
         FLOOR: [page * engine.behaviour.page_size for page in pages],
@@ -54,7 +54,7 @@ def measure(engine: Engine, language: str, selectors: Iterable[str], seed: int) 
     }
     for name in selectors:
         if name not in found:
-            crawl = Crawl(engine, brief_for(name, seed, language=language), checked=False)
+            crawl = Crawl(engine, settings_for(name, seed, language=language), checked=False)
             found[name] = crawl.run(COVERAGE, PATIENCE * len(default)).found
     return {name: [count / engine.size for count in counts] for name, counts in found.items()}
 

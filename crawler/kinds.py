@@ -9,8 +9,8 @@ from crawler.settings.source import SourceSettings
 from crawler.source import Source
 from crawler.strategy.interfaces import Pins, Strategy, StrategySettings
 from crawler.strategy.selectors import SELECTORS
-from crawler.strategy.strategy import WordStrategy
 from crawler.strategy.vocabulary import Vocabulary
+from crawler.strategy.word_strategy import WordStrategy
 from crawler.web.client import WebClient
 
 Saved = Mapping[str, Any]  # what `Source.saved` gave

@@ -1,6 +1,6 @@
 """What a way of choosing queries must offer to the strategy.
 
-Both kinds are built from the shared `Knowledge`, which has recorded each session before they see
+Both kinds are built from the shared `SourceStats`, which has recorded each session before they see
 it. After a restart every session is observed again and nothing is proposed in between, and a
 proposal may never be answered. So lasting state comes from `observe` alone, which must be cheap
 (some 10 microseconds), and what a choice needs to remember goes in its `PageRequest.note`.
@@ -37,17 +37,17 @@ class Proof:
 class Planner(Protocol):
     """Chooses queries that use operators, ranges or choices, in competition with the selector.
 
-    Its asks carry purposes of its own. That keeps them out of the selector's yield and out of the
+    Its requests have purposes of their own. That keeps them out of the selector's yield and the
     recent mean degree, which says nothing where a query excludes known documents.
     """
 
     def observe(self, session: Session) -> None:
         """Sees every session, also those that others asked for."""
 
-    def propose(self, rival_yield: float) -> PageRequest | None:
-        """Offered every turn first: an ask that should beat the rival, or None.
+    def propose(self, selector_yield: float) -> PageRequest | None:
+        """Offered every turn first: a request that should beat the selector, or None.
 
-        `rival_yield` is the new documents per session that single terms brought of late. Before
+        `selector_yield` is the new documents per session that single terms brought of late. Before
         the strategy stalls it offers one more turn, at a yield of 0.
         """
 

@@ -10,7 +10,7 @@ PLAIN_PURPOSES = frozenset({HARVEST, AUDIT, TOTAL, GIVEN})  # these exclude no k
 
 
 @dataclass(slots=True, eq=False)
-class Reading:
+class QueryProgress:
     """How far one query has been read."""
 
     query: Query
@@ -66,34 +66,34 @@ class Reading:
 class Session:
     """One query session, as the strategy has recorded it."""
 
-    ask: PageRequest
+    request: PageRequest
     answer: PageAnswer
-    reading: Reading
+    progress: QueryProgress
     known: int  # how many documents were known before it: those numbered from here on are new
     new: int
 
 
 class History:
     def __init__(self) -> None:
-        self.readings: dict[Query, Reading] = {}
+        self.progress: dict[Query, QueryProgress] = {}
         self.sessions: list[Session] = []
         self.hits = 0
 
-    def record(self, ask: PageRequest, answer: PageAnswer, known: int) -> Session:
-        reading = self.readings.get(ask.query)
-        if reading is None:
-            reading = self.readings[ask.query] = Reading(ask.query)
+    def record(self, request: PageRequest, answer: PageAnswer, known: int) -> Session:
+        progress = self.progress.get(request.query)
+        if progress is None:
+            progress = self.progress[request.query] = QueryProgress(request.query)
         new = max(0, max(answer.documents, default=-1) + 1 - known)
         # A page past the end often says "0 results", whatever the query matches.
-        if answer.total and (answer.total.count or (ask.page == 1 and not reading.hits)):
-            reading.total = answer.total
-        if ask.purpose not in ASIDES:
-            reading.add(ask.page, answer, new)
-        session = Session(ask, answer, reading, known, new)
+        if answer.total and (answer.total.count or (request.page == 1 and not progress.hits)):
+            progress.total = answer.total
+        if request.purpose not in ASIDES:
+            progress.add(request.page, answer, new)
+        session = Session(request, answer, progress, known, new)
         self.sessions.append(session)
         self.hits += len(answer.documents)
         return session
 
     def was_sent(self, query: Query) -> bool:
-        reading = self.readings.get(query)
-        return reading is not None and bool(reading.pages or reading.failed)
+        progress = self.progress.get(query)
+        return progress is not None and bool(progress.pages or progress.failed)

@@ -1,10 +1,10 @@
 """Words to send that come from outside the documents."""
 
 from crawler.query import Query
-from crawler.strategy.history import GIVEN, Reading, Session
+from crawler.strategy.history import GIVEN, QueryProgress, Session
 from crawler.strategy.interfaces import ASIDES, HARVEST, PageRequest
-from crawler.strategy.knowledge import Knowledge
 from crawler.strategy.sample import is_plain
+from crawler.strategy.stats import SourceStats
 
 SEED = "seed"  # marks their notes
 ALWAYS_TRIED = 20  # the first ones, in every round
@@ -16,55 +16,60 @@ DRY_PAGES = 2  # in a row with nothing new, after which a given word is left
 class GivenWords:
     """The user's own words. Each is sent once in a source's life, whatever it looks like."""
 
-    def __init__(self, knowledge: Knowledge) -> None:
-        self._knowledge = knowledge
-        self._given = dict.fromkeys(Query(w) for w in knowledge.brief.given_words if w.strip())
+    def __init__(self, stats: SourceStats) -> None:
+        self._stats = stats
+        self._given = dict.fromkeys(Query(w) for w in stats.settings.given_words if w.strip())
         self._unsent = self._given.copy()
         self._latest: Session | None = None
 
     def observe(self, session: Session) -> None:
-        if session.ask.purpose not in ASIDES:
-            self._unsent.pop(session.ask.query, None)
+        if session.request.purpose not in ASIDES:
+            self._unsent.pop(session.request.query, None)
             self._latest = session
 
     def next(self) -> PageRequest | None:
         """More of the latest one while most of its hits are new, or else one that is unsent."""
         latest = self._latest
         pays = latest and 2 * latest.new > len(latest.answer.documents)
-        if latest and pays and latest.ask.purpose == GIVEN and (ask := self._more(latest.reading)):
-            return ask
+        if (
+            latest
+            and pays
+            and latest.request.purpose == GIVEN
+            and (request := self._more(latest.progress))
+        ):
+            return request
         return next((PageRequest(query, 1, GIVEN, {SEED: True}) for query in self._unsent), None)
 
     def unfinished(self) -> PageRequest | None:
         """More of one that was still finding documents, for when the harvest would stop."""
-        readings = filter(None, map(self._knowledge.history.readings.get, self._given))
-        return next(filter(None, map(self._more, readings)), None)
+        all_progress = filter(None, map(self._stats.history.progress.get, self._given))
+        return next(filter(None, map(self._more, all_progress)), None)
 
-    def _more(self, reading: Reading) -> PageRequest | None:
-        page = reading.next_page
-        if page is None or page > (self._knowledge.paging.last_page or page):
+    def _more(self, progress: QueryProgress) -> PageRequest | None:
+        page = progress.next_page
+        if page is None or page > (self._stats.paging.last_page or page):
             return None
-        if not any(reading.finds.get(page - back, 1) for back in range(1, DRY_PAGES + 1)):
+        if not any(progress.finds.get(page - back, 1) for back in range(1, DRY_PAGES + 1)):
             return None
-        return PageRequest(reading.query, page, GIVEN, {SEED: True})
+        return PageRequest(progress.query, page, GIVEN, {SEED: True})
 
 
 class Seeds:
-    def __init__(self, knowledge: Knowledge) -> None:
-        self._knowledge = knowledge
-        self._queries = [Query(word) for word in knowledge.brief.seed_words if is_plain(word)]
+    def __init__(self, stats: SourceStats) -> None:
+        self._stats = stats
+        self._queries = [Query(word) for word in stats.settings.seed_words if is_plain(word)]
         self._first = self._queries[:ALWAYS_TRIED]
         self._fruitless = 0
 
     def observe(self, session: Session) -> None:
         if session.new:
             self._fruitless = 0
-        elif SEED in session.ask.note and session.ask.purpose == HARVEST:
+        elif SEED in session.request.note and session.request.purpose == HARVEST:
             self._fruitless += 1
 
-    def stranger(self) -> PageRequest | None:
-        """One of the first seed words that no known document holds: it may lead to an island."""
-        words, history = self._knowledge.vocabulary.ids, self._knowledge.history
+    def next_unmatched(self) -> PageRequest | None:
+        """An early seed word that no known document holds. It may lead to an isolated group."""
+        words, history = self._stats.vocabulary.ids, self._stats.history
         self._first = [
             query
             for query in self._first
@@ -74,8 +79,8 @@ class Seeds:
 
     def next(self) -> PageRequest | None:
         """A word for when the selector has none."""
-        knowledge = self._knowledge
-        if self._fruitless >= (PATIENCE if knowledge.sample.seen else FIRST_PATIENCE):
-            return self.stranger()
-        unsent = (query for query in self._queries if not knowledge.history.was_sent(query))
+        stats = self._stats
+        if self._fruitless >= (PATIENCE if stats.sample.seen else FIRST_PATIENCE):
+            return self.next_unmatched()
+        unsent = (query for query in self._queries if not stats.history.was_sent(query))
         return next((PageRequest(query, note={SEED: True}) for query in unsent), None)

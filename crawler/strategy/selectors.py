@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from crawler.strategy.adaptive.selector import Adaptive
+from crawler.strategy.adaptive.selector import AdaptiveSelector
 from crawler.strategy.baselines.barbosa import Barbosa
 from crawler.strategy.baselines.estimating import Ntoulas, SmallQueries
 from crawler.strategy.baselines.madhavan import Madhavan
@@ -11,10 +11,10 @@ from crawler.strategy.baselines.reinforcement import Reinforcement
 from crawler.strategy.baselines.set_cover import SetCover, WeightedSetCover
 from crawler.strategy.baselines.valkanas import Valkanas
 from crawler.strategy.choosing import Selector
-from crawler.strategy.knowledge import Knowledge
+from crawler.strategy.stats import SourceStats
 
-SELECTORS: dict[str, Callable[[Knowledge], Selector]] = {
-    "adaptive": Adaptive,
+SELECTORS: dict[str, Callable[[SourceStats], Selector]] = {
+    "adaptive": AdaptiveSelector,
     "brute-force": BruteForce,
     "random": RandomWords,
     "popular": PopularWords,

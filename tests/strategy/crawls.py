@@ -9,7 +9,7 @@ from benchmarks.engine import Behaviour, Engine
 from crawler.strategy.interfaces import StrategySettings
 from tests.support.library import COMMON, generate_books
 
-BRIEF = StrategySettings(seed_words=tuple(COMMON))
+SETTINGS = StrategySettings(seed_words=tuple(COMMON))
 
 
 def texts(count, seed=0):
@@ -24,6 +24,6 @@ def books(count):
     return Corpus("books", texts(count))
 
 
-def crawl_of(corpus, behaviour=None, lag=0, **brief):
+def crawl_of(corpus, behaviour=None, lag=0, **settings):
     engine = Engine(corpus, behaviour or Behaviour("bm25", 50))
-    return Crawl(engine, replace(BRIEF, **brief), lag)
+    return Crawl(engine, replace(SETTINGS, **settings), lag)

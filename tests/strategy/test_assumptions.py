@@ -87,7 +87,7 @@ def test_a_limit_is_found_when_later_documents_outnumber_a_count():
     assert_refuted(crawl, "off at 50 hits")
 
 
-def test_a_count_that_stops_gauges_nothing_while_the_limit_is_unknown():
+def test_a_count_that_stops_is_not_used_while_the_limit_is_unknown():
     crawl = crawl_of(books(3000), Behaviour("length", totals="capped"))
     total = crawl.engine._total
     crawl.engine._total = lambda matches, at_end: total(min(matches, 100), at_end)
@@ -110,12 +110,11 @@ def test_an_index_that_shrinks_is_noticed_without_totals(every, can_jump):
 
     crawl = watched(crawl_of(books(900), replace(UNCOUNTED, can_jump=can_jump)), shrink)
     assert_refuted(crawl, "no longer returns")
-    absences = crawl.strategy.absences
-    assert absences.is_short
+    assert crawl.strategy.index_loss().evidence
     crawl.engine.publish()
-    for ask in absences.proofs:
-        crawl.send(ask)
-    assert not absences.is_short
+    for request in crawl.strategy.index_loss().proofs:
+        crawl.send(request)
+    assert not crawl.strategy.index_loss().evidence
 
 
 def test_text_that_is_not_searched_is_not_taken_for_a_shrunken_index():
@@ -126,11 +125,11 @@ def test_text_that_is_not_searched_is_not_taken_for_a_shrunken_index():
     ]
     crawl.engine.corpus = Corpus("with comments", shown)
     assert crawl.run().stop.reason is StopReason.DIMINISHED
-    assert 0 < sum(ask.purpose == "canary" for ask, _ in crawl.log) < 0.05 * len(crawl.log)
+    assert 0 < sum(request.purpose == "canary" for request, _ in crawl.log) < 0.05 * len(crawl.log)
 
 
 def test_documents_removed_between_rounds_are_no_shrunken_index():
     crawl = crawl_of(books(600), UNCOUNTED).run()
     crawl.engine.present[np.arange(0, 600, 3)] = False
     crawl.new_round()
-    assert not crawl.run().strategy.absences.proofs
+    assert not crawl.run().strategy.loss_check.proofs

@@ -30,10 +30,10 @@ def crawl_with(words, texts, **behaviour):
 )
 def test_example_1(words, degrees, cost):
     crawl = crawl_with(words, EXAMPLE_1)
-    knowledge = crawl.strategy.knowledge
+    stats = crawl.strategy.stats
     assert [len(answer.documents) for _, answer in crawl.log] == degrees
     assert crawl.coverage == 1
-    assert mean_degree(knowledge.history.hits, knowledge.sample.seen) == pytest.approx(cost)
+    assert mean_degree(stats.history.hits, stats.sample.seen) == pytest.approx(cost)
 
 
 def test_90_percent_takes_a_mean_degree_of_3_if_homogeneous_and_9_if_not():

@@ -8,8 +8,8 @@ from tests.strategy.crawls import books, crawl_of, texts
 
 
 def given(crawl, *words):
-    knowledge = crawl.strategy.knowledge
-    knowledge.brief = replace(knowledge.brief, given_words=words)
+    stats = crawl.strategy.stats
+    stats.settings = replace(stats.settings, given_words=words)
     crawl.strategy = crawl.replayed()
     return crawl
 
@@ -22,7 +22,7 @@ def test_every_given_word_is_sent_once_as_typed(late, lists_with):
     given(crawl.run() if late else crawl, *words).run()
     assert crawl.stop.reason in ("diminished", "complete") and crawl.coverage >= 0.95
     crawl.new_round()
-    sent = [ask.query.text for ask, _ in crawl.run().log if ask.page == 1]
+    sent = [request.query.text for request, _ in crawl.run().log if request.page == 1]
     assert [text for text in sent if text in words] == list(words)
 
 

@@ -88,12 +88,12 @@ def test_seed_words_that_all_fail_end_in_advice(corpus):
 
 @pytest.mark.parametrize("given_late", [False, True])
 @pytest.mark.slow
-def test_a_seed_word_opens_an_island_in_another_script(given_late):
+def test_a_seed_word_finds_an_isolated_group_in_another_script(given_late):
     crawl = crawl_of(Corpus("two", texts(600) + in_cyrillic(300)))
     if given_late:
         assert crawl.run().coverage < 0.7
-    knowledge = crawl.strategy.knowledge
-    knowledge.brief = replace(knowledge.brief, seed_words=("ривер", "time"))
+    stats = crawl.strategy.stats
+    stats.settings = replace(stats.settings, seed_words=("ривер", "time"))
     crawl.strategy = crawl.replayed()
     assert crawl.run().coverage >= 0.94
 
@@ -102,18 +102,21 @@ def test_a_seed_word_opens_an_island_in_another_script(given_late):
 @pytest.mark.parametrize(("size", "word"), [(60, "для"), (400, "время")])
 @pytest.mark.slow
 def test_a_second_language_is_found_with_no_seed_word(size, word, totals):
-    island = [f"{text} {word * (n % 8 == 0)}" for n, text in enumerate(in_cyrillic(size))]
-    corpus, behaviour = Corpus("two", texts(600) + island), Behaviour("bm25", 50, totals=totals)
+    isolated = [f"{text} {word * (n % 8 == 0)}" for n, text in enumerate(in_cyrillic(size))]
+    corpus, behaviour = Corpus("two", texts(600) + isolated), Behaviour("bm25", 50, totals=totals)
     crawl = crawl_of(corpus, behaviour, lag=10, foreign_words=WORDS_OF_MANY_LANGUAGES).run()
     assert crawl.coverage >= 0.95
     assert_truthful(crawl)
     assert crawl.replayed().next_move() == crawl.stop
 
 
-def test_scouts_that_find_nothing_cost_one_query_session_each():
+def test_foreign_words_that_find_nothing_cost_one_query_session_each():
     bare = crawl_of(books(600)).run()
-    scouted = crawl_of(books(600), foreign_words=("time", "для", "nicht")).run()
-    assert [ask.query.text for ask, _ in scouted.log[len(bare.log) :]] == ["для", "nicht"]
+    with_foreign = crawl_of(books(600), foreign_words=("time", "для", "nicht")).run()
+    assert [request.query.text for request, _ in with_foreign.log[len(bare.log) :]] == [
+        "для",
+        "nicht",
+    ]
 
 
 @pytest.mark.parametrize("totals", ["exact", "none"])

@@ -12,8 +12,8 @@ from crawler.strategy.arrays import Floats
 FULL_PAGE = 10  # yields are counted as if a page held this many hits
 ROWS = 600
 MEMORY = 0.25  # a row fades over this share of the sessions so far
-TRUST = 0.7  # of a fresh row, since finds come in clumps
-DARING = 0.6  # how widely weights are drawn, as a share of their uncertainty
+ROW_WEIGHT = 0.7  # of a fresh row, since finds come in clumps
+EXPLORATION = 0.6  # how widely weights are drawn, as a share of their uncertainty
 
 
 def noted(features: Sequence[float]) -> list[int]:
@@ -47,7 +47,7 @@ class YieldModel:
     def draw(self, random: np.random.Generator) -> Floats:
         """Weights that the evidence allows. Acting on a draw is how the selector explores."""
         offset: Floats = self._uncertainty @ random.standard_normal(len(self._prior))
-        return self.weights + DARING * offset
+        return self.weights + EXPLORATION * offset
 
     def fit(self, now: int, page_size: int) -> None:
         if not self._rows:
@@ -55,16 +55,18 @@ class YieldModel:
         features = np.array([row.note for row in self._rows]) / 100
         found = np.array([max(0, row.found) for row in self._rows])
         sessions = np.array([row.session for row in self._rows])
-        trust = (
-            TRUST
+        row_weights = (
+            ROW_WEIGHT
             * math.sqrt(page_size / FULL_PAGE)
             * np.exp((sessions - now) / (30 + MEMORY * now))
         )
         for _ in range(8):  # Newton's method, in steps that change no prediction too much
             expected = np.exp(np.minimum(features @ self.weights, 10))
-            curvature = (features.T * (trust * expected)) @ features + self._precision
+            curvature = (features.T * (row_weights * expected)) @ features + self._precision
             pull = self._precision @ (self.weights - self._prior)
-            step = np.linalg.solve(curvature, features.T @ (trust * (found - expected)) - pull)
+            step = np.linalg.solve(
+                curvature, features.T @ (row_weights * (found - expected)) - pull
+            )
             change = np.abs(features @ step).max()
             self.weights = self.weights + step / max(1, change)
             if change < 0.2:

@@ -1,57 +1,60 @@
 """Decides page by page between a new term and more of an old one."""
 
 from crawler.query import Ending
+from crawler.strategy.adaptive.features import TermFeatures
 from crawler.strategy.adaptive.model import FULL_PAGE
-from crawler.strategy.adaptive.openings import Openings
-from crawler.strategy.adaptive.sequels import Sequels
-from crawler.strategy.adaptive.signals import Signals
+from crawler.strategy.adaptive.new_terms import NewTerms
+from crawler.strategy.adaptive.next_pages import NextPages
 from crawler.strategy.adaptive.sounding import Sounding
 from crawler.strategy.history import PLAIN_PURPOSES, Session
 from crawler.strategy.interfaces import HARVEST, PageRequest
-from crawler.strategy.knowledge import Knowledge
+from crawler.strategy.stats import SourceStats
 
 # A new term also shows its total, and so which of its other pages pay: it is worth more than
 # its own page yields.
-OPENING_PREMIUM = 1.1
-LEAST_SHARE = 0.9  # of the recent yield; below it, a new term is tried whatever it promises
+NEW_TERM_PREMIUM = 1.1
+LEAST_SHARE = 0.9  # of the recent yield; below it, a new term is tried whatever it should yield
 GOOD_ENOUGH = 0.8 * FULL_PAGE
 RANKING_LASTS = 30  # sessions; more on a large source, where it costs more and ages slowly
 
 
-class Adaptive:
-    def __init__(self, knowledge: Knowledge) -> None:
-        self._knowledge = knowledge
-        self._signals = Signals(knowledge)
-        self._openings = Openings(knowledge, self._signals)
-        self._sequels = Sequels(knowledge, self._signals)
-        self._sounding = Sounding(knowledge)
+class AdaptiveSelector:
+    def __init__(self, stats: SourceStats) -> None:
+        self._stats = stats
+        self._term_features = TermFeatures(stats)
+        self._new_terms = NewTerms(stats, self._term_features)
+        self._next_pages = NextPages(stats, self._term_features)
+        self._sounding = Sounding(stats)
         self._sessions = 0
         self._ranking_due = 0
         self._yield = float(FULL_PAGE)
 
     def observe(self, session: Session) -> None:
-        if session.ask.purpose not in PLAIN_PURPOSES or session.answer.ending is Ending.FAILED:
+        if session.request.purpose not in PLAIN_PURPOSES or session.answer.ending is Ending.FAILED:
             return
-        found = FULL_PAGE * session.new / self._knowledge.paging.size
-        if session.ask.purpose == HARVEST:
+        found = FULL_PAGE * session.new / self._stats.paging.size
+        if session.request.purpose == HARVEST:
             self._sessions += 1
             self._yield += max(0.02, 3 / (3 + self._sessions)) * (found + 0.01 - self._yield)
-            self._openings.observe(session, found, self._sessions)
-        self._sequels.observe(session, found, self._yield, self._sessions)
+            self._new_terms.observe(session, found, self._sessions)
+        self._next_pages.observe(session, found, self._yield, self._sessions)
         self._sounding.observe(session)
 
     def propose(self) -> PageRequest | None:
-        if ask := self._sounding.propose():
-            return ask
-        if self._sessions >= self._ranking_due or not self._openings.best():
+        if request := self._sounding.propose():
+            return request
+        if self._sessions >= self._ranking_due or not self._new_terms.best():
             self._rank()
-        opening = self._openings.best()
-        worth = max(OPENING_PREMIUM * self._openings.expected, LEAST_SHARE * self._yield)
-        return self._sequels.best(min(GOOD_ENOUGH, worth) if opening else 0, self._yield) or opening
+        new_term = self._new_terms.best()
+        worth = max(NEW_TERM_PREMIUM * self._new_terms.expected, LEAST_SHARE * self._yield)
+        return (
+            self._next_pages.best(min(GOOD_ENOUGH, worth) if new_term else 0, self._yield)
+            or new_term
+        )
 
     def _rank(self) -> None:
-        lasts = min(RANKING_LASTS + self._knowledge.sample.seen // 2000, 2 + self._sessions // 40)
+        lasts = min(RANKING_LASTS + self._stats.sample.seen // 2000, 2 + self._sessions // 40)
         self._ranking_due = self._sessions + lasts
-        self._signals.update()
-        self._sequels.model.fit(self._sessions, self._knowledge.paging.size)
-        self._openings.rank(lasts, self._yield, self._sessions)
+        self._term_features.update()
+        self._next_pages.model.fit(self._sessions, self._stats.paging.size)
+        self._new_terms.rank(lasts, self._yield, self._sessions)

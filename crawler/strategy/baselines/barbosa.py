@@ -11,8 +11,8 @@ from crawler.strategy.arrays import largest
 from crawler.strategy.baselines.baseline import PROBE, Baseline
 from crawler.strategy.history import Session
 from crawler.strategy.interfaces import PageRequest
-from crawler.strategy.knowledge import Knowledge
 from crawler.strategy.sample import LONGEST_TERM
+from crawler.strategy.stats import SourceStats
 
 SUBMISSIONS = 30  # of phase 1
 HIGH_FREQUENCY_TERMS = 100
@@ -27,9 +27,9 @@ class Barbosa(Baseline):
     total grows. It reads the disjunction when that is full, and then begins another.
     """
 
-    def __init__(self, knowledge: Knowledge) -> None:
-        super().__init__(knowledge)
-        self._or = knowledge.brief.pins.or_ or ""
+    def __init__(self, stats: SourceStats) -> None:
+        super().__init__(stats)
+        self._or = stats.settings.pins.or_ or ""
         self._submissions = 0
         self._sample_size = 0  # the first so many documents; 0 during phase 1
         self._terms: deque[str] = deque()
@@ -40,7 +40,7 @@ class Barbosa(Baseline):
 
     def observe(self, session: Session) -> None:
         super().observe(session)
-        note = session.ask.note
+        note = session.request.note
         self._sample_size = max(self._sample_size, note.get("sample", 0))
         if "terms" in note:
             self._judge(note["terms"], session)
@@ -48,24 +48,24 @@ class Barbosa(Baseline):
             self._submissions += 1
 
     def choose(self) -> PageRequest | None:
-        if self._submissions < SUBMISSIONS and (ask := self._submit()):
-            return ask
+        if self._submissions < SUBMISSIONS and (request := self._submit()):
+            return request
         # The list is lost at a restart. Once it runs out, every known document is the sample.
-        for size in (self._sample_size, len(self.knowledge.sample.learned)):
-            if ask := self._next_term():
-                return ask
+        for size in (self._sample_size, len(self.stats.sample.learned)):
+            if request := self._next_term():
+                return request
             if size > self._listed:
                 self._list_terms(size)
-        return self._next_term() or (self.ask(self._join(self._kept)) if self._kept else None)
+        return self._next_term() or (self.request(self._join(self._kept)) if self._kept else None)
 
     def _submit(self) -> PageRequest | None:
         terms = self.unsent_terms()
-        frequencies = self.knowledge.sample.frequencies[terms].astype(np.float64)
-        frequent = self.knowledge.random.permutation(largest(frequencies, HIGH_FREQUENCY_TERMS))
+        frequencies = self.stats.sample.frequencies[terms].astype(np.float64)
+        frequent = self.stats.random.permutation(largest(frequencies, HIGH_FREQUENCY_TERMS))
         return self.first_unread(self.queue(terms[frequent]), probe=True)
 
     def _list_terms(self, size: int) -> None:
-        sample = self.knowledge.sample
+        sample = self.stats.sample
         frequencies = np.bincount(sample.terms_in(np.array(sample.learned[:size], np.int64)))
         terms = np.flatnonzero(frequencies * sample.plain[: len(frequencies)])
         self._terms = self.queue(terms[np.argsort(-frequencies[terms], kind="stable")])
@@ -77,9 +77,11 @@ class Barbosa(Baseline):
         while self._terms:
             if self._terms[0] not in self._tried:
                 terms = [*self._kept, self._terms[0]]
-                ask = self.ask(self._join(terms), probe=True, sample=self._listed, terms=terms)
-                if ask:
-                    return ask
+                request = self.request(
+                    self._join(terms), probe=True, sample=self._listed, terms=terms
+                )
+                if request:
+                    return request
             self._terms.popleft()
         return None
 
@@ -93,12 +95,12 @@ class Barbosa(Baseline):
             self._kept, self._total = terms, total.count if total else 0
         if self._kept and self._is_full():
             query = self._join(self._kept)
-            if self.ask(query):
+            if self.request(query):
                 self.read_on(query)
             self._kept, self._total, self._trials = [], 0, 0
 
     def _is_full(self) -> bool:
-        pins = self.knowledge.brief.pins
+        pins = self.stats.settings.pins
         longest = self._join([*self._kept, "x" * LONGEST_TERM]).text or ""
         return (
             self._trials >= TRIALS_PER_DISJUNCTION

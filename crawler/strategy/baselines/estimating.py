@@ -10,7 +10,7 @@ from crawler.strategy.arrays import Floats, Ints
 from crawler.strategy.baselines.baseline import Scoring
 from crawler.strategy.history import Session
 from crawler.strategy.interfaces import PageRequest
-from crawler.strategy.knowledge import Knowledge
+from crawler.strategy.stats import SourceStats
 
 FIRST_SCALE = 2.0
 LEAST_SCALE = 1.01  # at 1, no term would promise a new document
@@ -25,8 +25,8 @@ class Estimating(Scoring):
     Its matches are then its known documents times one scale, which each finished query corrects.
     """
 
-    def __init__(self, knowledge: Knowledge) -> None:
-        super().__init__(knowledge)
+    def __init__(self, stats: SourceStats) -> None:
+        super().__init__(stats)
         self._log_scale = math.log(FIRST_SCALE)
 
     @property
@@ -35,20 +35,20 @@ class Estimating(Scoring):
 
     def observe(self, session: Session) -> None:
         super().observe(session)
-        known, reading = session.ask.note.get("known"), session.reading
-        if known and reading.hits and session.answer.ending not in (Ending.MORE, Ending.FAILED):
-            matches = max(reading.hits, reading.total.count if reading.total else 0)
+        known, progress = session.request.note.get("known"), session.progress
+        if known and progress.hits and session.answer.ending not in (Ending.MORE, Ending.FAILED):
+            matches = max(progress.hits, progress.total.count if progress.total else 0)
             self._log_scale += SCALE_STEP * (math.log(matches / known) - self._log_scale)
 
     def choose(self) -> PageRequest | None:
-        ask = super().choose()
-        if ask is None:
+        request = super().choose()
+        if request is None:
             return None
-        known = self.knowledge.sample.frequencies[self.knowledge.term(ask.query)]
-        return replace(ask, note={"known": int(known)})
+        known = self.stats.sample.frequencies[self.stats.term(request.query)]
+        return replace(request, note={"known": int(known)})
 
     def matches(self, terms: Ints) -> Floats:
-        return self.knowledge.sample.frequencies[terms].astype(np.float64) * self.scale
+        return self.stats.sample.frequencies[terms].astype(np.float64) * self.scale
 
 
 class Ntoulas(Estimating):
@@ -61,14 +61,14 @@ class Ntoulas(Estimating):
         return self.new(hits) / self.cost(hits) * (1 + 1e-12 * matches)
 
     def hits(self, matches: Floats) -> Floats:
-        return np.minimum(matches, self.knowledge.paging.limit or np.inf)
+        return np.minimum(matches, self.stats.paging.limit or np.inf)
 
     def new(self, hits: Floats) -> Floats:
         return hits * (1 - 1 / self.scale)
 
     def cost(self, hits: Floats) -> Floats:
         """Requests: to send the query, to page through its hits, and to fetch the new documents."""
-        return 1 + hits / self.knowledge.paging.size + self.new(hits)
+        return 1 + hits / self.stats.paging.size + self.new(hits)
 
 
 class SmallQueries(Estimating):
@@ -78,7 +78,7 @@ class SmallQueries(Estimating):
     """
 
     def scores(self, terms: Ints) -> Floats:
-        paging = self.knowledge.paging
+        paging = self.stats.paging
         share = self.matches(terms) / (paging.limit or PAGES_OF_A_SMALL_QUERY * paging.size)
         scores = np.where(share > 1, -share, np.minimum(share, SMALLEST_SHARE))
-        return scores + 1e-9 * self.knowledge.random.random(len(terms))
+        return scores + 1e-9 * self.stats.random.random(len(terms))

@@ -7,8 +7,8 @@ import numpy as np
 from crawler.strategy.arrays import Floats, Ints
 from crawler.strategy.baselines.baseline import Baseline, Scoring
 from crawler.strategy.interfaces import PageRequest
-from crawler.strategy.knowledge import Knowledge
 from crawler.strategy.sample import is_plain
+from crawler.strategy.stats import SourceStats
 
 
 class BruteForce(Scoring):
@@ -21,9 +21,9 @@ class BruteForce(Scoring):
 class PopularWords(Baseline):
     """The dictionary, commonest word first."""
 
-    def __init__(self, knowledge: Knowledge) -> None:
-        super().__init__(knowledge)
-        self.words = deque(filter(is_plain, knowledge.brief.dictionary))
+    def __init__(self, stats: SourceStats) -> None:
+        super().__init__(stats)
+        self.words = deque(filter(is_plain, stats.settings.dictionary))
 
     def choose(self) -> PageRequest | None:
         return self.first_unread(self.words)
@@ -32,8 +32,8 @@ class PopularWords(Baseline):
 class RandomWords(PopularWords):
     """The dictionary, shuffled the same way after every restart."""
 
-    def __init__(self, knowledge: Knowledge) -> None:
-        super().__init__(knowledge)
+    def __init__(self, stats: SourceStats) -> None:
+        super().__init__(stats)
         words = list(self.words)
-        np.random.default_rng(knowledge.brief.random_seed).shuffle(words)
+        np.random.default_rng(stats.settings.random_seed).shuffle(words)
         self.words = deque(words)

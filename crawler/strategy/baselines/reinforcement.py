@@ -9,7 +9,7 @@ from crawler.query import Ending
 from crawler.strategy.baselines.baseline import Baseline
 from crawler.strategy.history import Session
 from crawler.strategy.interfaces import PageRequest
-from crawler.strategy.knowledge import Knowledge
+from crawler.strategy.stats import SourceStats
 
 DISCOUNT = 0.5
 LEARNING_RATE = 0.2
@@ -23,8 +23,8 @@ class Reinforcement(Baseline):
     the discounted reward of the query after it.
     """
 
-    def __init__(self, knowledge: Knowledge) -> None:
-        super().__init__(knowledge)
+    def __init__(self, stats: SourceStats) -> None:
+        super().__init__(stats)
         self.values: dict[int, float] = {}
         self._previous: tuple[int, float] | None = None  # an action and its reward
         self._terms: dict[int, deque[str]] = {}  # a few for each action
@@ -32,13 +32,13 @@ class Reinforcement(Baseline):
 
     def observe(self, session: Session) -> None:
         super().observe(session)
-        action = session.ask.note.get("octave")
+        action = session.request.note.get("octave")
         if action is not None and session.answer.ending not in (Ending.MORE, Ending.FAILED):
-            self._reward(action, session.reading.new / max(1, len(session.reading.pages)))
+            self._reward(action, session.progress.new / max(1, len(session.progress.pages)))
 
     def choose(self) -> PageRequest | None:
-        if self.sessions < self._stale_at and (ask := self._act()):
-            return ask
+        if self.sessions < self._stale_at and (request := self._act()):
+            return request
         self._draw_terms()
         return self._act()
 
@@ -52,17 +52,17 @@ class Reinforcement(Baseline):
 
     def _act(self) -> PageRequest | None:
         actions = sorted(self._terms, key=lambda action: -self.values.get(action, math.inf))
-        if self.knowledge.random.random() < EXPLORATION:
-            self.knowledge.random.shuffle(actions)
-        asks = (self.first_unread(self._terms[action], octave=action) for action in actions)
-        return next(filter(None, asks), None)
+        if self.stats.random.random() < EXPLORATION:
+            self.stats.random.shuffle(actions)
+        requests = (self.first_unread(self._terms[action], octave=action) for action in actions)
+        return next(filter(None, requests), None)
 
     def _draw_terms(self) -> None:
         terms = self.unsent_terms()
-        octaves = np.log2(self.knowledge.sample.frequencies[terms]).astype(np.uint8)
+        octaves = np.log2(self.stats.sample.frequencies[terms]).astype(np.uint8)
         self._terms = {}
         for octave in np.flatnonzero(np.bincount(octaves)).tolist():
             members = terms[octaves == octave]
             count = min(len(members), self.plan_length)
-            self._terms[octave] = self.queue(self.knowledge.random.choice(members, count, False))
+            self._terms[octave] = self.queue(self.stats.random.choice(members, count, False))
         self._stale_at = self.sessions + self.plan_length

@@ -10,7 +10,7 @@ from crawler.strategy.arrays import Flags, Ints, spans
 from crawler.strategy.baselines.baseline import PROBE, Baseline
 from crawler.strategy.history import Session
 from crawler.strategy.interfaces import PageRequest
-from crawler.strategy.knowledge import Knowledge
+from crawler.strategy.stats import SourceStats
 
 SAMPLE_SIZE = 1000  # documents
 MOST_SUBMISSIONS = 300  # to draw one sample
@@ -49,8 +49,8 @@ class SetCover(Baseline):
 
     weighted = False
 
-    def __init__(self, knowledge: Knowledge) -> None:
-        super().__init__(knowledge)
+    def __init__(self, stats: SourceStats) -> None:
+        super().__init__(stats)
         self._number = self._known = 0  # of the latest cover
         self._cover: deque[str] | None = None
         self._covers: dict[int, int] = {}  # the cover that each term was sent in
@@ -59,7 +59,7 @@ class SetCover(Baseline):
 
     def observe(self, session: Session) -> None:
         super().observe(session)
-        note, term = session.ask.note, self.knowledge.term(session.ask.query)
+        note, term = session.request.note, self.stats.term(session.request.query)
         self._submissions += PROBE in note
         if "cover" in note and term is not None:
             self._covers[term] = note["cover"]
@@ -67,12 +67,12 @@ class SetCover(Baseline):
                 self._begin(note["cover"], note["known"])
 
     def choose(self) -> PageRequest | None:
-        if ask := self._continue_cover():
-            return ask
-        known = len(self.knowledge.sample.learned)
+        if request := self._continue_cover():
+            return request
+        known = len(self.stats.sample.learned)
         wants_more = known < self._known + SAMPLE_SIZE and self._submissions < MOST_SUBMISSIONS
-        if wants_more and (ask := self._submit()):
-            return ask
+        if wants_more and (request := self._submit()):
+            return request
         self._begin(self._number + 1, known)
         return self._continue_cover() or self._submit()
 
@@ -80,19 +80,19 @@ class SetCover(Baseline):
         self._number, self._known, self._cover, self._submissions = number, known, None, 0
 
     def _submit(self) -> PageRequest | None:
-        words, history = self._random_words, self.knowledge.history
+        words, history = self._random_words, self.stats.history
         while words and history.was_sent(Query(words[0])):
             words.popleft()
-        if ask := self.first_unread(words, probe=True):
-            return ask
+        if request := self.first_unread(words, probe=True):
+            return request
         terms = self.unsent_terms()
-        drawn = self.knowledge.random.choice(terms, min(len(terms), self.plan_length), False)
+        drawn = self.stats.random.choice(terms, min(len(terms), self.plan_length), False)
         self._random_words = self.queue(drawn)
         return self.first_unread(self._random_words, probe=True)
 
     def _continue_cover(self) -> PageRequest | None:
         if self._cover is None:
-            sample = self.knowledge.sample
+            sample = self.stats.sample
             documents = np.array(sample.learned[: self._known][-SAMPLE_SIZE:], np.int64)
             terms = sample.terms_in(documents).astype(np.int64)
             owners = np.repeat(np.arange(len(documents)), sample.lengths[documents])
@@ -101,7 +101,7 @@ class SetCover(Baseline):
         return self.first_unread(self._cover, cover=self._number, known=self._known)
 
     def _pool(self, terms: Ints, size: int) -> Flags:
-        plain = self.knowledge.sample.plain
+        plain = self.stats.sample.plain
         frequencies = np.bincount(terms, minlength=len(plain))
         pool = plain & (frequencies >= LEAST_FREQUENCY) & (frequencies <= LARGEST_SHARE * size)
         pool[[term for term, number in self._covers.items() if number < self._number]] = False

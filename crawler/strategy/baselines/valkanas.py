@@ -6,7 +6,7 @@ from crawler.strategy.arrays import Floats, Ints, grown
 from crawler.strategy.baselines.estimating import Ntoulas
 from crawler.strategy.history import Session
 from crawler.strategy.interfaces import HARVEST
-from crawler.strategy.knowledge import Knowledge
+from crawler.strategy.stats import SourceStats
 
 RANKING_WEIGHT = 0.5  # the paper's ω
 UNKNOWN_PLACE = 0.5
@@ -19,17 +19,17 @@ class RankingCopy:
     mean of its earlier places, and its error is how far from there it last appeared.
     """
 
-    def __init__(self, knowledge: Knowledge) -> None:
-        self._knowledge = knowledge
+    def __init__(self, stats: SourceStats) -> None:
+        self._stats = stats
         self._places: dict[int, tuple[float, int]] = {}  # the mean, and of how many
         self._uncounted: dict[int, float] = {}  # errors that `_sums` does not hold yet
         self._counted: Floats = np.zeros(0)  # by document
         self._sums: Floats = np.zeros(0)  # by term
 
     def observe(self, session: Session) -> None:
-        paging, total = self._knowledge.paging, session.reading.total
+        paging, total = self._stats.paging, session.progress.total
         documents = session.answer.documents
-        before = (session.ask.page - 1) * paging.size
+        before = (session.request.page - 1) * paging.size
         matches = max(before + len(documents), total.count if total else paging.limit or 0)
         for position, document in enumerate(documents, before):
             place = (position + 0.5) / matches
@@ -39,7 +39,7 @@ class RankingCopy:
 
     def errors(self, terms: Ints) -> Floats:
         """For each term, the mean error of the known documents that hold it."""
-        sample = self._knowledge.sample
+        sample = self._stats.sample
         self._counted = grown(self._counted, sample.seen)
         self._sums = grown(self._sums, len(sample.frequencies))
         documents = np.fromiter(self._uncounted, np.int64)
@@ -54,13 +54,13 @@ class RankingCopy:
 class Valkanas(Ntoulas):
     """Weighs a term's new documents against what its hits would teach about the ranking."""
 
-    def __init__(self, knowledge: Knowledge) -> None:
-        super().__init__(knowledge)
-        self.ranking = RankingCopy(knowledge)
+    def __init__(self, stats: SourceStats) -> None:
+        super().__init__(stats)
+        self.ranking = RankingCopy(stats)
 
     def observe(self, session: Session) -> None:
         super().observe(session)
-        if session.ask.purpose == HARVEST:
+        if session.request.purpose == HARVEST:
             self.ranking.observe(session)
 
     def scores(self, terms: Ints) -> Floats:

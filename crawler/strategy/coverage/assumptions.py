@@ -10,16 +10,23 @@ import math
 import numpy as np
 
 from crawler.query import Query
-from crawler.strategy.coverage.absences import Absences
-from crawler.strategy.coverage.lists import CutList, Lists, name_of
-from crawler.strategy.coverage.pool import SHARE_OF_LIMIT, recent_finds
-from crawler.strategy.coverage.sweep import Sweep
+from crawler.strategy.arrays import largest
+from crawler.strategy.coverage.audit import SHARE_OF_LIMIT, recent_finds
+from crawler.strategy.coverage.index_loss import IndexLossCheck
+from crawler.strategy.coverage.word_lists import CutList, WordLists, name_of
 from crawler.strategy.history import AUDIT, Session
 from crawler.strategy.interfaces import PageRequest
-from crawler.strategy.knowledge import Knowledge
-from crawler.strategy.matches import Matches
+from crawler.strategy.stats import Matches, SourceStats
 
-SURVEY_GROWTH = 1.04  # the rules are slow to apply, so they wait for this much more work
+COMMON_WORD = "sweep"  # marks their notes
+COMMON_WORDS = 24  # under 1% of a harvest of 20,000 documents at ten a page
+STOP_WORDS = 25  # the language's first, which most engines ignore
+EVERYDAY = 3  # its next ones are likelier in a form letter than the source's own, by about this
+SHORTEST = 3  # letters of ASCII: engines ignore shorter words
+CANDIDATES = 100
+
+
+RECOMPUTE_GROWTH = 1.04  # the rules are slow to apply, so they wait for this much more work
 
 TERMS_TO_JUDGE = 40
 LEAST_RECALL, FEWEST_SEARCHED_TERMS = 0.35, 10
@@ -43,13 +50,43 @@ TOTAL_ADVICE = (
 )
 
 
+class CommonWordCheck:
+    """Sends the commonest words once, before any estimate is given.
+
+    An audit draws small terms only, and the selector expects nothing of large ones. So neither
+    meets a mass of documents, such as form letters, that shares only everyday words with the rest.
+    """
+
+    def __init__(self, stats: SourceStats) -> None:
+        self._stats = stats
+        self._left = COMMON_WORDS
+
+    def observe(self, session: Session) -> None:
+        self._left -= COMMON_WORD in session.request.note
+
+    def propose(self) -> PageRequest | None:
+        if self._left <= 0:
+            return None
+        stats, ids = self._stats, self._stats.vocabulary.ids
+        frequencies = stats.sample.frequencies
+        scores = frequencies * (stats.unsent & (frequencies > 1))
+        for rank, word in enumerate(stats.settings.function_words):
+            if word in ids:
+                scores[ids[word]] *= 0 if rank < STOP_WORDS else EVERYDAY
+        for term in largest(scores.astype(float), CANDIDATES).tolist():
+            word = stats.vocabulary.words[term]
+            if scores[term] and (len(word) >= SHORTEST or not word.isascii()):
+                return PageRequest(stats.query(term), 1, AUDIT, {COMMON_WORD: True})
+        return None
+
+
 class Assumptions:
-    def __init__(self, knowledge: Knowledge) -> None:
-        self._knowledge = knowledge
-        self._lists = Lists(knowledge)
-        self.absences = Absences(knowledge, self._lists)
-        self.sweep = Sweep(knowledge)
-        self._surveyed_at = 0.0
+    def __init__(self, stats: SourceStats) -> None:
+        self._stats = stats
+        self._lists = WordLists(stats)
+        self.loss_check = IndexLossCheck(stats, self._lists)
+        self.common_words = CommonWordCheck(stats)
+        self._recomputed_at = 0.0
         self.too_little_searched: str | None = None
         self._never_shown: str | None = None
         self._dead_ends: list[CutList] = []
@@ -57,68 +94,72 @@ class Assumptions:
         self._out_of_reach: list[tuple[float, str]] = []  # so many documents at least, and why
 
     def observe(self, session: Session) -> None:
-        self.absences.observe(session)
-        self.sweep.observe(session)
+        self.loss_check.observe(session)
+        self.common_words.observe(session)
 
     def propose(self) -> PageRequest | None:
         """A query that settles a doubt."""
-        knowledge, term = self._knowledge, self._unread
-        if term is None or knowledge.finished[term]:
-            return self.absences.propose()
-        reading = knowledge.reading(term)
-        return PageRequest(knowledge.query(term), (reading and reading.next_page) or 1, AUDIT)
+        stats, term = self._stats, self._unread
+        if term is None or stats.finished[term]:
+            return self.loss_check.propose()
+        progress = stats.progress(term)
+        return PageRequest(stats.query(term), (progress and progress.next_page) or 1, AUDIT)
 
     def cut_off(self) -> list[Query]:
         """The queries that have no way round, the worst first. Only splitting them can help."""
-        return [each.reading.query for each in self._dead_ends]
+        return [each.progress.query for each in self._dead_ends]
 
     def end_round(self) -> None:
         self._lists.end_round()
-        self.absences, self._surveyed_at = Absences(self._knowledge, self._lists), 0
+        self.loss_check, self._recomputed_at = IndexLossCheck(self._stats, self._lists), 0
         self._unread = None
 
-    def refutation(self, most_unseen: float) -> str | None:
+    def counter_evidence(self, most_unseen: float) -> str | None:
         """Why an estimate that leaves at most so many documents unseen cannot be believed."""
         too_many = (why for count, why in self._out_of_reach if count >= most_unseen + 1)
-        plainly = self.absences.evidence() or self.too_little_searched or self._never_shown
+        plainly = self.loss_check.evidence() or self.too_little_searched or self._never_shown
         return plainly or next(too_many, None)
 
     @property
     def in_doubt(self) -> bool:
         """Whether something is suspected that further queries will settle."""
-        return self._unread is not None or bool(self.absences.propose() or self.sweep.propose())
+        return self._unread is not None or bool(
+            self.loss_check.propose() or self.common_words.propose()
+        )
 
-    def survey(self, afresh: bool = False) -> None:
-        knowledge, lists = self._knowledge, self._lists
-        work = len(knowledge.history.sessions) + len(knowledge.sample.learned) / 10
-        afresh |= self._unread is not None and bool(knowledge.finished[self._unread])
-        if knowledge.sample.learned and work > self._surveyed_at * (1 if afresh else SURVEY_GROWTH):
-            self._surveyed_at = work
+    def recompute(self, afresh: bool = False) -> None:
+        stats, lists = self._stats, self._lists
+        work = len(stats.history.sessions) + len(stats.sample.learned) / 10
+        afresh |= self._unread is not None and bool(stats.finished[self._unread])
+        if stats.sample.learned and work > self._recomputed_at * (
+            1 if afresh else RECOMPUTE_GROWTH
+        ):
+            self._recomputed_at = work
             lists.judge()
-            self.absences.survey()
-            self.too_little_searched = searches_too_little(knowledge)
-            self._never_shown = counts_more_than_it_shows(knowledge, lists)
-            self._unread = unread_way_in(knowledge, lists)
-            self._dead_ends = dead_ends(knowledge, lists)
+            self.loss_check.recompute()
+            self.too_little_searched = searches_too_little(stats)
+            self._never_shown = counts_more_than_it_shows(stats, lists)
+            self._unread = unread_shared_word(stats, lists)
+            self._dead_ends = dead_ends(stats, lists)
             found = (
-                overflows_with_no_way_round(knowledge, lists, self._dead_ends),
-                counts_more_than_is_left(knowledge, lists),
+                overflows_with_no_way_round(stats, lists, self._dead_ends),
+                counts_more_than_is_left(stats, lists),
             )
             self._out_of_reach = list(filter(None, found))
 
 
-def searches_too_little(knowledge: Knowledge) -> str | None:
+def searches_too_little(stats: SourceStats) -> str | None:
     """As where only titles are searched: terms fail to return the documents that hold them."""
-    sample, limit = knowledge.sample, knowledge.paging.limit or np.inf
-    terms = np.flatnonzero(knowledge.finished & (sample.frequencies < SHARE_OF_LIMIT * limit))
+    sample, limit = stats.sample, stats.paging.limit or np.inf
+    terms = np.flatnonzero(stats.finished & (sample.frequencies < SHARE_OF_LIMIT * limit))
     if len(terms) < TERMS_TO_JUDGE:
         return None
     holders = np.maximum(1, sample.frequencies[terms])
-    hits = [reading.hits if (reading := knowledge.reading(term)) else 0 for term in terms.tolist()]
+    hits = [progress.hits if (progress := stats.progress(term)) else 0 for term in terms.tolist()]
     # Stop words and labels return nothing, and a few of those must not outweigh all other terms.
-    says = np.sqrt(np.minimum(holders, 2 * knowledge.paging.size))
-    recall = np.average(np.minimum(1, hits / holders), weights=says)
-    searched = recall * np.median(sample.lengths[recent_finds(knowledge)])
+    weights = np.sqrt(np.minimum(holders, 2 * stats.paging.size))
+    recall = np.average(np.minimum(1, hits / holders), weights=weights)
+    searched = recall * np.median(sample.lengths[recent_finds(stats)])
     if recall >= LEAST_RECALL or searched >= FEWEST_SEARCHED_TERMS:
         return None
     return (
@@ -127,90 +168,90 @@ def searches_too_little(knowledge: Knowledge) -> str | None:
     )
 
 
-def counts_more_than_it_shows(knowledge: Knowledge, lists: Lists) -> str | None:
+def counts_more_than_it_shows(stats: SourceStats, lists: WordLists) -> str | None:
     """As where editions are collapsed: lists end short of their totals, as a rule."""
     counted = [(each, total) for each in lists.whole if (total := each.total) and total.count]
     if len(counted) < FEWEST_LISTS:
         return None
     rows = [(each.known, total.count, _sure_share(total.approximate)) for each, total in counted]
     known, totals, sure = np.array(rows).T
-    says = np.minimum(totals, 2 * knowledge.paging.size)  # so that no one list decides
-    shown = np.average(np.minimum(known / totals, 1 / SURE_SHARE), weights=says)
-    least = np.average(sure, weights=says) * max(LEAST_FILL, lists.fill)
-    if shown >= least - CHANCE * math.sqrt(least * (1 - least) / says.sum()):
+    weights = np.minimum(totals, 2 * stats.paging.size)  # so that no one list decides
+    shown = np.average(np.minimum(known / totals, 1 / SURE_SHARE), weights=weights)
+    least = np.average(sure, weights=weights) * max(LEAST_FILL, lists.fill)
+    if shown >= least - CHANCE * math.sqrt(least * (1 - least) / weights.sum()):
         return None
     example, total = counted[int(np.argmax(totals - known))]
     return (
         f"the site's lists end after {shown:.0%} of the matches that it counts, as "
-        f"{name_of(example.reading.query)} does after {example.reading.hits:,} of "
+        f"{name_of(example.progress.query)} does after {example.progress.hits:,} of "
         f"{total.count:,}; {TOTAL_ADVICE}"
     )
 
 
-def counts_more_than_is_left(knowledge: Knowledge, lists: Lists) -> tuple[float, str] | None:
+def counts_more_than_is_left(stats: SourceStats, lists: WordLists) -> tuple[float, str] | None:
     """A query's total less the held documents that can match it: so many are surely unseen."""
-    whole = {each.reading: each.known for each in lists.whole}
+    whole = {each.progress: each.known for each in lists.whole}
     known = dict(whole)
     if lists.are_literal:
         for each in heapq.nlargest(WIDEST, lists.unfinished, key=lambda each: each.unseen):
-            matches = Matches.of(knowledge, each.term, each.reading)
-            known[each.reading] = min(knowledge.sample.seen, round(matches.typically_known))
-    seen, fill = knowledge.sample.seen, max(LEAST_FILL, lists.fill)
+            matches = Matches.of(stats, each.term, each.progress)
+            known[each.progress] = min(stats.sample.seen, round(matches.typically_known))
+    seen, fill = stats.sample.seen, max(LEAST_FILL, lists.fill)
     gaps = (
-        (_sure_share(total.approximate) * fill * total.count - held, total.count, held, reading)
-        for reading in (*known, *knowledge.history.readings.values())
-        if (total := reading.total) and reading.hits
-        if total.count > (held := known.get(reading, seen))
+        (_sure_share(total.approximate) * fill * total.count - held, total.count, held, progress)
+        for progress in (*known, *stats.history.progress.values())
+        if (total := progress.total) and progress.hits
+        if total.count > (held := known.get(progress, seen))
     )
     if not (widest := max(gaps, key=lambda gap: gap[0], default=None)):
         return None
-    unseen, count, held, reading = widest
-    return unseen - knowledge.paging.size, (
-        f"the site counts {count:,} matches for {name_of(reading.query)}, and only about {held:,} "
-        f"of them were found; {TOTAL_ADVICE if reading in whole else SPLIT_ADVICE}"
+    unseen, count, held, progress = widest
+    return unseen - stats.paging.size, (
+        f"the site counts {count:,} matches for {name_of(progress.query)}, and only about {held:,} "
+        f"of them were found; {TOTAL_ADVICE if progress in whole else SPLIT_ADVICE}"
     )
 
 
-def dead_ends(knowledge: Knowledge, lists: Lists) -> list[CutList]:
+def dead_ends(stats: SourceStats, lists: WordLists) -> list[CutList]:
     """The cut lists whose hits no smaller query would have found, the worst first."""
     if not lists.cut:
         return []
     unreachable, found = lists.unreachable(), []
     for each in lists.cut:
-        hits = np.array(list(each.reading.documents()))
-        hits = hits[knowledge.sample.lengths[hits] > 0]
-        bar = CUT_OFF_SHARE * len(hits) + CUT_OFF_CHANCE * math.sqrt(len(hits))
-        if each.past_the_cut and len(hits) >= FEWEST_ALIKE and unreachable[hits].sum() >= bar:
+        hits = np.array(list(each.progress.documents()))
+        hits = hits[stats.sample.lengths[hits] > 0]
+        threshold = CUT_OFF_SHARE * len(hits) + CUT_OFF_CHANCE * math.sqrt(len(hits))
+        if each.past_the_cut and len(hits) >= FEWEST_ALIKE and unreachable[hits].sum() >= threshold:
             found.append((each.past_the_cut, unreachable[hits].sum(), each))
     return [each for *_, each in sorted(found, key=lambda row: row[:2], reverse=True)]
 
 
 def overflows_with_no_way_round(
-    knowledge: Knowledge, lists: Lists, cut: list[CutList]
+    stats: SourceStats, lists: WordLists, cut: list[CutList]
 ) -> tuple[float, str] | None:
     """As with form letters: neither a harvest nor an audit finds what lies past a dead end."""
     if not cut:
         return None
-    hidden = np.zeros(knowledge.sample.seen)
+    hidden = np.zeros(stats.sample.seen)
     for each in cut:
         # Spread over the hits, so that several words of the same documents count once.
-        hits = list(each.reading.documents())
+        hits = list(each.progress.documents())
         hidden[hits] = np.maximum(hidden[hits], each.past_the_cut / len(hits))
     return float(hidden.sum()), (
-        f"the site cuts the list for {name_of(cut[0].reading.query)} off at {lists.limit:,} hits, "
+        f"the site cuts the list for {name_of(cut[0].progress.query)} off at {lists.limit:,} hits, "
         f"and its documents have too few other words in common to reach the rest by; {SPLIT_ADVICE}"
     )
 
 
-def unread_way_in(knowledge: Knowledge, lists: Lists) -> int | None:
+def unread_shared_word(stats: SourceStats, lists: WordLists) -> int | None:
     """A word that is the rarest in common of many documents, and whose list is not read yet.
 
     Any number more may be like them, and an audit would rarely draw the one word that shows it.
     """
-    frequencies = knowledge.sample.frequencies
+    frequencies = stats.sample.frequencies
     alike = np.bincount(lists.rarest_links(), minlength=len(frequencies))
-    alike *= (alike >= np.maximum(FEWEST_ALIKE, frequencies / 2)) & ~knowledge.finished
-    alike[[each.term for each in lists.cut if each.reading.hits >= ENOUGH_HITS]] = 0
+    alike *= (alike >= np.maximum(FEWEST_ALIKE, frequencies / 2)) & ~stats.finished
+    alike[[each.term for each in lists.cut if each.progress.hits >= ENOUGH_HITS]] = 0
     return int(np.argmax(alike)) if alike.any() else None
 
 

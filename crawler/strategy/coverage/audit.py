@@ -12,21 +12,95 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from crawler.query import Ending
-from crawler.strategy.arrays import Floats
-from crawler.strategy.coverage.pool import pool_weights, weights
-from crawler.strategy.history import AUDIT, Reading, Session
+from crawler.strategy.arrays import Floats, Ints
+from crawler.strategy.history import AUDIT, QueryProgress, Session
 from crawler.strategy.interfaces import PageRequest
-from crawler.strategy.knowledge import Knowledge
+from crawler.strategy.stats import SourceStats
 from crawler.strategy.vocabulary import DocumentTerms
+
+SMALL_PAGES = 3  # a term with this many pages of known matches is small
+SHARE_OF_LIMIT = 0.85
+RECENT = 200  # documents
+UNREACHABLE_FACTOR = 0.7  # Chao's bound has 0.5 here, and geometric counts would have 1
+
 
 DRAWS_KEPT = 2000
 BATCH = 25
 STALE = 1.02  # a batch is dropped once the documents have grown by this factor
 
 
+def weights(known: Ints, largest: int, page_size: int) -> Floats:
+    """How likely terms with so many known matches are to be drawn: per page, they find the same."""
+    return np.where(known <= largest, np.sqrt(np.minimum(known, page_size)), 0)
+
+
+def pool_weights(stats: SourceStats, largest: int) -> Floats:
+    """The weight of every term. One that was read to its end can find nothing more."""
+    every = weights(stats.sample.frequencies, largest, stats.paging.size)
+    return every * (stats.sample.plain & ~stats.finished)
+
+
+@dataclass(frozen=True)
+class PoolStats:
+    """What the latest finds, which are the most like the unseen documents, show of the pool."""
+
+    largest: int  # the most known matches that a term of the pool has
+    own_weight: float  # of the pool's terms in an unseen document: the harmonic mean
+    outside_pool: float  # unseen documents with no term in the pool, for each that has one
+
+    @classmethod
+    def of(cls, stats: SourceStats) -> "PoolStats":
+        sample, paging = stats.sample, stats.paging
+        documents = recent_finds(stats)
+        terms = sample.terms_in(documents)
+        owners = np.repeat(np.arange(len(documents)), sample.lengths[documents])
+        others = (sample.frequencies[terms] - 1) * sample.plain[terms]
+        largest = max(SMALL_PAGES * paging.size, _rarest_shared(others, owners))
+        largest = int(min(largest, SHARE_OF_LIMIT * (paging.limit or np.inf)))
+        # The term that found a document counts as one of the pool's, and as no more than one.
+        finders = np.array([stats.finder(document) for document in documents.tolist()])
+        own = weights(others, largest, paging.size) * (terms != finders[owners])
+        counts = 1 + np.bincount(owners, own > 0, len(documents))
+        inverses = 1 / (1.5 + np.bincount(owners, own, len(documents)))
+        # Chao's estimate, where a document's chance of being found grows with its count.
+        by_words = counts[~stats.came_by_slices(documents.tolist())]
+        ones, twos = np.count_nonzero(by_words == 1), np.count_nonzero(by_words == 2)
+        outside_pool = float(ones * ones - ones) / (twos + 1) / (1 / counts).sum()
+        return cls(largest, inverses.sum() / (inverses @ inverses), outside_pool)
+
+
+def recent_finds(stats: SourceStats) -> Ints:
+    sample = stats.sample
+    count = min(RECENT, max(30, len(sample.learned) // 15))
+    return np.array(sample.learned[-count:], np.int64)
+
+
+def count_unreachable(stats: SourceStats) -> float:
+    """Roughly how many unseen documents share no term under the return limit with a known one."""
+    sample, limit = stats.sample, stats.paging.limit
+    if limit is None:
+        return 0
+    links = (sample.frequencies > 1) & (sample.frequencies < limit) & sample.plain
+    counts = sample.sums(links.astype(np.float32))[sample.learned]
+    by_words = counts[~stats.came_by_slices(sample.learned)]
+    none, ones, twos = (int(np.count_nonzero(by_words == count)) for count in range(3))
+    # Where most known documents are like that too, any number more may lie past the limit.
+    unbounded = 1.5 * none * (none / len(counts)) ** 2
+    return max(0, UNREACHABLE_FACTOR * ones * (ones - 1) / (twos + 1) - none, unbounded)
+
+
+def _rarest_shared(others: Ints, owners: Ints) -> int:
+    """How large a pool's terms must be for four documents in five to share one with another."""
+    shared = others > 0
+    if not shared.any():
+        return 0
+    starts = np.flatnonzero(np.diff(owners[shared], prepend=-1))
+    return int(np.quantile(np.minimum.reduceat(others[shared], starts), 0.8)) + 1
+
+
 @dataclass(slots=True)
 class Draw:
-    reading: Reading
+    progress: QueryProgress
     seen: int  # documents known when it was drawn
     holders: int  # those of them that hold its term
     largest: int  # the most known matches of a term in the pool
@@ -47,9 +121,9 @@ class Tally:
     pool: float = 0
 
 
-class Audit:
-    def __init__(self, knowledge: Knowledge) -> None:
-        self._knowledge = knowledge
+class RandomAudit:
+    def __init__(self, stats: SourceStats) -> None:
+        self._stats = stats
         self.draws: deque[Draw] = deque(maxlen=DRAWS_KEPT)
         self._unlearned: dict[int, Draw] = {}
         self._batch: list[tuple[int, dict[str, int]]] = []
@@ -57,13 +131,13 @@ class Audit:
         self.exhausted = False  # the pool was empty when it was last tried
 
     def observe(self, session: Session) -> None:
-        note = session.ask.note
-        if session.ask.purpose != AUDIT or session.answer.ending is Ending.FAILED:
+        note = session.request.note
+        if session.request.purpose != AUDIT or session.answer.ending is Ending.FAILED:
             return
-        if "pool" in note and not (self.draws and self.draws[-1].reading is session.reading):
+        if "pool" in note and not (self.draws and self.draws[-1].progress is session.progress):
             drawn = note["known"], note["largest"], note["pool"]
-            self.draws.append(Draw(session.reading, session.known, *drawn))
-        if self.draws and (draw := self.draws[-1]).reading is session.reading:
+            self.draws.append(Draw(session.progress, session.known, *drawn))
+        if self.draws and (draw := self.draws[-1]).progress is session.progress:
             draw.pages += 1
             draw.unlearned += session.new
             for document in range(session.known, session.known + session.new):
@@ -71,41 +145,41 @@ class Audit:
 
     def learn(self, document: int, terms: DocumentTerms) -> None:
         self.exhausted = False
-        draw, knowledge = self._unlearned.pop(document, None), self._knowledge
+        draw, stats = self._unlearned.pop(document, None), self._stats
         if draw is None:
             return
         draw.unlearned -= 1
-        drawn = terms.ids == knowledge.term(draw.reading.query)
+        drawn = terms.ids == stats.term(draw.progress.query)
         if drawn.any():
-            known = knowledge.sample.frequencies[terms.ids] - 1
-            known *= knowledge.sample.plain[terms.ids] & ~knowledge.finished[terms.ids]
+            known = stats.sample.frequencies[terms.ids] - 1
+            known *= stats.sample.plain[terms.ids] & ~stats.finished[terms.ids]
             known[drawn] = draw.holders
-            draw.stands_for += draw.pool / weights(known, draw.largest, knowledge.paging.size).sum()
+            draw.stands_for += draw.pool / weights(known, draw.largest, stats.paging.size).sum()
 
     def rest_of_draw(self) -> PageRequest | None:
-        """A drawn term is read to its end, unless it has far more pages than it promised."""
+        """A drawn term is read to its end, unless it has far more pages than expected."""
         if not self.draws:
             return None
         draw = self.draws[-1]
-        page, paging = draw.reading.next_page, self._knowledge.paging
+        page, paging = draw.progress.next_page, self._stats.paging
         most = 2 + 3 * draw.largest // paging.size
         if page is None or draw.pages >= most or page > (paging.last_page or page):
             return None
-        if len(draw.reading.pages.get(page - 1, ())) <= paging.size // 2:
+        if len(draw.progress.pages.get(page - 1, ())) <= paging.size // 2:
             return None  # nearly always the last page, and `_recall` makes up for it where not
-        return PageRequest(draw.reading.query, page, AUDIT)
+        return PageRequest(draw.progress.query, page, AUDIT)
 
     def draw(self, largest: int) -> PageRequest | None:
-        knowledge = self._knowledge
-        if len(knowledge.sample.learned) > STALE * self._filled_at:
+        stats = self._stats
+        if len(stats.sample.learned) > STALE * self._filled_at:
             self._batch = []
         while self._batch or self._fill(largest):
             term, note = self._batch.pop()
-            reading = knowledge.reading(term)
-            if page := reading.next_page if reading else 1:
-                known = int(knowledge.sample.frequencies[term])
+            progress = stats.progress(term)
+            if page := progress.next_page if progress else 1:
+                known = int(stats.sample.frequencies[term])
                 if known <= note["largest"]:
-                    return PageRequest(knowledge.query(term), page, AUDIT, {**note, "known": known})
+                    return PageRequest(stats.query(term), page, AUDIT, {**note, "known": known})
         return None
 
     def tally(self, own_weight: float) -> Tally:
@@ -122,15 +196,15 @@ class Audit:
             for draw in draws
         ]
         seen, recalls, stands_for = np.array(rows).T
-        return Tally(self._knowledge.sample.seen - seen, recalls, stands_for, draws[-1].pool)
+        return Tally(self._stats.sample.seen - seen, recalls, stands_for, draws[-1].pool)
 
     def _fill(self, largest: int) -> bool:
-        pool = pool_weights(self._knowledge, largest)
+        pool = pool_weights(self._stats, largest)
         terms = np.flatnonzero(pool)
-        self.exhausted, self._filled_at = not len(terms), len(self._knowledge.sample.learned)
+        self.exhausted, self._filled_at = not len(terms), len(self._stats.sample.learned)
         if len(terms):
             total, count = pool.sum(), min(BATCH, 1 + len(terms) // 50)
-            drawn = self._knowledge.random.choice(terms, count, p=pool[terms] / total)
+            drawn = self._stats.random.choice(terms, count, p=pool[terms] / total)
             note = {"largest": largest, "pool": round(total)}
             self._batch = [(term, note) for term in drawn.tolist()]
         return not self.exhausted
@@ -138,8 +212,8 @@ class Audit:
     def _recall(self, draw: Draw) -> float:
         """A draw that missed known documents would have missed unseen ones too."""
         if draw.recall is None:
-            earlier = np.array([hit for hit in draw.reading.documents() if hit < draw.seen], int)
-            terms = self._knowledge.sample.terms_in(earlier)
-            returned = np.count_nonzero(terms == self._knowledge.term(draw.reading.query))
+            earlier = np.array([hit for hit in draw.progress.documents() if hit < draw.seen], int)
+            terms = self._stats.sample.terms_in(earlier)
+            returned = np.count_nonzero(terms == self._stats.term(draw.progress.query))
             draw.recall = min(1, int(returned) / draw.holders)
         return draw.recall

@@ -1,46 +1,53 @@
 """The best estimate of coverage, and the queries that it takes."""
 
+import math
 from collections.abc import Sequence
+
+import numpy as np
 
 from crawler.query import Query
 from crawler.strategy.arrays import Floats
-from crawler.strategy.coverage.audit import Audit
-from crawler.strategy.coverage.gauge import Gauge
-from crawler.strategy.coverage.pool import Reach, stranded
-from crawler.strategy.coverage.totals import Trust
-from crawler.strategy.coverage.unseen import (
+from crawler.strategy.coverage.audit import PoolStats, RandomAudit, count_unreachable, recent_finds
+from crawler.strategy.coverage.belief import (
     Unseen,
-    gauge_likelihood,
     none_visible,
     prior,
+    totals_likelihood,
     visible,
-    with_blind_spot,
+    with_outside_pool,
 )
+from crawler.strategy.coverage.totals import TotalsAccuracy, TotalsEstimator
 from crawler.strategy.history import AUDIT, Session
-from crawler.strategy.interfaces import HARVEST, PageRequest
-from crawler.strategy.knowledge import Knowledge
+from crawler.strategy.interfaces import HARVEST, Estimate, PageRequest
+from crawler.strategy.stats import SourceStats
 
 FEWEST_DRAWS = 20
 ANSWERED_SHARE = 0.4
-MOST_BLINDNESS = 20  # past this it rests on a few documents, and has read 0.2% at a true 64%
+MOST_OUTSIDE_POOL = 20  # past this it rests on a few documents, and has read 0.2% at a true 64%
+
+
+VARIED_LENGTHS = 0.3  # the coefficient of variation from which documents count as heterogeneous
+YIELD_FALLS = 1.4  # the yield falls as this power of the unseen documents
+MARGIN = 0.7  # a crawl stops with about this share of what the target would leave
 
 
 class Estimator:
-    def __init__(self, knowledge: Knowledge, gauged_by: Sequence[Query] = ()) -> None:
-        self._knowledge = knowledge
-        self.audit, self.gauge = Audit(knowledge), Gauge(knowledge, gauged_by)
+    def __init__(self, stats: SourceStats, counted_queries: Sequence[Query] = ()) -> None:
+        self._stats = stats
+        self.audit = RandomAudit(stats)
+        self.totals_estimator = TotalsEstimator(stats, counted_queries)
         self.audit_share = 0.0  # of the query sessions; the stop rule sets it
         self._credit = 0.0  # audit sessions that are due
-        self._reach: Reach | None = None
-        self._trust: Trust | None = None
-        self._stranded = 0.0
-        self._survey_due = 0.0
+        self._pool: PoolStats | None = None
+        self._accuracy: TotalsAccuracy | None = None
+        self._unreachable = 0.0
+        self._recompute_due = 0.0
 
     def observe(self, session: Session) -> None:
         self.audit.observe(session)
-        self.gauge.observe(session)
-        if session.ask.purpose in (AUDIT, HARVEST):
-            self._credit += self.audit_share - (session.ask.purpose == AUDIT)
+        self.totals_estimator.observe(session)
+        if session.request.purpose in (AUDIT, HARVEST):
+            self._credit += self.audit_share - (session.request.purpose == AUDIT)
             self._credit = min(max(self._credit, -10), 10)
 
     def propose(self) -> PageRequest | None:
@@ -48,54 +55,101 @@ class Estimator:
         return self.draw() if self._credit > 0 else None
 
     def draw(self) -> PageRequest | None:
-        if not self._knowledge.sample.learned:
+        if not self._stats.sample.learned:
             return None
-        self._reach = self._reach or Reach.of(self._knowledge)
-        return self.audit.rest_of_draw() or self.audit.draw(self._reach.largest)
+        self._pool = self._pool or PoolStats.of(self._stats)
+        return self.audit.rest_of_draw() or self.audit.draw(self._pool.largest)
 
-    def trust(self) -> Trust | None:
-        self._survey()
-        return self._trust
+    def accuracy(self) -> TotalsAccuracy | None:
+        self._recompute()
+        return self._accuracy
 
     def unseen(self) -> tuple[Unseen, str] | None:
         """How many documents are unseen and how that was judged; None while it is too early."""
-        sample = self._knowledge.sample
+        sample = self._stats.sample
         if not sample.learned:
             return None
-        self._survey()
+        self._recompute()
         belief, methods = prior(sample.seen), []
         if (audited := self._audited()) is not None:
             belief, methods = audited, ["an audit with random terms"]
-        gauged = self.gauge.read(self._trust) if self._trust else None
-        if gauged and gauged.error < max(0.02 * sample.seen, gauged.unseen):
-            # Should the audit be blind in a way that nothing shows, the totals can overrule it.
+        by_totals = self.totals_estimator.read(self._accuracy) if self._accuracy else None
+        if by_totals and by_totals.error < max(0.02 * sample.seen, by_totals.unseen):
+            # Should the audit miss documents with no sign of that, the totals can overrule it.
             doubt = prior(sample.seen) / prior(sample.seen).sum() * 1e-3
-            belief = (belief / belief.sum() + doubt) * gauge_likelihood(gauged)
+            belief = (belief / belief.sum() + doubt) * totals_likelihood(by_totals)
             methods.append("the totals of common terms")
         return (Unseen.of(belief), " and ".join(methods)) if methods else None
 
     def _audited(self) -> Floats | None:
-        reach = self._reach = Reach.of(self._knowledge)
-        if reach.blindness > MOST_BLINDNESS:
+        pool = self._pool = PoolStats.of(self._stats)
+        if pool.outside_pool > MOST_OUTSIDE_POOL:
             return None
-        tally = self.audit.tally(reach.own_weight)
+        tally = self.audit.tally(pool.own_weight)
         if self.audit.exhausted and self._answers():
             belief = none_visible()
         elif tally.recalls.sum() >= FEWEST_DRAWS:
-            belief = visible(tally, reach.own_weight, self._knowledge.sample.seen)
+            belief = visible(tally, pool.own_weight, self._stats.sample.seen)
         else:
             return None
-        return with_blind_spot(belief, reach.blindness, self._stranded)
+        return with_outside_pool(belief, pool.outside_pool, self._unreachable)
 
     def _answers(self) -> bool:
         """Whether terms that were read to their end brought hits: a dead source ends them all."""
-        finished = int(self._knowledge.finished.sum())
-        return sum(1 for _ in self._knowledge.term_readings()) >= ANSWERED_SHARE * finished
+        finished = int(self._stats.finished.sum())
+        return sum(1 for _ in self._stats.sent_terms()) >= ANSWERED_SHARE * finished
 
-    def _survey(self) -> None:
+    def _recompute(self) -> None:
         """Takes the measures that are slow to take and slow to change."""
-        knowledge = self._knowledge
-        work = len(knowledge.history.sessions) + len(knowledge.sample.learned) / 10
-        if work >= self._survey_due and knowledge.sample.learned:
-            self._trust, self._stranded = Trust.of(knowledge), stranded(knowledge)
-            self._survey_due = 1.08 * work
+        stats = self._stats
+        work = len(stats.history.sessions) + len(stats.sample.learned) / 10
+        if work >= self._recompute_due and stats.sample.learned:
+            self._accuracy, self._unreachable = TotalsAccuracy.of(stats), count_unreachable(stats)
+            self._recompute_due = 1.08 * work
+
+
+def to_estimate(
+    stats: SourceStats, unseen: Unseen, method: str, target: float, recent_yield: float
+) -> Estimate:
+    """Puts the number of unseen documents into the figures and words that the user sees."""
+    seen = stats.sample.seen
+    allowed = max(1, MARGIN * (1 - target) * (seen + unseen.likely))
+    return Estimate(
+        coverage=seen / (seen + unseen.likely),
+        low=seen / (seen + unseen.most),
+        high=seen / (seen + unseen.fewest),
+        method=method,
+        size=round(seen + unseen.likely),
+        model=_model(stats),
+        sessions_left=_sessions_left(unseen.likely, allowed, recent_yield),
+        missing=_missing(stats) if unseen.likely >= 1 else None,
+    )
+
+
+def _model(stats: SourceStats) -> str:
+    """The paper's name for the source: h for heterogeneous documents, r for a return limit."""
+    lengths = stats.sample.lengths[stats.sample.lengths > 0]
+    varied = len(lengths) > 1 and lengths.std() > VARIED_LENGTHS * lengths.mean()
+    return "M" + ("h" * bool(varied) + "r" * bool(stats.paging.limit) or "0")
+
+
+def _sessions_left(unseen: float, allowed: float, recent_yield: float) -> int | None:
+    if unseen <= allowed:
+        return 0
+    if not recent_yield:
+        return None
+    power = YIELD_FALLS - 1
+    return math.ceil(unseen / recent_yield * (math.pow(unseen / allowed, power) - 1) / power)
+
+
+def _missing(stats: SourceStats) -> str:
+    lengths, limit = stats.sample.lengths, stats.paging.limit
+    kind = "documents that use few of the source's common words"
+    if lengths.any():
+        usual, latest = (
+            np.median(lengths[:: 1 + len(lengths) // 1000]),
+            np.median(lengths[recent_finds(stats)]),
+        )
+        if latest < 0.7 * usual:
+            kind = f"short documents (about {latest:.0f} distinct words, against {usual:.0f})"
+    return f"{kind}, and those ranked past the first {limit:,} hits" if limit else kind

@@ -12,10 +12,10 @@ PAYING_YIELD = 0.03  # new documents a session
 PATIENCE, LEAST_PATIENCE = 600, 100  # sessions over which that is judged
 
 # The audit's share of the query sessions.
-WATCHING = 0.02  # enough for a rough figure
-NEARING = 0.12  # while the range is vague or reaches the target
-CHECKING = 0.5  # once returns have diminished
-SETTLING = 0.9  # once no other query pays
+AUDIT_WHEN_FAR = 0.02  # enough for a rough figure
+AUDIT_WHEN_NEAR = 0.12  # while the range is vague or reaches the target
+AUDIT_WHEN_DIMINISHED = 0.5  # once returns have diminished
+AUDIT_AT_THE_END = 0.9  # once no other query pays
 VAGUE = 0.35
 # How many audit sessions that last stage takes, if the range is short of the target or spans it.
 LAST_AUDIT, LAST_AUDIT_IN_DOUBT = 150, 800
@@ -29,7 +29,7 @@ class StopRule:
         self._dry_audits: int | None = None  # audit sessions since the selector ceased to pay
 
     def observe(self, session: Session) -> None:
-        purpose = session.ask.purpose
+        purpose = session.request.purpose
         if purpose not in PLAIN_PURPOSES or session.answer.ending is Ending.FAILED:
             return
         self._recent.append((len(session.answer.documents), session.new))
@@ -62,12 +62,14 @@ class StopRule:
     def audit_share(self, estimate: Estimate, target: float) -> float:
         low, high = estimate.low or 0, estimate.high or 1
         if self._dry_audits is not None:
-            return SETTLING
+            return AUDIT_AT_THE_END
         if estimate.coverage is None and not self._has_diminished(target):
-            return 2 * NEARING
+            return 2 * AUDIT_WHEN_NEAR
         if high >= target and self._has_diminished(target):
-            return CHECKING if (estimate.coverage or 1) >= target else 2 * NEARING
-        return NEARING if high >= target or high - low > VAGUE else WATCHING
+            return (
+                AUDIT_WHEN_DIMINISHED if (estimate.coverage or 1) >= target else 2 * AUDIT_WHEN_NEAR
+            )
+        return AUDIT_WHEN_NEAR if high >= target or high - low > VAGUE else AUDIT_WHEN_FAR
 
     def verdict(self, estimate: Estimate, target: float) -> Stop | None:
         if self._has_diminished(target) and (estimate.low or 0) >= target:
@@ -77,7 +79,7 @@ class StopRule:
         if (self._dry_audits or 0) >= (LAST_AUDIT_IN_DOUBT if in_doubt else LAST_AUDIT):
             found = round(self.recent_yield(self._patience) * self._patience)
             cause = f"the last {self._patience} query sessions that it chose found {found} more"
-            return last_word(estimate, target, cause)
+            return final_verdict(estimate, target, cause)
         return None
 
     def _has_diminished(self, target: float) -> bool:
@@ -89,7 +91,7 @@ def is_close_enough(estimate: Estimate, target: float) -> bool:
     return (estimate.coverage or 0) >= target and 1 - (estimate.low or 0) <= 1.5 * (1 - target)
 
 
-def last_word(estimate: Estimate, target: float, cause: str) -> Stop:
+def final_verdict(estimate: Estimate, target: float, cause: str) -> Stop:
     """The verdict once no query pays."""
     if is_close_enough(estimate, target):
         return _diminished(estimate, cause)

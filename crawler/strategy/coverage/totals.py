@@ -1,31 +1,49 @@
-"""How far a source's totals can be trusted, by the queries that were read to their end."""
+"""Estimates the unseen documents from the totals of the commonest terms.
 
+A total less the known matches is a term's unseen matches. Their sum, over the number of those
+terms in an unseen document, is the number of unseen documents. That is rough, but it is nearly
+free, and it sees documents that no query can reach, which an audit does not.
+"""
+
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
 
-from crawler.strategy.knowledge import Knowledge
+from crawler.query import Query
+from crawler.strategy.arrays import largest
+from crawler.strategy.coverage.audit import recent_finds
+from crawler.strategy.history import TOTAL, QueryProgress, Session
+from crawler.strategy.interfaces import PageRequest
+from crawler.strategy.stats import SourceStats, whole_total
 
 QUERIES = 300
 ENOUGH = 8
 
 
+TERMS = 12
+MOST_USELESS = 4  # answers with no total of use, after which no more are sought
+STOP_WORD_LETTERS = 4
+
+
 @dataclass(frozen=True)
-class Trust:
+class TotalsAccuracy:
+    """How far a source's totals can be trusted, by the queries that were read to their end."""
+
     returned: float  # documents returned for each match that the totals count
     literal: float  # known documents that hold the term, for each match
     scatter: float  # by what share a single total differs from the documents that hold its term
 
     @classmethod
-    def of(cls, knowledge: Knowledge) -> "Trust | None":
-        sample, limit = knowledge.sample, knowledge.paging.limit or np.inf
+    def of(cls, stats: SourceStats) -> "TotalsAccuracy | None":
+        sample, limit = stats.sample, stats.paging.limit or np.inf
         frequencies, lengths = sample.frequencies, sample.lengths
         whole = (
-            (reading.total.count, len(hits), frequencies[term])
-            for term, reading in islice(knowledge.term_readings(), 10 * QUERIES)
-            if reading.total and 0 < reading.total.count < limit and reading.finished
-            if lengths[max(hits := reading.documents())]
+            (progress.total.count, len(hits), frequencies[term])
+            for term, progress in islice(stats.sent_terms(), 10 * QUERIES)
+            if progress.total and 0 < progress.total.count < limit and progress.finished
+            if lengths[max(hits := progress.documents())]
         )
         rows = list(islice(whole, QUERIES))
         if len(rows) < ENOUGH:
@@ -43,3 +61,75 @@ class Trust:
         if self.literal < 0.95:
             return f"accurate, but only {self.literal:.0%} of the matches show the word itself"
         return "accurate"
+
+
+@dataclass(frozen=True)
+class TotalsEstimate:
+    unseen: float
+    error: float  # in documents, from totals that count other things than the text shows
+
+
+class TotalsEstimator:
+    """`earlier` are the queries that the round before used. They are sent again, to compare."""
+
+    def __init__(self, stats: SourceStats, earlier: Sequence[Query] = ()) -> None:
+        self._stats, self._earlier = stats, earlier
+        self._progress: list[QueryProgress] = []
+        self._done = False
+
+    def observe(self, session: Session) -> None:
+        if session.request.purpose == TOTAL and session.progress not in self._progress:
+            self._progress.append(session.progress)
+
+    def propose(self) -> PageRequest | None:
+        if self._done or not self._stats.sample.learned:
+            return None
+        stats = self._stats
+        sent = {progress.query for progress in self._progress}
+        if again := next((query for query in self._earlier if query not in sent), None):
+            return PageRequest(again, purpose=TOTAL)
+        useful = len(self._totals())
+        ignored = sum(not progress.hits for progress in self._progress)
+        counted = any(progress.total for progress in stats.history.progress.values())
+        if counted and useful < TERMS and len(self._progress) - useful - ignored < MOST_USELESS:
+            unsent = stats.sample.frequencies * stats.unsent
+            for term in largest(unsent.astype(float), 100).tolist():
+                word = stats.vocabulary.words[term]
+                if unsent[term] and (ignored < 2 or len(word) > STOP_WORD_LETTERS):
+                    return PageRequest(stats.query(term), purpose=TOTAL)
+        self._done = True
+        return None
+
+    def read(self, accuracy: TotalsAccuracy) -> TotalsEstimate | None:
+        sample, totals = self._stats.sample, self._totals()
+        if len(totals) < 3:
+            return None
+        documents = recent_finds(self._stats)
+        lengths = sample.lengths[documents]
+        # A short document is less likely to have been found, so it stands for more of the unseen.
+        shares = np.maximum(lengths, 3) ** -0.6
+        held = np.isin(sample.terms_in(documents), list(totals))
+        each = (np.repeat(shares, lengths) @ held + shares.mean()) / shares.sum()
+        known = int(sample.frequencies[list(totals)].sum())
+        unseen = (min(1, accuracy.literal) * sum(totals.values()) - known) / each
+        doubt = 0.002 + self._vagueness() + abs(1 - accuracy.literal) + accuracy.scatter
+        if unseen < -3 * doubt * known / each:  # more documents hold the terms than are counted
+            return None
+        return TotalsEstimate(unseen - (sample.seen - len(sample.learned)), doubt * known / each)
+
+    def queries(self) -> list[Query]:
+        return [self._stats.query(term) for term in self._totals()]
+
+    def exact_totals(self) -> dict[int, int]:
+        return {} if self._vagueness() else self._totals()
+
+    def _vagueness(self) -> float:
+        """By what share the totals may be off, for being rounded or guessed."""
+        totals = [progress.total for progress in self._progress if progress.hits and progress.total]
+        rounded = sum(total.count % 10 == 0 for total in totals) > len(totals) / 2
+        return 0.01 * rounded + 0.1 * any(total.approximate for total in totals)
+
+    def _totals(self) -> dict[int, int]:
+        stats = self._stats
+        pairs = ((stats.term(r.query), whole_total(stats, r)) for r in self._progress)
+        return {term: total for term, total in pairs if term is not None and total}

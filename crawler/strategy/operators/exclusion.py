@@ -8,9 +8,9 @@ from numpy.typing import ArrayLike
 
 from crawler.query import Query
 from crawler.strategy.arrays import Flags, Ints
-from crawler.strategy.knowledge import Knowledge
 from crawler.strategy.operators.dialect import Group
-from crawler.strategy.operators.parts import Kind, Part
+from crawler.strategy.operators.tree import Kind, Part
+from crawler.strategy.stats import SourceStats
 
 MOST_ENTRIES = 30_000  # terms of documents that one step may look at
 MOST_DOCUMENTS, RARE = 2000, 5  # to look through for rare words, and their most holders
@@ -25,8 +25,8 @@ class Exclusion:
 
 
 class Excluder:
-    def __init__(self, knowledge: Knowledge) -> None:
-        self._knowledge = knowledge
+    def __init__(self, stats: SourceStats) -> None:
+        self._stats = stats
         self.exhausted: list[str] = []  # words whose every match was read by a plain query
         self.ignored: set[str] = set()  # words that hits held although their query excluded them
         self._awaited: deque[tuple[Query, list[str]]] = deque(maxlen=AWAITED)
@@ -34,20 +34,20 @@ class Excluder:
 
     def earlier(self, part: Part) -> Flags:
         """For each term, whether the documents that hold it are not in what is left of `part`."""
-        ids = self._knowledge.vocabulary.ids
+        ids = self._stats.vocabulary.ids
         earlier = np.zeros(len(ids) + 1, np.bool_)
         earlier[self._terms(None, self.exhausted)] = True
-        end = len(part.peeled)
+        end = len(part.split_words)
         for each in part.lineage():
             if end:
-                earlier[self._terms(each, each.peeled)[:end]] = True
+                earlier[self._terms(each, each.split_words)[:end]] = True
             end = each.position
         earlier[[ids[word] for word in self.ignored]] = False
         return earlier
 
     def choose(self, part: Part, wanted: tuple[Group, ...], room: int) -> Exclusion:
         """The earlier words that keep the most known documents out of a query within `part`."""
-        sample, earlier = self._knowledge.sample, self.earlier(part)
+        sample, earlier = self._stats.sample, self.earlier(part)
         matches = self._known_matches(part, wanted)
         chosen: list[int] = []
         # While the matches are many, a few of them show which word keeps most out.
@@ -59,12 +59,12 @@ class Excluder:
             matches = matches[~self._flags(sample.holders(best[0]))[matches]]
         step = 1 + int(sample.lengths[matches].sum()) // MOST_ENTRIES
         best, foreign, own = self._cover(matches[::step], earlier, room - len(chosen))
-        words = [self._knowledge.vocabulary.words[term] for term in chosen + best]
+        words = [self._stats.vocabulary.words[term] for term in chosen + best]
         return Exclusion(words, step * (foreign + own), step * foreign)
 
     def rarest_words(self, part: Part) -> list[str]:
         """For each known document in what is left of a part, a word that few others hold."""
-        sample, earlier = self._knowledge.sample, self.earlier(part)
+        sample, earlier = self._stats.sample, self.earlier(part)
         frequencies, plain = sample.frequencies, sample.plain
         chosen: dict[str, None] = {}
         for document in self._known_matches(part, part.wanted)[-MOST_DOCUMENTS:].tolist():
@@ -72,7 +72,7 @@ class Excluder:
             if not earlier[terms].any() and len(terms := terms[plain[terms]]):
                 term = terms[frequencies[terms].argmin()]
                 if frequencies[term] <= RARE:
-                    chosen[self._knowledge.vocabulary.words[term]] = None
+                    chosen[self._stats.vocabulary.words[term]] = None
         return list(chosen)
 
     def expect(self, query: Query, unwanted: list[str]) -> None:
@@ -81,11 +81,11 @@ class Excluder:
 
     def review(self) -> None:
         """Looks in the hits of the latest queries for the words that they excluded."""
-        sample, vocabulary = self._knowledge.sample, self._knowledge.vocabulary
+        sample, vocabulary = self._stats.sample, self._stats.vocabulary
         for query, unwanted in list(self._awaited):
-            reading = self._knowledge.history.readings.get(query)
-            hits = np.array(reading.pages.get(1, ()) if reading else (), np.int64)
-            if reading and sample.lengths[hits].all():
+            progress = self._stats.history.progress.get(query)
+            hits = np.array(progress.pages.get(1, ()) if progress else (), np.int64)
+            if progress and sample.lengths[hits].all():
                 self._awaited.remove((query, unwanted))
                 terms = sample.terms_in(hits)
                 excluded = [vocabulary.ids.get(word, -1) for word in unwanted]
@@ -95,7 +95,7 @@ class Excluder:
 
     def _cover(self, documents: Ints, earlier: Flags, room: int) -> tuple[list[int], int, int]:
         """Greedy set cover: its terms, the documents that it missed, and those it cannot reach."""
-        sample = self._knowledge.sample
+        sample = self._stats.sample
         terms = sample.terms_in(documents)
         owners = np.repeat(np.arange(len(documents)), sample.lengths[documents])[earlier[terms]]
         distinct, places = np.unique(terms[earlier[terms]], return_inverse=True)
@@ -112,7 +112,7 @@ class Excluder:
         return chosen, int(alive.sum()), unreachable
 
     def _known_matches(self, part: Part, wanted: tuple[Group, ...]) -> Ints:
-        sample, ids = self._knowledge.sample, self._knowledge.vocabulary.ids
+        sample, ids = self._stats.sample, self._stats.vocabulary.ids
         matching = sample.lengths > 0
         # Only the source knows which documents lie in a range, or have an option.
         if sliced := next((each for each in part.lineage() if each.kind is Kind.SLICE), None):
@@ -123,13 +123,13 @@ class Excluder:
         return np.flatnonzero(matching)
 
     def _flags(self, documents: ArrayLike) -> Flags:
-        flags = np.zeros(self._knowledge.sample.seen, np.bool_)
+        flags = np.zeros(self._stats.sample.seen, np.bool_)
         flags[np.asarray(documents, np.int64)] = True
         return flags
 
     def _terms(self, owner: Part | None, words: list[str]) -> Ints:
         """The term numbers of a list of words that grows, and can come to thousands."""
-        ids, terms = self._knowledge.vocabulary.ids, self._numbered[owner]
+        ids, terms = self._stats.vocabulary.ids, self._numbered[owner]
         kept = min(len(terms), len(words))
         if kept and terms[kept - 1] != ids.get(words[kept - 1], -1):
             kept = 0

@@ -3,32 +3,37 @@
 from dataclasses import replace
 from typing import Any
 
-from crawler.query import Query
+from crawler.query import Ending, Query
 from crawler.strategy.choosing import Proof
 from crawler.strategy.history import Session
-from crawler.strategy.interfaces import ASIDES, PROBE, PageRequest
-from crawler.strategy.knowledge import Knowledge, word_of
-from crawler.strategy.operators.census import Census
+from crawler.strategy.interfaces import ASIDES, HARVEST, PROBE, PageRequest
+from crawler.strategy.operators.completeness import CompletenessCheck, describe_unsplit
+from crawler.strategy.operators.detection import OperatorProbes
 from crawler.strategy.operators.frontier import Frontier
-from crawler.strategy.operators.peels import Peeler
-from crawler.strategy.operators.probes import Probes
-from crawler.strategy.operators.report import unsplit
-from crawler.strategy.operators.rivalry import Rivalry
-from crawler.strategy.operators.tree import PART, Tree
+from crawler.strategy.operators.term_splits import TermSplitter
+from crawler.strategy.operators.tree import PART, STOP_WORD, Tree
 from crawler.strategy.sample import is_plain
+from crawler.strategy.stats import SourceStats, word_of
 
 SUSPICION = 3  # parts that misbehave, close together, before the source is probed again
 MOST_ATTEMPTS = 3
 SECOND_LOOK = 10  # times the documents that were known when the probes settled nothing
-THOROUGH_TERMS = 8  # with fewer in a query, peels soon overlap too much
+THOROUGH_TERMS = 8  # with fewer in a query, term splits soon overlap too much
 STILL_WORKING = 3  # sessions since the latest on a part
 
 
-class Operators:
-    def __init__(self, knowledge: Knowledge) -> None:
-        self._knowledge = knowledge
-        self._probes = Probes(knowledge, 0)
-        self._tree = Tree(knowledge.paging)
+OWN_MEMORY, SELECTOR_MEMORY, FORGETTING = 65, 8, 500  # sessions
+TRIES, THOROUGH_TRIES = 4, 30  # sessions of credit, for parts that were not tried of late
+GOOD_ENOUGH = 0.2  # of a page
+LATE, ADVANTAGE = 0.3, 2
+LEAST, CHEAP = 0.05, 0.5  # new documents a session
+
+
+class OperatorPlanner:
+    def __init__(self, stats: SourceStats) -> None:
+        self._stats = stats
+        self._probes = OperatorProbes(stats, 0)
+        self._tree = Tree(stats.paging)
         self._changed = False  # whether an operator turned out otherwise than first probed
         self._known_when_probed = 0
         self.new_round()
@@ -38,21 +43,23 @@ class Operators:
         return not self._probes.done
 
     def new_round(self) -> None:
-        self._plant()
-        self._census = Census(self._knowledge, self._tree)
+        self._new_tree()
+        self._completeness = CompletenessCheck(self._stats, self._tree)
 
     def observe(self, session: Session) -> None:
-        if session.ask.purpose not in ASIDES:
+        if session.request.purpose not in ASIDES:
             self._follow(session)
-        self._census.observe(session)
+        self._completeness.observe(session)
 
-    def propose(self, rival_yield: float) -> PageRequest | None:
-        if self.probing and (ask := self._probes.propose()):
-            return ask
-        if self._census.holds_all():
-            return self._census.check()
-        bar = self._rivalry.bar(rival_yield, self._knowledge.paging.size, self._is_thorough())
-        return None if bar is None else self._frontier.best(bar)
+    def propose(self, selector_yield: float) -> PageRequest | None:
+        if self.probing and (request := self._probes.propose()):
+            return request
+        if self._completeness.holds_all():
+            return self._completeness.check()
+        threshold = self._turns.threshold(
+            selector_yield, self._stats.paging.size, self._is_thorough()
+        )
+        return None if threshold is None else self._frontier.best(threshold)
 
     def split(self, query: Query) -> PageRequest | None:
         """Makes the word a part, and then slices it whatever single terms have brought."""
@@ -62,32 +69,32 @@ class Operators:
             return self._frontier.within(part)
         if not self._frontier.can_slice:
             return None
-        known = self._knowledge.known_matches(query)
+        known = self._stats.known_matches(query)
         note = {"in": self._tree.root.number, "words": [query.text], "share": 0, "known": known}
         return PageRequest(query, 1, PART, note)
 
     def proof(self) -> Proof | None:
-        return self._census.proof(working=self._rivalry.idle < STILL_WORKING)
+        return self._completeness.proof(working=self._turns.idle < STILL_WORKING)
 
     def findings(self, most_unseen: int | None) -> dict[str, Any]:
         if self.probing and not self._probes.attempt:
             return {}
         notable = {
             "operators changed during the crawl": self._changed,
-            "documents by the source's totals": self._census.size,
-            "counts documents that it does not show": self._census.withholds,
+            "documents by the source's totals": self._completeness.size,
+            "counts documents that it does not show": self._completeness.withholds,
             "controls that do not filter": sorted(self._tree.not_filters),
-            "parts that could not be split": unsplit(
-                self._tree, self._knowledge.controls.dates, most_unseen
+            "parts that could not be split": describe_unsplit(
+                self._tree, self._stats.controls.dates, most_unseen
             ),
         }
-        return self._peeler.dialect.describe() | {key: it for key, it in notable.items() if it}
+        return self._splitter.dialect.describe() | {key: it for key, it in notable.items() if it}
 
     def _follow(self, session: Session) -> None:
-        purpose = session.ask.purpose
+        purpose = session.request.purpose
         self._probes.observe(session)
         self._tree.observe(session)
-        self._rivalry.observe(session)
+        self._turns.observe(session)
         if purpose == PROBE:
             self._take_dialect()
         if purpose != PART:
@@ -97,52 +104,98 @@ class Operators:
         if not self._probes.attempt and self._probes.done and not self._probes.is_conclusive:
             self._known_when_probed = self._known_when_probed or session.known
             if session.known > SECOND_LOOK * self._known_when_probed:
-                self._probes = Probes(self._knowledge, 1)
+                self._probes = OperatorProbes(self._stats, 1)
 
-    def _plant(self) -> None:
-        knowledge = self._knowledge
-        self._tree = Tree(knowledge.paging, self._tree.next_number)
-        self._peeler = Peeler(knowledge, self._tree, self._probes.dialect)
-        self._frontier = Frontier(knowledge, self._tree, self._peeler)
-        self._rivalry = Rivalry()
+    def _new_tree(self) -> None:
+        stats = self._stats
+        self._tree = Tree(stats.paging, self._tree.next_number)
+        self._splitter = TermSplitter(stats, self._tree, self._probes.dialect)
+        self._frontier = Frontier(stats, self._tree, self._splitter)
+        self._turns = TurnPolicy()
 
     def _is_thorough(self) -> bool:
-        dialect, root = self._peeler.dialect, self._tree.root
-        if root.slices or (dialect.listing and not root.peels):
+        dialect, root = self._splitter.dialect, self._tree.root
+        if root.slices or (dialect.listing and not root.term_splits):
             return True
-        if not self._knowledge.paging.limit:
+        if not self._stats.paging.limit:
             return bool(dialect.not_) and dialect.max_terms >= THOROUGH_TERMS
         return bool(dialect.not_ and dialect.and_) and dialect.max_terms >= THOROUGH_TERMS
 
     def _take_dialect(self) -> None:
-        probes, before = self._probes, self._peeler.dialect
+        probes, before = self._probes, self._splitter.dialect
         if probes.attempt and not probes.done:
             return
-        self._peeler.dialect = probes.dialect
+        self._splitter.dialect = probes.dialect
         # The characters that were seen to work vary with the words of the probe.
         alike = replace(before, max_characters=probes.dialect.max_characters) == probes.dialect
         if probes.attempt and not alike:
             self._changed |= probes.doubting
-            self._plant()
-            self._census.tree = self._tree
+            self._new_tree()
+            self._completeness.tree = self._tree
         elif probes.listed:
             self._adopt(probes.listed)
 
     def _adopt(self, listed: Session) -> None:
         """Saves asking again for the list's first page, if a probe of this round has read it."""
-        current = self._knowledge.history.readings.get(listed.ask.query) is listed.reading
-        if current and not self._tree.root.reading:
+        current = self._stats.history.progress.get(listed.request.query) is listed.progress
+        if current and not self._tree.root.progress:
             self._tree.list_with(listed)
             self._tree.observe(listed)
 
     def _notice_exhaustion(self, session: Session) -> None:
-        last = session.reading.last_page
-        whole = last and last < self._knowledge.paging.deepest and session.reading.finished
-        if whole and (word := word_of(session.ask.query)) and is_plain(word):
-            self._peeler.excluder.exhausted.append(word)
+        last = session.progress.last_page
+        whole = last and last < self._stats.paging.deepest and session.progress.finished
+        if whole and (word := word_of(session.request.query)) and is_plain(word):
+            self._splitter.excluder.exhausted.append(word)
 
     def _doubt(self) -> None:
-        self._census.trusts_sums = False
+        self._completeness.trusts_sums = False
         self._tree.suspicion = 0
         if self._probes.attempt + 1 < MOST_ATTEMPTS:
-            self._probes = Probes(self._knowledge, self._probes.attempt + 1, doubting=True)
+            self._probes = OperatorProbes(self._stats, self._probes.attempt + 1, doubting=True)
+
+
+class TurnPolicy:
+    """A plan that is `thorough` will hit nearly every document once, whoever found it before.
+
+    So it keeps the turn while it fills a fair share of each page. Any other plan finds mostly what
+    single terms would have hit anyway. It waits until those yield little, and must then
+    clearly beat them.
+    """
+
+    def __init__(self) -> None:
+        self._gain = self._cost = self._selector_yield = 0.0
+        self._selector_sessions = 0
+        self.idle = 0  # sessions since the latest that was spent on a part
+
+    def observe(self, session: Session) -> None:
+        if session.answer.ending is Ending.FAILED:
+            return
+        self.idle += 1
+        if session.request.purpose == PART:
+            self._gain += session.new - self._gain / OWN_MEMORY
+            counts = session.answer.documents or session.request.note.get("share", 0) < STOP_WORD
+            self._cost += bool(counts) - self._cost / OWN_MEMORY
+            self.idle = 0
+        elif session.request.purpose == HARVEST:
+            self._selector_sessions += 1
+            self._selector_yield += (session.new - self._selector_yield) / min(
+                self._selector_sessions, SELECTOR_MEMORY
+            )
+            self._gain -= self._gain / FORGETTING
+            self._cost -= self._cost / FORGETTING
+
+    def threshold(self, selector_yield: float, page_size: int, thorough: bool) -> float | None:
+        """The least expected yield with which a part gets this turn. None gives the turn away."""
+        yields = (self._selector_yield, selector_yield) if self._selector_sessions else (page_size,)
+        if thorough:
+            threshold = max(LEAST, min(GOOD_ENOUGH * page_size, *yields))
+        elif max(yields) <= LATE * page_size:
+            threshold = max(LEAST, ADVANTAGE * max(yields))
+        else:
+            return None
+        own = (self._gain + (THOROUGH_TRIES if thorough else TRIES) * threshold) / (self._cost + 1)
+        # At a low yield every other turn is given away, so that the crawl can be checked and ended.
+        if own < threshold or (self._gain < CHEAP * (self._cost - TRIES) and not self.idle):
+            return None
+        return threshold / 2 if thorough else threshold

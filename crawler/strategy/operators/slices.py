@@ -6,17 +6,16 @@ from math import ceil
 
 from crawler.query import Choice, Controls, Query, Range
 from crawler.strategy.interfaces import PageRequest
-from crawler.strategy.knowledge import Knowledge
-from crawler.strategy.operators.parts import Part
-from crawler.strategy.operators.tree import PART, Tree
+from crawler.strategy.operators.tree import PART, Part, Tree
+from crawler.strategy.stats import SourceStats
 
 FILL = 0.7  # of the return limit, that a slice should come to
 MOST_SLICES = 8  # of a range at once: its documents may all lie at one end
 
 
 class Slicer:
-    def __init__(self, knowledge: Knowledge, tree: Tree) -> None:
-        self._knowledge, self._tree = knowledge, tree
+    def __init__(self, stats: SourceStats, tree: Tree) -> None:
+        self._stats, self._tree = stats, tree
 
     @property
     def has_controls(self) -> bool:
@@ -29,18 +28,18 @@ class Slicer:
             return None
         if len(part.slices) > 1 and part.unsliced == 0:
             return None
-        for piece in pieces(part.query, self._knowledge.controls, *cut)[len(part.slices) :]:
+        for piece in pieces(part.query, self._stats.controls, *cut)[len(part.slices) :]:
             query = narrowed(part.query, piece)
-            if query not in self._knowledge.history.readings:
+            if query not in self._stats.history.progress:
                 return PageRequest(query, 1, PART, {"in": part.number, "cut": [*cut]})
         return None
 
     def _choose_cut(self, part: Part, words_will_do: bool) -> tuple[str, int] | None:
-        if not part.reading or part.peels or not part.overflows:
+        if not part.progress or part.term_splits or not part.overflows:
             return None
-        paging = self._knowledge.paging
+        paging = self._stats.paging
         for span in self._spans(part.query):
-            count = ceil(part.size / (FILL * max(1, paging.limit or part.reading.hits)))
+            count = ceil(part.size / (FILL * max(1, paging.limit or part.progress.hits)))
             return span.name, min(max(2, count), MOST_SLICES, span.high - span.low + 1)
         for options, name in self._selects(part.query):
             if not words_will_do or 2 * options * paging.size <= part.size:
@@ -48,15 +47,15 @@ class Slicer:
         return None
 
     def _spans(self, query: Query) -> list[Range]:
-        spans = _spans(query, self._knowledge.controls).values()
+        spans = _spans(query, self._stats.controls).values()
         return [s for s in spans if s.low < s.high and s.name not in self._tree.not_filters]
 
     def _selects(self, query: Query) -> list[tuple[int, str]]:
         """Those in which the query has made no choice, each after its number of options."""
-        if not self._knowledge.brief.pins.split_by_select:
+        if not self._stats.settings.pins.split_by_select:
             return []
         spent = self._tree.not_filters | {choice.name for choice in query.choices}
-        selects = self._knowledge.controls.choices.items()
+        selects = self._stats.controls.choices.items()
         counted = ((len(set(options)), name) for name, options in selects if name not in spent)
         return sorted(select for select in counted if select[0] > 1)
 

@@ -10,7 +10,7 @@ from benchmarks.corpus import Corpus
 from benchmarks.crawl import Crawl
 from benchmarks.engine import Behaviour, Engine
 from crawler.strategy.interfaces import Pins, StrategySettings
-from crawler.strategy.strategy import WordStrategy
+from crawler.strategy.word_strategy import WordStrategy
 
 WORDS = tuple(f"w{number}" for number in range(1500))
 
@@ -26,27 +26,27 @@ def zipf_corpus(size=600):
 
 def crawl_of(selector, texts=None, seeds=("w30",), pins=None, lag=0, **behaviour):
     corpus = zipf_corpus() if texts is None else Corpus("given", list(texts))
-    brief = StrategySettings(selector, seed_words=seeds, dictionary=WORDS, pins=pins or Pins())
-    return Crawl(Engine(corpus, Behaviour(**behaviour)), brief, lag, checked=False)
+    settings = StrategySettings(selector, seed_words=seeds, dictionary=WORDS, pins=pins or Pins())
+    return Crawl(Engine(corpus, Behaviour(**behaviour)), settings, lag, checked=False)
 
 
 def restart(crawl):
     """Swaps in a new strategy that knows only what a database would hold."""
-    brief, controls = crawl.strategy.knowledge.brief, crawl.strategy.controls
-    crawl.strategy = WordStrategy(brief, crawl.vocabulary, controls, checked=False)
-    for ask, answer in crawl.log:
-        crawl.strategy.observe(replace(ask, note=json.loads(json.dumps(ask.note))), answer)
+    settings, controls = crawl.strategy.stats.settings, crawl.strategy.controls
+    crawl.strategy = WordStrategy(settings, crawl.vocabulary, controls, checked=False)
+    for request, answer in crawl.log:
+        crawl.strategy.observe(replace(request, note=json.loads(json.dumps(request.note))), answer)
     for number, terms in enumerate(crawl.terms):
         crawl.strategy.learn(number, terms, False)
 
 
-def asks(crawl):
-    return [ask for ask, _ in crawl.log]
+def requests(crawl):
+    return [request for request, _ in crawl.log]
 
 
 def queries(crawl):
-    return list(dict.fromkeys(ask.query.text for ask in asks(crawl)))
+    return list(dict.fromkeys(request.query.text for request in requests(crawl)))
 
 
 def matches(crawl, text):
-    return next(answer.total.count for ask, answer in crawl.log if ask.query.text == text)
+    return next(answer.total.count for request, answer in crawl.log if request.query.text == text)

@@ -14,14 +14,14 @@ from crawler.strategy.baselines.reinforcement import DISCOUNT, Reinforcement
 from crawler.strategy.baselines.set_cover import MOST_SUBMISSIONS, greedy_cover
 from crawler.strategy.baselines.valkanas import Valkanas
 from crawler.strategy.interfaces import PageAnswer, PageRequest, Pins, StrategySettings
-from crawler.strategy.knowledge import Knowledge
+from crawler.strategy.stats import SourceStats
 from crawler.strategy.vocabulary import Vocabulary
 from tests.strategy.baselines.sources import (
     WORDS,
-    asks,
     crawl_of,
     matches,
     queries,
+    requests,
     restart,
     zipf_corpus,
 )
@@ -30,16 +30,16 @@ OR = "{a} OR {b}"
 
 
 def selector_knowing(kind, *texts):
-    knowledge = Knowledge(StrategySettings(), Vocabulary(), Controls())
+    stats = SourceStats(StrategySettings(), Vocabulary(), Controls())
     for number, text in enumerate(texts):
-        terms = knowledge.vocabulary.encode(dict.fromkeys(text.split(), 1))
-        knowledge.sample.learn(number, terms, False)
-    return kind(knowledge)
+        terms = stats.vocabulary.encode(dict.fromkeys(text.split(), 1))
+        stats.sample.learn(number, terms, False)
+    return kind(stats)
 
 
 def answer(selector, word, documents, **note):
     result = PageAnswer(tuple(documents), Total(len(documents)), Ending.LAST)
-    selector.observe(selector.knowledge.record(PageRequest(Query(word), note=note), result))
+    selector.observe(selector.stats.record(PageRequest(Query(word), note=note), result))
 
 
 def cover(documents, weighted=False):
@@ -106,18 +106,18 @@ def test_madhavan_takes_25_words_from_a_page():
 
 def test_barbosa_sends_the_terms_of_a_fixed_sample_most_frequent_first():
     crawl = crawl_of("barbosa", limit=30).run(sessions=150)
-    chosen = [ask for ask in asks(crawl) if "sample" in ask.note]
-    [size] = {ask.note["sample"] for ask in chosen}
-    terms = [crawl.vocabulary.ids[ask.query.text] for ask in chosen]
+    chosen = [request for request in requests(crawl) if "sample" in request.note]
+    [size] = {request.note["sample"] for request in chosen}
+    terms = [crawl.vocabulary.ids[request.query.text] for request in chosen]
     frequencies = [sum(term in held.ids for held in crawl.terms[:size]) for term in terms]
     assert frequencies == sorted(frequencies, reverse=True)
-    assert sum("probe" in ask.note for ask in asks(crawl)) == SUBMISSIONS
+    assert sum("probe" in request.note for request in requests(crawl)) == SUBMISSIONS
 
 
 def test_barbosa_reads_a_disjunction_of_terms_that_each_raised_the_total():
     texts = [text.replace("w0 ", "w0 twin ") for text in zipf_corpus().texts]
     crawl = crawl_of("barbosa", texts, pins=Pins(or_=OR), syntax="lucene").run(sessions=80)
-    read = next(a.query.text for a in asks(crawl) if a.page == 2 and " OR " in a.query.text)
+    read = next(a.query.text for a in requests(crawl) if a.page == 2 and " OR " in a.query.text)
     terms = read.split(" OR ")
     assert len(terms) == 10
     assert "twin" not in terms

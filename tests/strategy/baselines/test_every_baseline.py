@@ -3,7 +3,7 @@ import pytest
 from crawler.query import Ending
 from crawler.strategy.interfaces import PageAnswer, Pins, StopReason
 from crawler.strategy.selectors import SELECTORS
-from tests.strategy.baselines.sources import asks, crawl_of, restart
+from tests.strategy.baselines.sources import crawl_of, requests, restart
 
 NAMES = [name for name, kind in SELECTORS.items() if ".baselines." in kind.__module__]
 WITH_OR = {"selector": "barbosa", "pins": Pins(or_="{a} OR {b}"), "syntax": "lucene"}
@@ -13,7 +13,7 @@ every_method = pytest.mark.parametrize("method", METHODS.values(), ids=METHODS)
 
 
 def repeats(crawl):
-    return len(crawl.log) - len({(ask.query, ask.page) for ask in asks(crawl)})
+    return len(crawl.log) - len({(request.query, request.page) for request in requests(crawl)})
 
 
 @every_method
@@ -36,9 +36,9 @@ def test_restarts_repeat_no_page_and_leave_no_query_half_read(method):
         restart(crawl.run(sessions=sessions))
     assert len(crawl.log) > 450
     assert repeats(crawl) == 0
-    for (ask, answer), following in zip(crawl.log, asks(crawl)[1:], strict=False):
-        if answer.ending is Ending.MORE and "probe" not in ask.note:
-            assert (following.query, following.page) == (ask.query, ask.page + 1)
+    for (request, answer), following in zip(crawl.log, requests(crawl)[1:], strict=False):
+        if answer.ending is Ending.MORE and "probe" not in request.note:
+            assert (following.query, following.page) == (request.query, request.page + 1)
 
 
 @every_method
@@ -57,7 +57,7 @@ def test_it_goes_on_past_failed_pages(method):
         failed.append(crawl.strategy.next_move())
         crawl.strategy.observe(failed[-1], PageAnswer((), None, Ending.FAILED))
         crawl.run(sessions=sessions)
-    assert len({(ask.query, ask.page) for ask in failed}) == len(failed)
+    assert len({(request.query, request.page) for request in failed}) == len(failed)
     assert crawl.coverage > 0.5
 
 

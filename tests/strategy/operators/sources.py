@@ -5,7 +5,7 @@ from dataclasses import replace
 from benchmarks.crawl import Crawl
 from benchmarks.engine import Behaviour, Engine, Page
 from crawler.query import Ending
-from tests.strategy.crawls import BRIEF, books
+from tests.strategy.crawls import SETTINGS, books
 
 MINUS = Behaviour("length", 40, syntax="minus")
 LUCENE = Behaviour("bm25", 40, syntax="lucene")
@@ -28,18 +28,18 @@ def on_text(change):
     return lambda query: replace(query, text=change(query.text or ""))
 
 
-def crawl(source, lag=0, **brief):
+def crawl(source, lag=0, **settings):
     engine = source if isinstance(source, Engine) else Engine(books(SIZE), source)
-    return Crawl(engine, replace(BRIEF, **brief), lag)
+    return Crawl(engine, replace(SETTINGS, **settings), lag)
 
 
-def probed(source, lag=0, **brief):
-    probing = crawl(source, lag, **brief)
+def probed(source, lag=0, **settings):
+    probing = crawl(source, lag, **settings)
     while probing.strategy.probing:
         assert len(probing.log) < 60
         probing.run(sessions=len(probing.log) + 1)
     return probing
 
 
-def asks(done, purpose):
-    return [ask for ask, _ in done.log if ask.purpose == purpose]
+def requests(done, purpose):
+    return [request for request, _ in done.log if request.purpose == purpose]

@@ -9,7 +9,15 @@ from benchmarks.engine import Behaviour, Engine
 from crawler.query import Query
 from crawler.strategy.interfaces import Pins
 from crawler.strategy.operators.dialect import Dialect
-from tests.strategy.operators.sources import LUCENE, MINUS, Rewriting, asks, crawl, on_text, probed
+from tests.strategy.operators.sources import (
+    LUCENE,
+    MINUS,
+    Rewriting,
+    crawl,
+    on_text,
+    probed,
+    requests,
+)
 
 SPELLINGS = {
     "single": (False, False, False),
@@ -35,7 +43,7 @@ def spellings(done):
 def test_operators_are_told_by_the_hits_alone(syntax, habits):
     done = probed(Behaviour(limit=40, syntax=syntax, **habits), lag=5)
     assert spellings(done) == SPELLINGS[syntax]
-    assert len(asks(done, "probe")) <= {"single": 10, "all": 18}.get(syntax, 28)
+    assert len(requests(done, "probe")) <= {"single": 10, "all": 18}.get(syntax, 28)
 
 
 @pytest.mark.parametrize("ranking", ["id", "bm25"])
@@ -77,7 +85,7 @@ def test_no_more_characters_are_sent_than_are_read(cuts):
     done = crawl(Rewriting(MINUS, rewrite)).run(0.95)
     assert 80 <= done.strategy.findings()["characters read in a query"] <= 100
     assert done.coverage >= 0.95
-    assert max(len(ask.query.text) for ask in asks(done, "part")) <= 100
+    assert max(len(request.query.text) for request in requests(done, "part")) <= 100
 
 
 @pytest.mark.parametrize(
@@ -94,14 +102,16 @@ def test_each_way_of_listing_everything(text, name):
 def test_what_is_pinned_is_not_probed():
     pins = Pins("{a} {b}", False, "{a} -{b}", False, max_terms=8, max_characters=150)
     done = crawl(MINUS, pins=pins).run(0.9)
-    assert not asks(done, "probe")
-    assert max(len(ask.query.text.split()) for ask in asks(done, "part")) == 8
+    assert not requests(done, "probe")
+    assert max(len(request.query.text.split()) for request in requests(done, "part")) == 8
 
 
 def test_what_is_forbidden_is_never_sent():
     pins = Pins(and_=False, or_=False, not_=False, list_all=False, split_by_select=False)
     done = crawl(replace(LUCENE, lists_with="*", shelves=3), pins=pins).run(0.9)
-    assert all(ask.query.text.isalnum() and not ask.query.choices for ask, _ in done.log)
+    assert all(
+        request.query.text.isalnum() and not request.query.choices for request, _ in done.log
+    )
 
 
 def test_spellings_repeat_without_doubling_their_marks():

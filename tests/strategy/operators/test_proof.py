@@ -6,7 +6,15 @@ import pytest
 from benchmarks.engine import Behaviour, Engine
 from crawler.query import Total
 from tests.strategy.crawls import books
-from tests.strategy.operators.sources import LUCENE, MINUS, SIZE, Rewriting, asks, crawl, on_text
+from tests.strategy.operators.sources import (
+    LUCENE,
+    MINUS,
+    SIZE,
+    Rewriting,
+    crawl,
+    on_text,
+    requests,
+)
 
 LIST = Behaviour("id", lists_with="")
 
@@ -56,7 +64,7 @@ def test_complete_where_the_totals_add_up(behaviour, most):
 def test_a_round_total_is_believed_once_common_words_bear_it_out():
     done = crawl(Engine(books(900), LIST)).run()
     assert (done.stop.reason, done.coverage) == ("complete", 1)
-    assert any("holders" in ask.note for ask in asks(done, "check"))
+    assert any("holders" in request.note for request in requests(done, "check"))
 
 
 def test_a_total_that_stops_short_is_made_up_from_parts():
@@ -108,7 +116,7 @@ def test_no_part_is_said_to_lack_more_than_is_still_unseen():
 def test_documents_published_meanwhile_are_not_taken_as_held():
     done = crawl(LIST)
     done.engine.present[:3] = False
-    while not asks(done, "check") and len(done.numbers) < SIZE - 3:
+    while not requests(done, "check") and len(done.numbers) < SIZE - 3:
         done.run(sessions=len(done.log) + 1)
     done.engine.present[:] = True
     done.run()

@@ -12,7 +12,15 @@ from crawler.query import Controls, Ending, Query, Range
 from crawler.strategy.interfaces import PageAnswer, Pins
 from crawler.strategy.operators.slices import pieces
 from tests.strategy.crawls import books, texts
-from tests.strategy.operators.sources import LUCENE, MINUS, SIZE, Rewriting, asks, crawl, on_text
+from tests.strategy.operators.sources import (
+    LUCENE,
+    MINUS,
+    SIZE,
+    Rewriting,
+    crawl,
+    on_text,
+    requests,
+)
 
 
 @settings(derandomize=True, database=None, max_examples=200, deadline=None)
@@ -52,9 +60,9 @@ def test_the_parts_of_a_split_are_disjoint_and_together_whole(behaviour, seed):
         return done.engine.matches(part.query).tolist()
 
     for part in done.strategy._operators._tree.parts.values():
-        peels = [peel for peel in part.peels if peel.exact and not peel.abandoned]
+        term_splits = [split for split in part.term_splits if split.exact and not split.abandoned]
         rest = part.rest if part.rest and part.rest.exact else None
-        children = part.slices or [p for p in peels if not rest or p.number < rest.number]
+        children = part.slices or [p for p in term_splits if not rest or p.number < rest.number]
         held = [each for child in [*children, *filter(None, [rest])] for each in matches(child)]
         assert len(held) == len(set(held))
         assert set(held) <= set(matches(part))
@@ -91,7 +99,7 @@ def test_splitting_beats_single_terms(behaviour, most):
 def test_poor_operators_are_tried_and_then_left_alone(behaviour):
     poor = crawl(behaviour, target=0.999).run(0.9)
     assert poor.coverage >= 0.9
-    assert len(asks(poor, "part")) < 0.08 * len(poor.log)
+    assert len(requests(poor, "part")) < 0.08 * len(poor.log)
 
 
 def test_stop_words_do_not_cost_splitting_its_turn():
@@ -101,12 +109,12 @@ def test_stop_words_do_not_cost_splitting_its_turn():
         for n, text in enumerate(texts(SIZE))
     ]
     done = crawl(Engine(Corpus("stop", spiced), replace(LUCENE, lists_with="*"))).run(0.9)
-    assert len(asks(done, "harvest")) < 5
+    assert len(requests(done, "harvest")) < 5
 
 
 def test_small_words_are_joined_to_fill_pages():
     done = crawl(replace(LUCENE, limit=100, page_size=100), target=0.999).run(0.99)
-    assert any(len(ask.note.get("words", ())) > 2 for ask in asks(done, "part"))
+    assert any(len(request.note.get("words", ())) > 2 for request in requests(done, "part"))
     assert len(done.log) < 70
 
 
@@ -119,8 +127,10 @@ def test_documents_that_differ_by_one_word_are_excluded_one_by_one():
 
 def test_terms_take_over_where_one_day_overflows():
     done = crawl(replace(MINUS, lists_with="*", days=6)).run()
-    peeled = [ask.query.ranges for ask in asks(done, "part") if "words" in ask.note]
-    assert (Range("day", 5, 5),) in peeled
+    split_words = [
+        request.query.ranges for request in requests(done, "part") if "words" in request.note
+    ]
+    assert (Range("day", 5, 5),) in split_words
     assert done.coverage > 0.99
 
 
@@ -132,7 +142,7 @@ def test_a_control_that_does_not_filter_is_dropped(control, totals):
     behaviour = Behaviour("id", 40, totals=totals, lists_with="", **has)
     done = crawl(Rewriting(behaviour, lambda query: Query(query.text))).run(0.9)
     assert done.strategy.findings()["controls that do not filter"] == [control]
-    assert sum("cut" in ask.note for ask, _ in done.log) == 2
+    assert sum("cut" in request.note for request, _ in done.log) == 2
 
 
 def test_a_sites_words_never_act_as_operators():
@@ -140,7 +150,7 @@ def test_a_sites_words_never_act_as_operators():
     corpus = Corpus("tricks", [f"{t} {tricks * (n % 2)}" for n, t in enumerate(texts(SIZE))])
     engine = Rewriting(LUCENE, on_text(lambda text: text.replace("OHNE", "NOT")), corpus)
     done = crawl(engine, pins=Pins(not_="{a} OHNE {b}")).run(0.97)
-    words = {word for ask in asks(done, "part") for word in ask.note.get("words", ())}
+    words = {word for request in requests(done, "part") for word in request.note.get("words", ())}
     assert words
     assert all(word.isalnum() and word.islower() for word in words)
     assert not words & {"and", "or", "not", "near", "ohne"}
@@ -154,7 +164,7 @@ def test_a_restart_at_any_point_loses_nothing(behaviour):
     steady = crawl(behaviour).run(0.97)
     restarted = crawl(behaviour)
     while restarted.coverage < 0.97:
-        restarted.strategy.next_move()  # an ask that is never answered
+        restarted.strategy.next_move()  # a request that is never answered
         findings = restarted.strategy.findings()
         restarted.strategy = restarted.replayed()
         assert restarted.strategy.findings() == findings
@@ -168,11 +178,11 @@ def test_a_failed_page_is_neither_waited_for_nor_taken_as_read():
     while len(failed) < 3:
         failed.append(done.strategy.next_move())
         done.strategy.observe(failed[-1], PageAnswer((), None, Ending.FAILED))
-    assert len({(ask.query, ask.page) for ask in failed}) == 3
+    assert len({(request.query, request.page) for request in failed}) == 3
     done.run(0.9)
-    assert not any(ask in failed for ask, _ in done.log[40:])
-    for ask in failed:
-        done.send(ask)
+    assert not any(request in failed for request, _ in done.log[40:])
+    for request in failed:
+        done.send(request)
     assert (done.run().stop.reason, done.coverage) == ("complete", 1)
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from benchmarks.engine import Behaviour
-from crawler.strategy.roll_call import RollCall
+from crawler.strategy.revisit import RecordRevisit
 from tests.strategy.crawls import books, crawl_of
 
 
@@ -20,11 +20,11 @@ def test_records_that_are_still_there_come_back_several_to_a_session(behaviour):
     crawl = crawl_of(books(600), behaviour).run(coverage=0.9)
     crawl.new_round()
     first, wanted = len(crawl.log), range(0, len(crawl.numbers), 2)
-    roll_call = RollCall(crawl.strategy.knowledge, wanted)
+    revisit = RecordRevisit(crawl.strategy.stats, wanted)
     for document in wanted:
-        for ask in roll_call.requests_for(document):
-            crawl.send(ask)
+        for request in revisit.requests_for(document):
+            crawl.send(request)
     returned = {document for _, answer in crawl.log[first:] for document in answer.documents}
-    assert roll_call.vanished == []
+    assert revisit.vanished == []
     assert len(returned.intersection(wanted)) >= 0.95 * len(wanted)
     assert len(crawl.log) - first < len(wanted) * (2 if behaviour.titles_only else 0.5)

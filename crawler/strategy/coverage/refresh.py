@@ -8,9 +8,9 @@ import math
 import numpy as np
 
 from crawler.strategy.arrays import Ints
-from crawler.strategy.coverage.gauge import Gauge
-from crawler.strategy.coverage.unseen import Unseen
-from crawler.strategy.knowledge import Knowledge
+from crawler.strategy.coverage.belief import Unseen
+from crawler.strategy.coverage.totals import TotalsEstimator
+from crawler.strategy.stats import SourceStats
 
 BUDGET = 0.24  # of the first crawl's query sessions
 LEAST_BUDGET = 200  # a quarter of a small source's would go on asking for its totals
@@ -20,37 +20,41 @@ GROWTH_ERROR = 0.25
 LEAST_DOUBT = 3  # documents: totals of a dozen terms prove nothing whole
 
 
-class Renewal:
+class RefreshEstimator:
     """Made as a round ends, from what that round leaves."""
 
     def __init__(
-        self, knowledge: Knowledge, gauge: Gauge, unseen: Unseen | None, first_sessions: int
+        self,
+        stats: SourceStats,
+        totals_estimator: TotalsEstimator,
+        unseen: Unseen | None,
+        first_sessions: int,
     ) -> None:
-        self._knowledge, self._left, self.first_sessions = knowledge, unseen, first_sessions
-        self._totals = gauge.exact_totals()
+        self._stats, self._left, self.first_sessions = stats, unseen, first_sessions
+        self._totals = totals_estimator.exact_totals()
         # A document with a term that was read to its end cannot have been there at the time.
-        small = knowledge.sample.frequencies < 0.8 * (knowledge.paging.limit or np.inf)
-        self._telltales = np.flatnonzero(knowledge.finished & small)
+        small = stats.sample.frequencies < 0.8 * (stats.paging.limit or np.inf)
+        self._finished_terms = np.flatnonzero(stats.finished & small)
 
-    def is_outstanding(self, gauge: Gauge) -> bool:
+    def is_outstanding(self, totals_estimator: TotalsEstimator) -> bool:
         """Whether new documents are likely to be unfound, with sessions left to look for them."""
-        if len(self._knowledge.history.sessions) >= max(LEAST_BUDGET, BUDGET * self.first_sessions):
+        if len(self._stats.history.sessions) >= max(LEAST_BUDGET, BUDGET * self.first_sessions):
             return False
-        if not (growths := self._growths(gauge)):
+        if not (growths := self._growths(totals_estimator)):
             return True
-        matches = np.isin(self._knowledge.sample.terms_in(self._published()), list(growths))
+        matches = np.isin(self._stats.sample.terms_in(self._published()), list(growths))
         return bool(matches.sum() < ENOUGH * sum(growths.values()))
 
-    def unseen(self, gauge: Gauge) -> Unseen | None:
+    def unseen(self, totals_estimator: TotalsEstimator) -> Unseen | None:
         """What the round before left and what was published since, less this round's finds."""
-        knowledge, left = self._knowledge, self._left
-        if left is None or not (growths := self._growths(gauge)):
+        stats, left = self._stats, self._left
+        if left is None or not (growths := self._growths(totals_estimator)):
             return None
-        grown, size = sum(growths.values()), knowledge.known_at_start + left.likely
+        grown, size = sum(growths.values()), stats.known_at_start + left.likely
         added = size * grown / sum(self._totals[term] for term in growths)
         error = added * (GROWTH_ERROR + 2 / math.sqrt(grown + 1))
         published = len(self._published())
-        older = knowledge.sample.seen - knowledge.known_at_start - published
+        older = stats.sample.seen - stats.known_at_start - published
         if older > left.most:  # the round before was wrong about what it left
             return None
         ends = zip((left.fewest, left.likely, left.most), (-error, 0, error), strict=True)
@@ -59,16 +63,16 @@ class Renewal:
         fewest, likely, most = (old + max(0, new - published) for old, new in olds)
         return Unseen(fewest, likely, max(most, LEAST_DOUBT))
 
-    def _growths(self, gauge: Gauge) -> dict[int, int]:
+    def _growths(self, totals_estimator: TotalsEstimator) -> dict[int, int]:
         """By term. Empty where totals are missing or vague, or removals hide what was added."""
-        now = gauge.exact_totals()
+        now = totals_estimator.exact_totals()
         growths = {term: now[term] - self._totals[term] for term in now.keys() & self._totals}
         enough = len(growths) >= max(FEWEST_TERMS, len(self._totals))
         return growths if enough and min(growths.values()) >= 0 else {}
 
     def _published(self) -> Ints:
         """This round's finds that are newly published."""
-        sample = self._knowledge.sample
-        finds = np.arange(self._knowledge.known_at_start, sample.seen)
+        sample = self._stats.sample
+        finds = np.arange(self._stats.known_at_start, sample.seen)
         owners = np.repeat(finds, sample.lengths[finds])
-        return np.unique(owners[np.isin(sample.terms_in(finds), self._telltales)])
+        return np.unique(owners[np.isin(sample.terms_in(finds), self._finished_terms)])

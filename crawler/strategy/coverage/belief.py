@@ -9,7 +9,7 @@ import numpy as np
 
 from crawler.strategy.arrays import Floats
 from crawler.strategy.coverage.audit import Tally
-from crawler.strategy.coverage.gauge import Gauged
+from crawler.strategy.coverage.totals import TotalsEstimate
 
 FIRST, STEP = -3, 0.05
 GRID = np.exp(np.arange(FIRST, 19, STEP))
@@ -20,9 +20,10 @@ MEMORY = 1.5  # a draw fades as this many times the unseen documents are found a
 
 # Errors beyond chance, on a log scale, and biases, as factors.
 AUDIT_ERROR, AUDIT_BIAS = 0.08, 1.05
-STRANDED_ERROR = 0.5
-GAUGE_ERROR, GAUGE_BIAS = 0.45, 1.1
-# How far off the audit's blind spot may be, in standard errors. It may be far larger than it looks.
+UNREACHABLE_ERROR = 0.5
+TOTALS_ERROR, TOTALS_BIAS = 0.45, 1.1
+# How far off the count of documents outside the pool may be, in standard errors. It has a long
+# upper tail, because there may be far more of them than there seem to be.
 MISSES = np.arange(-3, 30, 0.5)
 MISS_ODDS = np.exp(-(MISSES**2) / 2) + 0.005 * np.exp(-MISSES / 8) * (MISSES > 0)
 
@@ -58,17 +59,17 @@ def visible(tally: Tally, own_weight: float, seen: int) -> Floats:
     """The belief about the unseen documents that an audit can find."""
     likely = seen
     for _ in range(3):
-        trust = np.exp(-tally.since / (MEMORY * likely + 10))
-        belief = prior(seen) * _audit_likelihood(tally, trust, tally.pool / own_weight)
+        draw_weights = np.exp(-tally.since / (MEMORY * likely + 10))
+        belief = prior(seen) * _audit_likelihood(tally, draw_weights, tally.pool / own_weight)
         likely = Unseen.of(belief).likely
     return belief
 
 
-def with_blind_spot(belief: Floats, blindness: float, stranded: float) -> Floats:
+def with_outside_pool(belief: Floats, outside_pool: float, unreachable: float) -> Floats:
     """Adds the documents that an audit cannot find, by the larger of two guesses at them."""
-    factor = np.log(AUDIT_BIAS * (1 + blindness))
+    factor = np.log(AUDIT_BIAS * (1 + outside_pool))
     scaled = np.outer(GRID, np.exp(factor + MISSES * (AUDIT_ERROR + factor / 3)))
-    added = GRID[:, None] + stranded * np.exp(np.minimum(MISSES, 4) * STRANDED_ERROR)
+    added = GRID[:, None] + unreachable * np.exp(np.minimum(MISSES, 4) * UNREACHABLE_ERROR)
     places = np.rint((np.log(np.maximum(scaled, added)) - FIRST) / STEP).astype(int)
     odds = np.outer(belief, MISS_ODDS).ravel()
     return np.bincount(np.clip(places, 0, len(GRID) - 1).ravel(), odds, len(GRID)).astype(
@@ -76,21 +77,25 @@ def with_blind_spot(belief: Floats, blindness: float, stranded: float) -> Floats
     )
 
 
-def gauge_likelihood(gauged: Gauged) -> Floats:
+def totals_likelihood(by_totals: TotalsEstimate) -> Floats:
     """Errors count in proportion where the unseen are many, and in documents where they are few."""
-    floor = max(1, gauged.error) / GAUGE_ERROR
-    misses = np.log((GRID + floor) / (GAUGE_BIAS * max(0, gauged.unseen) + floor)) / GAUGE_ERROR
+    floor = max(1, by_totals.error) / TOTALS_ERROR
+    misses = (
+        np.log((GRID + floor) / (TOTALS_BIAS * max(0, by_totals.unseen) + floor)) / TOTALS_ERROR
+    )
     likelihood: Floats = (1 + misses**2 / 12) ** -6.5  # Student's t, for its wider tails
     return likelihood
 
 
-def _audit_likelihood(tally: Tally, trust: Floats, usual_find: float) -> Floats:
+def _audit_likelihood(tally: Tally, draw_weights: Floats, usual_find: float) -> Floats:
     """A Poisson likelihood, in units of what one find stands for."""
     found = tally.stands_for
     # Finds that stand for many are rare, and a short audit may have met none: hence the floor.
-    unit = max(usual_find, (trust @ found**2 + usual_find**2) / (trust @ found + usual_find))
-    hit = (found > 0) & (trust > 0.01)
-    scores = (trust * found)[hit] @ np.log(GRID + tally.since[hit, None])
-    scores = (scores - trust @ tally.recalls * GRID) / unit
+    unit = max(
+        usual_find, (draw_weights @ found**2 + usual_find**2) / (draw_weights @ found + usual_find)
+    )
+    hit = (found > 0) & (draw_weights > 0.01)
+    scores = (draw_weights * found)[hit] @ np.log(GRID + tally.since[hit, None])
+    scores = (scores - draw_weights @ tally.recalls * GRID) / unit
     likelihood: Floats = np.exp(scores - scores.max())
     return likelihood

@@ -7,10 +7,9 @@ import numpy as np
 
 from crawler.query import Ending, Query, Total
 from crawler.strategy.arrays import Flags, Floats, Ints
-from crawler.strategy.history import Reading
+from crawler.strategy.history import QueryProgress
 from crawler.strategy.interfaces import ASIDES
-from crawler.strategy.knowledge import Knowledge
-from crawler.strategy.matches import whole_total
+from crawler.strategy.stats import SourceStats, whole_total
 
 NEARLY_FULL = 0.8  # of a page or a list; sources leave some hits off
 SHORTEST_CUT = 20  # hits: a shorter list that ends on a full page does so by chance
@@ -22,22 +21,22 @@ NO_LINK = np.iinfo(np.int64).max
 @dataclass(frozen=True, slots=True)
 class WordList:
     term: int
-    reading: Reading
+    progress: QueryProgress
     holders: int  # known documents whose text holds the word
 
     @property
     def total(self) -> Total | None:
-        return self.reading.total
+        return self.progress.total
 
     @property
     def is_searched(self) -> bool:
         """Whether the site finds documents by this word, once its list is read to the end."""
-        return 2 * self.reading.hits >= self.holders
+        return 2 * self.progress.hits >= self.holders
 
     @property
     def known(self) -> int:
         """Held documents that match."""
-        return max(self.reading.hits, self.holders)
+        return max(self.progress.hits, self.holders)
 
     @property
     def unseen(self) -> int:
@@ -50,11 +49,11 @@ class CutList(WordList):
     past_the_cut: float  # its unseen matches; infinite where no total tells
 
 
-class Lists:
-    def __init__(self, knowledge: Knowledge) -> None:
-        self._knowledge = knowledge
-        self._earlier: dict[Query, Reading] = {}  # a later round reads few of them again
-        self._readings: dict[Query, Reading] = {}
+class WordLists:
+    def __init__(self, stats: SourceStats) -> None:
+        self._stats = stats
+        self._earlier: dict[Query, QueryProgress] = {}  # a later round reads few of them again
+        self._progress: dict[Query, QueryProgress] = {}
         self.whole: list[WordList] = []  # those of this round that had hits, the latest last
         self.cut: list[CutList] = []
         self.unfinished: list[WordList] = []  # those with hits that are cut off or not read out
@@ -65,35 +64,35 @@ class Lists:
     @property
     def are_literal(self) -> bool:
         """Whether the site matches just the words that it shows, so that holders are matches."""
-        counts = [(each.reading.hits, each.holders) for each in self._read if each.reading.hits]
+        counts = [(each.progress.hits, each.holders) for each in self._read if each.progress.hits]
         hits, holders = np.array(counts).sum(axis=0) if counts else (0, 0)
         return bool(hits >= HITS_TO_JUDGE and holders >= LITERAL * hits)
 
     def end_round(self) -> None:
-        self._earlier = self._latest_readings()
+        self._earlier = self._latest_progress()
 
     def judge(self) -> None:
-        knowledge, self._readings = self._knowledge, self._latest_readings()
-        frequencies, current = knowledge.sample.frequencies, knowledge.history.readings
-        self.limit, self.fill = knowledge.paging.limit or self._possible_limit(), self._fill()
+        stats, self._progress = self._stats, self._latest_progress()
+        frequencies, current = stats.sample.frequencies, stats.history.progress
+        self.limit, self.fill = stats.paging.limit or self._possible_limit(), self._fill()
         self.whole, self.cut, self.unfinished, self._read = [], [], [], []
-        for query, reading in self._readings.items():
-            if (term := knowledge.term(query)) is None:
+        for query, progress in self._progress.items():
+            if (term := stats.term(query)) is None:
                 continue
-            each = WordList(term, reading, int(frequencies[term]))
+            each = WordList(term, progress, int(frequencies[term]))
             past_the_cut = self._past_the_cut(each)
-            if reading.hits and (past_the_cut or reading.next_page):
+            if progress.hits and (past_the_cut or progress.next_page):
                 self.unfinished.append(each)
             if past_the_cut is not None:
-                self.cut.append(CutList(term, reading, each.holders, past_the_cut))
-            elif reading.finished:
+                self.cut.append(CutList(term, progress, each.holders, past_the_cut))
+            elif progress.finished:
                 self._read.append(each)
-                if current.get(query) is reading and self._ended_by_itself(reading):
+                if current.get(query) is progress and self._ended_by_itself(progress):
                     self.whole.append(each)
 
     def unreachable(self) -> Floats:
         """For each document, the chance that no list but a cut one would have led to it."""
-        sample = self._knowledge.sample
+        sample = self._stats.sample
         links = self._shared() & (sample.frequencies < (self.limit or np.inf))
         links[[each.term for each in self.cut]] = False
         tried = {each.term: each.is_searched for each in self._read if links[each.term]}
@@ -104,7 +103,7 @@ class Lists:
 
     def rarest_links(self) -> Ints:
         """The rarest shared term of each document that is in no list which was read in full."""
-        sample, links = self._knowledge.sample, self._shared()
+        sample, links = self._stats.sample, self._shared()
         read = np.zeros(len(links), np.float32)
         for each in self._read:
             read[each.term] = links[each.term] = links[each.term] and each.is_searched
@@ -118,52 +117,54 @@ class Lists:
 
     def _shared(self) -> Flags:
         """For each term, whether one document that holds it can lead to another."""
-        return self._knowledge.sample.plain & (self._knowledge.sample.frequencies > 1)
+        return self._stats.sample.plain & (self._stats.sample.frequencies > 1)
 
-    def _latest_readings(self) -> dict[Query, Reading]:
-        readings = self._knowledge.history.readings.items()
-        return self._earlier | {q: r for q, r in readings if r.finished or q not in self._earlier}
+    def _latest_progress(self) -> dict[Query, QueryProgress]:
+        all_progress = self._stats.history.progress.items()
+        return self._earlier | {
+            q: r for q, r in all_progress if r.finished or q not in self._earlier
+        }
 
     def _possible_limit(self) -> int | None:
-        length = self._knowledge.paging.round_end
+        length = self._stats.paging.round_end
         return length if length and length >= SHORTEST_CUT else None
 
     def _fill(self) -> float:
-        knowledge = self._knowledge
-        sessions = knowledge.history.sessions
-        answers = (s.answer for s in sessions if s.ask.purpose not in ASIDES)
+        stats = self._stats
+        sessions = stats.history.sessions
+        answers = (s.answer for s in sessions if s.request.purpose not in ASIDES)
         sizes = [len(a.documents) for a in answers if a.documents and a.ending is Ending.MORE]
-        return min(1, float(np.mean(sizes)) / knowledge.paging.size) if sizes else 1
+        return min(1, float(np.mean(sizes)) / stats.paging.size) if sizes else 1
 
     def _past_the_cut(self, each: WordList) -> float | None:
         """How many unseen matches lie past the limit; None if nothing shows that it overflows."""
-        reading, limit = each.reading, self.limit
-        if not limit or not reading.hits or self._ended_by_itself(reading):
+        progress, limit = each.progress, self.limit
+        if not limit or not progress.hits or self._ended_by_itself(progress):
             return None
-        if (total := whole_total(self._knowledge, reading)) and total != limit:
+        if (total := whole_total(self._stats, progress)) and total != limit:
             return each.unseen if total > limit else None
-        is_full = reading.hits >= (1 - (1 - self.fill) / NEARLY_FULL) * limit
+        is_full = progress.hits >= (1 - (1 - self.fill) / NEARLY_FULL) * limit
         is_counted_out = each.total and each.total.count >= limit
         return math.inf if is_counted_out or is_full or each.holders >= limit else None
 
-    def _ended_by_itself(self, reading: Reading) -> bool:
+    def _ended_by_itself(self, progress: QueryProgress) -> bool:
         """After a full page, the end may as well be a limit or a passing fault."""
-        paging, last = self._knowledge.paging, reading.last_page
-        if not last or not reading.finished:
+        paging, last = self._stats.paging, progress.last_page
+        if not last or not progress.finished:
             return False
-        hits = len(reading.pages.get(last, ()))
+        hits = len(progress.pages.get(last, ()))
         if last < paging.deepest:
             return 0 < hits < paging.size
         return last == 1 and 0 < hits < NEARLY_FULL * paging.size
 
     def _in_whole_parts(self) -> Flags:
         """For each document, whether operators or a range brought it in a list that was not cut."""
-        knowledge, limit = self._knowledge, self.limit or np.inf
-        found = np.zeros(knowledge.sample.seen, np.bool_)
-        for query, reading in self._readings.items():
-            is_part = query.ranges or query.choices or (" " in (query.text or "") and reading.new)
-            if is_part and reading.finished and reading.hits < self.fill * limit:
-                found[list(reading.documents())] = True
+        stats, limit = self._stats, self.limit or np.inf
+        found = np.zeros(stats.sample.seen, np.bool_)
+        for query, progress in self._progress.items():
+            is_part = query.ranges or query.choices or (" " in (query.text or "") and progress.new)
+            if is_part and progress.finished and progress.hits < self.fill * limit:
+                found[list(progress.documents())] = True
         return found
 
 

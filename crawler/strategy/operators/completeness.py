@@ -1,15 +1,16 @@
 """What the totals prove about the size of a source, and the spot checks before "complete"."""
 
+from datetime import date
+
 import numpy as np
 
-from crawler.query import Ending, Range
+from crawler.query import Ending, Query, Range
 from crawler.strategy.choosing import Proof
 from crawler.strategy.history import Session
 from crawler.strategy.interfaces import PageRequest
-from crawler.strategy.knowledge import Knowledge
-from crawler.strategy.operators.parts import Part
 from crawler.strategy.operators.slices import narrowed, pieces
-from crawler.strategy.operators.tree import Tree
+from crawler.strategy.operators.tree import Kind, Part, Tree
+from crawler.strategy.stats import SourceStats
 
 CHECK = "check"
 CHECKED_HITS = 100  # with none of so many outside the list, under 3% of the source can be
@@ -18,15 +19,19 @@ FEWEST_CHECKS, MOST_CHECKS = 4, 40
 WITHHELD = 0.99  # below this share of their totals, parts that were read in full prove nothing
 
 
-class Census:
+MOST_NAMED = 10
+LONGEST_TEXT = 80
+
+
+class CompletenessCheck:
     """A size counts only from a query that lists everything, and "everything" is put to the test.
 
     Holding that many distinct documents is then the proof. It does not rest on the parts being
     disjoint, and a document that the size leaves out overturns it as soon as it is hit.
     """
 
-    def __init__(self, knowledge: Knowledge, tree: Tree) -> None:
-        self._knowledge, self.tree = knowledge, tree
+    def __init__(self, stats: SourceStats, tree: Tree) -> None:
+        self._stats, self.tree = stats, tree
         self.trusts_sums = True
         self._hit: set[int] = set()
         self._checks = self._checked_hits = 0
@@ -41,11 +46,11 @@ class Census:
             self._checks = self._checked_hits = 0
             self._recounted = False
             self.tree.hold_list_to(len(self._hit))
-        elif session.ask.purpose == CHECK:
+        elif session.request.purpose == CHECK:
             self._checks += 1
-            if "holders" in session.ask.note:
+            if "holders" in session.request.note:
                 self._compare(session)
-            elif session.ask.query != self.tree.root.query:
+            elif session.request.query != self.tree.root.query:
                 self._checked_hits += len(session.answer.documents)
             elif session.answer.ending is not Ending.FAILED:
                 self._recounted = bool(session.answer.documents)
@@ -53,7 +58,7 @@ class Census:
     def _compare(self, session: Session) -> None:
         total = session.answer.total
         if total and session.answer.documents:
-            self._refuted |= total.count > session.ask.note["holders"]
+            self._refuted |= total.count > session.request.note["holders"]
             self._checked_hits += total.count
 
     @property
@@ -85,8 +90,8 @@ class Census:
 
     def _unseen_among(self, size: int) -> tuple[int, int]:
         """The likeliest number and the fewest. What this round has not hit, an earlier may have."""
-        seen, hit = self._knowledge.sample.seen, len(self._hit)
-        new_share = min(1.0, (seen - self._knowledge.known_at_start) / max(1, hit))
+        seen, hit = self._stats.sample.seen, len(self._hit)
+        new_share = min(1.0, (seen - self._stats.known_at_start) / max(1, hit))
         fewest = max(0, size - seen)
         return max(fewest, round((size - hit) * new_share)), fewest
 
@@ -95,34 +100,32 @@ class Census:
 
         Where the list may stop a few documents short, it takes the totals of common words instead.
         """
-        knowledge, listing = self._knowledge, self.tree.root.reading
+        stats, listing = self._stats, self.tree.root.progress
         if self._is_checked() or self._checks >= MOST_CHECKS or not listing or listing.failed:
             return None
         if not self._recounted:
             return PageRequest(listing.query, 1, CHECK) if self._checks < FEWEST_CHECKS else None
-        sample, is_round = knowledge.sample, self._rests_on_a_round_total()
-        most = 0.9 * len(self._hit) if is_round else 0.8 * knowledge.paging.size
-        usable = knowledge.unsent & (sample.frequencies <= max(1, most))
+        sample, is_round = stats.sample, self._rests_on_a_round_total()
+        most = 0.9 * len(self._hit) if is_round else 0.8 * stats.paging.size
+        usable = stats.unsent & (sample.frequencies <= max(1, most))
         if not usable.any():
             return None
         term = int(np.argmax(sample.frequencies * usable))
         holders = int(sample.frequencies[term]) + sample.seen - len(sample.learned)
-        return PageRequest(
-            knowledge.query(term), 1, CHECK, {"holders": holders} if is_round else {}
-        )
+        return PageRequest(stats.query(term), 1, CHECK, {"holders": holders} if is_round else {})
 
     def holds_all(self) -> bool:
         root, held = self.tree.root, len(self._hit)
         if (
             (self._refuted and not root.slices)
             or not held
-            or not root.reading
-            or not root.reading.total
+            or not root.progress
+            or not root.progress.total
         ):
             return False
         if held == self.size:
             return True
-        if not root.reading.total.count <= held <= (root.count or held):
+        if not root.progress.total.count <= held <= (root.count or held):
             return False
         if self._judged != (len(root.pages), held):
             self._judged = len(root.pages), held
@@ -154,14 +157,65 @@ class Census:
 
     def _covers_its_range(self, part: Part) -> bool:
         """Options may leave documents out, with nothing to show it where the total is unsure."""
-        whole = pieces(part.query, self._knowledge.controls, *part.cut) if part.cut else []
+        whole = pieces(part.query, self._stats.controls, *part.cut) if part.cut else []
         expected = {narrowed(part.query, piece) for piece in whole if isinstance(piece, Range)}
         return expected == {each.query for each in part.slices}
 
 
 def _listed(part: Part) -> set[int]:
-    """The documents hit within a part. The root's peels are plain words, which reach outside it."""
+    """The documents hit within a part. The root's splits are plain words, which match beyond it."""
     if part.parent:
         return part.documents()
-    own = part.reading.documents() if part.reading else set()
+    own = part.progress.documents() if part.progress else set()
     return own.union(*(each.documents() for each in part.slices))
+
+
+def describe_unsplit(tree: Tree, dates: frozenset[str], most_unseen: int | None) -> list[str]:
+    """The largest parts of which the source has shown less than it holds.
+
+    Other queries go on finding what a part did not show, so no gap is larger than what is unseen.
+    """
+    if most_unseen == 0:
+        return []
+    gaps = []
+    for part in tree.numbered.values():
+        if (gap := _gap(part)) is not None:
+            gaps.append((min(gap, most_unseen or gap), part))
+    gaps.sort(key=lambda each: -each[0])
+    named = [f"{_name(part.query, dates)}: {_missing(gap)}" for gap, part in gaps[:MOST_NAMED]]
+    return named + [f"and {len(gaps) - MOST_NAMED:,} more"] * (len(gaps) > MOST_NAMED)
+
+
+def _gap(part: Part) -> int | None:
+    """How many of its matches were never shown within it; 0 if that is unknown, None if none."""
+    progress = part.progress
+    if not progress or part.abandoned or part.kind is Kind.REST or not part.overflows:
+        return None
+    if part.rest_fits and part.rest and part.rest.settled:
+        return None  # it was split after all
+    if part.slices:
+        all_asked = part.cut and len(part.slices) >= part.cut[1]
+        return max(0, part.unsliced or 0) or None if all_asked else None
+    is_plain_word = part.kind is Kind.TERM_SPLIT and part.parent and not part.parent.parent
+    if is_plain_word or not progress.finished:
+        return None
+    if part.count is None:
+        return None if part.term_splits else 0
+    return max(0, part.count - len(part.documents())) or None
+
+
+def _missing(gap: int) -> str:
+    return f"up to {gap:,} matches not shown" if gap else "more matches than the return limit"
+
+
+def _name(query: Query, dates: frozenset[str]) -> str:
+    text = query.text or ""
+    words = [f'"{text[:LONGEST_TEXT]}{"..." * (len(text) > LONGEST_TEXT)}"'] if text else []
+    words += (_span(span, span.name in dates) for span in query.ranges)
+    words += (f"{choice.name} = {choice.value}" for choice in query.choices)
+    return ", ".join(words) or "the list of everything"
+
+
+def _span(span: Range, of_dates: bool) -> str:
+    ends = sorted({span.low, span.high})
+    return f"{span.name} " + " to ".join(str(date.fromordinal(n) if of_dates else n) for n in ends)

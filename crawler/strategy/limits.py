@@ -15,7 +15,7 @@ LEAST_LIMIT, LIMIT_STEP = 10, 5  # limits are round, or whole pages
 REVIEW_GROWTH = 1.05  # in sessions: counting known matches after each would slow a replay
 
 
-class Paging:
+class PageLimits:
     def __init__(self, pinned_limit: int | None, known_matches: Callable[[Query], int]) -> None:
         self._known_matches = known_matches
         self.size = USUAL_PAGE
@@ -61,20 +61,20 @@ class Paging:
         if (total := session.answer.total) and total.count >= self._highest_total:
             if total.count > self._highest_total:
                 self._highest_total, self._with_highest = total.count, set()
-            self._with_highest.add(session.ask.query)
-        if session.ask.purpose in ASIDES or session.answer.ending is Ending.FAILED:
+            self._with_highest.add(session.request.query)
+        if session.request.purpose in ASIDES or session.answer.ending is Ending.FAILED:
             return
-        page, reading, hits = session.ask.page, session.reading, len(session.answer.documents)
+        page, progress, hits = session.request.page, session.progress, len(session.answer.documents)
         more = session.answer.ending is Ending.MORE
         if hits:
             self._measure(hits, more)
         # Past the end some sources show their last page again, which only the page before reveals.
-        before = reading.pages.get(page - 1)
+        before = progress.pages.get(page - 1)
         if hits and page > self.deepest and before and before != session.answer.documents:
             self.deepest, self._ends = page, 0
         if more and page == self.deepest and self._says_last:
             self._ends = 0
-        if not more and reading.last_page == self.deepest and self.deepest in reading.pages:
+        if not more and progress.last_page == self.deepest and self.deepest in progress.pages:
             said, self._says_last = self._says_last, bool(hits)
             if not (evidence := self._evidence(session)):
                 self._says_last = said  # a query that fits shows nothing of how a limit shows
@@ -86,14 +86,14 @@ class Paging:
             self._judge_again()
 
     def _note_end(self, session: Session) -> None:
-        reading, says_last = session.reading, session.answer.ending is Ending.LAST
-        end = self.deepest, len(reading.pages.get(self.deepest, ()))
-        goes_on = session.ask.page == self.deepest and session.answer.ending is Ending.MORE
+        progress, says_last = session.progress, session.answer.ending is Ending.LAST
+        end = self.deepest, len(progress.pages.get(self.deepest, ()))
+        goes_on = session.request.page == self.deepest and session.answer.ending is Ending.MORE
         if end > self._farthest or (goes_on and self._says_last):
             self._farthest, self._longest_lists, self._cut_at = max(end, self._farthest), {}, None
-        is_sure = self.deepest > 1 or (says_last and session.ask.page == 1)
-        if end == self._farthest and reading.last_page == self.deepest and is_sure:
-            self._longest_lists[reading.query] = reading.total.count if reading.total else 0
+        is_sure = self.deepest > 1 or (says_last and session.request.page == 1)
+        if end == self._farthest and progress.last_page == self.deepest and is_sure:
+            self._longest_lists[progress.query] = progress.total.count if progress.total else 0
 
     def _judge_again(self) -> None:
         """Lists that seemed whole were cut off, if more documents now hold the word of one."""
@@ -116,11 +116,11 @@ class Paging:
 
     def _evidence(self, session: Session) -> int:
         """How strongly a query that ended on the deepest page speaks for a limit there."""
-        reading, room = session.reading, self.deepest * self.size
-        counted = reading.total.count if reading.total else 0
+        progress, room = session.progress, self.deepest * self.size
+        counted = progress.total.count if progress.total else 0
         if 0 < counted < (room - self.size if self.deepest > 1 else room):
             return 0  # it fits, though more documents hold the word: the site may index less
-        if max(counted, self._known_matches(reading.query)) > 1.5 * room:
+        if max(counted, self._known_matches(progress.query)) > 1.5 * room:
             # An error or an empty page may be a passing fault, so it takes two of those.
             sure = self._says_last or session.answer.ending is Ending.REPEATED
             return ENDS_THAT_SHOW_A_LIMIT - (self.deepest == 1 or not sure)
@@ -128,6 +128,6 @@ class Paging:
             return 1
         if self.deepest == 1 and not self._says_last:
             return 0  # a site that always offers a next page does so for a query that fits too
-        full = len(reading.pages[self.deepest]) >= 0.8 * self.size
+        full = len(progress.pages[self.deepest]) >= 0.8 * self.size
         crowded = session.known > 2 * room  # or else the query may simply match nearly everything
         return int(full and crowded and counted in (0, room))

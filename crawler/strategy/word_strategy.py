@@ -6,18 +6,17 @@ from typing import Any
 
 from crawler.query import Controls, Query
 from crawler.strategy.choosing import Planner
-from crawler.strategy.coverage.account import account
 from crawler.strategy.coverage.assumptions import Assumptions
-from crawler.strategy.coverage.estimator import Estimator
-from crawler.strategy.coverage.renewal import Renewal
+from crawler.strategy.coverage.belief import Unseen
+from crawler.strategy.coverage.estimator import Estimator, to_estimate
+from crawler.strategy.coverage.refresh import RefreshEstimator
 from crawler.strategy.coverage.stopping import (
-    NEARING,
-    WATCHING,
+    AUDIT_WHEN_FAR,
+    AUDIT_WHEN_NEAR,
     StopRule,
+    final_verdict,
     is_close_enough,
-    last_word,
 )
-from crawler.strategy.coverage.unseen import Unseen
 from crawler.strategy.interfaces import (
     Estimate,
     IndexLoss,
@@ -27,12 +26,12 @@ from crawler.strategy.interfaces import (
     StopReason,
     StrategySettings,
 )
-from crawler.strategy.knowledge import Knowledge
-from crawler.strategy.operators import Operators
-from crawler.strategy.roll_call import RollCall, asks_by_words
-from crawler.strategy.scouts import Scouts
+from crawler.strategy.operators.planner import OperatorPlanner
+from crawler.strategy.other_languages import OtherLanguages
+from crawler.strategy.revisit import RecordRevisit, requests_for_words
 from crawler.strategy.seeds import GivenWords, Seeds
 from crawler.strategy.selectors import SELECTORS
+from crawler.strategy.stats import SourceStats
 from crawler.strategy.vocabulary import DocumentTerms, Vocabulary
 
 FIRST_SESSIONS = 20  # before these, too few terms are known to check anything with
@@ -52,30 +51,30 @@ class WordStrategy:
 
     def __init__(
         self,
-        brief: StrategySettings,
+        settings: StrategySettings,
         vocabulary: Vocabulary,
         controls: Controls,
         *,
         checked: bool = True,
     ) -> None:
-        self.target = brief.target
-        self.knowledge = Knowledge(brief, vocabulary, controls)
+        self.target = settings.target
+        self.stats = SourceStats(settings, vocabulary, controls)
         self._checked = checked
-        self._operators = Operators(self.knowledge)
-        planned = checked and brief.selector == "adaptive"  # a baseline is measured on its own
+        self._operators = OperatorPlanner(self.stats)
+        planned = checked and settings.selector == "adaptive"  # a baseline is measured on its own
         self._planners: list[Planner] = [self._operators] if planned else []
-        self._renewal: Renewal | None = None
-        self._given = GivenWords(self.knowledge)
-        self._assumptions = Assumptions(self.knowledge)
+        self._refresh: RefreshEstimator | None = None
+        self._given = GivenWords(self.stats)
+        self._assumptions = Assumptions(self.stats)
         self._begin_round([])
 
     @property
     def controls(self) -> Controls:
-        return self.knowledge.controls
+        return self.stats.controls
 
     @controls.setter
     def controls(self, controls: Controls) -> None:
-        self.knowledge.controls = controls
+        self.stats.controls = controls
 
     @property
     def probing(self) -> bool:
@@ -83,18 +82,18 @@ class WordStrategy:
         return bool(self._planners) and self._operators.probing
 
     def index_loss(self) -> IndexLoss:
-        absences = self._assumptions.absences
-        return IndexLoss(absences.evidence() if absences.is_short else None, absences.proofs)
+        loss_check = self._assumptions.loss_check
+        return IndexLoss(loss_check.evidence() if loss_check.is_short else None, loss_check.proofs)
 
-    def search_for_records(self, documents: Sequence[int]) -> RollCall:
-        return RollCall(self.knowledge, documents)
+    def search_for_records(self, documents: Sequence[int]) -> RecordRevisit:
+        return RecordRevisit(self.stats, documents)
 
     def requests_for_words(self, words: Iterable[str]) -> list[PageRequest]:
-        return asks_by_words(self.knowledge, words)
+        return requests_for_words(self.stats, words)
 
-    def observe(self, ask: PageRequest, answer: PageAnswer) -> None:
-        session = self.knowledge.record(ask, answer)
-        if self._scouts.observe(session, is_late=bool(self._estimator.audit.draws)):
+    def observe(self, request: PageRequest, answer: PageAnswer) -> None:
+        session = self.stats.record(request, answer)
+        if self._languages.observe(session, is_late=bool(self._estimator.audit.draws)):
             self._estimator.audit.draws.clear()
             self._stop_rule = StopRule()
         self._selector.observe(session)
@@ -107,41 +106,43 @@ class WordStrategy:
             planner.observe(session)
 
     def learn(self, document: int, terms: DocumentTerms, partial: bool) -> None:
-        self.knowledge.sample.learn(document, terms, partial)
+        self.stats.sample.learn(document, terms, partial)
         self._estimator.audit.learn(document, terms)
 
     def next_move(self) -> PageRequest | Stop:
-        ask = self._given.next() or (self._assumptions.propose() if self._checked else None)
-        if ask := ask or self._plan(self._stop_rule.recent_yield()):
-            return ask
+        request = self._given.next() or (self._assumptions.propose() if self._checked else None)
+        if request := request or self._plan(self._stop_rule.recent_yield()):
+            return request
         for planner in self._planners:
             if (proof := planner.proof()) and not proof.most:
                 return Stop(StopReason.COMPLETE, proof.detail)
         move = self._check() if self._checked else None
         move = move or self._selector.propose() or self._seeds.next() or self._last_resort()
         if isinstance(move, Stop) and self._checked:
-            move = self._put_to_the_test(move)
+            move = self._check_stop(move)
         if isinstance(move, PageRequest):
             return move
-        if move.reason is StopReason.STALLED and (ask := self._plan(0)):
-            return ask
+        if move.reason is StopReason.STALLED and (request := self._plan(0)):
+            return request
         return (
-            self._given.unfinished() or (self._scouts.search() if self._checked else None) or move
+            self._given.unfinished()
+            or (self._languages.search() if self._checked else None)
+            or move
         )
 
     def estimate(self) -> Estimate:
-        judged, refutation = self._believed()
-        if refutation and not judged:
-            return Estimate(missing=f"an unknown number of documents: {refutation}")
-        return self._account(judged)
+        judged, counter_evidence = self._believed()
+        if counter_evidence and not judged:
+            return Estimate(missing=f"an unknown number of documents: {counter_evidence}")
+        return self._to_estimate(judged)
 
     def findings(self) -> dict[str, Any]:
-        paging, trust = self.knowledge.paging, self._estimator.trust()
-        counted = any(reading.total for reading in self.knowledge.history.readings.values())
+        paging, accuracy = self.stats.paging, self._estimator.accuracy()
+        counted = any(progress.total for progress in self.stats.history.progress.values())
         found: dict[str, Any] = {
             "page size": paging.size,
             "return limit": paging.limit,
-            "totals": trust.describe() if trust else "not tested yet" if counted else "none",
+            "totals": accuracy.describe() if accuracy else "not tested yet" if counted else "none",
         }
         judged, _ = self._believed()
         for planner in self._planners:
@@ -150,33 +151,35 @@ class WordStrategy:
 
     def new_round(self) -> None:
         """Searches a finished source again, for what it has published since."""
-        knowledge, gauge = self.knowledge, self._estimator.gauge
-        sessions = len(knowledge.history.sessions)
-        first_sessions = max(sessions, self._renewal.first_sessions if self._renewal else 0)
-        self._assumptions.survey(afresh=True)
-        judged, gauged_by = self._believed()[0], gauge.queries()
-        self._renewal = Renewal(knowledge, gauge, judged[0] if judged else None, first_sessions)
+        stats, totals_estimator = self.stats, self._estimator.totals_estimator
+        sessions = len(stats.history.sessions)
+        first_sessions = max(sessions, self._refresh.first_sessions if self._refresh else 0)
+        self._assumptions.recompute(afresh=True)
+        judged, counted_queries = self._believed()[0], totals_estimator.queries()
+        self._refresh = RefreshEstimator(
+            stats, totals_estimator, judged[0] if judged else None, first_sessions
+        )
         self._assumptions.end_round()
-        knowledge.new_round()
-        self._begin_round(gauged_by)
+        stats.new_round()
+        self._begin_round(counted_queries)
         for planner in self._planners:
             planner.new_round()
 
-    def _begin_round(self, gauged_by: list[Query]) -> None:
-        self._selector = SELECTORS[self.knowledge.brief.selector](self.knowledge)
-        self._seeds, self._scouts = Seeds(self.knowledge), Scouts(self.knowledge)
-        self._estimator = Estimator(self.knowledge, gauged_by)
+    def _begin_round(self, counted_queries: list[Query]) -> None:
+        self._selector = SELECTORS[self.stats.settings.selector](self.stats)
+        self._seeds, self._languages = Seeds(self.stats), OtherLanguages(self.stats)
+        self._estimator = Estimator(self.stats, counted_queries)
         self._stop_rule = StopRule()
         self._review_due = 0
 
     def _unseen(self) -> Judged | None:
         """The narrowest judgement, if every assumption holds. It says when searching is spent."""
-        if not self.knowledge.sample.seen:
+        if not self.stats.sample.seen:
             return None
-        self._assumptions.survey()
+        self._assumptions.recompute()
         judged = [] if self._assumptions.too_little_searched else [self._estimator.unseen()]
         judged += self._proven()
-        if self._renewal and (carried := self._renewal.unseen(self._estimator.gauge)):
+        if self._refresh and (carried := self._refresh.unseen(self._estimator.totals_estimator)):
             judged.append((carried, "the growth of the totals since the last round"))
         return _narrowest(judged)
 
@@ -187,73 +190,77 @@ class WordStrategy:
     def _believed(self) -> tuple[Judged | None, str | None]:
         """The judgement that stands, and the evidence against any other. A proof always stands."""
         judged = self._unseen()
-        most = judged[0].at_most(self.knowledge.sample.seen) if judged else math.inf
-        refutation = self._assumptions.refutation(most)
-        stands = not refutation and not self._assumptions.in_doubt
-        return judged if stands else _narrowest(self._proven()), refutation
+        most = judged[0].at_most(self.stats.sample.seen) if judged else math.inf
+        counter_evidence = self._assumptions.counter_evidence(most)
+        stands = not counter_evidence and not self._assumptions.in_doubt
+        return judged if stands else _narrowest(self._proven()), counter_evidence
 
-    def _account(self, judged: Judged | None) -> Estimate:
+    def _to_estimate(self, judged: Judged | None) -> Estimate:
         if not judged:
             return Estimate()
-        return account(self.knowledge, *judged, self.target, self._stop_rule.recent_yield())
+        return to_estimate(self.stats, *judged, self.target, self._stop_rule.recent_yield())
 
-    def _put_to_the_test(self, stop: Stop) -> PageRequest | Stop:
+    def _check_stop(self, stop: Stop) -> PageRequest | Stop:
         """The stop if the assumptions hold; else a query that may repair one, or a stall."""
-        self._assumptions.survey(afresh=True)
-        if ask := self._assumptions.propose() or self._assumptions.sweep.propose():
-            return ask
-        judged, refutation = self._believed()
+        self._assumptions.recompute(afresh=True)
+        if request := self._assumptions.propose() or self._assumptions.common_words.propose():
+            return request
+        judged, counter_evidence = self._believed()
         if stop.reason is StopReason.STALLED:  # then any gap that the target forbids explains it
-            allowed = (1 - self.target) * self.knowledge.sample.seen
-            refutation = refutation or self._assumptions.refutation(allowed)
-        if not refutation or is_close_enough(self._account(judged), self.target):
+            allowed = (1 - self.target) * self.stats.sample.seen
+            counter_evidence = counter_evidence or self._assumptions.counter_evidence(allowed)
+        if not counter_evidence or is_close_enough(self._to_estimate(judged), self.target):
             return stop
         cut_off = self._assumptions.cut_off()
         splits = (planner.split(query) for query in cut_off for planner in self._planners)
-        if ask := next(filter(None, splits), None):
-            return ask
-        return Stop(StopReason.STALLED, f"queries find little more, but {refutation}")
+        if request := next(filter(None, splits), None):
+            return request
+        return Stop(StopReason.STALLED, f"queries find little more, but {counter_evidence}")
 
-    def _plan(self, rival_yield: float) -> PageRequest | None:
-        return next(filter(None, (each.propose(rival_yield) for each in self._planners)), None)
+    def _plan(self, selector_yield: float) -> PageRequest | None:
+        return next(filter(None, (each.propose(selector_yield) for each in self._planners)), None)
 
     def _check(self) -> PageRequest | Stop | None:
         """A stop, or a query that keeps the estimate true."""
-        sessions = len(self.knowledge.history.sessions)
+        sessions = len(self.stats.history.sessions)
         if sessions < FIRST_SESSIONS:
             return None
         audit = self._estimator.audit
-        if ask := audit.rest_of_draw() or self._scouts.explore() or self._seeds.stranger():
-            return ask
+        if (
+            request := audit.rest_of_draw()
+            or self._languages.explore()
+            or self._seeds.next_unmatched()
+        ):
+            return request
         if sessions >= self._review_due:
             if stop := self._review():
                 return stop
             self._review_due = sessions + max(REVIEW_EVERY, sessions // 200)
         return (
-            self._estimator.gauge.propose()
-            or self._assumptions.sweep.propose()
+            self._estimator.totals_estimator.propose()
+            or self._assumptions.common_words.propose()
             or self._estimator.propose()
         )
 
     def _review(self) -> Stop | None:
-        estimate = self._account(self._unseen())
-        renewal, gauge = self._renewal, self._estimator.gauge
-        if renewal and renewal.is_outstanding(gauge):
-            self._estimator.audit_share = WATCHING if estimate.coverage else NEARING
+        estimate = self._to_estimate(self._unseen())
+        refresh, totals_estimator = self._refresh, self._estimator.totals_estimator
+        if refresh and refresh.is_outstanding(totals_estimator):
+            self._estimator.audit_share = AUDIT_WHEN_FAR if estimate.coverage else AUDIT_WHEN_NEAR
             return None
-        if renewal and renewal.unseen(gauge) and is_close_enough(estimate, self.target):
-            return last_word(estimate, self.target, ROUND_OVER)
+        if refresh and refresh.unseen(totals_estimator) and is_close_enough(estimate, self.target):
+            return final_verdict(estimate, self.target, ROUND_OVER)
         self._estimator.audit_share = self._stop_rule.audit_share(estimate, self.target)
         return self._stop_rule.verdict(estimate, self.target)
 
     def _last_resort(self) -> PageRequest | Stop:
-        if not self.knowledge.sample.seen:
+        if not self.stats.sample.seen:
             return Stop(StopReason.STALLED, NOTHING_FOUND)
         cause = "no query is left to send"
         if not self._checked:
             return Stop(StopReason.STALLED, cause)
-        return self._estimator.draw() or last_word(
-            self._account(self._unseen()), self.target, cause
+        return self._estimator.draw() or final_verdict(
+            self._to_estimate(self._unseen()), self.target, cause
         )
 
 

@@ -10,10 +10,10 @@ import numpy as np
 
 from crawler.query import Ending, Query
 from crawler.strategy.arrays import Flags, grown
-from crawler.strategy.coverage.lists import Lists, name_of
-from crawler.strategy.history import Reading, Session
+from crawler.strategy.coverage.word_lists import WordLists, name_of
+from crawler.strategy.history import QueryProgress, Session
 from crawler.strategy.interfaces import ASIDES, CANARY, PageRequest
-from crawler.strategy.knowledge import Knowledge
+from crawler.strategy.stats import SourceStats
 
 MISSED = "missed"  # in the note of a page asked for again: those of its hits that are suspected
 LISTS = 300
@@ -26,18 +26,18 @@ RECHECK_LASTS = 1.5  # times the sessions so far: it costs about 3% where some t
 @dataclass(frozen=True)
 class Recheck:
     session: int
-    ask: PageRequest
+    request: PageRequest
     checked: set[int]  # the suspects on which the page can speak
     lost: set[int]
 
 
-class Absences:
+class IndexLossCheck:
     """Covers one round, since documents may well be removed between two."""
 
-    def __init__(self, knowledge: Knowledge, lists: Lists) -> None:
-        self._knowledge, self._lists = knowledge, lists
+    def __init__(self, stats: SourceStats, lists: WordLists) -> None:
+        self._stats, self._lists = stats, lists
         self._hit_at = np.zeros((2, 0), np.int64)  # each document's first and last session, or 0
-        self._begun_at: dict[Reading, int] = {}
+        self._begun_at: dict[QueryProgress, int] = {}
         self._sessions = 0  # that those two cover
         self._suspected: list[PageRequest] = []  # first pages with suspects, the most telling first
         self._rechecks: list[Recheck] = []
@@ -53,18 +53,18 @@ class Absences:
     @property
     def proofs(self) -> list[PageRequest]:
         """The pages that showed it to have shrunk in this round. They also show it recover."""
-        return [proof.ask for proof in self._proofs]
+        return [proof.request for proof in self._proofs]
 
     def observe(self, session: Session) -> None:
         if self._proofs:
             self._returned |= self._lost.intersection(session.answer.documents)
-        elif MISSED in session.ask.note:
-            checked = set(session.ask.note[MISSED] if _can_be_compared(session) else ())
+        elif MISSED in session.request.note:
+            checked = set(session.request.note[MISSED] if _can_be_compared(session) else ())
             number, lost = (
-                len(self._knowledge.history.sessions),
+                len(self._stats.history.sessions),
                 checked - {*session.answer.documents},
             )
-            self._rechecks.append(Recheck(number, session.ask, checked, lost))
+            self._rechecks.append(Recheck(number, session.request, checked, lost))
             checked = set().union(*(each.checked for each in self._recent()))
             lost = set().union(*(each.lost for each in self._recent()))
             if len(lost) >= max(FEWEST_LOST, len(checked) / 2):
@@ -76,8 +76,8 @@ class Absences:
         recent = self._recent()
         if len(recent) >= MOST_RECHECKS or sum(len(r.checked) for r in recent) >= FEWEST_MISSED:
             return None
-        asked = {each.ask.query for each in recent}
-        return next((ask for ask in self._suspected if ask.query not in asked), None)
+        asked = {each.request.query for each in recent}
+        return next((request for request in self._suspected if request.query not in asked), None)
 
     def evidence(self) -> str | None:
         if not self._proofs:
@@ -85,10 +85,10 @@ class Absences:
         worst = max(self._proofs, key=lambda proof: len(proof.lost))
         return (
             "the site no longer returns many held documents for their own words, among them "
-            f"{len(worst.lost):,} that it gave for {name_of(worst.ask.query)} before"
+            f"{len(worst.lost):,} that it gave for {name_of(worst.request.query)} before"
         )
 
-    def survey(self) -> None:
+    def recompute(self) -> None:
         self._catch_up()
         self._suspected = []
         tested, missed = self._latest_tests()
@@ -99,38 +99,38 @@ class Absences:
             self._suspected = self._pages_with(set(np.flatnonzero(missed).tolist()))
 
     def _recent(self) -> list[Recheck]:
-        now = len(self._knowledge.history.sessions)
+        now = len(self._stats.history.sessions)
         return [
             each for each in self._rechecks if RECHECK_LASTS * each.session + MOST_RECHECKS >= now
         ]
 
     def _catch_up(self) -> None:
-        sessions = self._knowledge.history.sessions
-        first, last = self._hit_at = grown(self._hit_at, self._knowledge.sample.seen)
+        sessions = self._stats.history.sessions
+        first, last = self._hit_at = grown(self._hit_at, self._stats.sample.seen)
         for number, session in enumerate(sessions[self._sessions :], self._sessions + 1):
             hits = np.array(session.answer.documents, np.int64)
             first[hits[first[hits] == 0]] = last[hits] = number
-            if session.ask.purpose not in ASIDES:
-                self._begun_at.setdefault(session.reading, number)
+            if session.request.purpose not in ASIDES:
+                self._begun_at.setdefault(session.progress, number)
         self._sessions = len(sessions)
 
     def _latest_tests(self) -> tuple[Flags, Flags]:
         """The documents that a whole list should have shown, and those not hit since."""
-        sample, (first, last) = self._knowledge.sample, self._hit_at
+        sample, (first, last) = self._stats.sample, self._hit_at
         tested, missed = np.zeros((2, len(first)), np.bool_)
         for each in self._lists.whole[-LISTS:]:
-            holders, begun = sample.holders(each.term), self._begun_at[each.reading]
+            holders, begun = sample.holders(each.term), self._begun_at[each.progress]
             due = holders[(first[holders] > 0) & (first[holders] < begun)]
             tested[due] = missed[due[last[due] < begun]] = True
         return tested, missed
 
     def _pages_with(self, missed: set[int]) -> list[PageRequest]:
         pages: list[tuple[int, Query, list[int]]] = []
-        for reading in self._knowledge.history.readings.values():
-            if suspects := sorted(missed.intersection(reading.pages.get(1, ()))):
+        for progress in self._stats.history.progress.values():
+            if suspects := sorted(missed.intersection(progress.pages.get(1, ()))):
                 # A list of one page can be compared whatever its order.
-                worth = len(suspects) * (3 if reading.last_page == 1 else 1)
-                pages.append((worth, reading.query, suspects))
+                worth = len(suspects) * (3 if progress.last_page == 1 else 1)
+                pages.append((worth, progress.query, suspects))
         pages.sort(key=lambda page: -page[0])
         return [
             PageRequest(q, 1, CANARY, {MISSED: hits}) for _, q, hits in pages[: 2 * MOST_RECHECKS]
@@ -139,7 +139,7 @@ class Absences:
 
 def _can_be_compared(session: Session) -> bool:
     """Whether a hit that a first page lacks is gone, and not merely ranked lower than it was."""
-    hits, before = session.answer.documents, set(session.reading.pages.get(1, ()))
+    hits, before = session.answer.documents, set(session.progress.pages.get(1, ()))
     kept = before.intersection(hits)
     is_whole = session.answer.ending is Ending.LAST and len(hits) < len(before)
     return bool(hits) and (is_whole or (bool(kept) and kept == set(hits[: len(kept)])))

@@ -1,0 +1,88 @@
+"""Looks for isolated groups: documents that share hardly a word with the known ones.
+
+No estimate can see them, so a source with a second language would be called done without it.
+"""
+
+import numpy as np
+
+from crawler.query import Ending, Query
+from crawler.strategy.history import Session
+from crawler.strategy.interfaces import SCOUT, PageRequest
+from crawler.strategy.seeds import SEED
+from crawler.strategy.stats import SourceStats
+
+KNOWN_LANGUAGE = 10  # known documents with a word, from which on its language counts as found
+DOCUMENTS_PER_MATCH = 20  # a language's word is in at least one in so many of its documents
+PAGES_UNCOUNTED = 5  # supposed, where a query has more pages and no total
+ENOUGH_OF_GROUP = (
+    200  # documents of an isolated group, from which on the selector and the audit take over
+)
+PATIENCE = 8  # of the group's own terms that find nothing, in a row
+
+
+class OtherLanguages:
+    def __init__(self, stats: SourceStats) -> None:
+        self._stats = stats
+        self._words = list(stats.settings.foreign_words)
+        self._group: list[int] = []
+        self._paying: Query | None = None
+        self._fruitless = 0
+
+    def observe(self, session: Session, is_late: bool) -> bool:
+        """Returns whether it found an isolated group, of which the evidence so far says nothing.
+
+        `is_late`: there is such evidence. Until then, a seed word's finds are like any others.
+        """
+        request, is_own = session.request, session.request.purpose == SCOUT
+        if is_own and session.answer.ending is Ending.REJECTED and not _is_ascii(request.query):
+            self._words = list(filter(str.isascii, self._words))
+        if not is_own and not (is_late and SEED in request.note):
+            return False
+        found = bool(session.new) and (not is_own or self._may_be_many(session))
+        if found and not self._is_exploring():
+            self._group, self._fruitless = [], 0
+        if found or self._is_exploring():
+            self._group += range(session.known, session.known + session.new)
+            is_try = is_own and request.query.text not in self._words
+            self._fruitless = 0 if session.new else self._fruitless + is_try
+            self._paying = (
+                request.query if 2 * session.new > len(session.answer.documents) else None
+            )
+        return found
+
+    def search(self) -> PageRequest | None:
+        """A common word of another language, for when the harvest would otherwise stop."""
+        stats = self._stats
+        for query in map(Query, self._words):
+            if not stats.history.was_sent(query) and stats.known_matches(query) < KNOWN_LANGUAGE:
+                return PageRequest(query, purpose=SCOUT)
+        return None
+
+    def explore(self) -> PageRequest | None:
+        """The group's own terms. Among all the known ones, the selector would overlook them."""
+        if not self._is_exploring():
+            return None
+        stats, sample = self._stats, self._stats.sample
+        if self._paying and (page := stats.history.progress[self._paying].next_page):
+            return PageRequest(self._paying, page, SCOUT)
+        terms, holders = np.unique(sample.terms_in(np.array(self._group)), return_counts=True)
+        own = stats.unsent[terms] & (2 * holders > sample.frequencies[terms])
+        if not own.any():
+            return None
+        return PageRequest(stats.query(int(terms[np.argmax(holders * own)])), purpose=SCOUT)
+
+    def _is_exploring(self) -> bool:
+        return 0 < len(self._group) < ENOUGH_OF_GROUP and self._fruitless < PATIENCE
+
+    def _may_be_many(self, session: Session) -> bool:
+        """Whether a word's finds may stand for more than the target lets a harvest leave."""
+        answer, hits = session.answer, len(session.answer.documents)
+        matches = hits * (PAGES_UNCOUNTED if answer.ending is Ending.MORE else 1)
+        if answer.total:
+            matches = max(hits, answer.total.count)
+        unseen = DOCUMENTS_PER_MATCH * matches * session.new / hits
+        return unseen >= (1 - self._stats.settings.target) * session.known
+
+
+def _is_ascii(query: Query) -> bool:
+    return (query.text or "").isascii()

@@ -1,0 +1,166 @@
+"""Everything that is known of a source, shared by whatever chooses, estimates or stops."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+
+from crawler.query import Controls, Query
+from crawler.strategy.arrays import Flags, grown
+from crawler.strategy.history import History, QueryProgress, Session
+from crawler.strategy.interfaces import ASIDES, PageAnswer, PageRequest, StrategySettings
+from crawler.strategy.limits import PageLimits
+from crawler.strategy.sample import Sample
+from crawler.strategy.vocabulary import Vocabulary
+
+HITS_COMPARED = 200
+
+
+class SourceStats:
+    def __init__(
+        self, settings: StrategySettings, vocabulary: Vocabulary, controls: Controls
+    ) -> None:
+        self.settings, self.vocabulary, self.controls = settings, vocabulary, controls
+        self.random = np.random.default_rng(settings.random_seed)
+        self.sample = Sample(vocabulary)
+        self.paging = PageLimits(settings.pins.return_limit, self.known_matches)
+        self._finders: list[Query] = []
+        self.new_round()
+
+    def new_round(self) -> None:
+        """Forgets what was asked, and keeps the documents."""
+        self.history = History()
+        self.known_at_start = self.sample.seen
+        self._marks = np.zeros((2, 0), np.bool_)  # for each term: sent, and read to its end
+        self._marked = 0  # the terms that `_marks` has a place for
+        self._unnumbered: dict[str, QueryProgress] = {}  # words sent that it has none for yet
+
+    def record(self, request: PageRequest, answer: PageAnswer) -> Session:
+        session = self.history.record(request, answer, self.sample.seen)
+        self.sample.seen += session.new
+        self._finders += [request.query] * session.new
+        self.paging.observe(session)
+        word = word_of(request.query)
+        if word is not None and request.purpose not in ASIDES:
+            self._mark(word, session.progress)
+        return session
+
+    @property
+    def sent(self) -> Flags:
+        """For each term, whether it was sent alone in this round."""
+        return self._current_marks()[0]
+
+    @property
+    def finished(self) -> Flags:
+        """For each term, whether no page is left to ask for."""
+        return self._current_marks()[1]
+
+    @property
+    def unsent(self) -> Flags:
+        """For each term, whether it is in a known document, may be sent, and has not been."""
+        return self.sample.plain & ~self.sent & (self.sample.frequencies > 0)
+
+    def query(self, term: int) -> Query:
+        return Query(self.vocabulary.words[term])
+
+    def term(self, query: Query) -> int | None:
+        """The known term that a query consists of, if it is one."""
+        word = word_of(query)
+        return None if word is None else self.vocabulary.ids.get(word)
+
+    def known_matches(self, query: Query) -> int:
+        """The known documents that hold a query's one term; 0 for any other query."""
+        term = self.term(query)
+        return 0 if term is None else int(self.sample.frequencies[term])
+
+    def finder(self, document: int) -> int:
+        """The term that first found a document, or -1 if that was no single known term."""
+        term = self.term(self._finders[document])
+        return -1 if term is None else term
+
+    def came_by_slices(self, documents: Sequence[int]) -> Flags:
+        """For each, whether a slice under the limit found it, and so any others like it too."""
+        limit, all_progress = self.paging.limit or np.inf, self.history.progress.values()
+        slices = {
+            r.query for r in all_progress if r.hits < limit and (r.query.ranges or r.query.choices)
+        }
+        return np.array([bool(slices) and self._finders[d] in slices for d in documents], np.bool_)
+
+    def sent_terms(self) -> Iterator[tuple[int, QueryProgress]]:
+        """The known terms that were sent alone and had hits, the latest first."""
+        for progress in reversed(self.history.progress.values()):
+            if progress.hits and (term := self.term(progress.query)) is not None:
+                yield term, progress
+
+    def progress(self, term: int) -> QueryProgress | None:
+        return self.history.progress.get(self.query(term))
+
+    def _mark(self, word: str, progress: QueryProgress) -> None:
+        term = self.vocabulary.ids.get(word, self._marked)
+        if term < self._marked:
+            page = progress.next_page
+            self._marks[0, term] = True
+            self._marks[1, term] = page is None or page > (self.paging.last_page or page)
+        else:
+            self._unnumbered[word] = progress
+
+    def _current_marks(self) -> tuple[Flags, Flags]:
+        words = self.vocabulary.words
+        if self._marked < len(words):
+            self._marks = grown(self._marks, len(words))
+            met, self._marked = self._unnumbered.keys() & words[self._marked :], len(words)
+            for word in met:
+                self._mark(word, self._unnumbered.pop(word))
+        return self._marks[0, : len(words)], self._marks[1, : len(words)]
+
+
+def word_of(query: Query) -> str | None:
+    """The text of a query that is nothing but one word."""
+    if query.ranges or query.choices or not query.text or " " in query.text:
+        return None
+    return query.text
+
+
+@dataclass(frozen=True, slots=True)
+class Matches:
+    """The matches of one term that was sent."""
+
+    total: int | None  # None where the source gives none, or one that cannot be the whole count
+    holders: int  # known documents whose text holds the term
+    literal: int  # hits whose text holds it
+    foreign: int  # hits whose text does not: the source stems, or indexes more than it shows
+    pending: int  # hits whose text is not known yet
+
+    @classmethod
+    def of(cls, stats: SourceStats, term: int, progress: QueryProgress) -> "Matches":
+        sample = stats.sample
+        latest = (hit for page in reversed(progress.pages.values()) for hit in page)
+        hits = np.array(list(set(islice(latest, HITS_COMPARED))), np.int64)
+        learned = int(np.count_nonzero(sample.lengths[hits]))
+        literal = int(np.count_nonzero(sample.terms_in(hits) == term))
+        holders = int(sample.frequencies[term])
+        total = whole_total(stats, progress)
+        return cls(total, holders, literal, learned - literal, len(hits) - learned)
+
+    @property
+    def known(self) -> int:
+        """Known documents that surely match."""
+        return self.holders + self.foreign + self.pending
+
+    @property
+    def typically_known(self) -> float:
+        """Known documents that match, if as many lack the term as among the hits."""
+        return max(self.known, (self.holders + self.pending) / self.literal_share)
+
+    @property
+    def literal_share(self) -> float:
+        return (self.literal + 1) / (self.literal + self.foreign + 1)
+
+
+def whole_total(stats: SourceStats, progress: QueryProgress) -> int | None:
+    """A query's total, unless it looks like the number at which the source stops counting."""
+    total, paging = progress.total, stats.paging
+    return (
+        None if total is None or total.count in (paging.limit, paging.count_limit) else total.count
+    )
