@@ -24,7 +24,8 @@ _THINGS = "(hits|results?|items?|records?|entries|elements|matches|docs|document
 _TOTAL_NAMES = tuple(
     re.compile(pattern)
     for pattern in (
-        rf"(estimated)?total{_THINGS}(count)?$|numfound$|nbhits$|numberof{_THINGS}$",
+        rf"(estimated)?total{_THINGS}(count)?$|numfound$|nbhits$|numberof{_THINGS}$"
+        r"|filtered(count)?$|totaldisplayrecords$",
         r"total(count|value)?$",
         rf"(num|n){_THINGS}$|{_THINGS}count$|found$",
         r"count$|^(hits|matches|results)$",
@@ -44,25 +45,36 @@ _CURSOR_PARAMETERS = {
     "endcursor": "after",
     "next": "cursor",
 }
+_EXACT = ("numFoundExact", "exhaustiveNbHits")
 _PARTIAL = ("incomplete_results", "timed_out", "_shards.failed", "responseHeader.partialResults")
 _MORE = re.compile(r"(has)?more(results|items|pages)?|hasnext(page)?")
 _ERROR = re.compile(r"errors?|error(message|msg|code)|exception|diagnostics?|fault")
+_ONE_SEARCH = re.compile(r"[\w.]*\[\d+\](?=\.)")
 _LINK_HEADER = re.compile(r"<([^<>]*)>([^<]*)")
 _REL_NEXT = re.compile(r"""rel\s*=\s*("[^"]*\bnext\b|'?next\b)""", re.IGNORECASE)
 
 
-def find_total_path(pages: list[tuple[Any, int]], hits_path: str) -> str | None:
-    """`pages` pairs each response's data with its number of records."""
+def envelope(path: str, data: Any) -> Any:
+    """The answer to the one search of a multi-search that `path` leads into, or else all data."""
+    found = _ONE_SEARCH.match(path)
+    return value_at(found[0], data) if found else data
+
+
+def find_total_path(pages: list[tuple[Any, int]], hits_path: str, nothing: Any) -> str | None:
+    """`pages` pairs each response's data with its number of records. `nothing` has no records."""
+    search = f"{found[0]}." if (found := _ONE_SEARCH.match(hits_path)) else ""
     ranked: dict[str, tuple[bool, int, int]] = {}
     for data, _ in pages:
-        for keys, value in leaves(data):
-            name, path = squeezed("".join(keys)), path_to(*keys)
+        for keys, value in leaves(envelope(hits_path, data)):
+            name, path = squeezed("".join(keys)), search + path_to(*keys)
             rank = next((n for n, known in enumerate(_TOTAL_NAMES) if known.search(name)), None)
             if rank is None or _count(value) is None or _NOT_TOTALS.search(name):
                 continue
             counts = [(_count(value_at(path, other)), hits) for other, hits in pages if hits]
             if path.startswith(f"{hits_path}.") or any(n is None or n < h for n, h in counts):
                 continue
+            if counts and all(count == _count(value_at(path, nothing)) for count, _ in counts):
+                continue  # the size of the whole collection
             # A plain "count" that always equals the records on the page counts only those.
             only_page = all(count == hits for count, hits in counts)
             if not (only_page and rank >= 2):
@@ -79,8 +91,9 @@ def read_total(data: Any, path: str | None, headers: Mapping[str, str]) -> Total
         return None
     beside = value_at(path.rpartition(".")[0] or "@", data)
     beside = beside if isinstance(beside, dict) else {}
-    inexact = beside.get("relation") == "gte" or beside.get("numFoundExact") is False
-    partial = isinstance(data, dict) and any(value_at(flag, data) for flag in _PARTIAL)
+    inexact = beside.get("relation") == "gte" or any(beside.get(flag) is False for flag in _EXACT)
+    around = envelope(path, data)
+    partial = isinstance(around, dict) and any(value_at(flag, around) for flag in _PARTIAL)
     return Total(count, inexact or partial or "estimated" in path.lower())
 
 
@@ -91,6 +104,20 @@ def next_in_headers(response: Response) -> Request | None:
     return None
 
 
+def cursor_headers(response: Response) -> dict[str, str]:
+    """The headers that name the next page, each with the name that it would have in JSON."""
+    found: dict[str, str] = {}
+    for header in response.headers:
+        words = header.replace("_", "-").split("-")
+        # X-Next-Cursor, or with a maker's name, as in X-Ms-Continuation
+        for start in (0, 1, 2) if words[0] in ("x", "pagination") else (0,):
+            name = "".join(words[start : start + 1] + [w.title() for w in words[start + 1 :]])
+            is_onward = _NEXT.fullmatch(name.lower()) or _CURSOR.fullmatch(name.lower())
+            if is_onward and not re.search("prev|retry|reset|limit|start", header):
+                found.setdefault(header, name)
+    return found
+
+
 def find_next(
     data: Any, response: Response, path: str | None, parameter: str | None
 ) -> Request | dict[str, Any] | None:
@@ -99,15 +126,14 @@ def find_next(
         return _way_on(path.rpartition(".")[2], value_at(path, data), response.url, parameter)
     if linked := next_in_headers(response):
         return linked
-    if not isinstance(data, dict):
-        return None
-    if isinstance(data.get("continue"), dict):
+    if isinstance(data, dict) and isinstance(data.get("continue"), dict):
         return dict(data["continue"]) or None
+    named = [offer for keys, value in leaves(data) for offer in _offers(keys, value)]
+    named += [(name, response.headers[header]) for header, name in cursor_headers(response).items()]
     # A link is surer than a token, and a bare `cursor` may only echo the one that was sent.
     offers = [
         (not isinstance(offer, Request), not _NEXT.fullmatch(squeezed(name)), offer)
-        for keys, value in leaves(data)
-        for name, found in _offers(keys, value)
+        for name, found in named
         if (offer := _way_on(name, found, response.url, parameter))
     ]
     return min(offers, key=lambda ranked: ranked[:2])[2] if offers else None
@@ -160,7 +186,7 @@ def _way_on(
         return value or None
     if isinstance(value, list):
         return {parameter: value} if parameter and value else None
-    if not value or isinstance(value, bool):
+    if not value or isinstance(value, bool) or value == "null":
         return None
     if parameter is None and isinstance(value, str) and re.match(r"https?://|/\w[^+]*\?|\?", value):
         url = web_url(base, value)

@@ -1,34 +1,32 @@
 """Works out where an API keeps its records, and which of their fields are which."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from crawler.reading.api_metadata import find_total_path
-from crawler.reading.data import Keys, leaves, parse_data, squeezed, strings
+from crawler.reading.data import Keys, leaves, squeezed, strings
+from crawler.reading.hit_lists import Answer, find_hit_list, is_keyed, lists_in, other_searches
 from crawler.reading.html import web_url
 from crawler.reading.listing import LayoutSample, is_cut_short
-from crawler.reading.records import RecordLayout, outline, records_in, text_of
+from crawler.reading.record_values import anchor_in, link_in, text_of
+from crawler.reading.records import RecordLayout, outline, records_in, title_key, titles_by_id
 from crawler.reading.selectors import path_to, value_at
 
 Columns = dict[Keys, list[Any]]  # each field's values in the sampled records
 
-_LISTS = re.compile(r"results?|hits|items?|docs|documents|records?|rows|entry|entries|data|search")
-_ASIDES = re.compile(
-    r"facet|aggreg|suggest|popular|related|spell|error|warning|diagnos|column|link|param|highlight"
-    r"|trending|featured|sponsor|filter|bucket"
-)
-_XML_RECORDS = ("item", "entry", "record", "doc", "result", "hit", "document", "row")
+LONGEST_CELL = 300  # characters: a long title, and less than most paragraphs
+
 # Each best first.
 _IDS = (
     "id uuid guid doi (page|doc|document|record|object|item)id uid pk (record)?identifier key pmid"
 )
 _LINKS = "(html|web|canonical|full|page)url permalink url link href uri"
-_TITLES = "title headline fullname (display)?name label subject tit(el|re|ulo|olo) heading"
+_TITLES = "title headline fullname (display)?name label subject tit(el|re|ulo|olo) heading headword"
 _BODIES = "fulltext text body content encoded (body|content|plain)(text|html)"
-_SNIPPETS = re.compile(r"snippet|excerpt|teaser|highlight|fragment|preview")
+_SNIPPETS = re.compile(r"snippet|excerpt|teaser|highlight|fragment|preview|blurb")
 _SUMMARIES = re.compile(r"description|summary|abstract")
 _OTHERS = re.compile(r"author|owner|user|creator|publisher|parent|category|journal|license")
 _WRAPPERS = frozenset({"rendered", "value", "href", "raw"})
@@ -39,21 +37,31 @@ def learn_records(
     samples: Sequence[LayoutSample], blank: LayoutSample | None, pins: Mapping[str, Any]
 ) -> RecordLayout | None:
     """`blank` answers a nonsense word. `pins` are the parts of the layout that the user gave."""
-    datas = [parse_data(sample.response) for sample in samples]
-    nothing = parse_data(blank.response) if blank else None
-    hits = pins.get("hits") or _find_hits(datas, nothing)
+    answers, no_hits = list(map(Answer.of, samples)), Answer.of(blank)
+    datas, nothing = [answer.data for answer in answers], no_hits.data
+    hits = pins.get("hits") or find_hit_list(answers, no_hits)
     if hits is None:
         return None
     layout = RecordLayout(
-        hits, any(_is_keyed(value_at(hits, d)) for d in datas), _find_columns(datas)
+        hits, any(is_keyed(value_at(hits, d)) for d in datas), _find_columns(datas)
     )
     pages = [records_in(data, layout) or [] for data in datas]
     if not any(pages):
         return None
     if blank and isinstance(nothing, dict) and records_in(nothing, layout) is None:
         layout = replace(layout, nothing=outline(nothing, blank.query))
-    total = find_total_path(list(zip(datas, map(len, pages), strict=True)), hits)
-    layout = _with_fields(replace(layout, total=total), pages, samples[0].response.url, pins)
+    counted = list(zip(datas, map(len, pages), strict=True))
+    layout = replace(
+        layout,
+        total=find_total_path(counted, hits, None if records_in(nothing, layout) else nothing),
+        titles=_find_titles(datas, pages, hits),
+        others=tuple(other_searches(answers, no_hits, hits)),
+    )
+    pages = [records_in(data, layout) or [] for data in datas]
+    if _are_bare_ids([record for page in pages for record in page]):
+        layout = replace(layout, bare=True, id="value", inline=False)
+    else:
+        layout = _with_fields(layout, pages, samples[0].response.url, pins)
     layout = replace(layout, **pins)
     records = [record for page in pages for record in page]
     paths = filter(None, [layout.id or layout.link, layout.text])
@@ -61,42 +69,21 @@ def learn_records(
     return replace(layout, required=tuple(required))
 
 
-def _find_hits(datas: list[Any], nothing: Any) -> str | None:
-    scores: Counter[str] = Counter()
-    for data in datas:
-        for keys, path, records in _lists(data):
-            name = squeezed(keys[-1]) if keys else "results"
-            if _ASIDES.search(squeezed("".join(keys))) or value_at(path, nothing) == records:
-                continue
-            size = sum(min(len(text), 300) + 5 for text in strings(records[:50])) + len(records)
-            unmoved = 10 if value_at(path, nothing) else 1
-            scores[path] += size * (5 if _LISTS.fullmatch(name) else 1) // unmoved + 1
-    return max(scores, key=scores.__getitem__, default=None)
+def _find_titles(datas: list[Any], pages: list[list[Any]], hits: str) -> tuple[str, str] | None:
+    """A second list with titles, and the key by which nearly every record refers to it."""
+    data, page = max(zip(datas, pages, strict=True), key=lambda pair: len(pair[1]))
+    for side in lists_in(data):
+        if side.path != hits and not _OTHERS.search(side.path.lower()):
+            titles = titles_by_id(value_at(side.path, data))
+            for key in sorted((k for k in page[0] if k.lower().endswith("id")), key=len)[::-1]:
+                if sum(text_of(record.get(key)) in titles for record in page) >= 0.9 * len(page):
+                    return side.path, key
+    return None
 
 
-def _lists(data: Any, keys: Keys = ()) -> Iterator[tuple[Keys, str, Any]]:
-    if isinstance(data, list):
-        plain = keys and _LISTS.fullmatch(squeezed(keys[-1]))
-        if data and (plain or all(isinstance(item, dict | list) for item in data)):
-            yield keys, path_to(*keys), data
-    elif isinstance(data, dict) and data:
-        if _is_keyed(data):
-            yield keys, path_to(*keys), list(data.values())
-        elif len(keys) > 1 and keys[-1] in _XML_RECORDS and not _holds_records(data):
-            yield keys, path_to(*keys), [data]
-        else:
-            for key, value in data.items():
-                yield from _lists(value, (*keys, key))
-
-
-def _is_keyed(data: Any) -> bool:
-    if not (isinstance(data, dict) and data):
-        return False
-    return all(isinstance(value, dict) and re.search(r"\d", key) for key, value in data.items())
-
-
-def _holds_records(data: dict[str, Any]) -> bool:
-    return any(_LISTS.fullmatch(key) or key == "doc" for key in data)
+def _are_bare_ids(records: list[Any]) -> bool:
+    values = (text_of(record.get("value")) if len(record) == 1 else "" for record in records)
+    return all(re.fullmatch(r"(?!https?://|/)\S+", value) for value in values)
 
 
 def _find_columns(datas: list[Any]) -> str | None:
@@ -123,6 +110,8 @@ def _with_fields(
     wordy = {keys: values for keys, values in usual.items() if any(strings(values))}
     link = pins.get("link") or _named(links, _LINKS) or _first(links.keys() & unique.keys())
     text = _named(wordy, _BODIES) or _first(k for k in wordy if _SNIPPETS.search(_name(k)))
+    if text and not link and _SNIPPETS.search(text.lower()):
+        text = _source_of_snippet(text, wordy, records) or text
     texts = [text_of(value_at(pins.get("text", text or "@"), record)) for record in records]
     return replace(
         layout,
@@ -130,10 +119,13 @@ def _with_fields(
         or _first(k for k in unique if _is_top_id(k) and not link)
         or (None if link else _id_within_a_type(usual, records)),
         link=link,
-        title=_named(wordy, _TITLES),
+        title=_find_title(layout, wordy, link),
         text=text,
         inline="text" in pins
-        or _is_inline(text, texts, wordy, link and value_at(link, records[0]), base),
+        or (
+            "url" not in pins
+            and _is_inline(text, texts, wordy, link and value_at(link, records[0]), base)
+        ),
         markup=2 * sum(bool(_MARKUP.search(text)) for text in texts) > len(texts),
     )
 
@@ -148,6 +140,37 @@ def _id_within_a_type(columns: Columns, records: list[Any]) -> str | None:
         titles[str([value_at(path, record) for path in ("id", *types)])].add(_title_of(record))
     is_varied = len(set(map(str, columns["id",]))) >= len(titles) / 3
     return "id" if is_varied and all(len(seen) == 1 for seen in titles.values()) else None
+
+
+def _find_title(layout: RecordLayout, wordy: Columns, link: str | None) -> str | None:
+    def variety(path: str | None) -> int:
+        values = (v for keys in wordy if path_to(*keys) == path for v in wordy[keys])
+        return len({text_of(value, markup=True) for value in values})
+
+    own = _named(wordy, _TITLES)
+    if layout.titles and not _named(wordy, "title headline subject"):
+        joined = path_to(title_key(layout.titles[1]))
+        is_authors = any(_OTHERS.search(keys[0].lower()) for keys in wordy if len(keys) == 1)
+        if is_authors or variety(joined) >= variety(own):  # a post's `name` is its author's
+            return joined
+    is_cell = any(path_to(*keys) == link and anchor_in(wordy[keys][0]) for keys in wordy)
+    return own or (link if is_cell and variety(link) > 1 else None)  # and not always "View"
+
+
+def _source_of_snippet(snippet: str, wordy: Columns, records: list[Any]) -> str | None:
+    """The field from which the snippets were cut, where a record has that too."""
+
+    def words(path: str) -> list[set[str]]:
+        texts = (text_of(value_at(path, record), markup=True) for record in records[:20])
+        return [set(re.findall(r"\w+", text)) for text in texts]
+
+    cut = words(snippet)
+    for path in (path_to(*keys) for keys in wordy):
+        whole = [] if _SNIPPETS.search(path.lower()) else words(path)
+        shared, size = sum(len(a & b) for a, b in zip(cut, whole, strict=False)), sum(map(len, cut))
+        if shared > 0.7 * size and sum(map(len, whole)) > 1.5 * size:
+            return path
+    return None
 
 
 def _name(keys: Keys) -> str:
@@ -200,7 +223,13 @@ def _are_links(keys: Keys, values: list[Any]) -> bool:
         return False
     named = any(re.fullmatch(name, _name(keys)) for name in _LINKS.split())
     shape = r"\S+" if named else r"(https?:/)?/\S+"
-    links = [next(strings(value), "") for value in values]
+    if all(map(anchor_in, values)):  # a cell of a table, unless it is a text that cites something
+        shape = r"(?!#|javascript:|mailto:)\S+"
+        if any(len(text_of(value, markup=True)) > LONGEST_CELL for value in values):
+            return False
+        if re.fullmatch("|".join(_BODIES.split()), _name(keys)) or _SUMMARIES.search(_name(keys)):
+            return False
+    links = [link_in(value) or "" for value in values]
     varied = len(links) == 1 or len(set(links)) > 1
     return varied and all(re.fullmatch(shape, link) for link in links)
 
@@ -212,7 +241,7 @@ def _is_inline(path: str | None, texts: list[str], wordy: Columns, link: Any, ba
     if not link:
         return True
     # A catalogue's record is the document, whatever it cites. A site's own pages are worth a fetch.
-    own = _domain(web_url(base, next(strings(link), "")) or base) == _domain(base)
+    own = _domain(web_url(base, link_in(link) or "") or base) == _domain(base)
     described = any(_SUMMARIES.search(_name(keys)) for keys in wordy)
     return len(wordy) >= 10 or (described and not own)
 

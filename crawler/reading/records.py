@@ -1,14 +1,14 @@
 """Reads the hits of a JSON or XML response by a layout that is already known."""
 
-import html
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
+from urllib.parse import quote
 
 from crawler.messages import Response
-from crawler.reading.api_metadata import error_in, find_next, read_total, says_last
-from crawler.reading.data import parse_data, squeezed, strings
+from crawler.reading.api_metadata import envelope, error_in, find_next, read_total, says_last
+from crawler.reading.data import parse_data, squeezed
 from crawler.reading.html import web_url
 from crawler.reading.listing import (
     Entry,
@@ -18,13 +18,15 @@ from crawler.reading.listing import (
     check_hit_count,
     is_cut_short,
 )
+from crawler.reading.record_values import link_in, says_it_is_cut, text_of, with_plain_texts
 from crawler.reading.selectors import value_at
 
-_TAG = re.compile(r"</?([a-zA-Z][\w:]*)[^<>]*>")
-_INLINE_TAGS = frozenset({"a", "b", "em", "i", "mark", "span", "strong", "sub", "sup", "u"})
+URL_PLACE = re.compile(r"\{([^{}]+)\}")  # in document.url
+
 _NOT_PROSE = re.compile(r"https?://\S+|[\d\W_TZ]*|[0-9a-f-]{16,}")
 _BOOKKEEPING = re.compile(
-    r"index|type|score|version|highlights?|explanation|record(schema|packing)"
+    r"index|type(name)?|score|version|highlights?|explanation|record(schema|packing)"
+    r"|(highlight|snippet)result|formatted|rankinginfo|textmatchinfo|dtrow\w+"
 )
 
 
@@ -47,6 +49,10 @@ class RecordLayout:
     inline: bool = True
     markup: bool = False  # the text is HTML
     nothing: str | None = None  # the outline of "nothing found", where that has no list of hits
+    bare: bool = False  # a record is only an id, which is read as {"value": id}
+    url: str | None = None  # in place of `link`: a URL with places such as {id}
+    titles: tuple[str, str] | None = None  # a second list, and the record's key for an id in it
+    others: tuple[str, ...] = ()  # the hits of a multi-search's other searches, which are not read
 
 
 def read_records(response: Response, layout: RecordLayout | None, query: str | None) -> Listing:
@@ -57,16 +63,21 @@ def read_records(response: Response, layout: RecordLayout | None, query: str | N
         return Listing(Verdict.UNKNOWN, message=error_in(data, response.status))
     records = records_in(data, layout)
     total = read_total(data, layout.total, response.headers)
-    following = find_next(data, response, layout.next, layout.cursor_parameter)
+    around = envelope(layout.hits, data)
+    following = find_next(
+        data if layout.next else around, response, layout.next, layout.cursor_parameter
+    )
     if records:
         entries = tuple(_entry(record, layout, response.url) for record in records)
         if lost := _lost_path(records, layout):
             return Listing(Verdict.UNKNOWN, message=f"its records have no `{lost}`")
-        return Listing(Verdict.HITS, entries, total, following, says_last(data))
+        return Listing(Verdict.HITS, entries, total, following, says_last(around))
+    if around is not data and (error := error_in(around, 200)):
+        return _failure(error)
     if records is None and outline(data, query) == layout.nothing:
         return Listing(Verdict.NOTHING, total=total)
     if error := error_in(data, response.status):
-        return Listing(Verdict.REJECTED if blames_query(error) else Verdict.UNKNOWN, message=error)
+        return _failure(error)
     if records is None and not (total and total.count == 0):
         return Listing(Verdict.UNKNOWN, message=f"it has no `{layout.hits}`")
     return Listing(Verdict.NOTHING, total=total, next=following)
@@ -77,13 +88,31 @@ def records_in(data: Any, layout: RecordLayout) -> list[Any] | None:
     found = value_at(layout.hits, data)
     if isinstance(found, dict) and layout.keyed:
         found = [{"key": key} | _named(record, None) for key, record in found.items()]
-    elif isinstance(found, dict):  # XML cannot tell a list of one from its only member
-        found = [found] if found else []
+    elif isinstance(found, dict) or (layout.bare and isinstance(found, str)):
+        found = [found] if found else []  # XML cannot tell a list of one from its only member
     if not isinstance(found, list):
         return None
     check_hit_count(len(found))
     names = value_at(layout.columns, data)
-    return [_named(record, names) for record in found if record is not None]
+    records = [with_plain_texts(_named(record, names)) for record in found if record is not None]
+    if layout.titles:
+        titles, key = titles_by_id(value_at(layout.titles[0], data)), layout.titles[1]
+        return [r | {title_key(key): titles.get(text_of(r.get(key)))} for r in records]
+    return records
+
+
+def titles_by_id(listed: Any) -> dict[str, str]:
+    """From a list of objects with ids, or an object that holds them under their ids."""
+    if isinstance(listed, list):
+        listed = {text_of(item.get("id")): item for item in listed if isinstance(item, dict)}
+    items = listed.items() if isinstance(listed, dict) else ()
+    titles = {key: value_at("title || headline || subject", item) for key, item in items if key}
+    return {key: title for key, title in titles.items() if isinstance(title, str)}
+
+
+def title_key(key: str) -> str:
+    """The title that `topic_id` leads to is added to its record as `topic_title`."""
+    return f"{re.sub(r'_?(id|Id|ID)$', '', key)}_title"
 
 
 def outline(data: Any, query: str | None) -> str:
@@ -94,13 +123,8 @@ def outline(data: Any, query: str | None) -> str:
     return " ".join([*sorted(data), error]).strip()
 
 
-def text_of(value: Any, markup: bool = False) -> str:
-    text = value if isinstance(value, str) else "\n".join(strings(value))
-    if isinstance(value, int | float):
-        text = str(value)
-    if markup:
-        text = html.unescape(_TAG.sub(lambda tag: "" if tag[1] in _INLINE_TAGS else "\n", text))
-    return text.strip()
+def _failure(error: str) -> Listing:
+    return Listing(Verdict.REJECTED if blames_query(error) else Verdict.UNKNOWN, message=error)
 
 
 def _named(record: Any, names: Any) -> dict[str, Any]:
@@ -124,17 +148,35 @@ def _lost_path(records: list[Any], layout: RecordLayout) -> str | None:
 
 def _entry(record: dict[str, Any], layout: RecordLayout, base: str) -> Entry:
     identifier = text_of(value_at(layout.id, record)) or None
-    link = next(strings(value_at(layout.link, record)), None)
-    title = " ".join(text_of(value_at(layout.title, record), layout.markup).split())
+    link = link_in(value_at(layout.link, record))
+    cell = value_at(layout.title, record)
+    title = " ".join(text_of(cell, layout.markup or layout.title == layout.link).split())
     if layout.text:
         text = text_of(value_at(layout.text, record), layout.markup)
     else:
         parts = dict.fromkeys(_prose(record))
-        text = text_of([p for p in parts if p not in (identifier, link, title)], layout.markup)
+        own = (identifier, link, title, cell)
+        text = text_of([part for part in parts if part not in own], layout.markup)
+    if layout.url:
+        link = _filled(layout.url, record, identifier)
     url = web_url(base, link) if link else None
     named = {name: value_at(path, record) for name, path in layout.fields.items()}
-    whole = layout.inline and not (url and is_cut_short(text))
+    whole = layout.inline and not (url and is_cut_short(text)) and not says_it_is_cut(record)
     return Entry(identifier, url, title, text, whole, record | named if named else record)
+
+
+def _filled(url: str, record: dict[str, Any], identifier: str | None) -> str | None:
+    """None where the record has no value for one of the places."""
+    values = {
+        path: (path == "id" and identifier) or text_of(value_at(path, record))
+        for path in URL_PLACE.findall(url)
+    }
+
+    def written(place: re.Match[str]) -> str:
+        in_query = "?" in url[: place.start()]
+        return quote(values[place[1]], safe="" if in_query else "/:", errors="replace")
+
+    return URL_PLACE.sub(written, url) if all(values.values()) else None
 
 
 def _prose(value: Any) -> Iterator[str]:

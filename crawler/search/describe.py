@@ -20,6 +20,7 @@ _RESULT_KEYS = ("hits", "id", "link", "title", "text", "total", "inline", "field
 def describe(profile: SiteProfile) -> dict[str, Any]:
     layout, template, paging = profile.layout, profile.template, profile.paging
     assert layout is not None
+    is_linked = layout.link or (profile.record_layout and profile.record_layout.url)
     turning = (paging.jump and paging.jump.parameter, paging.size_parameter)
     return {
         "search": f"{template.method} {template.url}",
@@ -28,7 +29,7 @@ def describe(profile: SiteProfile) -> dict[str, Any]:
         "format": profile.format,
         "hits": layout.hits,
         "key": layout.id or ("the link" if layout.link else "a digest of the text"),
-        "text": "in the hits" if layout.inline else "fetched" if layout.link else "snippets only",
+        "text": "in the hits" if layout.inline else "fetched" if is_linked else "snippets only",
         "paging": _paging(paging),
         "page size parameter": paging.size_parameter,
         "ignored parameters": list(profile.identity.ignored),

@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 from crawler.messages import Request
 from crawler.query import Query, Range
-from crawler.search.parameters import body_kind, encoded, parameters, with_parameters
+from crawler.search.parameters import body_kind, encoded, parameters, twice_encoded, with_parameters
 from crawler.settings.site import RangeSettings
 
 QUERY = "{query}"
@@ -54,6 +54,14 @@ class Template:
             return with_parameters(
                 self.fill("", position), dict.fromkeys(self.query_fields), self.charset
             )
+        if not (text.isascii() and text.isalnum()) and text:  # no encoding changes a plain word
+            marked = self.fill(PLACEHOLDER, position)
+            if any(PLACEHOLDER in value for value in twice_encoded(marked, self.charset).values()):
+                named = parameters(marked, self.charset)
+                values = {
+                    name: named[name].replace(PLACEHOLDER, text) for name in self.query_fields
+                }
+                return with_parameters(marked, values, self.charset)
 
         def put(template: str, query: str) -> str:
             return _PLACE.sub(lambda at: query if at[1] == "query" else str(position), template)
@@ -66,7 +74,7 @@ class Template:
 
     def _for_body(self, text: str) -> str:
         match body_kind(Request(self.url, self.method, self.body, self.headers)):
-            case "json":
+            case "json" | "ndjson":
                 return json.dumps(text)[1:-1]
             case "urlencoded":
                 return encoded(text, self.charset)

@@ -68,7 +68,7 @@ class SecretExtractor:
         return self._text(key, value) if isinstance(value, str) else value
 
     def _text(self, key: str, text: str) -> str:
-        if key in ("url", "sign_in.login_url"):
+        if key in ("url", "sign_in.login_url", "document.url"):
             scheme, _, host, rest = _split(text.strip())
             return scheme + self._in_clear(host) + self._parameters(key, self._marked(rest))
         if not key.startswith("request.") and key not in ("sign_in.password", "sign_in.token"):

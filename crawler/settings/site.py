@@ -1,5 +1,6 @@
 """The tables of a source file that say how to speak to the site. Each key overrides detection."""
 
+import re
 from datetime import date
 from typing import Annotated, Literal, Self
 
@@ -38,6 +39,13 @@ def _elements(text: str) -> str:
     if split_attribute(text)[1]:
         raise ValueError("must select elements, so leave out the ::attr()")
     return text
+
+
+def _has_places(url: str) -> str:
+    places = re.findall(r"\{([^{}]+)\}", url)
+    if not (places and all(map(is_jmespath, places)) and re.match(r"(?i)https?://|/", url)):
+        raise ValueError('must be a URL with a place for the id, as in "https://example.org/{id}"')
+    return url
 
 
 def _date_from_text(value: object) -> object:
@@ -126,6 +134,7 @@ class PagingSettings(Table):
 
 
 class DocumentSettings(Table):
+    url: Annotated[str, AfterValidator(_has_places)] | None = None
     title: Css | None = None
     text: Css | None = None
     fields: dict[str, Css] = Field(default_factory=dict)

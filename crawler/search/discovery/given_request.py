@@ -1,6 +1,5 @@
 """Reads a URL or a request body that the user gave, and finds the place for the query in it."""
 
-import json
 import re
 from dataclasses import dataclass, field, replace
 
@@ -9,16 +8,20 @@ from crawler.messages import Response
 from crawler.reading.forms import Form
 from crawler.search.parameters import body_kind, parameters, with_parameters
 from crawler.search.profile import SiteProfile
-from crawler.search.searching.page_parameters import bare, is_position_name, is_size_name
+from crawler.search.searching.page_parameters import PAGE_NAME, bare, is_position_name, is_size_name
 from crawler.search.template import PLACEHOLDER, QUERY, Template
 from crawler.settings.site import SiteSettings
 
 USUAL_QUERY_NAMES = ("q", "query", "search")
 _QUERY_NAME = re.compile(
-    r"\w*(query|search|keywords?|terms?|words?|suche|suchbegriff|recherche)(text|string|for)?"
+    r"\w*(query|search|keywords?|terms?|words?|suche|suchbegriff|recherche)(text|string|for|value)?"
     r"|q|qs|s|k|kw|wd|text|find|lookfor"
 )
-_OPTION_NAME = re.compile(r"format|wt|action|lang\w*|sort\w*|order\w*|\w*key|\w*token|fl|fields")
+_OPTION_NAME = re.compile(
+    r"format|wt|action|lang\w*|sort\w*|order\w*|\w*key|\w*token|fl|fields"
+    r"|operationname|sha256hash|draw|\w*agent|highlight\w+|attributesto\w+"
+)
+_CURSOR = re.compile(r"(?i).*(cursor|page_?token)|(.*\.)?(variables|query)\.(.*\.)?after")
 _POSITION = re.compile(r"[0-9]{1,3}|(?!1[5-9]|20)[0-9]{2,4}00")  # not a year
 
 
@@ -43,9 +46,9 @@ def given_template(settings: SiteSettings) -> Template:
     headers = {} if body is None else {"Content-Type": _content_type(body, request.headers)}
     method = request.method or ("GET" if body is None else "POST")
     template = Template(url, method, body, headers, request.charset or "utf-8")
-    if body_kind(sample := template.fill("word")) == "json":
+    if body_kind(sample := template.fill("word")) in ("json", "ndjson"):
         try:
-            json.loads(sample.body or "")
+            parameters(sample)
         except (ValueError, RecursionError) as error:
             raise SettingsError(
                 f'request.body is not valid JSON: {error}. Write the query in quotes, as "{QUERY}"'
@@ -56,9 +59,8 @@ def given_template(settings: SiteSettings) -> Template:
 def query_names(given: Template) -> list[str]:
     """The parameters that are named like a query, those with a word in them first."""
     pasted = parameters(given.fill(""), given.charset)
-    return sorted(
-        (n for n in pasted if _QUERY_NAME.fullmatch(bare(n))), key=lambda n: not pasted[n]
-    )
+    names = (n for n in pasted if _QUERY_NAME.fullmatch(bare(n)) and "{" not in pasted[n])
+    return sorted(names, key=lambda name: not pasted[name])
 
 
 def wordy_names(given: Template) -> list[str]:
@@ -68,6 +70,7 @@ def wordy_names(given: Template) -> list[str]:
         name
         for name, value in reversed(pasted.items())
         if re.search(r"[^\W\d_]{2}", value) and not _OPTION_NAME.fullmatch(bare(name))
+        if "{" not in value
     ]
 
 
@@ -87,10 +90,12 @@ def looks_like_filter(name: str, value: str) -> bool:
 
 def by_parameter(given: Template, name: str, answer: Response | None) -> EntryPoint:
     request = given.fill("")
-    word = parameters(request, given.charset).get(name) or None
-    template = Template.of(
-        with_parameters(request, {name: PLACEHOLDER}, given.charset), given.charset
-    )
+    pasted = parameters(request, given.charset)
+    word = pasted.get(name) or None
+    # Each search of a multi-search has the word.
+    twins = [n for n in pasted if word and pasted[n] == word and bare(n) == bare(name)]
+    places = dict.fromkeys([name, *twins], PLACEHOLDER)
+    template = Template.of(with_parameters(request, places, given.charset), given.charset)
     entry_point = by_template(template, f"the URL given, with the query in `{name}`")
     unchanged = word and entry_point.profile.template == template
     return replace(entry_point, word=word, answer=answer if unchanged else None)
@@ -115,14 +120,23 @@ def by_template(template: Template, origin: str) -> EntryPoint:
     if template.holds("{page}") or template.holds("{offset}"):
         return EntryPoint(SiteProfile(template, origin))
     request = template.fill(PLACEHOLDER)
+    named = parameters(request, template.charset)
     positions = {
         name: value
-        for name, value in parameters(request, template.charset).items()
+        for name, value in named.items()
         if is_position_name(name) and _POSITION.fullmatch(value)
     }
-    if later := [name for name, value in positions.items() if int(value) > 1]:
-        template = Template.of(with_parameters(request, dict.fromkeys(later)), template.charset)
+    later = [name for name, value in positions.items() if int(value) > 1]
+    firsts = {n: _first_position(n, positions[n]) if request.body else None for n in later}
+    firsts |= {n: None for n, v in named.items() if _CURSOR.fullmatch(n) and len(v) > 2}
+    if firsts:
+        template = Template.of(with_parameters(request, firsts), template.charset)
     return EntryPoint(SiteProfile(template, origin), named={n: [v] for n, v in positions.items()})
+
+
+def _first_position(name: str, later: str) -> int:
+    """A posted search often requires its position. Pages that count from 0 are found later."""
+    return 1 if PAGE_NAME.fullmatch(bare(name)) or int(later) % 5 == 1 else 0
 
 
 def _content_type(body: str, headers: dict[str, str]) -> str:

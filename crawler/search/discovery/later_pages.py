@@ -5,12 +5,14 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
+from crawler.reading.api_metadata import cursor_headers
 from crawler.reading.listing import Verdict
 from crawler.search.discovery.trials import TrialSearches
-from crawler.search.parameters import parameters
+from crawler.search.parameters import HEADER, WRAPPER, parameters, with_parameters
 from crawler.search.profile import PageParameter, SiteProfile
 from crawler.search.searching.page_parameters import PAGE_NAME, bare, is_position_name
 from crawler.search.searching.sender import Exchange
+from crawler.search.template import PLACEHOLDER, Template
 from crawler.settings.site import PagingSettings
 
 Named = Mapping[str, list[str]]
@@ -19,6 +21,8 @@ MOST_GUESSES = 6  # a search each, and they are tried likeliest first
 MOST_GUESSES_IN_HTML = 2  # a web page that has later pages nearly always links to them
 _USUAL = ("page", "offset", "from", "start", "skip", "startRecord", "startIndex", "p")
 _CURSORS = ("cursor", "after", "next", "page_token", "pageToken", "token", "continuation")
+_CURSOR_NAME = re.compile(r"\w*(cursor|after|(page|next|continuation)token)|continuation")
+_ONE_SEARCH = re.compile(r"((requests|queries|searches)\.)?\d+\.")
 
 
 def pinned_jump(profile: SiteProfile, pins: PagingSettings) -> PageParameter | None:
@@ -35,7 +39,9 @@ async def find_paging(trials: TrialSearches, first: Exchange, named: Named) -> N
     paging, offer = trials.profile.paging, first.listing.next
     if paging.jump or trials.settings.paging.cursor_parameter:
         return
-    if offer is None or (
+    if trials.profile.record_layout and (jump := await _page_zero(trials, first)):
+        paging.jump = jump
+    elif offer is None or (
         isinstance(offer, Mapping) and not await _cursor_works(trials, first, offer)
     ):
         paging.jump = await _guess_unnamed(trials, first, named)
@@ -46,10 +52,39 @@ async def find_paging(trials: TrialSearches, first: Exchange, named: Named) -> N
 
 def prefixes(profile: SiteProfile, others: Iterable[str]) -> list[str]:
     """An API that has `srsearch` and `sroffset` will have `srlimit`, and `_search` has `_size`."""
-    query = next(iter(profile.template.query_fields), "")
+    query = next(iter(profile.template.query_fields), "").rpartition(".")[2]
     found = re.fullmatch(r"(.+?)(search|query|term|(?<=[_$])q)", query)
     shared = found and any(name != query and name.startswith(found[1]) for name in others)
     return [found[1]] if found and (shared or found[1] in "_$") else []
+
+
+def placed(profile: SiteProfile, sent: Mapping[str, str], names: Iterable[str]) -> list[str]:
+    """The names as this search takes them: `page` may have to be `requests.0.params.page`."""
+    fields = profile.template.query_fields
+    searches = [field for field in fields if _ONE_SEARCH.match(field)]
+    answered = re.search(r"\[(\d+)\]", profile.layout.hits if profile.layout else "")
+    places = [f for f in searches if answered and answered[1] in f.split(".")[:2]]
+    field = next(iter(places or fields), "")
+    search = found[0] if (found := _ONE_SEARCH.match(field)) else ""
+    inside = re.match(rf"(({WRAPPER}|\d+)\.)*(query\.(?=\w+$))?", field.removeprefix(search))
+    beside = search + (inside[0] if inside else "")
+    own = (name for name in names if name.startswith(search) or not _ONE_SEARCH.match(name))
+    return list(dict.fromkeys(n if n in sent or n.startswith(HEADER) else beside + n for n in own))
+
+
+async def _page_zero(trials: TrialSearches, first: Exchange) -> PageParameter | None:
+    """A request for page 1 may have been copied from the second page, and would skip the first."""
+    profile, sent = trials.profile, parameters(first.request)
+    ones = (
+        n for n in sent if sent[n] == "1" and PAGE_NAME.fullmatch(bare(n)) and is_position_name(n)
+    )
+    for name in placed(profile, sent, ones)[:1]:
+        request = with_parameters(first.request, {name: 0})
+        if _is_new_page(first, await trials.attempt(first.query, 1, request)):
+            from_zero = with_parameters(profile.template.fill(PLACEHOLDER), {name: 0})
+            profile.template = Template.of(from_zero, profile.template.charset)
+            return PageParameter("page", name, 0)
+    return None
 
 
 async def _cursor_works(trials: TrialSearches, first: Exchange, offer: Mapping[str, Any]) -> bool:
@@ -57,8 +92,13 @@ async def _cursor_works(trials: TrialSearches, first: Exchange, offer: Mapping[s
     if len(offer) > 1:
         return True
     numeric = str(next(iter(offer.values()))).isdecimal()
-    names = [*offer, *(("page", "offset") if numeric else ()), *_CURSORS]
-    for name in list(dict.fromkeys(names))[:MOST_GUESSES]:
+    sent = parameters(first.request)
+    stated = [name for name in sent if _CURSOR_NAME.fullmatch(bare(name))]
+    declared = re.findall(r"\$(\w+)\s*:", first.request.body or "")  # GraphQL's variables
+    stated += [name for name in declared if _CURSOR_NAME.fullmatch(bare(name))]
+    names = [*stated, *offer, *(("page", "offset") if numeric else ()), *_CURSORS]
+    echoed = [HEADER + re.sub("next-", "", header) for header in cursor_headers(first.response)]
+    for name in [*placed(trials.profile, sent, names)[:MOST_GUESSES], *echoed[:1]]:
         trials.profile.paging.cursor_parameter = name
         request = trials.pager.following(first)
         if request and _is_new_page(first, await trials.attempt(first.query, 2, request)):
@@ -108,14 +148,17 @@ async def _guess_unnamed(
         for name in named
         if is_position_name(name) and not re.search(r"total|last|max|next|prev", bare(name))
     ]
-    prefixed = [
-        p + name for p in prefixes(trials.profile, parameters(first.request)) for name in _USUAL[:2]
-    ]
-    names = list(dict.fromkeys([*hinted, *prefixed, *_USUAL]))
+    sent = parameters(first.request)
+    prefixed = [p + name for p in prefixes(trials.profile, sent) for name in _USUAL[:2]]
+    names = placed(trials.profile, sent, [*hinted, *prefixed, *_USUAL])
     hits = len(first.listing.entries)
     for name in names[: MOST_GUESSES_IN_HTML if is_html else MOST_GUESSES]:
         paged = PAGE_NAME.fullmatch(bare(name))
         jump = PageParameter("page", name, 1) if paged else PageParameter("offset", name, 0, hits)
+        if paged and sent.get(name) == "0" and not is_html:
+            from_zero = replace(jump, first=0)
+            if _is_new_page(first, await _second_page(trials, first, from_zero)):
+                return from_zero
         second = await _second_page(trials, first, jump)
         if _is_new_page(first, second):
             return await _with_right_start(trials, first, second, jump)

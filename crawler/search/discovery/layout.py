@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from crawler.errors import SettingsError, Trouble
+from crawler.errors import CrawlerError, SettingsError, Trouble
 from crawler.query import Query
 from crawler.reading.data import format_of
+from crawler.reading.hit_lists import echoing_list
 from crawler.reading.list_layouts import learn_list
 from crawler.reading.listing import BLOCK_PAGES, Entry, LayoutSample, Verdict, is_cut_short
 from crawler.reading.lists import ListLayout
@@ -49,7 +50,44 @@ async def find_hits(trials: TrialSearches, entry_point: EntryPoint, words: Seque
         failures += _is_failure(exchange, blank)
         if failures == MOST_FAILURES or exchange.listing.verdict in BLOCK_PAGES:
             break
+    await _refuse_echoes(trials)
     return False
+
+
+async def check_records(trials: TrialSearches) -> None:
+    """Refuses an API whose hits could not be made into documents."""
+    if (layout := trials.profile.record_layout) is None:
+        return
+    await _refuse_echoes(trials, layout.hits)
+    entries = [entry for exchange in trials.with_hits() for entry in exchange.listing.entries]
+    if layout.url and not any(entry.url for entry in entries):
+        raise SettingsError(
+            f"document.url is {layout.url!r}, but no hit has a value for each of its places. "
+            f"Name the id as results.id, or use their keys: {', '.join(entries[0].fields)[:300]}"
+        )
+    if layout.bare and not (layout.url or layout.link):
+        raise SettingsError(
+            f"The hits in `{layout.hits}` are bare ids, such as {str(entries[0].id)[:60]!r}. "
+            "Say where a document is with document.url: in a source file, write "
+            'url = "https://example.org/item/{id}" under [document]'
+        )
+    trials.profile.doubts += (
+        f"`{other}` holds the hits of another search, which need a source of their own."
+        for other in layout.others
+    )
+
+
+async def _refuse_echoes(trials: TrialSearches, hits: str | None = None) -> None:
+    answered = [e for e in trials.sent if e.query.text != NONSENSE and e.response.status == 200]
+    if not answered or format_of(answered[-1].response) == "html":
+        return
+    samples = [LayoutSample(e.query.text or "", e.response) for e in (_blank(trials), *answered)]
+    if path := await sandboxed(echoing_list, samples, hits):
+        raise CrawlerError(
+            f"{answered[-1].response.url.partition('?')[0]} gives no documents: `{path}` only "
+            "echoes the query. Give the request that returns the results, or a word that has "
+            "some with --seed-word"
+        )
 
 
 def has_more(exchange: Exchange) -> bool:
@@ -137,6 +175,12 @@ def _pins(settings: SiteSettings, is_html: bool) -> dict[str, Any]:
         pins["nothing"] = settings.results.nothing_found
     if not is_html and settings.paging.cursor_parameter:
         pins["cursor_parameter"] = settings.paging.cursor_parameter
+    if settings.document.url:
+        if is_html:
+            raise SettingsError(
+                "document.url is for an API, but the source answers with HTML. Use results.link"
+            )
+        pins["url"] = settings.document.url
     return pins
 
 

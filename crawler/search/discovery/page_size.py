@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from crawler.search.discovery.later_pages import Named, prefixes
+from crawler.search.discovery.later_pages import Named, placed, prefixes
 from crawler.search.discovery.trials import TrialSearches
 from crawler.search.parameters import parameters, with_parameters
 from crawler.search.searching.page_parameters import bare, is_size_name
@@ -73,14 +73,14 @@ def _stated(
     sizes = {*map(str, (10, *_USUAL_SIZES, len(first.listing.entries))), "max", "all"}
     total = (trials.profile.layout and trials.profile.layout.total) or ""
     offered = (n for n, values in named.items() if sizes & set(values) and not total.endswith(n))
-    return list(filter(is_size_name, dict.fromkeys([*sent, *offered])))
+    return placed(trials.profile, sent, filter(is_size_name, [*sent, *offered]))
 
 
 def _usual_names(trials: TrialSearches, sent: dict[str, str]) -> list[str]:
     jump, fields = trials.profile.paging.jump, trials.profile.template.query_fields
     beside = _BESIDE.get(bare((jump and jump.parameter) or ""), _USUAL[0])
     prefixed = [p + name for p in prefixes(trials.profile, sent) for name in ("size", "limit")]
-    names = list(dict.fromkeys([*prefixed, beside, *_USUAL, *_RARER]))
+    names = placed(trials.profile, sent, [*prefixed, beside, *_USUAL, *_RARER])
     # Old CGI programs write every name in capitals.
     capitals = fields and all(field.isupper() for field in fields)
     return list(dict.fromkeys(map(str.upper, names))) if capitals else names
@@ -101,7 +101,9 @@ async def _find_name(trials: TrialSearches, first: Exchange, names: list[str]) -
         return found
     # A strict API refuses them all, and often lists the ones that it does not know.
     unknown = set(re.findall(r"(?<!mean \[)\b\w+", answer.listing.message))
-    for name in sorted(names, key=unknown.__contains__)[:_MOST_SINGLE_GUESSES]:
+    for name in sorted(names, key=lambda name: name.rpartition(".")[2] in unknown)[
+        :_MOST_SINGLE_GUESSES
+    ]:
         if len((await _ask(trials, first, {name: 2 * usual})).listing.entries) > usual:
             return name
     return None

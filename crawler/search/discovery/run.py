@@ -19,7 +19,14 @@ from crawler.search.discovery.first_words import (
 )
 from crawler.search.discovery.given_request import EntryPoint
 from crawler.search.discovery.later_pages import find_paging, pinned_jump
-from crawler.search.discovery.layout import NONSENSE, find_hits, find_inline, has_more, learn_layout
+from crawler.search.discovery.layout import (
+    NONSENSE,
+    check_records,
+    find_hits,
+    find_inline,
+    has_more,
+    learn_layout,
+)
 from crawler.search.discovery.page_size import adopt_pinned_size, find_size, try_small_pages
 from crawler.search.discovery.trials import TrialSearches
 from crawler.search.discovery.widening import widen
@@ -51,6 +58,7 @@ async def discover(
             trials, entry_point, words[:WORDS_FOR_A_LATER_ENTRY_POINT] if failed else words
         ):
             await _find_fuller_page(trials, front, language)
+            await check_records(trials)
             _learn_links(trials, web)
             compared = await widen(trials, entry_point)
             await _find_the_rest(trials, entry_point, web)

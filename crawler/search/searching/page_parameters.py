@@ -16,7 +16,9 @@ OFFSET_NAME = re.compile(r"\w*(offset|skip|start(at|index|record|row|pos)?)|from
 SIZE_NAME = re.compile(
     r"\w*(limit|perpage|pagesize|pagelength|proseite|max(imum)?(results|records|hits|items|rows))"
     r"|size|rows|count|num|numresults|n|pp|rpp|hpp|ps|top|take|show|hits|length|retmax|max|anzahl"
+    r"|idisplaylength"
 )
+_GRAPHQL_SIZE = re.compile(r"(.*\.)?(variables|query)\.(.*\.)?first")  # elsewhere an offset
 CURSOR_NAME = re.compile(r"cursor|token|after|since|last|next|before|marker|id$")
 
 
@@ -58,7 +60,7 @@ def guess_jump(
 
 
 def is_size_name(name: str) -> bool:
-    return bool(SIZE_NAME.fullmatch(bare(name)))
+    return bool(SIZE_NAME.fullmatch(bare(name)) or _GRAPHQL_SIZE.fullmatch(name))
 
 
 def is_position_name(name: str) -> bool:
