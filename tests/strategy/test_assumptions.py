@@ -132,4 +132,4 @@ def test_documents_removed_between_rounds_are_no_shrunken_index():
     crawl = crawl_of(books(600), UNCOUNTED).run()
     crawl.engine.present[np.arange(0, 600, 3)] = False
     crawl.new_round()
-    assert not crawl.run().strategy.loss_check.proofs
+    assert not crawl.run().strategy.index_loss().proofs
