@@ -7,6 +7,10 @@ from crawler.query import Ending, Query
 from crawler.strategy.history import Session
 from crawler.strategy.interfaces import ASIDES
 
+# A term with fewer known matches than this share of the return limit can likely be read to its end.
+# The rest is room for its unseen matches. benchmarks.calibration and .freshness show a change.
+SHARE_OF_LIMIT = 0.85
+
 USUAL_SHARE = 0.1  # a page size counts once this share of the full pages have it
 USUAL_PAGE = 10
 ENDS_THAT_SHOW_A_LIMIT = 3

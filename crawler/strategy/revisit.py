@@ -6,11 +6,11 @@ import numpy as np
 
 from crawler.query import Query
 from crawler.strategy.interfaces import REVISIT, PageRequest
+from crawler.strategy.limits import SHARE_OF_LIMIT
 from crawler.strategy.sample import is_plain
 from crawler.strategy.stats import SourceStats
 
 MOST_PAGES = 5
-SHARE_OF_LIMIT = 0.8
 TRIES = 3  # terms for each record
 MISSES = 2  # of them that show it to have vanished
 

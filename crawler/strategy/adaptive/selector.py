@@ -5,7 +5,6 @@ from crawler.strategy.adaptive.features import TermFeatures
 from crawler.strategy.adaptive.model import FULL_PAGE
 from crawler.strategy.adaptive.new_terms import NewTerms
 from crawler.strategy.adaptive.next_pages import NextPages
-from crawler.strategy.adaptive.sounding import Sounding
 from crawler.strategy.history import PLAIN_PURPOSES, Session
 from crawler.strategy.interfaces import HARVEST, PageRequest
 from crawler.strategy.stats import SourceStats
@@ -24,7 +23,6 @@ class AdaptiveSelector:
         self._term_features = TermFeatures(stats)
         self._new_terms = NewTerms(stats, self._term_features)
         self._next_pages = NextPages(stats, self._term_features)
-        self._sounding = Sounding(stats)
         self._sessions = 0
         self._ranking_due = 0
         self._yield = float(FULL_PAGE)
@@ -38,11 +36,8 @@ class AdaptiveSelector:
             self._yield += max(0.02, 3 / (3 + self._sessions)) * (found + 0.01 - self._yield)
             self._new_terms.observe(session, found, self._sessions)
         self._next_pages.observe(session, found, self._yield, self._sessions)
-        self._sounding.observe(session)
 
     def propose(self) -> PageRequest | None:
-        if request := self._sounding.propose():
-            return request
         if self._sessions >= self._ranking_due or not self._new_terms.best():
             self._rank()
         new_term = self._new_terms.best()

@@ -11,11 +11,12 @@ import numpy as np
 
 from crawler.query import Query
 from crawler.strategy.arrays import largest
-from crawler.strategy.coverage.audit import SHARE_OF_LIMIT, recent_finds
+from crawler.strategy.coverage.audit import recent_finds
 from crawler.strategy.coverage.index_loss import IndexLossCheck
 from crawler.strategy.coverage.word_lists import CutList, WordLists, name_of
 from crawler.strategy.history import AUDIT, Session
 from crawler.strategy.interfaces import PageRequest
+from crawler.strategy.limits import SHARE_OF_LIMIT
 from crawler.strategy.stats import Matches, SourceStats
 
 COMMON_WORD = "sweep"  # marks their notes

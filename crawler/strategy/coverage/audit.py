@@ -15,11 +15,11 @@ from crawler.query import Ending
 from crawler.strategy.arrays import Floats, Ints
 from crawler.strategy.history import AUDIT, QueryProgress, Session
 from crawler.strategy.interfaces import PageRequest
+from crawler.strategy.limits import SHARE_OF_LIMIT
 from crawler.strategy.stats import SourceStats
 from crawler.strategy.vocabulary import DocumentTerms
 
 SMALL_PAGES = 3  # a term with this many pages of known matches is small
-SHARE_OF_LIMIT = 0.85
 RECENT = 200  # documents
 UNREACHABLE_FACTOR = 0.7  # Chao's bound has 0.5 here, and geometric counts would have 1
 

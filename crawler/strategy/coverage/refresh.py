@@ -10,6 +10,7 @@ import numpy as np
 from crawler.strategy.arrays import Ints
 from crawler.strategy.coverage.belief import Unseen
 from crawler.strategy.coverage.totals import TotalsEstimator
+from crawler.strategy.limits import SHARE_OF_LIMIT
 from crawler.strategy.stats import SourceStats
 
 BUDGET = 0.24  # of the first crawl's query sessions
@@ -33,7 +34,7 @@ class RefreshEstimator:
         self._stats, self._left, self.first_sessions = stats, unseen, first_sessions
         self._totals = totals_estimator.exact_totals()
         # A document with a term that was read to its end cannot have been there at the time.
-        small = stats.sample.frequencies < 0.8 * (stats.paging.limit or np.inf)
+        small = stats.sample.frequencies < SHARE_OF_LIMIT * (stats.paging.limit or np.inf)
         self._finished_terms = np.flatnonzero(stats.finished & small)
 
     def is_outstanding(self, totals_estimator: TotalsEstimator) -> bool:
