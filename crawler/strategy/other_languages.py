@@ -11,6 +11,8 @@ from crawler.strategy.interfaces import SCOUT, PageRequest
 from crawler.strategy.seeds import SEED
 from crawler.strategy.stats import SourceStats
 
+# These numbers trade a few sessions at the stop against a missed language. No benchmark has two
+# languages: the tests in tests/strategy/test_stopping.py show a change.
 KNOWN_LANGUAGE = 10  # known documents with a word, from which on its language counts as found
 DOCUMENTS_PER_MATCH = 20  # a language's word is in at least one in so many of its documents
 PAGES_UNCOUNTED = 5  # supposed, where a query has more pages and no total

@@ -10,7 +10,7 @@ from crawler.strategy.limits import SHARE_OF_LIMIT
 from crawler.strategy.sample import is_plain
 from crawler.strategy.stats import SourceStats
 
-MOST_PAGES = 5
+MOST_PAGES = 5  # of known matches; a larger term costs too much for one record
 TRIES = 3  # terms for each record
 MISSES = 2  # of them that show it to have vanished
 

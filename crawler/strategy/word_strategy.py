@@ -35,6 +35,7 @@ from crawler.strategy.stats import SourceStats
 from crawler.strategy.vocabulary import DocumentTerms, Vocabulary
 
 FIRST_SESSIONS = 20  # before these, too few terms are known to check anything with
+# An estimate is slow to make, and a stop that comes this much too late costs little.
 REVIEW_EVERY = 20  # query sessions
 ROUND_OVER = "looking further for new documents does not pay"
 NOTHING_FOUND = "no seed word found a document; give words that the source holds with --seed-word"

@@ -11,7 +11,7 @@ Floats32 = NDArray[np.float32]
 # Each feature weighs the known documents in one way; `_weights` has them in this order.
 TERM_FEATURES = ("hit once", "short", "near unseen matches")
 SHRINKAGE = 5  # a term is taken to be in this many ordinary documents besides its own
-RECOMPUTE_GROWTH = 1.08
+RECOMPUTE_GROWTH = 1.08  # in sessions: nearness takes a pass over every document
 
 
 class TermFeatures:

@@ -10,7 +10,7 @@ import numpy as np
 from crawler.strategy.arrays import Floats
 
 FULL_PAGE = 10  # yields are counted as if a page held this many hits
-ROWS = 600
+ROWS = 600  # the latest pages that a fit uses, which bounds its time
 MEMORY = 0.25  # a row fades over this share of the sessions so far
 ROW_WEIGHT = 0.7  # of a fresh row, since finds come in clumps
 EXPLORATION = 0.6  # how widely weights are drawn, as a share of their uncertainty

@@ -16,13 +16,15 @@ from crawler.strategy.stats import SourceStats
 SHORT = 3  # letters; some engines index nothing shorter than 2, 3 or 4
 COMMON_SHARE, COMMON_LETTERS = 0.08, 5  # what stop words look like in most languages
 COMMON = 0  # stands for that kind among the lengths
-MISSES = 2
+MISSES = 2  # ignored terms of one kind; a single one may be chance
 
 
 # Under a ranking by relevance the unseen matches tend to be at the front of a query's list.
 # Under a static one they are at the back, which only a source that can jump lets us reach at once.
 FRONT, BACK = "front", "back"
 NEW_TERM = "opening"  # the key of its features in a stored note
+# While so many terms are in several documents, and the yield is above this, terms of one document
+# are not ranked. They seldom fill a page, and ranking them takes time.
 PLENTY, POOR_YIELD = 5000, 0.2
 CREDIT = 1.5  # more than 1, since most of a query's later pages are read too late to be counted
 

@@ -71,6 +71,7 @@ class NextPages:
             expected, page, features = max(pages)
             runner_up = -self._heap[0][0] if self._heap and reviews < REVIEWS else 0
             self._wait(progress, expected)
+            # The heap's figures are stale, so coming near the next best is enough.
             if expected > threshold and expected >= 0.8 * runner_up:
                 return PageRequest(
                     progress.query,

@@ -13,7 +13,7 @@ from crawler.strategy.stats import SourceStats
 # its own page yields.
 NEW_TERM_PREMIUM = 1.1
 LEAST_SHARE = 0.9  # of the recent yield; below it, a new term is tried whatever it should yield
-GOOD_ENOUGH = 0.8 * FULL_PAGE
+GOOD_ENOUGH = 0.8 * FULL_PAGE  # a page this good is read at once: a new term could add little
 RANKING_LASTS = 30  # sessions; more on a large source, where it costs more and ages slowly
 
 
@@ -33,6 +33,7 @@ class AdaptiveSelector:
         found = FULL_PAGE * session.new / self._stats.paging.size
         if session.request.purpose == HARVEST:
             self._sessions += 1
+            # A mean of about the last 50 sessions. The 0.01 keeps its logarithm finite.
             self._yield += max(0.02, 3 / (3 + self._sessions)) * (found + 0.01 - self._yield)
             self._new_terms.observe(session, found, self._sessions)
         self._next_pages.observe(session, found, self._yield, self._sessions)

@@ -29,13 +29,15 @@ CANDIDATES = 100
 
 RECOMPUTE_GROWTH = 1.04  # the rules are slow to apply, so they wait for this much more work
 
-TERMS_TO_JUDGE = 40
+TERMS_TO_JUDGE = 40  # finished terms; among fewer, stop words could decide
+# A site searches too little only if both hold: terms return under this share of the documents that
+# hold them, and a document can be found by fewer than so many terms. With more, the audit works.
 LEAST_RECALL, FEWEST_SEARCHED_TERMS = 0.35, 10
 
 # The share of a total that is surely matches. Rounding to two digits adds up to 5%.
 SURE_SHARE, SURE_SHARE_OF_A_GUESS = 0.93, 0.6
 LEAST_FILL = 0.75  # short pages excuse no more than this: their gaps are withheld documents
-FEWEST_LISTS = 5
+FEWEST_LISTS = 5  # so that a passing fault in one list refutes nothing
 WIDEST = 5  # lists whose hits are compared with their word
 CHANCE = 3  # standard errors
 

@@ -20,12 +20,13 @@ from crawler.strategy.stats import SourceStats
 from crawler.strategy.vocabulary import DocumentTerms
 
 SMALL_PAGES = 3  # a term with this many pages of known matches is small
+# The latest finds stand in for the unseen documents. More would be steadier, but less like them.
 RECENT = 200  # documents
 UNREACHABLE_FACTOR = 0.7  # Chao's bound has 0.5 here, and geometric counts would have 1
 
 
-DRAWS_KEPT = 2000
-BATCH = 25
+DRAWS_KEPT = 2000  # bounds the time of an estimate; older draws have mostly faded
+BATCH = 25  # terms drawn at once, since weighing the pool takes a pass over every term
 STALE = 1.02  # a batch is dropped once the documents have grown by this factor
 
 

@@ -18,9 +18,13 @@ FAR_OFF, FAR_OFF_SHARE = 1.5, 0.03  # times the likeliest number, plus this shar
 PRIOR_POWER = 0.7  # between even odds for each number (1) and for each order of magnitude (0)
 MEMORY = 1.5  # a draw fades as this many times the unseen documents are found after it
 
-# Errors beyond chance, on a log scale, and biases, as factors.
+# Errors beyond chance, on a log scale, and biases, as factors. The errors widen the range: "Range
+# holds" in benchmarks.calibration shows a change. Both biases raise the number unseen, because the
+# unseen documents are harder to find than the latest finds by which both methods judge them, and
+# because too high a coverage is the worse mistake. "Largest error" shows a change in those.
 AUDIT_ERROR, AUDIT_BIAS = 0.08, 1.05
-UNREACHABLE_ERROR = 0.5
+UNREACHABLE_ERROR = 0.5  # wide, since it is extrapolated from documents with one or two links
+# Wide, since the common terms in an unseen document can only be guessed.
 TOTALS_ERROR, TOTALS_BIAS = 0.45, 1.1
 # How far off the count of documents outside the pool may be, in standard errors. It has a long
 # upper tail, because there may be far more of them than there seem to be.

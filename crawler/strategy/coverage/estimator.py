@@ -21,8 +21,8 @@ from crawler.strategy.history import AUDIT, Session
 from crawler.strategy.interfaces import HARVEST, Estimate, PageRequest
 from crawler.strategy.stats import SourceStats
 
-FEWEST_DRAWS = 20
-ANSWERED_SHARE = 0.4
+FEWEST_DRAWS = 20  # with fewer, the belief would be mostly the prior
+ANSWERED_SHARE = 0.4  # of finished terms; stop words and the like rightly bring no hits
 MOST_OUTSIDE_POOL = 20  # past this it rests on a few documents, and has read 0.2% at a true 64%
 
 

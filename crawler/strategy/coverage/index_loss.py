@@ -16,10 +16,10 @@ from crawler.strategy.interfaces import ASIDES, CANARY, PageRequest
 from crawler.strategy.stats import SourceStats
 
 MISSED = "missed"  # in the note of a page asked for again: those of its hits that are suspected
-LISTS = 300
+LISTS = 300  # the latest whole lists that are tested, which bounds the time
 SHRUNK = 0.12  # of the documents; less would move an estimate by under 10 points
-FEWEST_MISSED, FEWEST_LOST = 8, 5
-MOST_RECHECKS = 6
+FEWEST_MISSED, FEWEST_LOST = 8, 5  # fewer may be ordinary edits and removals
+MOST_RECHECKS = 6  # pages requested again for one suspicion, which bounds its cost
 RECHECK_LASTS = 1.5  # times the sessions so far: it costs about 3% where some text is not searched
 
 

@@ -13,11 +13,13 @@ from crawler.strategy.coverage.totals import TotalsEstimator
 from crawler.strategy.limits import SHARE_OF_LIMIT
 from crawler.strategy.stats import SourceStats
 
+# A refresh should cost at most about a quarter of a first crawl.
 BUDGET = 0.24  # of the first crawl's query sessions
 LEAST_BUDGET = 200  # a quarter of a small source's would go on asking for its totals
+# The last few new documents cost the most to find.
 ENOUGH = 0.97  # of the growth in the totals
-FEWEST_TERMS = 3
-GROWTH_ERROR = 0.25
+FEWEST_TERMS = 3  # the growth of fewer totals may reflect one subject
+GROWTH_ERROR = 0.25  # new documents may use the common terms more or less than old ones
 LEAST_DOUBT = 3  # documents: totals of a dozen terms prove nothing whole
 
 

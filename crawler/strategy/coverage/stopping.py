@@ -7,7 +7,10 @@ from crawler.strategy.equations import equation_8
 from crawler.strategy.history import AUDIT, PLAIN_PURPOSES, Session
 from crawler.strategy.interfaces import HARVEST, Estimate, Stop, StopReason
 
+# At a target of 95%, 1,000 hits hold about 50 new documents, which is enough for a steady ratio.
+# The bounds in sessions are for very large and very small pages.
 RECENT_HITS, FEWEST_SESSIONS, RECENT_SESSIONS = 1000, 30, 150  # for the recent mean degree
+# Below this, each further document costs over 30 requests.
 PAYING_YIELD = 0.03  # new documents a session
 PATIENCE, LEAST_PATIENCE = 600, 100  # sessions over which that is judged
 
@@ -16,7 +19,7 @@ AUDIT_WHEN_FAR = 0.02  # enough for a rough figure
 AUDIT_WHEN_NEAR = 0.12  # while the range is vague or reaches the target
 AUDIT_WHEN_DIMINISHED = 0.5  # once returns have diminished
 AUDIT_AT_THE_END = 0.9  # once no other query pays
-VAGUE = 0.35
+VAGUE = 0.35  # a range wider than this tells the user little, so the audit gets more sessions
 # How many audit sessions that last stage takes, if the range is short of the target or spans it.
 LAST_AUDIT, LAST_AUDIT_IN_DOUBT = 150, 800
 

@@ -18,13 +18,13 @@ from crawler.strategy.history import TOTAL, QueryProgress, Session
 from crawler.strategy.interfaces import PageRequest
 from crawler.strategy.stats import SourceStats, whole_total
 
-QUERIES = 300
-ENOUGH = 8
+QUERIES = 300  # the latest whole lists by which accuracy is judged, which bounds its time
+ENOUGH = 8  # of those lists; with fewer, one odd total would decide
 
 
-TERMS = 12
+TERMS = 12  # each costs a session, and several even out the subjects of single terms
 MOST_USELESS = 4  # answers with no total of use, after which no more are sought
-STOP_WORD_LETTERS = 4
+STOP_WORD_LETTERS = 4  # once the source has ignored two terms, only longer ones are sent
 
 
 @dataclass(frozen=True)
@@ -112,6 +112,7 @@ class TotalsEstimator:
         each = (np.repeat(shares, lengths) @ held + shares.mean()) / shares.sum()
         known = int(sample.frequencies[list(totals)].sum())
         unseen = (min(1, accuracy.literal) * sum(totals.values()) - known) / each
+        # The 0.002 keeps even totals that look perfect from being taken as certain.
         doubt = 0.002 + self._vagueness() + abs(1 - accuracy.literal) + accuracy.scatter
         if unseen < -3 * doubt * known / each:  # more documents hold the terms than are counted
             return None

@@ -13,8 +13,8 @@ from crawler.strategy.stats import SourceStats, whole_total
 
 NEARLY_FULL = 0.8  # of a page or a list; sources leave some hits off
 SHORTEST_CUT = 20  # hits: a shorter list that ends on a full page does so by chance
-HITS_TO_JUDGE, LITERAL = 100, 0.98
-CERTAIN = 0.999
+HITS_TO_JUDGE, LITERAL = 100, 0.98  # a site that stems falls short of this share over so many hits
+CERTAIN = 0.999  # not 1, so that the logarithm of a miss stays finite
 NO_LINK = np.iinfo(np.int64).max
 
 

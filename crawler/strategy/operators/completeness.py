@@ -14,8 +14,10 @@ from crawler.strategy.stats import SourceStats
 
 CHECK = "check"
 CHECKED_HITS = 100  # with none of so many outside the list, under 3% of the source can be
+# A total that is a multiple of ROUND may be where the site stops counting. Then common words are
+# checked until their totals come to so many times the documents held.
 ROUND, COUNTED_TIMES = 10, 4
-FEWEST_CHECKS, MOST_CHECKS = 4, 40
+FEWEST_CHECKS, MOST_CHECKS = 4, 40  # query sessions: enough for several words, yet a small cost
 WITHHELD = 0.99  # below this share of their totals, parts that were read in full prove nothing
 
 

@@ -16,15 +16,19 @@ from crawler.strategy.sample import is_plain
 from crawler.strategy.stats import SourceStats, word_of
 
 SUSPICION = 3  # parts that misbehave, close together, before the source is probed again
-MOST_ATTEMPTS = 3
+MOST_ATTEMPTS = 3  # at probing; each costs about 20 sessions
 SECOND_LOOK = 10  # times the documents that were known when the probes settled nothing
 THOROUGH_TERMS = 8  # with fewer in a query, term splits soon overlap too much
 STILL_WORKING = 3  # sessions since the latest on a part
 
 
+# Splitting pays unevenly, so it is judged over many sessions, and single terms over few. A poor
+# record fades, so that splitting is tried again when single terms have become worse.
 OWN_MEMORY, SELECTOR_MEMORY, FORGETTING = 65, 8, 500  # sessions
 TRIES, THOROUGH_TRIES = 4, 30  # sessions of credit, for parts that were not tried of late
 GOOD_ENOUGH = 0.2  # of a page
+# A plan that is not thorough waits until single terms fill under this share of a page, and must
+# then yield so many times as much.
 LATE, ADVANTAGE = 0.3, 2
 LEAST, CHEAP = 0.05, 0.5  # new documents a session
 

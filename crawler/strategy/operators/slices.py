@@ -9,6 +9,7 @@ from crawler.strategy.interfaces import PageRequest
 from crawler.strategy.operators.tree import PART, Part, Tree
 from crawler.strategy.stats import SourceStats
 
+# Documents are spread unevenly, and a slice that overflows must be cut again.
 FILL = 0.7  # of the return limit, that a slice should come to
 MOST_SLICES = 8  # of a range at once: its documents may all lie at one end
 

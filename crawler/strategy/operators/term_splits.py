@@ -20,12 +20,14 @@ from crawler.strategy.stats import SourceStats
 COMMON, SHORT = 0.03, 5  # a word this common, and of so few letters, may be a stop word
 MOST_SUMS = 6  # tries at adding up the size of the source
 GROUP_ROOM = 0.4  # of a query's free terms; the others are for excluding
+# Words joined by OR aim at no more than this share of the return limit, and so many pages. Their
+# size is a guess, and a group that overflows must be split again.
 GROUP_FILL, GROUP_PAGES = 0.8, 2
 
 
 Shares = list[tuple[str, float]]  # words, best first, each with the share that should hold it
 
-CANDIDATES = 60
+CANDIDATES = 60  # words ranked at once; some will turn out to be unusable
 LIKENESS = 0.2  # a document's weight, for each earlier word that it holds
 NEAR, NEAR_WEIGHT = 100, 0.1  # the latest documents, whatever part they were in
 PRIOR = 3  # documents' worth of belief in a word's share of the whole source

@@ -15,7 +15,7 @@ from crawler.strategy.operators.dialect import Group
 
 FULL_PAGE = 0.8  # of the page size; sources leave some hits off
 ROUNDING = 1.1  # a total may be this much too high
-EMPTY_SPLITS = 4
+EMPTY_SPLITS = 4  # in a row, since one or two may be badly chosen words
 STOP_WORD = 0.15  # a word that is in this share of the documents, and finds nothing
 UNCOUNTED = 2  # return limits: the size assumed for a part that overflows by an unknown amount
 
