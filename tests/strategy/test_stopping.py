@@ -52,7 +52,7 @@ def test_it_stops_past_the_target_and_says_where_it_is(behaviour):
 def test_the_estimate_is_unknown_at_first_and_then_moves_with_the_crawl():
     crawl = crawl_of(books(3000))
     assert crawl.run(sessions=3).strategy.estimate() == Estimate()
-    early, late = (crawl.run(coverage=share).strategy.estimate() for share in (0.5, 0.85))
+    early, late = (crawl.run(coverage=share).strategy.estimate() for share in (0.55, 0.85))
     assert early.low < early.coverage < 0.7
     assert late.low < 0.85 < late.high
     assert late.model == "Mhr"
