@@ -56,8 +56,16 @@ def add(targets: tuple[str, ...], db: str, **flags: Any) -> None:
     help="Serve /healthz and /metrics here.  [default: off]",
 )
 @setting("--metrics-host", default="127.0.0.1", show_default=True, help="The address to bind.")
+@setting(
+    "--notify",
+    metavar="URL",
+    help="Tell this webhook, chat or e-mail URL when a source is blocked, stalls, recovers or "
+    "finishes. Best set as $CRAWLER_NOTIFY, since it is a secret.",
+)
 @db_option
-def run(json_logs: bool, metrics_port: int | None, metrics_host: str, db: str) -> None:
+def run(
+    json_logs: bool, metrics_port: int | None, metrics_host: str, notify: str | None, db: str
+) -> None:
     """Run the daemon: harvest every added source, and keep it fresh.
 
     On PostgreSQL, run as many as you like, on any machines. SIGTERM or Ctrl-C drains.
@@ -75,7 +83,7 @@ def run(json_logs: bool, metrics_port: int | None, metrics_host: str, db: str) -
 
     start_logging(json_logs)
     database = Database(db)
-    worker = Worker(database)
+    worker = Worker(database, notify)
     with ExitStack() as services:
         if metrics_port:
             services.enter_context(

@@ -56,18 +56,18 @@ def pause_source(database: Database, name: str) -> None:
     with database.writing() as connection:
         source_id = _scheduled(connection, name)
         sources.set_schedule(connection, source_id, Schedule.PAUSED)
-    with _let_go(database, name, source_id):
+    with holding_source(database, name, source_id):
         pass
 
 
 def remove_source(database: Database, name: str) -> None:
-    with _let_go(database, name, _unschedule(database, name)):
+    with holding_source(database, name, _unschedule(database, name)):
         pass
 
 
 def delete_source(database: Database, name: str) -> None:
     source_id = _unschedule(database, name)
-    with _let_go(database, name, source_id), database.writing() as connection:
+    with holding_source(database, name, source_id), database.writing() as connection:
         sources.delete(connection, source_id)
 
 
@@ -89,7 +89,8 @@ def _scheduled(connection: sa.Connection, name: str) -> int:
 
 
 @contextmanager
-def _let_go(database: Database, name: str, source_id: int) -> Iterator[None]:
+def holding_source(database: Database, name: str, source_id: int) -> Iterator[None]:
+    """Takes the source's lock from the worker that has it."""
     deadline = time.monotonic() + LET_GO_SECONDS
     with closing(open_locks(database)) as locks:
         while not locks.acquire(source_id):
@@ -98,5 +99,7 @@ def _let_go(database: Database, name: str, source_id: int) -> Iterator[None]:
                     f"{name} is still being harvested, probably by a `crawler harvest`, which "
                     f"only Ctrl-C stops. `crawler status {name} --json` names the process"
                 )
+            with database.writing() as connection:
+                sources.have_put_down(connection, source_id)
             time.sleep(0.1)
         yield

@@ -10,6 +10,7 @@ from contextlib import suppress
 import sqlalchemy as sa
 import trio
 
+from crawler.daemon.alerts import Alerter
 from crawler.daemon.budget import allot
 from crawler.daemon.signals import draining_on_signal
 from crawler.daemon.source_task import SourceTask
@@ -38,8 +39,9 @@ FILES_PER_SOURCE = 20
 
 
 class Worker:
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, notify: str | None = None) -> None:
         self._store = Store(database)
+        self._alerter = Alerter(self._store, notify) if notify else None
         self._pacer = Pacer(StoredLedger(self._store))
         self._tasks: dict[int, SourceTask] = {}
         self._capacity = make_room_for_sources()
@@ -82,6 +84,8 @@ class Worker:
                     "one. Stop that one, or give --db a PostgreSQL URL for several workers"
                 )
             log.info("Working on %s", database.name)
+            if self._alerter:
+                nursery.start_soon(self._alerter.serve, locks, self._stopping)
             while not self._stopping.is_set():
                 await self._poll(locks, nursery)
                 await self._rest(POLL_SECONDS)

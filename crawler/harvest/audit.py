@@ -20,7 +20,7 @@ Z_95 = 1.96
 
 
 @dataclass(frozen=True)
-class Audit:
+class KnownCoverage:
     known: int
     found: int
     coverage: float
@@ -30,7 +30,7 @@ class Audit:
     missing: list[str]
 
 
-def audit_source(database: Database, name: str, path: Path, column: str | None) -> Audit:
+def audit_source(database: Database, name: str, path: Path, column: str | None) -> KnownCoverage:
     with database.reading() as connection:
         source_id = sources.source_id_of(connection, name)
         layout = sources.column_of(connection, source_id, "layout")
@@ -52,7 +52,9 @@ def audit_source(database: Database, name: str, path: Path, column: str | None) 
     entries = {_url_key(entry, key_of_link): entry for entry in read_known(path, column, keys)}
     missing = [entry for entry in entries.values() if not is_held(entry)]
     known, found = len(entries), len(entries) - len(missing)
-    return Audit(known, found, found / known, *wilson_range(found, known), estimate, missing)
+    return KnownCoverage(
+        known, found, found / known, *wilson_range(found, known), estimate, missing
+    )
 
 
 def wilson_range(found: int, known: int) -> tuple[float, float]:

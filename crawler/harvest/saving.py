@@ -46,7 +46,7 @@ class DocumentSaver:
         if may_wait and other is not None and documents.state_of(other) is DocumentState.PENDING:
             self._deferred.append((fetch, document))
             return
-        is_duplicate = await self._is_copy_of(other, document)
+        is_duplicate = documents.is_forgotten(other) or await self._is_copy_of(other, document)
         is_first = documents.state_of(fetch.number) is DocumentState.PENDING
         if is_duplicate:
             terms = documents.keep_duplicate(fetch.number, document)

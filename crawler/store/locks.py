@@ -17,6 +17,7 @@ RENEW_SECONDS = 3
 LEASE_SECONDS = 15  # we stop sending this long after the last renewal
 IDLE_SECONDS = 25  # and PostgreSQL frees our locks only after this long
 DAEMON = 0  # the lock that daemons hold; sources' ids start at 1
+ALERTS = 2**31 - 1  # held by the one worker that sends alerts; no source's id gets so high
 
 
 class Locks(Protocol):

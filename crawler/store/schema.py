@@ -9,7 +9,7 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy import BigInteger, Column, DateTime, Double, Integer, LargeBinary
 
-REVISION = 3  # of the newest migration
+REVISION = 4  # of the newest migration
 OLDEST_USABLE = REVISION  # an older one works too where the migrations since only add indexes
 VERSION_TABLE = "crawler_schema_version"
 ESCAPED_NUL = re.compile(r"(?<!\\)((?:\\\\)*)\\u0000")
@@ -33,6 +33,7 @@ class DocumentState(StrEnum):
     NO_TEXT = "no_text"  # of a type that we do not read
     GONE = "gone"
     DUPLICATE = "duplicate"  # its canonical URL is another document's
+    FORGOTTEN = "forgotten"  # the user had it emptied, and it is never stored again
 
 
 class ResponseKind(StrEnum):
@@ -310,6 +311,19 @@ troubles = sa.Table(
     Column("status", Integer),
     Column("content_type", Text),
     Column("response", LargeBinary),
+)
+
+alerts = sa.Table(
+    "crawler_alerts",
+    metadata,
+    Column("id", Id, primary_key=True),
+    _source_id(index=True),
+    Column("event", Text, nullable=False),
+    *_counts("round", "documents"),
+    Column("stop_reason", Text),
+    Column("stop_detail", Text),
+    Column("made_at", DateTime, nullable=False),
+    Column("closed_at", DateTime),  # when it was sent, or given up
 )
 
 # Times here are seconds since 1970 on the database's clock, which all workers share.

@@ -129,6 +129,11 @@ def set_schedule(connection: sa.Connection, source_id: int, schedule: Schedule) 
     update(connection, source_id, {"schedule": schedule, "next_run_at": now()})
 
 
+def have_put_down(connection: sa.Connection, source_id: int) -> None:
+    """A worker puts down a source whose settings seem to have changed, and takes it up again."""
+    update(connection, source_id, {"settings_revision": sources.c.settings_revision + 1})
+
+
 def update(connection: sa.Connection, source_id: int, values: Mapping[str, Any]) -> None:
     connection.execute(sa.update(sources).where(sources.c.id == source_id).values(**values))
 

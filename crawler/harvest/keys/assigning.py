@@ -1,10 +1,10 @@
 """Gives each hit the key of its own document, whatever keys the source hands out."""
 
 from collections import Counter
-from collections.abc import Awaitable, Callable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import combinations, count
+from itertools import combinations, count, takewhile
 
 from crawler.errors import Trouble
 from crawler.harvest.keys.shared import Conflict, PageAddress, SharedKeys, finer_keys, has_parts_of
@@ -96,12 +96,14 @@ class KeyAssigner:
         keys = finer_keys(hit.key, values_of(hit), parts)
         if (name := hash(keys[-1])) not in self._resolved:
             for key in keys:
+                if self._is_forgotten(key):
+                    continue
                 holder: Record | None = on_page.get(key)
                 if not holder and (number := self._crawl.documents.number_of(key)) is not None:
                     holder = await self._crawl.stored(number)
                 if holder is None or has_parts_of(holder, hit, parts):
                     break
-            self._resolved[name] = key
+            self._resolved[name] = self._unless_forgotten(key, keys)
         return self._resolved[name]
 
     async def _by_snippet(self, hit: Hit, on_page: dict[str, Hit]) -> str:
@@ -117,8 +119,17 @@ class KeyAssigner:
                 self._words[number] = state, words_held(await self._crawl.stored(number))
             if state is not DocumentState.DUPLICATE and shows_snippet(self._words[number][1], hit):
                 break
-        self._resolved[name] = key
-        return key
+        free = (each for each in _numbered(hit.key) if each not in on_page)
+        self._resolved[name] = self._unless_forgotten(key, takewhile(key.__ne__, free))
+        return self._resolved[name]
+
+    def _unless_forgotten(self, key: str, namesakes: Iterable[str]) -> str:
+        """Nothing is left to compare a forgotten document with, so any new namesake may be it."""
+        is_new = self._crawl.documents.number_of(key) is None
+        return next(filter(self._is_forgotten, namesakes), key) if is_new else key
+
+    def _is_forgotten(self, key: str) -> bool:
+        return self._crawl.documents.is_forgotten(self._crawl.documents.number_of(key))
 
     async def _conflicts_with_stored(self, hits: Sequence[Hit]) -> list[Conflict]:
         documents, conflicts = self._crawl.documents, []

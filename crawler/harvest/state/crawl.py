@@ -21,7 +21,12 @@ from crawler.store.schema import DocumentState
 from crawler.store.threads import Arguments, Result
 from crawler.strategy.interfaces import PageAnswer, PageRequest
 
-PARTIAL = (DocumentState.SNIPPET, DocumentState.FAILED, DocumentState.NO_TEXT)
+PARTIAL = (
+    DocumentState.SNIPPET,
+    DocumentState.FAILED,
+    DocumentState.NO_TEXT,
+    DocumentState.FORGOTTEN,
+)
 
 
 class Crawl:

@@ -87,6 +87,9 @@ class DocumentIndex:
     def state_of(self, number: int) -> DocumentState:
         return self._states[number]
 
+    def is_forgotten(self, number: int | None) -> bool:
+        return number is not None and self._states[number] is DocumentState.FORGOTTEN
+
     def note_inseparable(self, keys: Iterable[str]) -> None:
         self.inseparable.update(keys)
 

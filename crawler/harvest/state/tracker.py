@@ -153,8 +153,10 @@ class ProgressTracker:
             estimate = Estimate(missing=missing)
         progress, documents = self._progress, self._documents
         share = self._share_held(pending_counts=False)
-        # The strategy counts whatever was hit, documents that are gone or doubled too.
-        lapsed = documents.count(DocumentState.GONE, DocumentState.DUPLICATE)
+        # The strategy counts whatever was hit, documents that are gone, doubled or forgotten too.
+        lapsed = documents.count(
+            DocumentState.GONE, DocumentState.DUPLICATE, DocumentState.FORGOTTEN
+        )
         size = estimate.size and min(estimate.size - lapsed, GREATEST_COUNT)
         left = estimate.sessions_left
         if left is not None and documents.count(DocumentState.FETCHED, DocumentState.PENDING):

@@ -1,0 +1,42 @@
+"""`crawler forget`: takes documents out for good, also while the daemon harvests their source."""
+
+from collections.abc import Sequence
+
+import sqlalchemy as sa
+
+from crawler.daemon.admin import holding_source
+from crawler.errors import SettingsError
+from crawler.harvest.state.documents import key_hash
+from crawler.store import forgetting, sources
+from crawler.store.database import Database
+from crawler.store.history import AnyRow
+from crawler.store.schema import HELD, DocumentState
+from crawler.strategy.vocabulary import DocumentTerms
+
+
+def forget_documents(database: Database, name: str, keys: Sequence[str]) -> int:
+    """Forgets them all, or none. Returns how many were not forgotten before."""
+    with database.reading() as connection:
+        source_id = sources.source_id_of(connection, name)
+        _find(connection, source_id, name, keys)  # a wrong key should disturb no harvest
+    with holding_source(database, name, source_id), database.writing() as connection:
+        sources.claim(connection, source_id, "forget")  # a frozen worker's writes now fail
+        rows = _find(connection, source_id, name, keys)
+        for row in rows:
+            counted = DocumentTerms.unpack(row.terms if row.state in HELD else b"")
+            forgetting.empty(connection, source_id, row, counted.ids.tolist())
+    return len(rows)
+
+
+def _find(
+    connection: sa.Connection, source_id: int, name: str, keys: Sequence[str]
+) -> list[AnyRow]:
+    found: dict[int, AnyRow] = {}
+    for key in keys:
+        if not (rows := forgetting.named(connection, source_id, key, key_hash(key))):
+            raise SettingsError(
+                f"{name} has no document with the key or URL {key[:200]!r}, so nothing was "
+                "forgotten. `crawler search WORDS --json` shows the keys of documents"
+            )
+        found |= {row.id: row for row in rows if row.state != DocumentState.FORGOTTEN}
+    return list(found.values())

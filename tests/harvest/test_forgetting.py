@@ -1,0 +1,69 @@
+import json
+
+import pytest
+
+from tests.support.command import wait_until
+from tests.support.library import Library, generate_books
+from tests.support.records import rewrite_records
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.mark.parametrize(("way", "db"), [("url", "sqlite"), ("api", "postgresql")], indirect=["db"])
+def test_a_forgotten_document_is_gone_and_stays_so(crawler_on_both, way):
+    crawler, books = crawler_on_both, generate_books(40)
+    with Library(books | {7: ("Private", f"{books[7][1]} confidential")}) as site:
+        crawler.harvest(getattr(site, way), "--name", "books")
+        site.stock(books | {7: ("Private", f"{books[7][1]} confidential indeed")})
+        crawler.harvest("books", "--refresh")
+        ((key, held),) = crawler.sql(
+            "SELECT key, (SELECT count(*) FROM documents) FROM earlier_versions"
+        )
+        since = crawler.value("SELECT max(change_number) FROM changes")
+        assert "nothing was" in crawler.run("forget", "books", key, "no-such", expect=2).stderr
+        assert "Forgot 1 " in crawler.run("forget", "books", key).stdout
+        assert "before" in crawler.run("forget", "books", key).stdout
+        assert crawler.status()["documents"] == held - 1
+        assert not crawler.sql("SELECT * FROM terms WHERE term = 'confidential'")
+        asked = len(site.asked_for("/book/7"))
+        crawler.harvest("books", "--refresh")
+        assert len(site.asked_for("/book/7")) == asked
+    (change,) = map(json.loads, crawler.run("export", "--since", since).stdout.splitlines())
+    assert (change["change"], change["key"], change["text"]) == ("gone", key, None)
+    assert crawler.status()["documents"] == held - 1
+    assert json.loads(crawler.run("search", "confidential", "--json").stdout) == []
+    for table in ("crawler_documents", "crawler_versions"):
+        assert "confidential" not in str(crawler.sql(f"SELECT * FROM {table}"))
+    assert not crawler.sql(f"SELECT * FROM responses WHERE key = '{key}'")
+
+
+def test_a_record_that_shares_its_id_does_not_come_back_under_a_longer_key(crawler):
+    with Library(40) as site:
+        rewrite_records(
+            site,
+            lambda n, title, text, _: {
+                "id": n // 2,
+                "type": "ab"[n % 2],
+                "title": title,
+                "text": text,
+            },
+        )
+        crawler.harvest(site.api, "--name", "books")
+        before = set(crawler.sql("SELECT key, title FROM documents"))
+        longer = sorted(key for key, _ in before if "#" in key)
+        keys = longer[0], longer[1].partition("#")[0]
+        crawler.run("forget", "books", *keys)
+        crawler.harvest("books", "--refresh")
+    after = set(crawler.sql("SELECT key, title FROM documents"))
+    assert after == {row for row in before if row[0] not in keys}
+
+
+def test_the_daemon_lets_go_for_a_moment(crawler):
+    with Library(2000) as site:
+        crawler.run("add", site.api, "--name", "books", "--rate", 10)
+        crawler.start("run")
+        key = wait_until(lambda: crawler.value("SELECT min(key) FROM documents"))
+        crawler.run("forget", "books", key)
+        held = crawler.status()["documents"]
+        wait_until(lambda: crawler.status()["documents"] > held)
+    assert not crawler.sql(f"SELECT * FROM documents WHERE key = '{key}'")
