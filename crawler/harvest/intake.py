@@ -1,25 +1,30 @@
 """Takes in a page of results: tests its keys and its texts, and notices changed records."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
 from crawler.errors import Trouble
 from crawler.harvest.health.answers import AnswerEvidence
 from crawler.harvest.health.record_texts import RecordTexts
-from crawler.harvest.keys.assigning import KeyAssigner
+from crawler.harvest.keys.assigning import AskAgain, KeyAssigner
 from crawler.harvest.keys.shared import PageAddress
 from crawler.harvest.state.crawl import Crawl
-from crawler.harvest.state.records import changes_between, may_depend_on_query
+from crawler.harvest.state.records import TEXT, TITLE, changes_between
+from crawler.query import Query
 from crawler.source import Content, Hit, ResultPage
+from crawler.store import history
 from crawler.store.schema import DocumentState
 from crawler.strategy.interfaces import DISCOVERY, RECHECK, PageAnswer, PageRequest
+
+FIELD_TESTS = 3  # of whether a changed field varies with the query, where the record fails to show
 
 
 class PageIntake:
     def __init__(self, crawl: Crawl, evidence: AnswerEvidence) -> None:
         self._crawl, self._source, self._evidence = crawl, crawl.source, evidence
         self._keys, self._texts = KeyAssigner(crawl), RecordTexts(crawl)
-        self._uncompared: set[int] = set()  # until it is known what varies with the query
+        self._field_tests: Counter[str] = Counter()
 
     async def take_opening_pages(self) -> None:
         """All are looked at first, so that none is stored on too little evidence."""
@@ -51,31 +56,33 @@ class PageIntake:
         hits = await self._keys.assign(own_address, page.hits, ask_again)
         if request.purpose != DISCOVERY:
             await self._texts.test(request.query, hits)
-        answer = await self._record(request, page, hits)
+        answer = await self._record(request, page, hits, ask_again)
         for address, again in repeated:
             hits = await self._keys.assign(address, again.hits, None)
-            await self._record(_recheck_of(address), again, hits)
+            await self._record(_recheck_of(address), again, hits, None)
         return answer
 
     async def _record(
-        self, request: PageRequest, page: ResultPage, hits: Sequence[Hit]
+        self,
+        request: PageRequest,
+        page: ResultPage,
+        hits: Sequence[Hit],
+        ask_again: AskAgain | None,
     ) -> PageAnswer:
         page = replace(page, hits=tuple(map(self._texts.corrected, hits)))
         if self._crawl.sessions.round > 1:
-            await self._notice_changes(page.hits)
+            await self._notice_changes(page.hits, ask_again)
         session = self._crawl.record(request, page)
         self._evidence.observe(session)
         return session.answer
 
-    async def _notice_changes(self, hits: Sequence[Hit]) -> None:
+    async def _notice_changes(self, hits: Sequence[Hit], ask_again: AskAgain | None) -> None:
         """In the documents that this round hits for the first time."""
         crawl, documents = self._crawl, self._crawl.documents
         seen: set[int] = set()
         for hit in hits:
             number = documents.number_of(hit.key)
-            if number is None or number in seen:
-                continue
-            if crawl.sessions.has_hit(number) and number not in self._uncompared:
+            if number is None or number in seen or crawl.sessions.has_hit(number):
                 continue
             seen.add(number)
             documents.clear_vanished(number)
@@ -83,20 +90,30 @@ class PageIntake:
             if state is DocumentState.GONE and hit.content is Content.LINKED:
                 crawl.queue_link(number, hit)
             elif state is DocumentState.INLINE and hit.content is Content.INLINE:
-                await self._compare(number, hit)
+                await self._compare(number, hit, ask_again)
 
-    async def _compare(self, number: int, hit: Hit) -> None:
+    async def _compare(self, number: int, hit: Hit, ask_again: AskAgain | None) -> None:
         crawl = self._crawl
-        self._uncompared.discard(number)
         if crawl.documents.is_unchanged(number, hit):
             crawl.documents.note_checked(number)
             return
         stored = await crawl.stored(number)
-        changes = changes_between(stored, hit, None) if crawl.rules.varying is None else []
-        if changes and all(map(may_depend_on_query, changes)):
-            self._uncompared.add(number)
-        else:
+        changes = changes_between(stored, hit, crawl.rules.varying)
+        untested = [name for name in changes if self._field_tests[name] < FIELD_TESTS]
+        is_in_doubt = untested and not {TITLE, TEXT}.intersection(changes)
+        if not is_in_doubt or (ask_again and await self._test(number, hit, untested, ask_again)):
             crawl.documents.revise(stored, hit)
+
+    async def _test(self, number: int, hit: Hit, names: list[str], ask_again: AskAgain) -> bool:
+        """Learns which fields differ under the query that first found a record. False: not seen."""
+        rules = self._crawl.rules
+        finder = await self._crawl.read(history.finder_of, number)
+        again = await ask_again(PageAddress(Query(finder.query), finder.page))
+        there = next((each for each in await self._keys.keyed(again) if each.key == hit.key), None)
+        self._field_tests.update(dict.fromkeys(names, FIELD_TESTS if there else 1))
+        if there and (varying := set(names) & set(changes_between(there, hit, None))):
+            rules.varying = sorted(varying.union(rules.varying or ()))
+        return there is not None
 
 
 def _recheck_of(address: PageAddress) -> PageRequest:

@@ -79,6 +79,14 @@ def first_found(connection: sa.Connection, source_id: int, most: int) -> Sequenc
     return connection.execute(rows.where(documents.c.number < most)).all()
 
 
+def finder_of(connection: sa.Connection, source_id: int, number: int) -> AnyRow:
+    """The query and the page that first hit a document."""
+    mine = (documents.c.source_id == source_id) & (documents.c.number == number)
+    session = sa.select(documents.c.session_number).where(mine).scalar_subquery()
+    found = (sessions.c.source_id == source_id) & (sessions.c.number == session)
+    return connection.execute(sa.select(*sessions.c["query", "page"]).where(found)).one()
+
+
 def snippets_with_links(connection: sa.Connection, source_id: int) -> list[int]:
     """Those that were never tried come first, and then the longest untried."""
     linked = (documents.c.state == DocumentState.SNIPPET) & documents.c.url.is_not(None)

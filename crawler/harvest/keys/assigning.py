@@ -64,7 +64,7 @@ class KeyAssigner:
         if self._rules.key_from is None:
             hits = await self._test_for_tokens(page, hits, ask_again)
         while True:
-            keyed = await self._keyed(hits)
+            keyed = await self.keyed(hits)
             conflicts = await self._conflicts_with_stored(keyed) + self._shared.notice(page, keyed)
             if not (ask_again and await self._learn_finer_keys(conflicts, keyed, ask_again)):
                 break
@@ -72,7 +72,7 @@ class KeyAssigner:
             self._tokens.watch(hit, hit.key, page)
         return keyed
 
-    async def _keyed(self, hits: Sequence[Hit]) -> list[Hit]:
+    async def keyed(self, hits: Sequence[Hit]) -> list[Hit]:
         if self._rules.key_from:
             hits = [replace(hit, key=self._tokens.lasting_key(hit)) for hit in hits]
         by_snippet = self._rules.key_from == TITLE_AND_SNIPPET
@@ -150,7 +150,7 @@ class KeyAssigner:
         if self._tests_in_vain >= TESTS_IN_VAIN and self._conflicts % SPOT_CHECK:
             return False
         page = conflicts[0].page
-        again = await self._keyed(await ask_again(page))
+        again = await self.keyed(await ask_again(page))
         if any(self._shared.settle(each, again, hits) for each in conflicts if each.page == page):
             self._tests_in_vain = 0
             self._resolved.clear()

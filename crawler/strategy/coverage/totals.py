@@ -132,5 +132,5 @@ class TotalsEstimator:
 
     def _totals(self) -> dict[int, int]:
         stats = self._stats
-        pairs = ((stats.term(r.query), whole_total(stats, r)) for r in self._progress)
+        pairs = ((stats.term(r.query), whole_total(stats, r)) for r in self._progress if r.hits)
         return {term: total for term, total in pairs if term is not None and total}
