@@ -20,14 +20,21 @@ SHOWN = 10
     type=click.Path(path_type=Path),
     required=True,
     metavar="FILE",
-    help="Keys or URLs, one a line or in a CSV column.",
+    help="Keys, URLs or values of a field, one a line or in a CSV column.",
 )
 @click.option(
     "--column", help="Its heading, or its number from 1.  [default: the one that matches]"
 )
+@click.option(
+    "--field",
+    metavar="NAME",
+    help="Match this field.  [default: keys and URLs, else the one that matches]",
+)
 @json_option
 @db_option
-def audit(name: str, known: Path, column: str | None, as_json: bool, db: str) -> None:
+def audit(
+    name: str, known: Path, column: str | None, field: str | None, as_json: bool, db: str
+) -> None:
     """Measure coverage against documents that you know to exist.
 
     \b
@@ -36,10 +43,12 @@ def audit(name: str, known: Path, column: str | None, as_json: bool, db: str) ->
     """
     from crawler.harvest.audit import audit_source
 
-    result = audit_source(existing_database(db), name, known, column)
+    result = audit_source(existing_database(db), name, known, column, field)
     if as_json:
         print_json(asdict(result))
         return
+    if result.field:
+        print(f"The list was matched on the field {one_line(result.field)}.")
     print(f"{result.found:,} of {result.known:,} known documents are harvested.")
     print(f"Coverage, if the list is a fair sample  {wording.coverage(asdict(result))}")
     print(f"The crawler's own estimate              {wording.share(result.estimate)}")

@@ -29,14 +29,23 @@ def writing_to(path: Path, database: "Database", file_encoding: str = "utf-8") -
         yield sys.stdout
         sys.stdout.flush()  # a closed pipe or a full disk must show before success is told
         return
+    with (
+        draft_of(path, database) as draft,
+        draft.open("w", encoding=file_encoding, newline="") as out,
+    ):
+        yield out
+
+
+@contextmanager
+def draft_of(path: Path, database: "Database") -> Iterator[Path]:
     path = path.expanduser()
     if _is_a_database(path.resolve(), database):
         raise SettingsError(
             f"{path} is a database or a part of one, and was left untouched. "
             "Give --output another name"
         )
-    with written_whole(path) as draft, draft.open("w", encoding=file_encoding, newline="") as out:
-        yield out
+    with written_whole(path) as draft:
+        yield draft
 
 
 def _is_a_database(path: Path, database: "Database") -> bool:

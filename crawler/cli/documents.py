@@ -1,19 +1,22 @@
 """`sql`, `search` and `export`: getting the documents out."""
 
 import sys
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from difflib import get_close_matches
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from crawler.cli.destination import FILE, writing_to
+from crawler.cli.destination import FILE, draft_of, writing_to
+from crawler.cli.fields import surveyed
 from crawler.cli.options import COUNT, db_option, existing_database, json_option
 from crawler.cli.output import as_json, print_json, print_rows, write_csv
 from crawler.wording import clean, one_line
 
 if TYPE_CHECKING:
+    from crawler.store.database import Database
     from crawler.store.full_text import Match
 
 # JSON allows these raw, but many readers of lines would end a line there.
@@ -24,7 +27,6 @@ UNWRITTEN_FORMATS = (
     ".xlsx",
     ".xls",
     ".ods",
-    ".parquet",
     ".tsv",
     ".xml",
     ".gz",
@@ -123,6 +125,9 @@ def _shown(match: "Match") -> str:
 @click.option("--csv", "form", flag_value="csv", help="Write CSV.  [default for a .csv file]")
 @click.option("--json", "form", flag_value="json", help="Write JSON Lines.  [default]")
 @click.option(
+    "--columns", is_flag=True, help="Give each field a typed column.  [always for a .parquet file]"
+)
+@click.option(
     "--since",
     type=click.IntRange(min=0),
     metavar="N",
@@ -130,8 +135,10 @@ def _shown(match: "Match") -> str:
 )
 @source_option
 @db_option
-def export(output: Path, form: str | None, since: int | None, source: str | None, db: str) -> None:
-    """Write the documents as JSON Lines or CSV.
+def export(
+    output: Path, form: str | None, columns: bool, since: int | None, source: str | None, db: str
+) -> None:
+    """Write the documents as JSON Lines, CSV or Parquet.
 
     It ends by telling, on stderr, the number to give to --since next time. In CSV, text that a
     spreadsheet would run as a formula gets an apostrophe before it; JSON Lines is exact.
@@ -140,25 +147,46 @@ def export(output: Path, form: str | None, since: int | None, source: str | None
     Examples:
       crawler export > documents.jsonl
       crawler export --since 1926 --output changes.csv
+      crawler export --source example.org --output register.parquet
     """
+    from crawler.columns.table import TypedTable
     from crawler.store.export import COLUMNS, Export
 
     if output.suffix.lower() in UNWRITTEN_FORMATS:
         raise click.UsageError(
-            f"It writes no {output.suffix} file. Name a .jsonl file, or .csv for a spreadsheet"
+            f"It writes no {output.suffix} file. Name a .csv, .jsonl or .parquet file"
         )
     database = existing_database(db)
-    is_csv = form == "csv" if form else output.suffix.lower() == ".csv"
+    form = form or output.suffix.lower().removeprefix(".")
+    if form == "parquet":
+        from crawler.columns.parquet import write_parquet
     with database.reading() as connection:
         rows = Export(connection, source, since)
-        # Excel reads a file as UTF-8 only if it begins with a byte-order mark.
-        with writing_to(output, database, "utf-8-sig" if is_csv else "utf-8") as out:
-            if is_csv:
-                write_csv(COLUMNS, rows, out)
-            else:
-                out.writelines(_json_line(dict(zip(COLUMNS, row, strict=True))) for row in rows)
+        if form == "parquet":
+            with draft_of(output, database) as draft:
+                write_parquet(TypedTable(COLUMNS, surveyed(connection, source)), rows, draft)
+        elif columns:
+            table = TypedTable(COLUMNS, surveyed(connection, source))
+            _write_text(table.columns, table.text_rows(rows), form, output, database)
+        else:
+            _write_text(COLUMNS, rows, form, output, database)
     what = ("document" if since is None else "change") + "s" * (rows.count != 1)
     print(f"Exported {rows.count:,} {what}. Next time: --since {rows.last_change}", file=sys.stderr)
+
+
+def _write_text(
+    columns: Sequence[str],
+    rows: Iterable[Sequence[Any]],
+    form: str,
+    output: Path,
+    database: "Database",
+) -> None:
+    # Excel reads a file as UTF-8 only if it begins with a byte-order mark.
+    with writing_to(output, database, "utf-8-sig" if form == "csv" else "utf-8") as out:
+        if form == "csv":
+            write_csv(columns, rows, out)
+        else:
+            out.writelines(_json_line(dict(zip(columns, row, strict=True))) for row in rows)
 
 
 def _json_line(record: object) -> str:

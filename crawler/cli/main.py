@@ -8,7 +8,18 @@ import sys
 
 import click
 
-from crawler.cli import audit, daemon, database, documents, forget, harvest, probe, report, status
+from crawler.cli import (
+    audit,
+    daemon,
+    database,
+    documents,
+    fields,
+    forget,
+    harvest,
+    probe,
+    report,
+    status,
+)
 from crawler.errors import CrawlerError
 from crawler.wording import clean
 
@@ -21,7 +32,13 @@ GROUPS = {
         audit.audit,
         report.report,
     ],
-    "Use the documents": [documents.sql, documents.search, documents.export, forget.forget],
+    "Use the documents": [
+        documents.sql,
+        documents.search,
+        fields.fields,
+        documents.export,
+        forget.forget,
+    ],
     "Run as a service": [
         daemon.add,
         daemon.run,

@@ -33,16 +33,28 @@ class HeldKeys:
     example: str
 
 
-def read_known(path: Path, column: str | None, keys: HeldKeys) -> list[str]:
+def read_list(path: Path) -> str:
+    return read_text(path, FILE_BYTES)
+
+
+def entries_of(text: str, path: Path, column: str | None, keys: HeldKeys) -> list[str]:
     """The distinct entries, without the titles, headings and footers round them."""
-    text = read_text(path, FILE_BYTES)
-    splits = [WHOLE_LINE, *(delimiter for delimiter in DELIMITERS if delimiter in text)]
-    layouts = [_named(list(_columns(text, delimiter)), column) for delimiter in splits]
-    columns = max(layouts, key=lambda each: max((len(_held(c, keys)) for c in each), default=-1))
+    columns = _best_split(text, column, keys)
     if not columns:
         cause = f"has no column {column}. Give a heading or a number" if column else "is empty"
         raise SettingsError(f"{path} {cause}")
     return _entries(path, _choose(path, columns, keys, column is not None), keys)
+
+
+def count_held(text: str, column: str | None, keys: HeldKeys) -> int:
+    """How many entries of its best column are held."""
+    return max((len(_held(each, keys)) for each in _best_split(text, column, keys)), default=0)
+
+
+def _best_split(text: str, column: str | None, keys: HeldKeys) -> list[Column]:
+    splits = [WHOLE_LINE, *(delimiter for delimiter in DELIMITERS if delimiter in text)]
+    layouts = [_named(list(_columns(text, delimiter)), column) for delimiter in splits]
+    return max(layouts, key=lambda each: max((len(_held(c, keys)) for c in each), default=-1))
 
 
 def _columns(text: str, delimiter: str) -> Iterator[Column]:

@@ -1,6 +1,6 @@
 """The documents as a stream: all that are current, or those that changed since a number."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import sqlalchemy as sa
@@ -45,3 +45,12 @@ class Export:
         for row in self._connection.execute(self._rows, execution_options=streamed):
             self.count += 1
             yield row
+
+
+def fields_of_changes(connection: sa.Connection, source: str | None) -> Iterable[Sequence[Any]]:
+    """The source, the change and the fields of every document, gone ones included."""
+    rows = sa.select(*_changes.c["source", "change", "fields"]).order_by(_changes.c.change_number)
+    if source is not None:
+        source_id_of(connection, source)
+        rows = rows.where(_changes.c.source == source)
+    return connection.execute(rows, execution_options={"yield_per": ROWS_IN_MEMORY})

@@ -4,7 +4,8 @@ import pytest
 
 from crawler.errors import SettingsError
 from crawler.harvest.audit import wilson_range
-from crawler.settings.known_documents import HeldKeys, read_known
+from crawler.settings.known_documents import HeldKeys, entries_of, read_list
+from tests.support.records import rewrite_records
 
 KEYS = HeldKeys(lambda entry: entry in ("11", "12", "13"), str.isdecimal, "11")
 
@@ -13,7 +14,7 @@ KEYS = HeldKeys(lambda entry: entry in ("11", "12", "13"), str.isdecimal, "11")
 def read(tmp_path):
     def read_text(text, column=None):
         (tmp_path / "known.csv").write_bytes(text if isinstance(text, bytes) else text.encode())
-        return read_known(tmp_path / "known.csv", column, KEYS)
+        return entries_of(read_list(tmp_path / "known.csv"), "known.csv", column, KEYS)
 
     return read_text
 
@@ -67,3 +68,28 @@ def test_known_urls_measure_the_coverage(crawler_on_both, library):
     known = crawler.source_file(f"No.;Address\n{urls}", "known.csv")
     result = json.loads(crawler.run("audit", "books", "--known", known, "--json").stdout)
     assert (result["known"], result["coverage"], len(result["missing"])) == (120, 0.25, 90)
+
+
+@pytest.mark.slow
+def test_a_list_is_matched_on_a_field(crawler, library):
+    rewrite_records(
+        library,
+        lambda n, title, text, _: {
+            "id": n,
+            "title": title,
+            "text": text,
+            "town": "Ely",
+            "firm": {"no": f"0{7000 + n}"},
+        },
+    )
+    crawler.harvest(library.api, "--name", "books", "--max-documents", 30)
+    rows = "".join(f"Ely,{7000 + n}\n" for n in library.books)
+    known = crawler.source_file(f"Town,Registration\n{rows}", "known.csv")
+    for flags in ((), ("--field", "firm.no")):
+        result = json.loads(
+            crawler.run("audit", "books", "--known", known, "--json", *flags).stdout
+        )
+        assert (result["field"], result["known"]) == ("firm.no", 120)
+        assert result["found"] == crawler.status()["documents"]
+    wrong = crawler.run("audit", "books", "--known", known, "--field", "no", expect=2)
+    assert "crawler fields books" in wrong.stderr

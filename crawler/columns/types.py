@@ -1,0 +1,158 @@
+"""The type of a field: one that all of its values fit, in only one way. Otherwise it is text."""
+
+import json
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import UTC, date, datetime
+from enum import StrEnum
+from typing import Any
+
+
+class FieldType(StrEnum):
+    TEXT = "text"
+    INTEGER = "integer"
+    NUMBER = "number"
+    BOOLEAN = "boolean"
+    DATE = "date"
+    TIME = "time"  # in UTC
+    LOCAL_TIME = "local time"  # the site names no zone
+    LIST = "list"  # of texts
+
+
+@dataclass(frozen=True)
+class Notation:
+    """One way to write values of a type. `read` raises ValueError at any other."""
+
+    type: FieldType
+    read: Callable[[Any], Any]
+
+
+NO_VALUE = frozenset({"-", "--", "–", "—", "n/a", "N/A"})  # in a field that is otherwise typed
+EXACT_DIGITS = 15  # that a float and a spreadsheet hold; longer runs of digits are codes
+MONTHS = "january february march april may june july august september october november december"
+MONTH_NUMBERS = {
+    name: number for number, month in enumerate(MONTHS.split(), 1) for name in (month, month[:3])
+}
+ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d.*")
+
+
+def is_empty(value: object) -> bool:
+    return not value.strip() if isinstance(value, str) else value in (None, [], {})
+
+
+def as_text(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _parts(pattern: re.Pattern[str], value: object) -> re.Match[str]:
+    if not (isinstance(value, str) and (match := pattern.fullmatch(value.strip()))):
+        raise ValueError
+    return match
+
+
+def _numbers(point: str, between_thousands: str) -> Notation:
+    """A leading zero or a plus sign marks a code or a telephone number, and fits neither."""
+    grouped = rf"[1-9]\d{{0,2}}(?:[{between_thousands} \xa0\u202f'’]\d{{3}})+"
+    pattern = re.compile(rf"([-−]?)(0|[1-9]\d*|{grouped})(?:[{point}](\d+))?", re.ASCII)
+
+    def read(value: Any) -> int | float:
+        if type(value) is float or (type(value) is int and abs(value) < 2**63):
+            return value
+        sign, whole, fraction = _parts(pattern, value).groups()
+        digits = whole if whole.isdecimal() else re.sub(r"\D", "", whole)
+        if len(digits) > EXACT_DIGITS:
+            raise ValueError
+        size = float(f"{digits}.{fraction}") if fraction else int(digits)
+        return -size if sign else size
+
+    return Notation(FieldType.NUMBER, read)
+
+
+def _dates(*spellings: str) -> Notation:
+    parts = {"Y": r"(?P<y>\d{4})", "M": r"(?P<m>\d\d?)", "D": r"(?P<d>\d\d?)"}
+    parts["N"] = r"(?P<m>[A-Za-z]{3,9})\.?"
+    patterns = [re.compile(each.translate(str.maketrans(parts))) for each in spellings]
+
+    def read(value: Any) -> date:
+        for pattern in patterns:
+            if isinstance(value, str) and (match := pattern.fullmatch(value.strip())):
+                month = MONTH_NUMBERS.get(match["m"].lower()) or int(match["m"])
+                return date(int(match["y"]), month, int(match["d"]))
+        raise ValueError
+
+    return Notation(FieldType.DATE, read)
+
+
+def _times(has_zone: bool) -> Notation:
+    def read(value: Any) -> datetime:
+        moment = datetime.fromisoformat(_parts(ISO_TIME, value)[0])
+        if bool(moment.tzinfo) != has_zone:
+            raise ValueError
+        return moment.astimezone(UTC) if has_zone else moment
+
+    return Notation(FieldType.TIME if has_zone else FieldType.LOCAL_TIME, read)
+
+
+def _boolean(value: Any) -> bool:
+    if (word := str(value).strip().lower()) not in ("true", "false"):
+        raise ValueError
+    return word == "true"
+
+
+def _list(value: Any) -> list[str]:
+    """XML gives a list only where an element is repeated, so one value is a list too."""
+    return list(map(as_text, value if isinstance(value, list) else [value]))
+
+
+TEXTS, LISTS = Notation(FieldType.TEXT, as_text), Notation(FieldType.LIST, _list)
+UNMISTAKABLE_DATES = ("Y[-/.]M[-/.]D", "D[ -]N,?[ -]Y", "N D,? Y")
+NOTATIONS = (
+    _numbers(".", ","),
+    _numbers(",", "."),
+    _dates(*UNMISTAKABLE_DATES, "D[-/.] ?M[-/.] ?Y"),
+    _dates(*UNMISTAKABLE_DATES, "M[-/.] ?D[-/.] ?Y"),
+    _times(has_zone=True),
+    _times(has_zone=False),
+    Notation(FieldType.BOOLEAN, _boolean),
+)
+
+
+class TypeEvidence:
+    """Each value rules out the notations that it does not fit."""
+
+    def __init__(self) -> None:
+        self._fitting = dict.fromkeys(NOTATIONS, False)  # each with whether it read a fraction
+        self._has_value = self._has_list = self._is_ambiguous = False
+        self._has_bare_number = self._has_final_zero = False
+
+    def notice(self, value: object) -> None:
+        self._has_list |= isinstance(value, list)
+        if not self._fitting or (isinstance(value, str) and value.strip() in NO_VALUE):
+            return
+        self._has_value, meanings = True, set()
+        for notation in list(self._fitting):
+            try:
+                meanings.add(meaning := notation.read(value))
+            except (ValueError, OverflowError):
+                del self._fitting[notation]
+                continue
+            if type(meaning) is float:
+                self._fitting[notation] = True
+        if len(meanings) > 1:
+            self._is_ambiguous = True
+            self._has_final_zero |= str(value).endswith("0")
+        elif isinstance(value, str):
+            self._has_bare_number |= value.isdecimal()
+
+    def notation(self) -> Notation:
+        fitting = self._fitting
+        if len(fitting) > 1 and self._is_ambiguous:
+            # 1,200 beside 950 is whole: a site that pads 1.2 with zeros would pad 950 too.
+            is_grouped = self._has_bare_number and self._has_final_zero
+            fitting = {each: False for each in fitting if is_grouped and not fitting[each]}
+        if not (fitting and self._has_value):
+            return LISTS if self._has_list else TEXTS
+        notation, has_fraction = next(iter(fitting.items()))
+        is_whole = notation.type is FieldType.NUMBER and not has_fraction
+        return Notation(FieldType.INTEGER, notation.read) if is_whole else notation
