@@ -1,7 +1,18 @@
 """HTTP requests and responses as plain values."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+import hashlib
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import chain
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+from typing import IO
+
+HIDDEN_COOKIE = "-secret-cookie-"
+PAGE_BYTES = 32 << 20
+FILE_BYTES = 256 << 20  # repositories commonly take files of up to 200 MB
+PART_BYTES = 2 << 20  # the most of a file that is in memory at once
 
 
 @dataclass(frozen=True)
@@ -19,7 +30,49 @@ class Response:
     headers: Mapping[str, str]  # names in lower case, repeated values joined by commas
     body: bytes
     redirected: bool = False
+    is_partial: bool = False  # only its start was read, which showed a type that we do not read
+    file: IO[bytes] | None = None  # a temporary one with a large body, of which `body` is the start
+    cookies: tuple[str, ...] = field(default=(), repr=False, compare=False)  # their secret values
 
     @property
     def content_type(self) -> str:
         return self.headers.get("content-type", "")
+
+    @cached_property
+    def sha256(self) -> str:
+        digest = hashlib.sha256()
+        for part in self.parts():
+            digest.update(part)
+        return digest.hexdigest()
+
+    @property
+    def size(self) -> int:
+        return Path(self.file.name).stat().st_size if self.file else len(self.body)
+
+    def parts(self) -> Iterator[bytes]:
+        """The whole body. A part ends with a line where it can, so that no secret is cut in two."""
+        if self.file is None:
+            yield self.body
+            return
+        with Path(self.file.name).open("rb") as file:
+            while part := file.read(PART_BYTES):
+                yield part + file.readline(PART_BYTES)
+
+    def without_cookies(self) -> "Response":
+        """For keeping. A page may repeat its session's id in its links, which need it to work."""
+        hidden = self
+        for value in self.cookies:
+            if value in self.url or (not self.file and value.encode() in self.body):
+                body = hidden.body.replace(value.encode(), HIDDEN_COOKIE.encode())
+                hidden = replace(hidden, url=hidden.url.replace(value, HIDDEN_COOKIE), body=body)
+        return hidden
+
+    def with_parts(self, parts: Iterable[bytes]) -> "Response":
+        rest = iter(parts)
+        first, second = next(rest, b""), next(rest, None)
+        if second is None:
+            return replace(self, body=first, file=None)
+        file = NamedTemporaryFile(prefix="crawler-")  # noqa: SIM115
+        file.writelines(chain([first, second], rest))
+        file.flush()
+        return replace(self, body=first, file=file)

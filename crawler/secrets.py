@@ -50,6 +50,9 @@ class Secrets:
         for name, value in (values or {}).items():
             self.add(name, value)
 
+    def __len__(self) -> int:
+        return len(self._values)
+
     def add(self, name: str, value: str) -> str:
         """Keeps a value and returns its marker."""
         self._values[name] = value

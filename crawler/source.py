@@ -25,6 +25,47 @@ class KeyKind(StrEnum):
     WORDS = "words"
 
 
+class Promise(StrEnum):
+    """What a link to a document's content says that it leads to."""
+
+    FILE = "file"  # so a web page in its place is a failure
+    CONTENT = "content"  # a frame or a "full text", which may be a web page
+    MAYBE = "maybe"  # a "download", which may be about something else
+
+
+@dataclass(frozen=True)
+class FileLink:
+    url: str
+    name: str = ""
+    promise: Promise = Promise.FILE
+
+
+class FileState(StrEnum):
+    READ = "read"
+    SCAN = "scan"  # pictures of pages, with no text
+    UNREADABLE = "unreadable"  # a text in a format that we do not read
+    RECORDED = "recorded"  # data, a picture or a film, which is not downloaded
+    COPY = "copy"  # of the document, or of another of its files
+    FAILED = "failed"
+
+
+@dataclass(frozen=True)
+class Attachment:
+    """A file that belongs to a document."""
+
+    url: str
+    name: str
+    state: FileState
+    media_type: str | None = None
+    bytes: int | None = None
+    sha256: str | None = None
+    text: str | None = None
+    etag: str | None = None
+    last_modified: str | None = None
+    error: str | None = None
+    response: Response | None = field(default=None, compare=False)  # where it has just come
+
+
 @dataclass(frozen=True)
 class Hit:
     key: str  # the record's id, else its URL less the parts that do not name the document
@@ -34,6 +75,7 @@ class Hit:
     content: Content
     fields: Mapping[str, Any] = field(default_factory=dict)  # JSON
     key_kind: KeyKind = KeyKind.LINK
+    files: tuple[FileLink, ...] = ()
 
 
 def can_be_fetched(url: str | None) -> bool:
@@ -62,6 +104,27 @@ class Document:
     media_type: str
     fields: Mapping[str, Any]
     response: Response
+    files: tuple[FileLink, ...] = ()
+    is_scan: bool = False
+    later_pages: tuple[Response, ...] = ()
+    # The harvest fills in the rest.
+    attachments: tuple[Attachment, ...] = ()
+    attachments_changed: bool = False
+    content: Content = Content.LINKED  # any other where it is a hit's record, and has no response
+
+    @property
+    def whole_text(self) -> str:
+        """With that of its files."""
+        return "\n".join(filter(None, [self.text, *(file.text for file in self.attachments)]))
+
+    @property
+    def lacks_a_file(self) -> bool:
+        """Whether one has failed, or its text is only in files that give none."""
+        states = {file.state for file in self.attachments}
+        gives_none = (
+            states & {FileState.SCAN, FileState.UNREADABLE} and FileState.READ not in states
+        )
+        return FileState.FAILED in states or bool(gives_none)
 
 
 class NoDocument(StrEnum):
@@ -120,5 +183,10 @@ class Source(Protocol):
     ) -> Document | NoDocument:
         """Fetches and reads a document. An answer that is not the document raises Trouble."""
 
-    async def read_document(self, response: Response, known_title: str = "") -> Document:
+    async def read_document(
+        self, response: Response, known_title: str = "", later_pages: Sequence[Response] = ()
+    ) -> Document:
         """Reads an answer that is already at hand, and sends nothing."""
+
+    async def read_hits(self, response: Response) -> Sequence[tuple[str, Hit]]:
+        """Reads a stored page of results under today's settings. Each hit has its earlier key."""

@@ -7,11 +7,12 @@ from contextlib import suppress
 import trio
 
 from crawler.errors import Blocked, Disallowed, Refused, Trouble
+from crawler.harvest.attachments import FileFetcher
 from crawler.harvest.health.fetching import DocumentHealth, FetchedPage, Judged
-from crawler.harvest.saving import DocumentSaver
+from crawler.harvest.saving import DocumentSaver, less_site_lines
 from crawler.harvest.state.crawl import Crawl
 from crawler.harvest.state.documents import Fetch
-from crawler.source import Document, NoDocument, can_be_fetched
+from crawler.source import Content, Document, NoDocument, can_be_fetched
 from crawler.store import history
 from crawler.store.schema import DocumentState
 from crawler.web.gate import Gate, Halted
@@ -21,6 +22,7 @@ log = logging.getLogger(__name__)
 
 ATTEMPTS = 3  # in one run, each with the retries of a request
 RETRY_SECONDS = 300
+COMPARING_SECONDS = 15  # that the first page waits for others; eight take 8 s at the usual rate
 
 
 class FetchQueue:
@@ -29,6 +31,9 @@ class FetchQueue:
     ) -> None:
         self._crawl, self._saver, self._gate, self._nursery = crawl, saver, gate, nursery
         self._health = DocumentHealth(crawl)
+        self._files = FileFetcher(crawl)
+        self._pages_coming = 0
+        self._page_came = trio.Event()
         self._most = crawl.settings.max_documents
         self._queue: deque[Fetch] = deque()
         self._later: deque[tuple[float, Fetch]] = deque()
@@ -75,12 +80,23 @@ class FetchQueue:
         if retry:
             self._queue += (fetch for _, fetch in self._later)
             self._later.clear()
-        busy = bool(self.backlog or self.undecided) or (retry and await self._fetch_snippets())
+        busy = bool(self.backlog or self.undecided) or (
+            retry and (await self._retry_files() or await self._fetch_snippets())
+        )
         await self.catch_up(0)
         await self._act_on(await self._health.judge_undecided())
         await self._saver.save_deferred(may_wait=False)
         await self._crawl.commit()
         return busy
+
+    async def _retry_files(self) -> bool:
+        """Once a run for each document that lacks one. Says if there was any."""
+        untried = sorted(self._crawl.documents.lacking_files - self._snippets_tried)
+        self._snippets_tried.update(untried)
+        for number in untried:
+            self.add(Fetch.of(await self._crawl.stored(number)))
+            await self.catch_up(AT_ONCE)
+        return bool(untried)
 
     async def _fetch_snippets(self) -> bool:
         """Fetches the links of snippets for as long as that brings their text. Says if it did."""
@@ -127,14 +143,14 @@ class FetchQueue:
         if fetch.stored is None and crawl.documents.state_of(fetch.number) is DocumentState.GONE:
             fetch = Fetch.of(await crawl.stored(fetch.number))
         held = fetch.stored if fetch.stored and fetch.stored.state != DocumentState.GONE else None
-        etag, modified = (held.etag, held.last_modified) if held else (None, None)
         sent = trio.current_time()
         try:
-            found = await crawl.source.fetch_document(fetch.url, etag, modified, fetch.title)
+            found = await self._fetch_page(fetch, held)
         except Trouble as trouble:
             await self._fail(fetch, trouble, not isinstance(trouble, Refused | Disallowed))
             return
         if isinstance(found, Document):
+            found = await self._files.complete(fetch, await self._less_repeats(fetch, found))
             await self._act_on(await self._health.judge(FetchedPage(fetch, found, sent)))
         elif fetch.stored is None:
             await self._fail(fetch, Trouble(f"{fetch.url} is not there (404 or 410)"), False)
@@ -142,6 +158,34 @@ class FetchQueue:
             self._saver.note_missing(held)
         else:
             crawl.documents.note_checked(fetch.number)
+
+    async def _fetch_page(self, fetch: Fetch, held: history.AnyRow | None) -> Document | NoDocument:
+        if fetch.content is not Content.LINKED:
+            return fetch.as_record()
+        etag = modified = None
+        # A 304 would keep a reading under other settings, and says nothing of the page's files.
+        if held and held.read_under != self._crawl.documents.originals.read_under:
+            fetch.title = (held.hit or {}).get("title", fetch.title)
+        elif held and held.file_characters is None:
+            etag, modified = held.etag, held.last_modified
+        self._pages_coming += 1
+        try:
+            return await self._crawl.source.fetch_document(fetch.url, etag, modified, fetch.title)
+        finally:
+            self._pages_coming -= 1
+            self._page_came.set()
+            self._page_came = trio.Event()
+
+    async def _less_repeats(self, fetch: Fetch, page: Document) -> Document:
+        """The first pages wait for each other, since only together do they show what repeats."""
+        crawl, links = self._crawl, fetch.links_with(page)
+        crawl.repeats.notice(fetch.number, page, (crawl.source.key_of_link(n.url) for n in links))
+        with trio.move_on_after(COMPARING_SECONDS):
+            while self._pages_coming and not crawl.repeats.has_seen_enough:
+                if not links and crawl.rules.site_lines is not None:
+                    break
+                await self._page_came.wait()
+        return less_site_lines(crawl, page)
 
     async def _act_on(self, verdicts: list[Judged]) -> None:
         for page in (judged.page for judged in verdicts if not judged.fault):

@@ -10,6 +10,8 @@ from crawler.harvest.health.record_texts import RecordTexts
 from crawler.harvest.keys.assigning import AskAgain, KeyAssigner
 from crawler.harvest.keys.shared import PageAddress
 from crawler.harvest.state.crawl import Crawl
+from crawler.harvest.state.documents import needs_fetch
+from crawler.messages import Response
 from crawler.harvest.state.records import TEXT, TITLE, changes_between
 from crawler.query import Query
 from crawler.source import Content, Hit, ResultPage
@@ -71,16 +73,16 @@ class PageIntake:
     ) -> PageAnswer:
         page = replace(page, hits=tuple(map(self._texts.corrected, hits)))
         if self._crawl.sessions.round > 1:
-            await self._notice_changes(page.hits, ask_again)
+            await self._notice_changes(page, ask_again)
         session = self._crawl.record(request, page)
         self._evidence.observe(session)
         return session.answer
 
-    async def _notice_changes(self, hits: Sequence[Hit], ask_again: AskAgain | None) -> None:
+    async def _notice_changes(self, page: ResultPage, ask_again: AskAgain | None) -> None:
         """In the documents that this round hits for the first time."""
         crawl, documents = self._crawl, self._crawl.documents
         seen: set[int] = set()
-        for hit in hits:
+        for hit in map(crawl.as_wanted, page.hits):
             number = documents.number_of(hit.key)
             if number is None or number in seen or crawl.sessions.has_hit(number):
                 continue
@@ -89,20 +91,26 @@ class PageIntake:
             state = documents.state_of(number)
             if state is DocumentState.GONE and hit.content is Content.LINKED:
                 crawl.queue_link(number, hit)
-            elif state is DocumentState.INLINE and hit.content is Content.INLINE:
-                await self._compare(number, hit, ask_again)
+            elif state is DocumentState.INLINE and (hit.content is Content.INLINE or hit.files):
+                await self._compare(number, hit, page.response, ask_again)
 
-    async def _compare(self, number: int, hit: Hit, ask_again: AskAgain | None) -> None:
+    async def _compare(self, number: int, hit: Hit, response: Response, ask_again: AskAgain | None) -> None:
         crawl = self._crawl
-        if crawl.documents.is_unchanged(number, hit):
+        if crawl.documents.is_unchanged(number, hit) and not needs_fetch(hit):
             crawl.documents.note_checked(number)
             return
         stored = await crawl.stored(number)
         changes = changes_between(stored, hit, crawl.rules.varying)
         untested = [name for name in changes if self._field_tests[name] < FIELD_TESTS]
         is_in_doubt = untested and not {TITLE, TEXT}.intersection(changes)
-        if not is_in_doubt or (ask_again and await self._test(number, hit, untested, ask_again)):
+        if is_in_doubt and not (ask_again and await self._test(number, hit, untested, ask_again)):
+            return
+        if needs_fetch(hit) or stored.file_characters is not None:
+            crawl.queue_link(number, hit, stored=stored)
+        else:
             crawl.documents.revise(stored, hit)
+        if changes_between(stored, hit, crawl.rules.varying):
+            crawl.originals.keep_results([number], response)
 
     async def _test(self, number: int, hit: Hit, names: list[str], ask_again: AskAgain) -> bool:
         """Learns which fields differ under the query that first found a record. False: not seen."""

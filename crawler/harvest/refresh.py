@@ -10,7 +10,7 @@ from crawler.harvest.state.crawl import Crawl
 from crawler.harvest.state.documents import Fetch
 from crawler.query import Ending
 from crawler.source import Document
-from crawler.store import history
+from crawler.store import history, responses
 from crawler.store.schema import HELD, DocumentState, now
 
 LEAST_REVISITS = 100
@@ -89,8 +89,10 @@ class Revisits:
     async def _search_agrees(self, stored: history.AnyRow, document: Document) -> bool:
         """Whether the site returns the document for its new words, or no longer for lost ones."""
         strategy = self._crawl.strategy
-        before = words_of(f"{stored.title} {stored.text}", most=None)
-        after = words_of(f"{document.title} {document.text}", most=None)
+        files = await self._crawl.read(responses.attachments_of, stored.number)
+        texts = [stored.title, stored.text, *(file.text for file in files)]
+        before = words_of(" ".join(filter(None, texts)), most=None)
+        after = words_of(f"{document.title} {document.whole_text}", most=None)
         for request in strategy.requests_for_words(after - before or after):
             if stored.number in (await self._queries.send(request)).documents:
                 break

@@ -6,6 +6,7 @@ from crawler.harvest.keys.tokens import TITLE_AND_SNIPPET
 from crawler.harvest.likeness import resembles, words_of
 from crawler.harvest.state.crawl import Crawl
 from crawler.harvest.state.documents import Fetch
+from crawler.reading.file_types import WEB_PAGES
 from crawler.reading.stable_text import says_the_same
 from crawler.source import Document
 from crawler.store.history import AnyRow
@@ -52,7 +53,8 @@ class DocumentSaver:
             terms = documents.keep_duplicate(fetch.number, document)
         else:
             terms = documents.keep(fetch.number, document, fetch.title, fetch.fields)
-        self._teach(fetch.number, terms, document.text is None, is_first)
+        is_partial = document.text is None or document.lacks_a_file
+        self._teach(fetch.number, terms, is_partial, is_first)
 
     async def save_deferred(self, may_wait: bool) -> None:
         deferred, self._deferred = self._deferred, []
@@ -82,8 +84,8 @@ class DocumentSaver:
 
     async def _save_again(self, stored: AnyRow, document: Document) -> None:
         documents = self._documents
-        if stored.state == DocumentState.SNIPPET:
-            if self._has_more(stored, document):
+        if stored.state == DocumentState.SNIPPET and stored.number not in documents.lacking_files:
+            if has_more(self._crawl, stored, document):
                 documents.revise(stored, document)
             else:
                 documents.note_unchecked(stored.number)
@@ -92,15 +94,24 @@ class DocumentSaver:
                 documents.mark_gone(stored)
             else:
                 documents.note_checked(stored.number)
-        elif stored.state in HELD and not _is_recognisable(stored, document):
+        elif stored.state in HELD and not self._is_believed(stored, document):
             self._unsettled.rewritten.append((stored, document))
         else:
             documents.revise(stored, document)
 
-    def _has_more(self, snippet: AnyRow, document: Document) -> bool:
-        """A teaser's own page may differ a little each time, and still be a teaser."""
-        margin = MORE_TEXT if snippet.number in self._documents.teasers else 1
-        return len(document.text or "") > margin * len(snippet.text or "")
+    def _is_believed(self, stored: AnyRow, document: Document) -> bool:
+        """Less text is what the user asked for, where the settings have changed to choose it."""
+        chosen = self._crawl.settings.document
+        is_reread = stored.read_under != self._documents.originals.read_under
+        is_chosen = is_reread and (chosen.text is not None or chosen.attachments is not None)
+        before = self._crawl.rules.own_text(stored.text) or ""
+        size = len(before) + (stored.file_characters or 0)
+        if not is_chosen and len(document.whole_text) < MUCH_SHORTER * size:
+            return False
+        if not before or (stored.title and stored.title == document.title):
+            return True
+        found = words_of(f"{document.title} {document.text}")
+        return before == document.text or resembles(words_of(before), found)
 
     def _teach(self, number: int, terms: DocumentTerms, partial: bool, is_first: bool) -> None:
         if is_first:
@@ -115,13 +126,18 @@ class DocumentSaver:
         if other is None or self._documents.state_of(other) not in HELD:
             return False
         stored = await self._crawl.stored(other)
-        return says_the_same(stored.text or "", document.text or "")
+        own_text = self._crawl.rules.own_text
+        return says_the_same(own_text(stored.text) or "", own_text(document.text) or "")
 
 
-def _is_recognisable(stored: AnyRow, document: Document) -> bool:
-    if len(document.text or "") < MUCH_SHORTER * len(stored.text or ""):
-        return False
-    if not stored.text or (stored.title and stored.title == document.title):
-        return True
-    found = words_of(f"{document.title} {document.text}")
-    return stored.text == document.text or resembles(words_of(stored.text), found)
+def has_more(crawl: Crawl, snippet: AnyRow, document: Document) -> bool:
+    """A teaser's own page may differ a little each time, and still be a teaser."""
+    margin = MORE_TEXT if snippet.number in crawl.documents.teasers else 1
+    size = len(snippet.text or "") + (snippet.file_characters or 0)
+    return len(document.whole_text) - len(document.attachments) > margin * size
+
+
+def less_site_lines(crawl: Crawl, page: Document) -> Document:
+    if page.media_type not in WEB_PAGES or crawl.settings.document.text:
+        return page
+    return replace(page, text=crawl.rules.own_text(page.text))

@@ -14,6 +14,7 @@ from w3lib.encoding import html_to_unicode
 
 from crawler.errors import SettingsError
 from crawler.reading.phrases import word_set
+from crawler.reading.script_links import expose_script_links
 
 NO_EVENTS = LexborDocumentOptions.WO_EVENTS  # with them, a long `select` takes quadratic time
 
@@ -97,6 +98,7 @@ def parse_page(body: bytes, content_type: str, url: str) -> Page:
         tree = LexborHTMLParser(markup, options=NO_EVENTS)
     except SelectolaxError as error:  # any text is HTML, so only memory can be lacking
         raise MemoryError from error
+    expose_script_links(tree)
     base = tree.css_first("base[href]")
     return Page(tree, url, (base and web_url(url, attribute(base, "href"))) or url, encoding)
 

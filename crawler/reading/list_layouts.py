@@ -159,11 +159,22 @@ def _are_titles(nodes: Sequence[LexborNode | None]) -> bool:
 def _with_columns(layout: ListLayout, row: LexborNode) -> ListLayout:
     """A table's headings name the fields of its rows."""
     table = next((node for node in ancestors(row, 2) if node.tag == "table"), None)
-    heading = table.css_first("tr:has(> th + th)") if table and row.tag == "tr" else None
+    heading = (
+        table.css_first("tr:has(> th + th), thead > tr") if table and row.tag == "tr" else None
+    )
     names = [squeeze(cell.text()).strip(" ▲▼↑↓") for cell in heading.iter()] if heading else []
-    if len(names) != len(list(row.iter())):
-        return layout
-    fields = {name: f"td:nth-child({n})" for n, name in enumerate(names, 1) if name}
+    cells = list(row.iter())
+    if len(names) != len(cells):
+        # With no headings, cells that hold blocks only lay out a hit.
+        shown = [bool(cell.text().strip()) for cell in cells]
+        if row.tag != "tr" or sum(shown) < 3 or row.css_first("br, p, div, table"):
+            return layout
+        names = [f"column{n}" * is_shown for n, is_shown in enumerate(shown, 1)]
+    fields = {
+        f"{name} {n}" if name in names[: n - 1] else name: f"{cell.tag}:nth-child({n})"
+        for n, (name, cell) in enumerate(zip(names, cells, strict=True), 1)
+        if name and cell.tag in ("td", "th")
+    }
     titles = (css for name, css in fields.items() if name.lower() in ("title", "name", "subject"))
     return replace(layout, fields=fields, title=next(titles, layout.title))
 

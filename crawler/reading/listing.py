@@ -9,6 +9,7 @@ from typing import Any
 from crawler.errors import Refused
 from crawler.messages import Request, Response
 from crawler.query import Total
+from crawler.source import FileLink
 
 MAX_HITS = 20_000  # on one page
 
@@ -56,6 +57,7 @@ class Entry:
     text: str
     whole: bool  # `text` is the document, not a snippet of it
     fields: Mapping[str, Any] = field(default_factory=dict)
+    files: tuple[FileLink, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from crawler.query import Total
 from crawler.reading.api_metadata import next_in_headers, read_total
 from crawler.reading.block_pages import asks_to_sign_in, is_challenge, needs_javascript
 from crawler.reading.consent import asks_to_accept_terms
+from crawler.reading.file_links import files_of_hit
 from crawler.reading.html import Line, Page, ancestors, attribute, parse_page, squeeze, visible_text
 from crawler.reading.listing import (
     Entry,
@@ -190,9 +191,8 @@ def _entry(page: Page, item: LexborNode, layout: ListLayout) -> Entry | None:
     cut = cut or (url is not None and any(map(is_cut_short, fields.values())))
     if not layout.inline and not layout.text:
         text = text.removeprefix(title).strip()
-    return Entry(
-        _value(item, layout.id) or None, url, title, text, layout.inline and not cut, fields
-    )
+    whole, files = layout.inline and not cut, files_of_hit(page, item, url)
+    return Entry(_value(item, layout.id) or None, url, title, text, whole, fields, files)
 
 
 def _like_the_others(page: Page, item: LexborNode, prefix: str | None) -> LexborNode | None:

@@ -9,6 +9,7 @@ from urllib.parse import quote
 from crawler.messages import Response
 from crawler.reading.api_metadata import envelope, error_in, find_next, read_total, says_last
 from crawler.reading.data import parse_data, squeezed
+from crawler.reading.file_links import with_files
 from crawler.reading.html import web_url
 from crawler.reading.listing import (
     Entry,
@@ -69,6 +70,7 @@ def read_records(response: Response, layout: RecordLayout | None, query: str | N
     )
     if records:
         entries = tuple(_entry(record, layout, response.url) for record in records)
+        entries = with_files(entries, response)
         if lost := _lost_path(records, layout):
             return Listing(Verdict.UNKNOWN, message=f"its records have no `{lost}`")
         return Listing(Verdict.HITS, entries, total, following, says_last(around))

@@ -18,6 +18,12 @@ def split_attribute(selector: str) -> tuple[str, str | None]:
     return (found[1] or "*", found[2]) if found else (selector, None)
 
 
+def label_in(selector: str) -> str | None:
+    """`::label(Year)` names the value that a document's page shows under that label."""
+    found = re.fullmatch(r"::label\((.*\w.*)\)", selector.strip())
+    return found[1] if found else None
+
+
 def is_css(selector: str) -> bool:
     try:
         LexborHTMLParser("<p>").css(split_attribute(selector)[0])

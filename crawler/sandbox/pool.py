@@ -30,6 +30,7 @@ SMALL_TAGS = 2000
 SMALL_JSON_BYTES = 2 << 20  # parsed, JSON takes up to 35 times its size
 # A parser copies each unclosed <b> or <font> into every later block. Any tag but these may be one.
 _MAY_BE_COPIED = re.compile(rb"<(?!/|(?:a|li|div|span|p|td|tr|ul|br|h[1-6]|option|input|img)[ >])")
+_FILE_STARTS = (b"PK", b"{\\rtf", b"\xd0\xcf")
 SMALL_COPIES = 45_000
 # After a page that held up this process, all go to the sandbox for so many times as long.
 SANDBOX_ALL_FACTOR = 100
@@ -68,7 +69,7 @@ def is_harmless(response: Response) -> bool:
     body = response.body
     if len(body) > SMALL_BYTES or not response.content_type.startswith("text/html"):
         return False
-    if b"%PDF" in body or (tags := body.count(b"<")) > SMALL_TAGS:
+    if b"%PDF" in body or body.startswith(_FILE_STARTS) or (tags := body.count(b"<")) > SMALL_TAGS:
         return False
     return tags * len(_MAY_BE_COPIED.findall(body)) <= SMALL_COPIES
 

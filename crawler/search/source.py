@@ -18,6 +18,7 @@ from crawler.search.fetching.fetcher import DocumentFetcher
 from crawler.search.fetching.reader import DocumentReader
 from crawler.search.language import FUNCTION_WORDS, WORDS_OF_MANY_LANGUAGES, word_list
 from crawler.search.profile import SiteProfile
+from crawler.search.rereading import read_hits_again
 from crawler.search.searching.hits import fingerprint, hits_of
 from crawler.search.searching.pager import Cursor, Pager
 from crawler.search.searching.sender import Exchange, SearchSender
@@ -137,12 +138,18 @@ class SearchSource:
     ) -> Document | NoDocument:
         return await self._fetcher.fetch(url, etag, modified, known_title)
 
-    async def read_document(self, response: Response, known_title: str = "") -> Document:
+    async def read_document(
+        self, response: Response, known_title: str = "", later_pages: Sequence[Response] = ()
+    ) -> Document:
         """A canonical URL is not believed here, since it takes a request to check one."""
         read = await self._reader.parse(response)
         self._reader.check(response.url, response, read)
         own = self.profile.identity.cleaned(response.url)
-        return self._reader.document(own, response, read, known_title)
+        later = [(page, await self._reader.parse(page)) for page in later_pages]
+        return self._reader.document(own, response, read, known_title, later)
+
+    async def read_hits(self, response: Response) -> Sequence[tuple[str, Hit]]:
+        return await read_hits_again(response, self.profile, self._settings)
 
     def key_of_link(self, url: str) -> str:
         return self.profile.identity.key(url)

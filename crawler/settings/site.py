@@ -14,7 +14,7 @@ from pydantic import (
     model_validator,
 )
 
-from crawler.reading.selectors import is_css, is_jmespath, split_attribute
+from crawler.reading.selectors import is_css, is_jmespath, label_in, split_attribute
 
 
 class Table(BaseModel):
@@ -25,6 +25,18 @@ def _css(text: str) -> str:
     if not is_css(text):
         raise ValueError('must be a CSS selector, such as "ol.results > li"')
     return text
+
+
+def _css_or_label(text: str) -> str:
+    if not (label_in(text) or is_css(text)):
+        raise ValueError('must be a CSS selector, such as "h2.name", or a label: "::label(Year)"')
+    return text
+
+
+def _css_or_false(value: object) -> object:
+    if value is not False and not isinstance(value, str):
+        raise ValueError('must be a CSS selector, such as "a.download", or false')
+    return value if value is False else _css(value)
 
 
 def _css_or_jmespath(text: str) -> str:
@@ -57,6 +69,7 @@ def _date_from_text(value: object) -> object:
 
 Name = Annotated[str, Field(min_length=1)]
 Css = Annotated[str, AfterValidator(_css)]
+CssOrLabel = Annotated[str, AfterValidator(_css_or_label)]
 Selector = Annotated[str, AfterValidator(_css_or_jmespath)]  # CSS for HTML, else JMESPath
 Bound = Annotated[int | date, BeforeValidator(_date_from_text)]
 
@@ -135,9 +148,10 @@ class PagingSettings(Table):
 
 class DocumentSettings(Table):
     url: Annotated[str, AfterValidator(_has_places)] | None = None
-    title: Css | None = None
+    title: CssOrLabel | None = None
     text: Css | None = None
-    fields: dict[str, Css] = Field(default_factory=dict)
+    fields: dict[str, CssOrLabel] = Field(default_factory=dict)
+    attachments: Annotated[str | Literal[False], BeforeValidator(_css_or_false)] | None = None
     ignore_parameters: list[Name] = Field(default_factory=list)
     keep_parameters: list[Name] = Field(default_factory=list)
     canonical: bool = True

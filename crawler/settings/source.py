@@ -64,6 +64,7 @@ class SourceSettings(SiteSettings):
     selector: str = "adaptive"
     contact: str | None = None
     obey_robots: bool = True
+    keep_responses: bool = True
     allow_hosts: list[str] = Field(default_factory=list)
     daily_quota: Count | None = None
     hours: str | None = None

@@ -2,13 +2,15 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any
 
 import sqlalchemy as sa
 
 from crawler.store import schema, sources
 from crawler.store.database import ConnectionLost
-from crawler.store.schema import documents, progress, sessions, shared, terms, versions
+from crawler.store.responses import KeptResponse, delete_files_and_responses, write_responses
+from crawler.store.schema import attachments, documents, progress, sessions, shared, terms, versions
 
 Row = dict[str, Any]
 CHANGE = "change_number"  # a document's row has this key where readers must hear of the change
@@ -27,6 +29,9 @@ class Batch:
     documents: list[Row] = field(default_factory=list)
     replaced: list[int] = field(default_factory=list)  # documents whose present text is kept
     document_changes: dict[int, Row] = field(default_factory=dict)
+    attachments: dict[int, list[Row]] = field(default_factory=dict)  # all of each document's
+    responses: list[KeptResponse] = field(default_factory=list)
+    outdated: list[int] = field(default_factory=list)  # documents whose responses no longer hold
     terms: list[tuple[int, str]] = field(default_factory=list)
     frequencies: list[tuple[int, int]] = field(default_factory=list)  # (frequency, term number)
     estimates: list[Row] = field(default_factory=list)
@@ -67,6 +72,14 @@ def write_batch(connection: sa.Connection, claim: sources.Claim, batch: Batch) -
     if batch.replaced:
         _keep_versions(connection, owner, batch.replaced)
     _change(connection, documents, owner, batch.document_changes)
+    if batch.outdated:
+        delete_files_and_responses(connection, owner, batch.outdated)
+    if batch.attachments:
+        theirs = attachments.c.document_number.in_(batch.attachments)
+        connection.execute(sa.delete(attachments).where(attachments.c.source_id == owner, theirs))
+        _insert(connection, attachments, owner, list(chain(*batch.attachments.values())))
+    if batch.responses:
+        write_responses(connection, owner, batch.responses)
 
 
 def _number_changes(connection: sa.Connection, rows: list[Row]) -> None:

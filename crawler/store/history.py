@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from crawler.store.schema import (
     HELD,
     DocumentState,
+    attachments,
     documents,
     estimates,
     progress,
@@ -32,7 +33,17 @@ FOR_FETCH = documents.c[
     "version",
     "etag",
     "last_modified",
+    "media_type",
+    "error",
+    "hit",
+    "read_under",
 ]
+FILE_CHARACTERS = (  # null where the document has no file
+    sa.select(sa.func.sum(sa.func.coalesce(sa.func.length(attachments.c.text), 0)))
+    .where(attachments.c.source_id == documents.c.source_id)
+    .where(attachments.c.document_number == documents.c.number)
+    .label("file_characters")
+)
 
 
 def progress_of(connection: sa.Connection, source_id: int) -> AnyRow:
@@ -148,4 +159,4 @@ def cursor_after(connection: sa.Connection, source_id: int, query: int, page: in
 
 
 def _fetches(source_id: int) -> sa.Select[*tuple[Any, ...]]:
-    return sa.select(*FOR_FETCH).where(documents.c.source_id == source_id)
+    return sa.select(*FOR_FETCH, FILE_CHARACTERS).where(documents.c.source_id == source_id)

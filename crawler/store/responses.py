@@ -1,10 +1,117 @@
-"""What the site sent. Each body is compressed, and stored once for its source."""
+"""Documents' files, and what the site sent. Each body is compressed and stored once by its hash."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, fields
+from datetime import datetime
+from typing import Any
 
 import sqlalchemy as sa
+import zstandard
 
+from crawler.messages import Response
+from crawler.source import Attachment, FileState
+from crawler.store.history import AnyRow
 from crawler.store.schema import ResponseKind, attachments, bodies, responses
+
+# Any other may carry a token or a session's id.
+KEPT_HEADERS = (
+    "content-type",
+    "content-disposition",
+    "content-language",
+    "date",
+    "etag",
+    "last-modified",
+)
+ATTACHMENT_COLUMNS = tuple(field.name for field in fields(Attachment) if field.name != "response")
+
+_INSERT_BODY, _INSERT_RESPONSE = sa.insert(bodies), sa.insert(responses)
+_HELD_BODIES = sa.select(bodies.c.sha256).where(
+    bodies.c.source_id == sa.bindparam("owner"),
+    bodies.c.sha256.in_(sa.bindparam("hashes", expanding=True)),
+)
+
+
+@dataclass(frozen=True)
+class KeptResponse:
+    numbers: Sequence[int]  # of its documents
+    kind: ResponseKind
+    response: Response
+    fetched_at: datetime
+
+
+def write_responses(connection: sa.Connection, source_id: int, kept: list[KeptResponse]) -> None:
+    cleaned = [each.response.without_cookies() for each in kept]
+    unheld = {response.sha256: response for response in cleaned}
+    for sha256 in connection.scalars(_HELD_BODIES, {"owner": source_id, "hashes": list(unheld)}):
+        unheld.pop(sha256, None)
+    compress, small = zstandard.ZstdCompressor().compress, []
+    for sha256, response in unheld.items():
+        for number, part in enumerate(response.parts()):
+            row = {"source_id": source_id, "sha256": sha256, "part": number}
+            if response.file:
+                connection.execute(_INSERT_BODY, row | {"compressed": compress(part)})
+            else:
+                small.append(row | {"compressed": compress(part)})
+    if small:
+        connection.execute(_INSERT_BODY, small)
+    rows = [row for pair in zip(kept, cleaned, strict=True) for row in _rows(source_id, *pair)]
+    connection.execute(_INSERT_RESPONSE, rows)
+
+
+def _rows(source_id: int, kept: KeptResponse, response: Response) -> Iterator[dict[str, Any]]:
+    headers = {name: response.headers[name] for name in KEPT_HEADERS if name in response.headers}
+    row = {"source_id": source_id, "kind": kept.kind, "fetched_at": kept.fetched_at}
+    row |= {"url": response.url, "status": response.status, "sha256": response.sha256}
+    row["media_type"] = response.content_type.partition(";")[0].strip().lower()
+    for place, number in enumerate(kept.numbers):
+        yield row | {"document_number": number, "headers": None if place else headers}
+
+
+def parts_of(connection: sa.Connection, source_id: int, sha256: str) -> Iterator[bytes]:
+    mine = (bodies.c.source_id == source_id) & (bodies.c.sha256 == sha256)
+    parts = sa.select(bodies.c.compressed).where(mine).order_by(bodies.c.part)
+    return map(zstandard.decompress, connection.scalars(parts, execution_options={"yield_per": 1}))
+
+
+def response_of(connection: sa.Connection, row: AnyRow) -> Response:
+    head = Response(row.url, row.status, row.headers or {"content-type": row.media_type}, b"")
+    return head.with_parts(parts_of(connection, row.source_id, row.sha256))
+
+
+def response_with(connection: sa.Connection, source_id: int, sha256: str) -> Response | None:
+    mine = (responses.c.source_id == source_id) & (responses.c.sha256 == sha256)
+    rows = sa.select(responses).where(mine, responses.c.headers.is_not(None))
+    row = connection.execute(rows.limit(1)).first()
+    return response_of(connection, row) if row else None
+
+
+def present_rows(connection: sa.Connection, source_id: int, number: int) -> Sequence[AnyRow]:
+    """The response that a document was last read from, and then those of its later pages."""
+    mine = (responses.c.source_id == source_id) & (responses.c.document_number == number)
+    rows = sa.select(responses).where(mine, responses.c.kind != ResponseKind.ATTACHMENT)
+    found = connection.execute(rows.order_by(responses.c.id)).all()
+    firsts = [place for place, row in enumerate(found) if row.kind != ResponseKind.LATER_PAGE]
+    return found[firsts[-1] :] if firsts else ()
+
+
+def attachments_of(connection: sa.Connection, source_id: int, number: int) -> list[Attachment]:
+    return _attachments(connection, source_id, attachments.c.document_number == number, None)
+
+
+def attachment_at(connection: sa.Connection, source_id: int, url_hash: bytes) -> Attachment | None:
+    """As any document of the source has it."""
+    is_good = attachments.c.state.not_in((FileState.FAILED, FileState.COPY))
+    found = _attachments(connection, source_id, (attachments.c.url_hash == url_hash) & is_good, 1)
+    return found[0] if found else None
+
+
+def _attachments(
+    connection: sa.Connection, source_id: int, chosen: sa.ColumnElement[bool], most: int | None
+) -> list[Attachment]:
+    rows = sa.select(*attachments.c[ATTACHMENT_COLUMNS], attachments.c.position)
+    rows = rows.where(attachments.c.source_id == source_id, chosen).limit(most)
+    found = sorted(connection.execute(rows), key=lambda row: row.position)
+    return [Attachment(row.url, row.name, FileState(row.state), *row[3:-1]) for row in found]
 
 
 def delete_files_and_responses(

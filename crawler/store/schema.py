@@ -38,6 +38,7 @@ class DocumentState(StrEnum):
 
 class ResponseKind(StrEnum):
     DOCUMENT = "document"
+    LATER_PAGE = "later_page"  # of a document that has several
     ATTACHMENT = "attachment"
     RESULTS = "results"  # a page of hits that holds the document
 

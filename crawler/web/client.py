@@ -12,9 +12,10 @@ import trio
 
 from crawler.errors import PasswordRefused, Refused, Unavailable
 from crawler.messages import Request, Response
-from crawler.secrets import Secrets, json_encoded, url_encoded
+from crawler.secrets import Secrets, is_secret, json_encoded, looks_random, url_encoded
 from crawler.web.addresses import AddressRules, Origin, locate
 from crawler.web.cookies import Cookies
+from crawler.web.downloads import SizeLimit
 from crawler.web.gate import Gate
 from crawler.web.headers import users_headers
 from crawler.web.pacing import Pace, Pacer
@@ -66,12 +67,13 @@ class WebClient:
         self._config.secrets.add_cookie(cookie.name, cookie.value or "")
         self._cookies.add_users(cookie)
 
-    async def send(self, request: Request) -> Response:
+    async def send(self, request: Request, limit: SizeLimit | None = None) -> Response:
         """The final answer, of any status but a passing fault's.
 
+        Give `limit` where it may be a file.
         Raises Unavailable, Refused or Disallowed, and Halted once the gate is closed.
         """
-        response = await self._follow(request)
+        response = await self._follow(request, limit=limit)
         if self._config.sends_password and locate(response.url)[1] in self._home:
             await self._judge_password(response)
         return response
@@ -103,7 +105,9 @@ class WebClient:
             self._robots_behind_password.add(locate(url)[1])
         return response
 
-    async def _follow(self, request: Request, is_robots: bool = False) -> Response:
+    async def _follow(
+        self, request: Request, is_robots: bool = False, limit: SizeLimit | None = None
+    ) -> Response:
         obey_robots = self._config.obey_robots and not is_robots
         url, origin = locate(request.url)
         for hop in range(REDIRECTS + 1):
@@ -111,7 +115,7 @@ class WebClient:
             if obey_robots and (delay := await self._robots.delay_before(url, origin)):
                 pace = replace(pace, interval=max(pace.interval, delay))
             outgoing = partial(self._build, request, url, origin, is_robots)
-            attempt = partial(self._try, outgoing, url, origin, pace)
+            attempt = partial(self._try, outgoing, url, origin, pace, limit)
             response = await with_retries(attempt, self.gate)
             if response.status not in REDIRECT_STATUSES or "location" not in response.headers:
                 return replace(response, redirected=True) if hop else response
@@ -121,7 +125,12 @@ class WebClient:
         raise Refused(f"{request.url[:200]} redirects more than {REDIRECTS} times")
 
     async def _try(
-        self, build: Callable[[], httpx.Request], url: str, origin: Origin, pace: Pace
+        self,
+        build: Callable[[], httpx.Request],
+        url: str,
+        origin: Origin,
+        pace: Pace,
+        limit: SizeLimit | None,
     ) -> Response:
         outgoing, host = build(), self._pacer.hosts[origin.host]
         with self.gate.waiting():
@@ -133,7 +142,9 @@ class WebClient:
             if self.gate.refusal and self._config.sends_password:
                 raise self.gate.refusal
             self.gate.admit()
-            response = self._hide_secrets(await self._transport.exchange(outgoing, origin, url))
+            response = self._hide_secrets(
+                await self._transport.exchange(outgoing, origin, url, limit)
+            )
             wait = asked_wait(response)
             if wait and wait.seconds:
                 await self._pacer.pause(origin.host, wait.seconds, self.gate)
@@ -171,7 +182,13 @@ class WebClient:
     def _hide_secrets(self, response: Response) -> Response:
         secrets = self._config.secrets
         headers = {name: secrets.hide(value) for name, value in response.headers.items()}
-        return Response(response.url, response.status, headers, secrets.hide_bytes(response.body))
+        cookies = tuple(c.value for c in self.cookies if c.value and _is_private(c.name, c.value))
+        hidden = replace(response, headers=headers, cookies=cookies)
+        return hidden.with_parts(map(secrets.hide_bytes, response.parts())) if secrets else hidden
+
+
+def _is_private(name: str, value: str) -> bool:
+    return len(value) >= 8 and (looks_random(value) or is_secret(name, value))
 
 
 def _is_same_page(url: str, own: str) -> bool:

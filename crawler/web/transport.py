@@ -13,12 +13,13 @@ import httpx
 import trio
 
 from crawler.errors import Refused, SettingsError, Unavailable
-from crawler.messages import Response
+from crawler.messages import PAGE_BYTES, Response
 from crawler.web.addresses import AddressRules, GuardedBackend, Origin, resolve
 from crawler.web.cookies import Cookies
+from crawler.web.downloads import Download, SizeLimit
 from crawler.web.headers import read_headers_as_browsers_do
 
-BODY_BYTES = 32 << 20
+BODY_BYTES = PAGE_BYTES
 REQUEST_SECONDS = 60
 CONNECT_SECONDS = 15
 # Requests that are cancelled while queued in the pool wedge it, so the pacer limits them instead.
@@ -57,19 +58,22 @@ class Transport:
         self._idle: dict[tuple[str, str | None], list[httpx.AsyncHTTPTransport]] = defaultdict(list)
         self._proxy_for = lru_cache(256)(_proxy_for)
 
-    async def exchange(self, request: httpx.Request, origin: Origin, shown_url: str) -> Response:
+    async def exchange(
+        self, request: httpx.Request, origin: Origin, shown_url: str, limit: SizeLimit | None = None
+    ) -> Response:
         request.extensions["timeout"] = TIMEOUTS
         self._cookies.attach(request)
         proxy = self._proxy_for(origin)
         idle = self._idle[origin.scheme, proxy]
         transport = idle.pop() if idle else self._new_transport(origin.scheme, proxy)
         try:
-            with trio.fail_after(REQUEST_SECONDS):
+            with trio.fail_after(REQUEST_SECONDS) as time:
                 if proxy:
                     await self._check_ahead(origin)
                 answer = await transport.handle_async_request(request)
+                download = Download(shown_url, answer.headers, limit, time) if limit else None
                 try:
-                    body = await read_body(answer, BODY_BYTES)
+                    body = await read_body(answer, BODY_BYTES, download)
                 finally:
                     await answer.aclose()
         except trio.TooSlowError:
@@ -84,7 +88,8 @@ class Transport:
         if "set-cookie" in headers:
             self._cookies.take(answer, request)
             del headers["set-cookie"]  # a session's cookie is a secret, and responses are saved
-        return Response(shown_url, answer.status_code, headers, body)
+        response = Response(shown_url, answer.status_code, headers, body)
+        return download.finish(response) if download else response
 
     async def aclose(self) -> None:
         for transport in chain.from_iterable(self._idle.values()):
@@ -164,7 +169,9 @@ class _Inflater:
             chunk = self._member.unused_data
 
 
-async def read_body(answer: httpx.Response, most_bytes: int) -> bytes:
+async def read_body(
+    answer: httpx.Response, most_bytes: int, download: Download | None = None
+) -> bytes:
     coding = answer.headers.get("content-encoding", "").lower()
     inflater = _Inflater() if coding in ("gzip", "x-gzip", "deflate") else None
     body, received = bytearray(), 0
@@ -177,7 +184,13 @@ async def read_body(answer: httpx.Response, most_bytes: int) -> bytes:
             inflater.inflate(chunk, body, most_bytes)
         else:
             body += chunk
-        if max(len(body), received) > most_bytes:
+        if download and len(body) <= most_bytes:
+            download.take(body)
+            if not download.most_bytes:
+                return bytes(body)
+        if len(body) > most_bytes or received > max(
+            most_bytes, download.most_bytes if download else 0
+        ):
             raise Refused(f"the page is larger than {most_bytes >> 20} MB")
     if inflater and received and not inflater.is_complete:
         raise zlib.error("cut short")

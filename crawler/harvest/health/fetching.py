@@ -2,16 +2,17 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
 import trio
 
 from crawler.errors import Blocked, Trouble
-from crawler.harvest.health.cut_texts import EVERY, CutTexts, lacks_word
+from crawler.harvest.health.cut_texts import EVERY, CutTexts, Sign, lacks_word
 from crawler.harvest.health.soft_errors import SoftErrorDetector, WrongPages, shows_hit
 from crawler.harvest.likeness import resembles, words_of
 from crawler.harvest.state.crawl import Crawl
 from crawler.harvest.state.documents import Fetch
-from crawler.source import Document
+from crawler.source import Content, Document
 from crawler.store import history
 from crawler.store.schema import DocumentState
 
@@ -55,13 +56,17 @@ class DocumentHealth:
     async def judge(self, page: FetchedPage) -> list[Judged]:
         """The pages that can now be decided. This one may have to wait for later ones."""
         fetch, document = page.fetch, page.document
+        if document.lacks_a_file or document.content is not Content.LINKED:
+            return [Judged(page)]  # a block page has no files of its own, and a record no page
         is_web_page = document.text is not None and "html" in document.media_type
         if fetch.stored is not None or not is_web_page:
             return await self._compare_with_others([page])
-        shown = shows_hit(fetch.title, fetch.text, f"{document.title} {document.text}")
+        shown = shows_hit(fetch.title, fetch.text, f"{document.title} {document.whole_text}")
         if shown is None:
             return await self._compare_with_others([page])
-        has_word = not shown and fetch.word is not None and not lacks_word(document, fetch.word)
+        has_word = (
+            not shown and fetch.word is not None and not lacks_word(_record(page), fetch.word)
+        )
         passed, wrong = self._wrong_pages.judge(page, shown, has_word)
         return await self._compare_with_others(passed) + [Judged(p, WRONG_PAGE) for p in wrong]
 
@@ -74,11 +79,11 @@ class DocumentHealth:
     async def note_saved(self, page: FetchedPage) -> None:
         """Marks a first fetch as a snippet, if it bears the sign of a teaser."""
         crawl, fetch, self._failures = self._crawl, page.fetch, 0
-        if fetch.stored is not None:
+        if fetch.stored is not None or page.document.lacks_a_file:
             return
-        record = replace(page.document, fields=fetch.fields)
+        record = _record(page)
         if new := self._cut_texts.notice(record, fetch.word):
-            await crawl.mark_as_snippets(DocumentState.FETCHED, new.marks, str(new))
+            await crawl.mark_as_snippets(DocumentState.FETCHED, partial(_bears, new), str(new))
         if not (sign := self._cut_texts.sign_on(record)):
             self._withheld = 0
             return
@@ -137,8 +142,19 @@ class DocumentHealth:
                 raise Blocked(f"documents cannot be fetched: {trouble}", trouble.response)
 
 
+def _record(page: FetchedPage) -> Document:
+    """Its files count as its text. Its tags do not, since a teaser's describe the whole."""
+    text = page.document.whole_text or page.document.text
+    return replace(page.document, text=text, fields=page.fetch.fields)
+
+
+def _bears(sign: Sign, stored: history.AnyRow) -> bool:
+    """A length or a last line is of the whole text, which a page with files is not."""
+    return (sign.kind == EVERY or not stored.file_characters) and sign.marks(stored)
+
+
 def _body_of(page: FetchedPage) -> set[str]:
-    return words_of(page.document.text or "", page.document.title, page.fetch.title)
+    return words_of(page.document.whole_text, page.document.title, page.fetch.title)
 
 
 def _could_be_a_stub(page: FetchedPage) -> bool:

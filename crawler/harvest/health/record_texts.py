@@ -32,7 +32,7 @@ class RecordTexts:
 
     async def test(self, query: Query, hits: Sequence[Hit]) -> None:
         documents, rules, word = self._crawl.documents, self._rules, query.word
-        inline = [hit for hit in hits if hit.content is Content.INLINE]
+        inline = [hit for hit in hits if hit.content is Content.INLINE and not hit.files]
         signs = [
             self._texts.notice(hit, word)
             if documents.number_of(hit.key) is None

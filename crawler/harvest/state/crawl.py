@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Iterator
 from copy import deepcopy
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import sqlalchemy as sa
 
 from crawler.errors import Trouble
-from crawler.harvest.state.documents import DocumentIndex, Fetch
-from crawler.harvest.state.records import Record, RecordRules
+from crawler.harvest.state.documents import DocumentIndex, Fetch, key_hash
+from crawler.harvest.state.originals import Originals
+from crawler.harvest.state.records import RecordRules
+from crawler.harvest.state.repeats import SiteRepeats
 from crawler.harvest.state.sessions import AnsweredSession, SessionLog
 from crawler.harvest.state.terms import TermFrequencies
 from crawler.harvest.state.tracker import ProgressTracker
@@ -45,7 +47,9 @@ class Crawl:
         layout = sources.column_of(connection, self._source_id, "layout") or {}
         self.rules = RecordRules(**layout.get("records", {}))
         self._terms = TermFrequencies(writer, history.terms_of(connection, self._source_id))
-        self.documents = DocumentIndex(writer, self._terms, self.rules)
+        self.repeats = SiteRepeats(self.rules)
+        originals = Originals(writer, settings, lambda url: key_hash(self.source.key_of_link(url)))
+        self.documents = DocumentIndex(writer, self._terms, self.rules, originals)
         self.sessions = SessionLog(writer)
         self.strategy = make_strategy(
             settings, source, self._terms.vocabulary, self.progress.query_sessions
@@ -92,13 +96,15 @@ class Crawl:
     def record(self, request: PageRequest, page: ResultPage) -> AnsweredSession:
         """Takes in a page of results. The session, its hits and its cursor commit together."""
         documents, numbers, new = self.documents, [], []
-        for hit in page.hits:
+        for hit in map(self.as_wanted, page.hits):
             if (number := documents.number_of(hit.key)) is None:
                 number = len(documents)
                 new.append((number, hit, documents.admit(hit, self.sessions.count + 1)))
             numbers.append(number)
         answer = PageAnswer(tuple(dict.fromkeys(numbers)), page.total, page.ending)
         session = self.sessions.write(request, answer, len(new), page.cursor)
+        records = [number for number, hit, _ in new if hit.content is not Content.LINKED]
+        documents.originals.keep_results(records, page.response)
         self.strategy.observe(request, answer)
         for number, hit, terms in new:
             if terms is None:
@@ -107,11 +113,14 @@ class Crawl:
                 self.strategy.learn(number, terms, hit.content is Content.SNIPPET)
         return AnsweredSession(session, self.sessions.round, request, answer, len(new))
 
-    def queue_link(self, number: int, hit: Hit, word: str | None = None) -> None:
-        fields = dict(hit.fields)
-        self._links.append(
-            Fetch(number, hit.key, hit.url or "", hit.title, hit.text, fields, word=word)
-        )
+    def as_wanted(self, hit: Hit) -> Hit:
+        is_unwanted = hit.files and self.settings.document.attachments is False
+        return replace(hit, files=()) if is_unwanted else hit
+
+    def queue_link(
+        self, number: int, hit: Hit, word: str | None = None, stored: history.AnyRow | None = None
+    ) -> None:
+        self._links.append(replace(Fetch.of_hit(number, hit, stored), word=word))
 
     def take_links(self) -> list[Fetch]:
         """The documents to fetch that were hit since the last call."""
@@ -122,7 +131,10 @@ class Crawl:
         self._writer.note_trouble(kind, trouble)
 
     async def mark_as_snippets(
-        self, state: DocumentState, is_marked: Callable[[Record], bool], withheld: str | None
+        self,
+        state: DocumentState,
+        is_marked: Callable[[history.AnyRow], bool],
+        withheld: str | None,
     ) -> None:
         """Corrects the documents that were stored as whole before the evidence came."""
         marked = await self.read(
@@ -139,6 +151,11 @@ class Crawl:
     ) -> Result:
         """Reads this source's rows, with all that has been noted so far."""
         await self.commit()
+        return await self.read_committed(work, *arguments)
+
+    async def read_committed(
+        self, work: Callable[[sa.Connection, int, *Arguments], Result], *arguments: *Arguments
+    ) -> Result:
         return await self._writer.store.read(work, self._source_id, *arguments)
 
     async def commit_soon(self) -> None:

@@ -2,10 +2,12 @@
 
 from array import array
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
+from dataclasses import astuple, dataclass, field
 from hashlib import blake2b
+from typing import Any
 
+from crawler.harvest.state.originals import Originals
 from crawler.harvest.state.records import (
     Record,
     RecordRules,
@@ -15,7 +17,9 @@ from crawler.harvest.state.records import (
 )
 from crawler.harvest.state.terms import TermFrequencies
 from crawler.harvest.state.writer import BatchWriter
-from crawler.source import Content, Document, Hit
+from crawler.messages import Response
+from crawler.reading.file_types import DATA, WEB_PAGES, extension
+from crawler.source import Content, Document, FileLink, FileState, Hit, Promise
 from crawler.store.batch import CHANGE, Row
 from crawler.store.history import AnyRow
 from crawler.store.schema import HELD, DocumentState, now
@@ -26,6 +30,7 @@ STATE_OF_HIT = {
     Content.SNIPPET: DocumentState.SNIPPET,
     Content.LINKED: DocumentState.PENDING,
 }
+FILE_FAILED = "a file could not be had: "  # begins the error of a snippet that waits for one
 HASH_BYTES = 8
 NO_HASH = bytes(HASH_BYTES)
 
@@ -54,19 +59,48 @@ class Fetch:
     stored: AnyRow | None = None  # where it has been fetched before
     attempts: int = 0
     word: str | None = None  # that found it, where one word did
+    files: tuple[FileLink, ...] = ()  # that its hit links
+    content: Content = Content.LINKED  # any other where its hit has the text, and only files lack
 
     @classmethod
     def of(cls, row: AnyRow) -> "Fetch":
         known = None if row.state in (DocumentState.PENDING, DocumentState.FAILED) else row
-        return cls(row.number, row.key, row.url, row.title, row.text or "", row.fields or {}, known)
+        hit = row.hit or {}
+        fetch = cls(row.number, row.key, row.url or "", row.title, row.text or "", stored=known)
+        fetch.files = tuple(FileLink(u, name, Promise(p)) for u, name, p in hit.get("files", ()))
+        fetch.content, fetch.fields = Content(hit.get("content", Content.LINKED)), _hit_fields(row)
+        return fetch
+
+    @classmethod
+    def of_hit(cls, number: int, hit: Hit, stored: AnyRow | None = None) -> "Fetch":
+        fetch = cls(number, hit.key, hit.url or "", hit.title, hit.text, dict(hit.fields), stored)
+        fetch.files, fetch.content = hit.files, hit.content
+        return fetch
+
+    def as_record(self) -> Document:
+        nothing = Response(self.url, 200, {}, b"")
+        said = self.title, self.text, "", self.fields
+        return Document(self.url, self.key, *said, nothing, self.files, content=self.content)
+
+    def links_with(self, page: Document) -> tuple[FileLink, ...]:
+        return self.files + page.files
+
+
+def needs_fetch(hit: Hit) -> bool:
+    is_text = (extension(link.name) not in DATA for link in hit.files)
+    return hit.content is Content.LINKED or any(is_text)
 
 
 class DocumentIndex:
-    def __init__(self, writer: BatchWriter, terms: TermFrequencies, rules: RecordRules) -> None:
+    def __init__(
+        self, writer: BatchWriter, terms: TermFrequencies, rules: RecordRules, originals: Originals
+    ) -> None:
+        self.originals = originals
         self._writer, self._terms, self._rules = writer, terms, rules
         self._titles = array("q")  # their hashes
         self.inseparable: set[str] = set()  # keys of several records that nothing tells apart
         self.teasers: set[int] = set()  # snippets whose pages withhold the rest
+        self.lacking_files: set[int] = set()  # snippets of which a file has failed
         self._numbers: dict[bytes, int] = {}
         self._content_hashes = bytearray()
         self._states: list[DocumentState] = []
@@ -122,7 +156,7 @@ class DocumentIndex:
         """Takes back the next stored document, and returns its terms."""
         state, key, hit_key, stored_hash, packed, vanished_at, title, error = list(row)
         if error and state == DocumentState.SNIPPET:
-            self.teasers.add(len(self._states))
+            self._note_withheld(len(self._states), error)
         if vanished_at:
             self.vanished.add(len(self._states))
         self._numbers[hit_key] = self._numbers[key] = len(self._states)
@@ -135,22 +169,27 @@ class DocumentIndex:
     def admit(self, hit: Hit, session_number: int) -> DocumentTerms | None:
         """Adds the document of a new hit. Returns its terms, unless it has yet to be fetched."""
         number, state, hashed = len(self._states), STATE_OF_HIT[hit.content], key_hash(hit.key)
+        state = DocumentState.PENDING if needs_fetch(hit) else state
         self._numbers[hashed] = number
         self._append(state, None, hit.title)
         row: Row = {"number": number, "state": state, "session_number": session_number}
         row |= {"key": hit.key, "key_hash": hashed, "hit_hash": hashed, "url": hit.url}
         row |= {"title": hit.title, "text": hit.text, "fields": hit.fields or None}
         row["found_at"] = now()
+        if state is DocumentState.PENDING:
+            row["hit"] = _said_by_hit(hit.title, hit.fields, hit.files, hit.content)
         self._writer.batch.documents.append(row)
         return None if state is DocumentState.PENDING else self._write_text(number, row, version=1)
 
     def keep(self, number: int, document: Document, hit_title: str, fields: Row) -> DocumentTerms:
         """Stores a document's first fetch, under its canonical key if no other has that."""
-        row = self._move(number, _state_of(document)) | _fetched(document, hit_title, fields)
+        row = self._move(number, _state_of(document), _error_of(document))
+        row |= _fetched(document, hit_title, fields) | {"read_under": self.originals.read_under}
         if self._numbers.setdefault(hashed := key_hash(document.key), number) == number:
-            row |= {"key": document.key, "key_hash": hashed, "url": document.url}
+            row |= {"key": document.key, "key_hash": hashed, "url": document.url or None}
         self._change(number).update(row)
-        return self._write_text(number, self._change(number), version=1)
+        self.originals.keep(number, document, is_first=True)
+        return self._write_text(number, self._change(number), 1, document.whole_text)
 
     def keep_duplicate(self, number: int, document: Document) -> DocumentTerms:
         terms = self._terms.terms_of(document.title, document.text)
@@ -163,37 +202,75 @@ class DocumentIndex:
         self._change(number).update(error=error, terms=terms.pack())
         return terms
 
-    def revise(self, stored: AnyRow, found: Document | Hit) -> None:
-        """Records what a known document says now. What it said before is kept."""
-        if isinstance(found, Hit):
-            state = DocumentState.INLINE
-            row: Row = {"title": found.title, "text": found.text, "fields": found.fields or None}
-        else:
-            state, row = _state_of(found), _fetched(found, stored.title, stored.fields or {})
+    def revise(self, stored: AnyRow, found: Document | Hit, stays_snippet: bool = False) -> bool:
+        """Records what a known document says now, and returns whether that is a new version."""
         number, change = stored.number, self._change(stored.number)
         self.clear_vanished(number)
-        if isinstance(found, Document) and self.number_of(found.key) is None:
-            self.add_name(number, found.key)  # it has moved
-            change.update(url=found.url)
+        if isinstance(found, Hit):
+            state, withheld, whole, files_changed = DocumentState.INLINE, None, "", False
+            row: Row = {"title": found.title, "text": found.text, "fields": found.fields or None}
+        else:
+            state, withheld, whole = _state_of(found), _error_of(found), found.whole_text
+            row, files_changed = self._note_fetched_again(stored, found), found.attachments_changed
+        if stays_snippet:
+            state, withheld = DocumentState.SNIPPET, stored.error
         latest = Version(row["title"], row["text"], row["fields"])
-        varying = self._rules.varying if isinstance(found, Hit) else None
-        if stored.state == state and not changes_between(stored, latest, varying):
+        is_page = isinstance(found, Document) and found.content is Content.LINKED
+        text = self._rules.own_text(stored.text) if stored.media_type in WEB_PAGES else stored.text
+        before = Version(
+            stored.title, stored.text if stored.text == latest.text else text, stored.fields
+        )
+        edits = changes_between(before, latest, None if is_page else self._rules.varying)
+        is_new = stored.state != state or bool(edits) or files_changed
+        if is_new:
+            self.originals.note_revised(number)
+        if isinstance(found, Document) and (is_new or self._brings_responses(stored, found)):
+            self.originals.keep(number, found, is_first=False)
+        if not is_new:
             self._keep_hash(number, change, latest)
             change.update(etag=row.get("etag"), last_modified=row.get("last_modified"))
             self.note_checked(number)
-            return
+            return False
         if stored.state in HELD:
             self._terms.count(DocumentTerms.unpack(stored.terms), -1)
         self._writer.batch.replaced.append(number)
-        change.update(row | self._move(number, state))
-        self._write_text(number, change, stored.version + 1)
+        change.update(row | self._move(number, state, withheld))
+        self._write_text(number, change, stored.version + 1, whole)
+        return True
+
+    def reread(self, stored: AnyRow, found: Document | Hit, stays_snippet: bool) -> bool:
+        """Like `revise`, from a stored response, which says nothing of the site today."""
+        had_vanished = stored.number in self.vanished
+        is_new = self.revise(stored, found, stays_snippet)
+        change = self._change(stored.number)
+        for name in ("checked_at", "vanished_at"):
+            change.pop(name, None)
+        change.update(etag=stored.etag, last_modified=stored.last_modified)
+        if had_vanished:
+            self.vanished.add(stored.number)
+        return is_new
+
+    def _note_fetched_again(self, stored: AnyRow, found: Document) -> Row:
+        change, fields = self._change(stored.number), _hit_fields(stored)
+        change["read_under"] = self.originals.read_under
+        if found.content is not Content.LINKED:
+            change["hit"], fields = _said_by_hit(found.title, {}, found.files, found.content), {}
+        elif stored.hit is None:
+            change["hit"] = _said_by_hit(stored.title, fields, (), Content.LINKED)
+        if self.number_of(found.key) is None:
+            self.add_name(stored.number, found.key)  # it has moved
+            change.update(url=found.url)
+        return _fetched(found, stored.title, fields)
+
+    def _brings_responses(self, stored: AnyRow, found: Document) -> bool:
+        """An unchanged page is not kept again, though its bytes may differ each time."""
+        is_unkept = stored.read_under != self.originals.read_under
+        return is_unkept or any(file.response for file in found.attachments)
 
     def mark_as_snippet(self, number: int, withheld: str | None) -> None:
         """`withheld` is the evidence that its page keeps back the rest."""
-        self._change(number).update(self._move(number, DocumentState.SNIPPET), error=withheld)
+        self._change(number).update(self._move(number, DocumentState.SNIPPET, withheld))
         self._change(number)[CHANGE] = None
-        if withheld:
-            self.teasers.add(number)
 
     def note_checked(self, number: int) -> None:
         self._change(number)["checked_at"] = now()
@@ -218,8 +295,8 @@ class DocumentIndex:
         )
         change[CHANGE] = None
 
-    def _write_text(self, number: int, row: Row, version: int) -> DocumentTerms:
-        terms = self._terms.terms_of(row["title"], row["text"])
+    def _write_text(self, number: int, row: Row, version: int, whole: str = "") -> DocumentTerms:
+        terms = self._terms.terms_of(row["title"], whole or row["text"])
         self._terms.count(terms)
         self._keep_hash(number, row, Version(row["title"], row["text"], row["fields"]))
         row.update(terms=terms.pack(), version=version, changed_at=now(), checked_at=now())
@@ -236,12 +313,18 @@ class DocumentIndex:
         self._counts[state] += 1
         self._content_hashes += stored_hash or NO_HASH
 
-    def _move(self, number: int, state: DocumentState) -> Row:
+    def _move(self, number: int, state: DocumentState, withheld: str | None = None) -> Row:
         self._counts[self._states[number]] -= 1
         self._counts[state] += 1
         self._states[number] = state
         self.teasers.discard(number)
-        return {"state": state, "error": None}
+        self.lacking_files.discard(number)
+        if withheld:
+            self._note_withheld(number, withheld)
+        return {"state": state, "error": withheld}
+
+    def _note_withheld(self, number: int, why: str) -> None:
+        (self.lacking_files if why.startswith(FILE_FAILED) else self.teasers).add(number)
 
     def _change(self, number: int) -> Row:
         return self._writer.batch.document_changes.setdefault(number, {})
@@ -252,7 +335,31 @@ def _place(number: int) -> slice:
 
 
 def _state_of(document: Document) -> DocumentState:
-    return DocumentState.NO_TEXT if document.text is None else DocumentState.FETCHED
+    if document.text is None and not (document.whole_text or _error_of(document)):
+        return DocumentState.NO_TEXT
+    if document.lacks_a_file:
+        return DocumentState.SNIPPET
+    if document.content is Content.LINKED:
+        return DocumentState.FETCHED
+    has_text = any(file.state is FileState.READ for file in document.attachments)
+    return DocumentState.INLINE if has_text else STATE_OF_HIT[document.content]
+
+
+def _error_of(document: Document) -> str | None:
+    return next((FILE_FAILED + file.error for file in document.attachments if file.error), None)
+
+
+def _said_by_hit(
+    title: str, fields: Mapping[str, Any], files: Iterable[FileLink], content: Content
+) -> Row:
+    """A record's fields are the document's own, so they are not stored twice."""
+    said: Row = {"title": title, "files": list(map(astuple, files))}
+    return said | ({"fields": fields} if content is Content.LINKED else {"content": content})
+
+
+def _hit_fields(row: AnyRow) -> Row:
+    """Format 1 did not keep them apart from the page's."""
+    return dict((row.hit or {}).get("fields", row.fields) or {})
 
 
 def _fetched(document: Document, known_title: str, known_fields: Row) -> Row:
@@ -260,7 +367,7 @@ def _fetched(document: Document, known_title: str, known_fields: Row) -> Row:
         "title": document.title or known_title,
         "text": document.text,
         "fields": known_fields | dict(document.fields) or None,
-        "media_type": document.media_type,
+        "media_type": document.media_type or None,
         "etag": document.response.headers.get("etag"),
         "last_modified": document.response.headers.get("last-modified"),
     }

@@ -39,6 +39,15 @@ class RecordRules:
     cut_at: dict[str, int] = field(default_factory=dict)  # the length of cut texts, by its unit
     records_lack_text: bool = False  # all of them, whatever their length
     links_have_more: bool | None = None
+    site_lines: list[str] | None = None  # that every page repeats; None until enough were compared
+    site_files: list[str] = field(default_factory=list)  # that belong to no one document
+
+    def own_text(self, text: str | None) -> str | None:
+        """Less the site's lines, unless it has no others."""
+        if not (text and self.site_lines):
+            return text
+        repeated = set(self.site_lines)
+        return "\n".join(line for line in text.split("\n") if line not in repeated) or text
 
 
 @dataclass(frozen=True)

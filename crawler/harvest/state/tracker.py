@@ -104,6 +104,7 @@ class ProgressTracker:
     def _shortfalls(self) -> Iterator[str]:
         counts = {
             "documents": self._progress.failed_documents,
+            "documents' files": len(self._documents.lacking_files),
             "result pages": self._progress.failed_queries,
         }
         if failed := " and ".join(f"{n:,} of its {what}" for what, n in counts.items() if n):
@@ -146,7 +147,8 @@ class ProgressTracker:
         held, pending = documents.held, documents.count(DocumentState.PENDING)
         unread = len(self._sessions.failed_pages()) * (self._progress.documents_per_request or 1)
         found = held + pending + documents.count(DocumentState.FAILED) + unread
-        return (held - len(documents.teasers) + pending * pending_counts) / found if found else 1.0
+        whole = held - len(documents.teasers) - len(documents.lacking_files)
+        return (whole + pending * pending_counts) / found if found else 1.0
 
     def _apply(self, estimate: Estimate) -> None:
         if missing := self._out_of_sight():

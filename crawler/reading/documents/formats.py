@@ -1,33 +1,43 @@
-"""Reads a document by its media type. Each format but HTML has its function here."""
+"""Reads a document by its type, whatever the server calls that."""
 
 import json
-import logging
 import re
+from contextlib import closing
 from dataclasses import replace
 from io import BytesIO
+from pathlib import Path
+from typing import IO
 
 from w3lib.encoding import html_to_unicode
 
 from crawler.errors import Refused
+from crawler.messages import PAGE_BYTES
 from crawler.reading.documents.values import MAX_TITLE, DocumentSelectors, DocumentText
 from crawler.reading.documents.web_page import read_web_page
+from crawler.reading.file_types import OLE, PDF, RTF, WEB_PAGES, ZIP, is_text, media_type_of
 from crawler.reading.html import parse_page, squeeze
 
-_MEDIA_TYPE = re.compile(r"\s*([\w.+-]+/[\w.+-]+)", re.ASCII)
-_UNTOLD = ("application/octet-stream", "application/download", "application/force-download")
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")  # PostgreSQL takes no NUL, and UTF-8 no surrogate
-
 _TITLE_NAMES = ("title", "headline", "name")
+STAMP = 100  # characters: the most that a page number and a library's stamp put on a scanned page
+SCANNED_SHARE = 0.7  # of the pages; a repository may put a typed cover before a scan
+PAGES_AT_ONCE = 100
 
 
 def read_document(
-    body: bytes, content_type: str, url: str, selectors: DocumentSelectors
+    body: bytes, content_type: str, url: str, selectors: DocumentSelectors, path: str | None = None
 ) -> DocumentText:
-    media_type = _media_type(body, content_type)
-    if media_type in ("text/html", "application/xhtml+xml"):
+    """`path` names the file that holds a large body, of which `body` is then only the start."""
+    media_type = media_type_of(body, content_type)
+    if media_type in WEB_PAGES:
         document = read_web_page(parse_page(body, content_type, url), media_type, selectors)
+    elif media_type in (PDF, RTF, ZIP, OLE):
+        with Path(path).open("rb") if path else BytesIO(body) as file:
+            document = _read_file(file, media_type, url)
     else:
         document = DocumentText(*_title_and_text(body, content_type, url, media_type), media_type)
+    if len(document.text or "") > PAGE_BYTES:
+        raise Refused(f"The text of {url} is over {PAGE_BYTES >> 20} MB, so it is left out.")
     return replace(
         document,
         title=squeeze(_UNSTORABLE.sub("", document.title))[:MAX_TITLE],
@@ -36,42 +46,53 @@ def read_document(
     )
 
 
-def _media_type(body: bytes, content_type: str) -> str:
-    if body.startswith(b"%PDF-"):  # download scripts often leave their server's default type
-        return "application/pdf"
-    declared = _MEDIA_TYPE.match(content_type.lower())
-    if declared and declared[1] not in _UNTOLD:
-        return declared[1]
-    if body[:200].lower().lstrip(b"\xef\xbb\xbf \t\r\n").startswith((b"<!doctype html", b"<html")):
-        return "text/html"
-    return _UNTOLD[0] if declared or b"\0" in body[:1024] else "text/plain"
+def _read_file(file: IO[bytes], media_type: str, url: str) -> DocumentText:
+    try:
+        if media_type == PDF:
+            return read_pdf(file)
+        from crawler.reading.documents import office  # slow to import, and seldom needed
+
+        if media_type == RTF:
+            return DocumentText("", office.read_rtf(file), RTF)
+        return DocumentText(
+            *(office.read_zip if media_type == ZIP else office.read_old_office)(file)
+        )
+    except MemoryError:
+        raise
+    except Exception as error:  # a damaged file raises nearly any kind
+        raise Refused(f"The file at {url} is damaged or locked, so it is left out.") from error
 
 
 def _title_and_text(
     body: bytes, content_type: str, url: str, media_type: str
 ) -> tuple[str, str | None]:
-    if media_type == "application/pdf":
-        return read_pdf(body, url)
-    if media_type.endswith(("/xml", "+xml")) and not media_type.startswith("image/"):
+    if not is_text(media_type):
+        return "", None
+    if media_type.endswith(("/xml", "+xml")):
         return read_xml(body, url)
     if media_type.endswith(("/json", "+json")):
         return read_json(body, url)
-    if media_type.startswith("text/"):
-        return "", html_to_unicode(content_type, body, url=url)[1].replace("\r\n", "\n").strip()
-    return "", None
+    return "", html_to_unicode(content_type, body, url=url)[1].replace("\r\n", "\n").strip()
 
 
-def read_pdf(body: bytes, url: str) -> tuple[str, str]:
-    from pypdf import PdfReader  # slow to import, and most sources have no PDF
+def read_pdf(file: IO[bytes]) -> DocumentText:
+    import pypdfium2  # slow to import, and most sources have no PDF
 
-    logging.getLogger("pypdf").setLevel(logging.CRITICAL)  # its warnings quote the file
-    try:
-        reader = PdfReader(BytesIO(body))
-        title = reader.metadata.title if reader.metadata else None
-        text = "\n\n".join(page.extract_text().strip() for page in reader.pages)
-    except Exception as error:  # a damaged file raises nearly any kind
-        raise Refused(f"The PDF at {url} is damaged or locked, so it is left out.") from error
-    return str(title) if isinstance(title, str) else "", text.strip()
+    texts, scanned = [], 0
+    with closing(pypdfium2.PdfDocument(file)) as pdf:
+        title, pages = pdf.get_metadata_value("Title"), len(pdf)
+    # PDFium keeps all that it has read of an open file, pictures included.
+    for first in range(0, pages, PAGES_AT_ONCE):
+        with closing(pypdfium2.PdfDocument(file)) as pdf:
+            for number in range(first, min(pages, first + PAGES_AT_ONCE)):
+                with closing(pdf[number]) as page:
+                    texts.append(text := page.get_textpage().get_text_range().strip())
+                    pictures = page.get_objects([pypdfium2.raw.FPDF_PAGEOBJ_IMAGE])
+                    scanned += len(text) <= STAMP and next(pictures, None) is not None
+    # U+FFFE stands where a word was broken at the end of a line.
+    text = "\n\n".join(filter(None, texts)).replace("\r\n", "\n").replace("\ufffe", "")
+    is_scan = not text or scanned > SCANNED_SHARE * pages
+    return DocumentText(title, text or None, PDF, is_scan=is_scan)
 
 
 def read_xml(body: bytes, url: str) -> tuple[str, str]:

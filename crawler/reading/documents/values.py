@@ -2,8 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Literal
 
 from crawler.reading.listing import Verdict
+from crawler.source import FileLink
 
 MAX_TITLE = 1000
 
@@ -15,6 +17,7 @@ class DocumentSelectors:
     title: str | None = None
     text: str | None = None
     fields: Mapping[str, str] = field(default_factory=dict)
+    attachments: str | Literal[False] | None = None
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,8 @@ class DocumentText:
     canonical: str | None = None  # absolute, as the page names it
     next_link: str | None = None  # its rel=next: its own next page, or another document
     fields: Mapping[str, str | list[str]] = field(default_factory=dict)  # a list for many matches
+    files: tuple[FileLink, ...] = ()
+    is_scan: bool = False
     is_challenge: bool = False
     asks_to_sign_in: bool = False
     asks_to_accept_terms: bool = False

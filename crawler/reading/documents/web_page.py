@@ -6,12 +6,14 @@ from selectolax.lexbor import LexborNode
 
 from crawler.reading.block_pages import asks_to_sign_in, is_challenge
 from crawler.reading.consent import asks_to_accept_terms
+from crawler.reading.documents.fields import field_name, fields_of
 from crawler.reading.documents.main_text import main_text
 from crawler.reading.documents.values import MAX_TITLE, DocumentSelectors, DocumentText
+from crawler.reading.file_links import files_of_page, selected_files
 from crawler.reading.html import Page, attribute, host_of, squeeze, visible_text
 from crawler.reading.menus import drop_menus
 from crawler.reading.page_regions import in_margin
-from crawler.reading.selectors import split_attribute
+from crawler.reading.selectors import label_in, split_attribute
 
 _SEPARATOR = re.compile(r" (?:[-|–—·•»«/]|::) |[｜_]|: ")
 _STRONG_SEPARATOR = re.compile(r" (?:[|·•»«]|::) |｜")
@@ -21,31 +23,38 @@ def read_web_page(page: Page, media_type: str, selectors: DocumentSelectors) -> 
     canonical = page.tree.css_first('link[rel~="canonical" i][href]')
     following = page.tree.css_first(':is(a, link)[rel~="next" i][href]')
     next_link = page.absolute(attribute(following, "href")) if following else None
-    titles = _selected(page, selectors.title)
-    fields = {name: _selected(page, css) for name, css in selectors.fields.items()}
-    texts = _selected(page, selectors.text)
-    found = {selectors.title: titles, selectors.text: texts}
-    found |= {css: fields[name] for name, css in selectors.fields.items()}
+    given = list(filter(None, [selectors.title, selectors.text, *selectors.fields.values()]))
+    found = {css: _selected(page, css) for css in given if not label_in(css)}
+    files = selected_files(page, selectors.attachments) if selectors.attachments else ()
     drop_menus(page)
     headings = _headings(page, "h1")
+    text = "\n".join(found.get(selectors.text or "", ())) or main_text(page)
+    fields = fields_of(page, text)
+    for css in given:
+        if label := label_in(css):
+            value = fields.get(field_name(label), [])
+            found[css] = [value] if isinstance(value, str) else value
+    for name, css in selectors.fields.items():
+        if values := found[css]:
+            fields[name] = values[0] if len(values) == 1 else values
+    titles = found.get(selectors.title or "")
     return DocumentText(
         title=titles[0] if titles else _title(page, headings),
         heading=headings[0] if len(headings) == 1 else "",
-        text="\n".join(texts) or main_text(page),
+        text=text,
         media_type=media_type,
         canonical=page.absolute(attribute(canonical, "href")) if canonical else None,
         next_link=next_link,
-        fields={name: v[0] if len(v) == 1 else v for name, v in fields.items() if v},
+        fields=fields,
+        files=files_of_page(page, text) if selectors.attachments is None else files,
         is_challenge=is_challenge(page),
         asks_to_sign_in=asks_to_sign_in(page),
         asks_to_accept_terms=asks_to_accept_terms(page),
-        unmatched=tuple(css for css, values in found.items() if css and not values),
+        unmatched=tuple(css for css, values in found.items() if not values),
     )
 
 
-def _selected(page: Page, selector: str | None) -> list[str]:
-    if not selector:
-        return []
+def _selected(page: Page, selector: str) -> list[str]:
     css, name = split_attribute(selector)
     values = (attribute(node, name) if name else _value(node) for node in page.select(css))
     return list(filter(None, values))

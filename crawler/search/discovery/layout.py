@@ -106,7 +106,7 @@ async def learn_layout(trials: TrialSearches) -> bool:
     blank = _blank(trials).response
     nothing = LayoutSample(NONSENSE, blank) if blank.status in (200, 204, 400, 404) else None
     kind, before = format_of(samples[-1].response), (profile.list_layout, profile.record_layout)
-    pins = _pins(trials.settings, kind == "html")
+    pins = layout_pins(trials.settings, kind == "html")
     if kind == "html":
         profile.list_layout = await sandboxed(learn_list, samples, nothing, pins) or before[0]
     else:
@@ -154,7 +154,7 @@ def _is_failure(exchange: Exchange, blank: Exchange) -> bool:
     return exchange.response.status >= 400 or exchange.listing.verdict is Verdict.SCRIPTED
 
 
-def _pins(settings: SiteSettings, is_html: bool) -> dict[str, Any]:
+def layout_pins(settings: SiteSettings, is_html: bool) -> dict[str, Any]:
     pins = settings.results.model_dump(exclude_defaults=True, exclude={"nothing_found"})
     if settings.paging.next:
         pins["next"] = settings.paging.next

@@ -2,12 +2,12 @@
 
 import re
 from collections import Counter
-from dataclasses import replace
 from urllib.parse import urlsplit
 
 from crawler.errors import Refused, Trouble
 from crawler.messages import Request, Response
 from crawler.reading.documents import DocumentText
+from crawler.reading.file_types import size_limit
 from crawler.reading.stable_text import says_the_same
 from crawler.reading.urls import parameters_of
 from crawler.search.account import Account
@@ -59,12 +59,14 @@ class DocumentFetcher:
             return NoDocument.UNCHANGED if response.status == 304 else NoDocument.GONE
         self._reader.check(url, response, read)
         own = await self._own_url(url, response, read)
-        read = await self._with_later_pages(response.url, read)
-        return self._reader.document(own, response, read, known_title)
+        later = await self._later_pages(response.url, read)
+        return self._reader.document(own, response, read, known_title, later)
 
-    async def _with_later_pages(self, url: str, first: DocumentText) -> DocumentText:
+    async def _later_pages(
+        self, url: str, first: DocumentText
+    ) -> list[tuple[Response, DocumentText]]:
         """An article may go on at ?page=2. If a page fails, so does the document."""
-        texts, link = [first.text or ""], first.next_link
+        texts, link, later = [first.text or ""], first.next_link, []
         while link and _is_page_of(url, link, len(texts) + 1):
             if len(texts) == MOST_PAGES:
                 raise Refused(f"{url[:200]} goes on for more than {MOST_PAGES} pages")
@@ -76,8 +78,9 @@ class DocumentFetcher:
             if read.text == first.text or text in texts:
                 break
             texts.append(text)
+            later.append((response, read))
             link = read.next_link
-        return replace(first, text="\n".join(texts)) if len(texts) > 1 else first
+        return later
 
     def _has_moved(self, url: str, response: Response) -> bool:
         identity = self._profile.identity
@@ -85,7 +88,7 @@ class DocumentFetcher:
         return elsewhere and identity.could_be_document(response.url)
 
     async def _get(self, request: Request) -> tuple[Response, DocumentText | None]:
-        response = await self._web.send(request)
+        response = await self._web.send(request, size_limit)
         if response.status in (304, 404, 410):
             return response, None
         return response, await self._reader.parse(response)

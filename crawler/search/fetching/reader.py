@@ -2,14 +2,17 @@
 
 import logging
 from collections import Counter, deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from urllib.parse import urlsplit
 
 from crawler.errors import Trouble
 from crawler.messages import Response
 from crawler.reading.documents import DocumentSelectors, DocumentText, read_document
+from crawler.reading.documents.titles import is_title
 from crawler.reading.documents.values import MAX_TITLE
-from crawler.reading.listing import Verdict
+from crawler.reading.file_types import WEB_PAGES, media_type_of
+from crawler.reading.html import squeeze
+from crawler.reading.listing import Verdict, is_cut_short
 from crawler.reading.terms import split_words
 from crawler.sandbox.pool import parsed
 from crawler.search.account import Account
@@ -23,6 +26,7 @@ log = logging.getLogger(__name__)
 PAGES_THAT_SHOW_A_WRONG_SELECTOR = 5
 REMEMBERED = 50
 FIRST_LINES = 5
+LONGEST_LINE = 200  # characters of a first line that serves as a title
 HEADING = -1  # a place, beside the numbers of those lines
 OPENING = 5000  # characters of a text, in which its own title would stand
 
@@ -33,13 +37,18 @@ class DocumentReader:
     def __init__(self, profile: SiteProfile, settings: DocumentSettings, account: Account) -> None:
         self.titles = TitleChooser(profile, pinned=settings.title is not None)
         self._profile, self._account = profile, account
-        self._selectors = DocumentSelectors(settings.title, settings.text, settings.fields)
+        self._selectors = DocumentSelectors(
+            settings.title, settings.text, settings.fields, settings.attachments
+        )
         self._fetched = 0
         self._unmatched: Counter[str] = Counter()
 
     async def parse(self, response: Response) -> DocumentText:
+        if response.is_partial:
+            return DocumentText("", None, media_type_of(response.body, response.content_type))
         parts = (response.body, response.content_type, response.url)
-        return await parsed(response, read_document, *parts, self._selectors)
+        path = response.file.name if response.file else None
+        return await parsed(response, read_document, *parts, self._selectors, path)
 
     def check(self, url: str, response: Response, read: DocumentText) -> None:
         """Raises Trouble if the answer is not the document that `url` asked for."""
@@ -52,14 +61,31 @@ class DocumentReader:
             raise Trouble(f"{url[:200]} leads to the site's home page", response)
 
     def document(
-        self, url: str, response: Response, read: DocumentText, known_title: str
+        self,
+        url: str,
+        response: Response,
+        read: DocumentText,
+        known_title: str,
+        later: Sequence[tuple[Response, DocumentText]],
     ) -> Document:
         self._warn_of_unmatched_selectors(read)
         key, title = self._profile.identity.key(url), self.titles.choose(read, known_title)
-        return Document(url, key, title, read.text, read.media_type, read.fields, response)
+        rest = ((page.text or "").removeprefix(f"{read.title}\n") for _, page in later)
+        return Document(
+            url,
+            key,
+            title,
+            "\n".join([read.text or "", *rest]) if later else read.text,
+            read.media_type,
+            read.fields,
+            response,
+            files=read.files + tuple(file for _, page in later for file in page.files),
+            is_scan=read.is_scan,
+            later_pages=tuple(sent for sent, _ in later),
+        )
 
     def _warn_of_unmatched_selectors(self, read: DocumentText) -> None:
-        self._fetched += 1
+        self._fetched += read.media_type in WEB_PAGES
         self._unmatched.update(read.unmatched)
         for css in read.unmatched:
             if self._unmatched[css] == self._fetched == PAGES_THAT_SHOW_A_WRONG_SELECTOR:
@@ -84,11 +110,15 @@ class TitleChooser:
     def choose(self, read: DocumentText, known: str) -> str:
         """`known` is the hit's title, or the one that is stored."""
         layout, stock = self._profile.list_layout, self._profile.stock_titles
-        if self._pinned:
+        if self._pinned and read.media_type in WEB_PAGES:
             return read.title
         if layout and layout.inline and layout.title:  # the page only adds text to its row
             return known
         lines = (read.text or "").split("\n", FIRST_LINES)[:FIRST_LINES]
+        if read.media_type not in WEB_PAGES:
+            return self._of_file(read, known, lines[0])
+        if not is_title(read.title) and is_title(known) and not self._is_label(known):
+            return known
         places = dict(enumerate(lines)) | ({HEADING: read.heading} if read.heading else {})
         if (place := stock.get(read.title)) is not None and place in places:
             # A line's place can shift, so it is used only where the known title is no longer there.
@@ -99,6 +129,19 @@ class TitleChooser:
             self._learn(read.title, known, min(at for at, line in places.items() if line == known))
         return known
 
+    def _of_file(self, read: DocumentText, known: str, first_line: str) -> str:
+        """What a file calls itself is often left from a template, unless its text says so too."""
+        listed = known if is_title(known) and not self._is_label(known) else ""
+        own = read.title if is_title(read.title) else ""
+        is_shown = own.casefold() in squeeze((read.text or "")[:OPENING]).casefold()
+        if own and is_shown and (len(own) > len(listed) or is_cut_short(listed)):
+            return own
+        return listed or own or first_line[:LONGEST_LINE].strip() or known
+
+    def _is_label(self, known: str) -> bool:
+        """As often, every hit is labelled "Details"."""
+        return len({key for title, key in self._of_hits if title == known}) > 1
+
     def _learn(self, title: str, true_title: str, place: int) -> None:
         """From two documents that share a title, and have their own in the same place."""
         stock = self._profile.stock_titles
@@ -108,8 +151,8 @@ class TitleChooser:
         self._overruled.append(((title, place), true_title))
 
     def _names_it_better(self, known: str, read: DocumentText) -> bool:
-        if len({key for title, key in self._of_hits if title == known}) > 1:
-            return False  # as often, every hit is labelled "Details"
+        if self._is_label(known):
+            return False
         is_shown = known in (read.heading, (read.text or "").partition("\n")[0])
         if known and is_shown and known not in read.title:
             return True

@@ -16,7 +16,7 @@ def hits_of(entries: tuple[Entry, ...], identity: UrlKeyRules) -> tuple[Hit, ...
     hits: list[Hit] = []
     by_key: dict[str, Hit] = {}
     for entry in entries:
-        hit = _hit(entry, identity)
+        hit = hit_of(entry, identity)
         first = by_key.setdefault(hit.key, hit)
         is_linked = hit.content is Content.LINKED
         if first is hit or (first.url != hit.url if is_linked else first != hit):
@@ -30,7 +30,7 @@ def fingerprint(hit: Hit) -> str:
     return f"{hit.key} {_RANK.sub('', hit.title)} {fields}"
 
 
-def _hit(entry: Entry, identity: UrlKeyRules) -> Hit:
+def hit_of(entry: Entry, identity: UrlKeyRules) -> Hit:
     if entry.id:
         key, kind = entry.id, KeyKind.ID
     elif entry.url:
@@ -40,7 +40,7 @@ def _hit(entry: Entry, identity: UrlKeyRules) -> Hit:
     content = Content.LINKED if can_be_fetched(entry.url) else Content.SNIPPET
     if entry.whole:
         content = Content.INLINE
-    return Hit(key, entry.url, entry.title, entry.text, content, entry.fields, kind)
+    return Hit(key, entry.url, entry.title, entry.text, content, entry.fields, kind, entry.files)
 
 
 def _digest(entry: Entry) -> str:

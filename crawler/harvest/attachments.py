@@ -1,0 +1,170 @@
+"""Gets a document's files. What is stored already is not downloaded again."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
+from weakref import WeakValueDictionary
+
+import trio
+
+from crawler.errors import Trouble
+from crawler.harvest.state.crawl import Crawl
+from crawler.harvest.state.documents import Fetch, key_hash
+from crawler.reading.file_types import (
+    DATA,
+    TEXTS,
+    WEB_PAGES,
+    extension,
+    file_name,
+    name_in,
+    type_by_name,
+)
+from crawler.reading.stable_text import stable_text
+from crawler.source import Attachment, Document, FileLink, FileState, NoDocument, Promise
+from crawler.store import responses
+from crawler.store.schema import DocumentState
+
+MOST_FILES = 100  # that are fetched for one document; a page with more is a list, not a cover
+RECENT = 16  # files: twice the fetches in flight, whose documents may not be stored yet
+
+GetFile = Callable[[FileLink, Attachment | None], Awaitable[Attachment]]
+
+
+async def with_attachments(crawl: Crawl, fetch: Fetch, page: Document, get: GetFile) -> Document:
+    """`get` is given each link, and what is stored for it in this document."""
+    name_of, held = crawl.source.key_of_link, []
+    if fetch.stored is not None and fetch.stored.file_characters is not None:
+        held = await crawl.read_committed(responses.attachments_of, fetch.number)
+    stored = {name_of(file.url): file for file in held}
+    files = [_itself(page)] if page.is_scan else []
+    asked = 0
+    for link in own_links(crawl, fetch, page):
+        if extension(link.name) in DATA:
+            file = Attachment(link.url, link.name, FileState.RECORDED, type_by_name(link.name))
+        elif (asked := asked + 1) > MOST_FILES:
+            error = f"the document has over {MOST_FILES} files. Set `attachments` under [document]"
+            file = failed(link, error)
+        else:
+            file = await get(link, stored.get(name_of(link.url)))
+        if file.text and file.text in (page.text, *(other.text for other in files)):
+            file = replace(file, state=FileState.COPY, text=None)
+        files.append(file)
+    has_changed = len(files) != len(held) or not all(map(_says_the_same, files, held))
+    return replace(page, attachments=tuple(files), attachments_changed=has_changed)
+
+
+def own_links(crawl: Crawl, fetch: Fetch, page: Document) -> list[FileLink]:
+    """Those of the page and of its hit, each once, less what the whole site links to."""
+    chosen, name_of = crawl.settings.document.attachments, crawl.source.key_of_link
+    links = (
+        () if chosen is False else page.files if chosen and page.files else fetch.links_with(page)
+    )
+    by_name = {name_of(link.url): link for link in links}
+    itself = {name_of(url) for url in (fetch.url, page.url) if url} if by_name else ()
+    return [
+        link
+        for name, link in by_name.items()
+        if name not in itself and (chosen or not crawl.repeats.is_site_wide(name))
+    ]
+
+
+def attachment_of(link: FileLink, found: Document) -> Attachment:
+    response, headers = found.response, found.response.headers
+    name = name_in(headers) or file_name(link.name) or file_name(response.url) or link.name
+    if found.is_scan:
+        state = FileState.SCAN
+    elif found.text is None:
+        state = FileState.UNREADABLE if extension(name) in TEXTS else FileState.RECORDED
+    else:
+        is_aside = found.media_type in WEB_PAGES and link.promise is Promise.MAYBE
+        state = FileState.RECORDED if is_aside or extension(name) in DATA else FileState.READ
+    if response.is_partial:
+        stated = headers.get("content-length", "")
+        size = int(stated) if stated.isdecimal() and len(stated) < 16 else None
+        return Attachment(link.url, name, state, found.media_type, size)
+    text = None if state is FileState.RECORDED else found.text
+    facts = found.media_type, response.size, response.sha256, text
+    validators = headers.get("etag"), headers.get("last-modified")
+    return Attachment(link.url, name, state, *facts, *validators, response=response)
+
+
+def failed(link: FileLink, error: str) -> Attachment:
+    return Attachment(link.url, link.name, FileState.FAILED, error=error)
+
+
+class FileFetcher:
+    def __init__(self, crawl: Crawl) -> None:
+        self._crawl = crawl
+        self._recent: dict[str, Attachment] = {}
+        self._turns: WeakValueDictionary[str, trio.Lock] = WeakValueDictionary()
+
+    async def complete(self, fetch: Fetch, page: Document) -> Document:
+        is_check = fetch.stored is not None and fetch.stored.state != DocumentState.SNIPPET
+
+        async def get(link: FileLink, stored: Attachment | None) -> Attachment:
+            name = self._crawl.source.key_of_link(link.url)
+            async with self._turns.setdefault(name, trio.Lock()):
+                return await self._get(link, name, stored, is_check)
+
+        return await with_attachments(self._crawl, fetch, page, get)
+
+    async def _get(
+        self, link: FileLink, name: str, stored: Attachment | None, is_check: bool
+    ) -> Attachment:
+        if stored and stored.state in (FileState.FAILED, FileState.COPY):
+            stored = None
+        known = self._recent.get(name) or (None if is_check else stored)
+        if not (known or stored):
+            known = await self._crawl.read(responses.attachment_at, key_hash(name))
+        if known:
+            return known
+        try:
+            file = await self._download(link, stored)
+        except Trouble as trouble:
+            self._crawl.note_trouble("file", trouble)
+            return stored or failed(link, str(trouble))  # what is stored outlives any failure
+        self._recent[name] = file
+        if len(self._recent) > RECENT:
+            del self._recent[next(iter(self._recent))]
+        return file
+
+    async def _download(self, link: FileLink, stored: Attachment | None) -> Attachment:
+        found = await self._fetch(link.url, stored)
+        if found is None:
+            assert stored
+            return stored
+        if found.media_type in WEB_PAGES and (inner := _shown_by(link, found.files)):
+            found = await self._fetch(inner.url, None) or found
+        is_text_as_page = extension(link.name) in ("txt", "text", "md") and not found.files
+        if found.media_type in WEB_PAGES and link.promise is Promise.FILE and not is_text_as_page:
+            raise Trouble(f"{link.url[:200]} answers with a web page, not the file", found.response)
+        return attachment_of(link, found)
+
+    async def _fetch(self, url: str, stored: Attachment | None) -> Document | None:
+        """None where the stored file still holds."""
+        validators = (stored.etag, stored.last_modified) if stored else (None, None)
+        found = await self._crawl.source.fetch_document(url, *validators)
+        if isinstance(found, Document):
+            return found
+        if found is NoDocument.UNCHANGED and stored:
+            return None
+        raise Trouble(f"{url[:200]} is not there (404 or 410)")
+
+
+def _shown_by(link: FileLink, offered: Sequence[FileLink]) -> FileLink | None:
+    """The file itself, where its link led to a preview or a viewer."""
+    named = [each for each in offered if each.name == link.name]
+    others = [each for each in offered if extension(each.name) not in DATA]
+    is_open = not file_name(link.name) and len(others) == 1
+    return named[0] if named else others[0] if is_open else None
+
+
+def _itself(scan: Document) -> Attachment:
+    """A row of its own is where a scan is said to be one."""
+    return replace(attachment_of(FileLink(scan.url), scan), text=None, response=None)
+
+
+def _says_the_same(one: Attachment, other: Attachment) -> bool:
+    """Not its address, which may be signed, or its bytes, which may be stamped with the time."""
+    return (one.name, one.state) == (other.name, other.state) and (
+        one.text == other.text or stable_text(one.text or "") == stable_text(other.text or "")
+    )

@@ -1,0 +1,214 @@
+"""The facts that a page states about its document: in tags, as data, or as labels and values."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import lru_cache
+from html import unescape
+from itertools import chain, groupby, pairwise
+from typing import Any
+
+import regex
+from selectolax.lexbor import LexborNode
+
+from crawler.reading.file_links import is_about_others
+from crawler.reading.html import Page, ancestors, attribute, squeeze, visible_text
+from crawler.reading.stable_text import stable_text
+
+Fields = dict[str, str | list[str]]
+Pairs = Iterator[tuple[str, str]]
+
+MOST_FIELDS, MOST_VALUES, LONGEST_VALUE = 200, 1000, 10_000
+LABEL_WORDS, LABEL_CHARACTERS = 5, 40
+
+_TAG_NAME = re.compile(
+    r"(?:(?:bepress_)?citation_|(?:dc|dcterms|prism|eprints)[.:]|og:|article:|book:)(.+)"
+    r"|(author|keywords)",
+    re.IGNORECASE,
+)
+# Of the site or of the page's looks, the text once more, or a count that every visit moves.
+_NO_FACT = re.compile(
+    r"(?:image|logo|thumbnail|video|interaction|potential_action|breadcrumb|main_entity_of)\w*"
+    r"|site_name|locale\w*|url|article_body|text|comment|review|item_list_element"
+)
+_NOT_THE_DOCUMENT = re.compile(
+    r"WebSite|Organization|BreadcrumbList|ItemList|ListItem|SiteNavigation|WP[A-Z]|ImageObject"
+    r"|SearchAction|Comment"
+)
+_LABELS = "b, strong, label, em, i, [class*=label i], [class*=key i], span:first-child"
+_NAMED_LABEL = re.compile(r"label|\bkey\b", re.IGNORECASE)
+_LABELLED_LINE = re.compile(r"([^:：]{2,40})(?:: |：)(.{1,200})")
+_COLONS = (":", "：")
+
+
+def fields_of(page: Page, text: str) -> Fields:
+    """A name that the page gives several values has a list."""
+    found: dict[str, dict[str, None]] = {}
+    shown = chain(_definitions(page), _table_cells(page), _labelled(page), _lines(text))
+    for label, value in chain(_tags(page), _json_ld(page), _microdata(page), shown):
+        name, value = field_name(label), squeeze(value)
+        if not (name and 0 < len(value) <= LONGEST_VALUE) or _NO_FACT.fullmatch(name):
+            continue
+        is_count = value[0].isdigit() and not stable_text(f"{label.strip(': ')} {value}")
+        if not is_count and (name in found or len(found) < MOST_FIELDS):
+            found.setdefault(name, {})[value] = None
+    lists = {name: list(values)[:MOST_VALUES] for name, values in found.items()}
+    return {name: values[0] if len(values) == 1 else values for name, values in lists.items()}
+
+
+@lru_cache(maxsize=4096)  # a site repeats its labels on every page
+def field_name(label: str) -> str:
+    """`Shelf mark:` is `shelf_mark`, and `datePublished` is `date_published`."""
+    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])", " ", label.replace("(s)", ""))
+    return "_".join(regex.findall(r"[\p{L}\p{M}\p{N}]+", spaced.lower()))
+
+
+def _tags(page: Page) -> Pairs:
+    for node in page.tree.css("meta[content]"):
+        given = attribute(node, "name") or attribute(node, "property")
+        if (name := _TAG_NAME.fullmatch(given)) and given != "og:type":
+            yield name[1] or name[2], attribute(node, "content")
+
+
+def _json_ld(page: Page) -> Pairs:
+    things: list[Any] = []
+    for script in page.tree.css('script[type="application/ld+json" i]'):
+        with suppress(ValueError):
+            for thing in _listed(json.loads(script.text(), strict=False)):
+                things += _listed(thing.get("@graph", thing)) if isinstance(thing, dict) else ()
+    things = [thing for thing in things if isinstance(thing, dict)]
+    by_id = {str(thing["@id"]): thing for thing in things if "@id" in thing}
+    things += [each for thing in things if isinstance(each := thing.get("mainEntity"), dict)]
+    own = [thing for thing in things if not _NOT_THE_DOCUMENT.search(str(thing.get("@type")))]
+    if own:  # the fullest, and a page's or its author's only where there is nothing else
+        main = max(own, key=lambda it: (it.get("@type") not in ("WebPage", "Person"), len(it)))
+        yield from _properties(main, by_id, "")
+
+
+def _properties(thing: dict[str, Any], by_id: dict[str, Any], owner: str) -> Pairs:
+    for key, values in thing.items():
+        name = f"{owner} {key}".strip()
+        for value in () if key.startswith("@") else _listed(values):
+            if isinstance(value, dict):
+                value = by_id.get(str(value.get("@id")), {}) | value
+                if "value" in value and isinstance(label := value.get("name"), str):
+                    yield label, str(value["value"])
+                elif said := value.get("name") or value.get("@value") or value.get("value"):
+                    yield from ((name, unescape(str(each))) for each in _listed(said))
+                elif not owner:
+                    yield from _properties(value, by_id, key)
+            elif value is not None:
+                yield name, unescape(value) if isinstance(value, str) else json.dumps(value)
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+def _microdata(page: Page) -> Pairs:
+    for node in page.tree.css("[itemprop]:not([itemscope])")[:MOST_VALUES]:
+        scopes = [around for around in ancestors(node) if "itemscope" in around.attrs]
+        name = attribute(node, "itemprop")
+        if scopes and (owner := attribute(scopes[0], "itemprop")) and len(scopes) > 1:
+            name = owner if name == "name" else f"{owner} {name}"
+            scopes = scopes[1:]
+        is_foreign = scopes and _NOT_THE_DOCUMENT.search(attribute(scopes[0], "itemtype"))
+        if not (is_foreign or _NO_FACT.fullmatch(field_name(name)) or is_about_others(node)):
+            yield name, attribute(node, "content") or attribute(node, "datetime") or node.text()
+
+
+def _definitions(page: Page) -> Pairs:
+    for definitions in page.tree.tags("dl"):
+        label = ""
+        for node in () if is_about_others(definitions) else definitions.css("dt, dd"):
+            if node.tag == "dt":
+                label = _as_label(node)
+            elif label:
+                yield from ((label, value) for value in _values(node))
+
+
+def _table_cells(page: Page) -> Pairs:
+    for table in page.tree.tags("table"):
+        if table.css_first("table table") not in (None, table) or is_about_others(table):
+            continue  # it lays out the page
+        rows = [[c for c in row.iter() if c.tag in ("th", "td")] for row in table.css("tr")]
+        heads = [[cell.tag == "th" for cell in row] for row in rows]
+        if len(rows) == 2 and all(heads[0]) and heads[1] == [False] * len(heads[0]):
+            rows = [list(pair) for pair in zip(*rows, strict=True)]  # labels above their values
+        for cells in rows[:MOST_FIELDS]:
+            for cell, following in pairwise(cells):
+                is_label = cell.tag == "th" or cell.text().strip().endswith(_COLONS)
+                is_pair = (
+                    len(rows) > 1 and len(cells) <= 3 and cell == cells[0] and _are_pairs(rows)
+                )
+                if following.tag == "td" and (is_label or is_pair) and (label := _as_label(cell)):
+                    yield from ((label, value) for value in _values(following))
+
+
+def _are_pairs(rows: list[list[LexborNode]]) -> bool:
+    """A third column, as in DSpace's full records, holds only a language."""
+    return all(len(row) < 3 or len(row[2].text().strip()) < 9 for row in rows[:10]) and not any(
+        len(row) == 3 and row[2].text().strip().isdigit() for row in rows[:10]
+    )
+
+
+def _labelled(page: Page) -> Pairs:
+    """A label in its own element, whose value runs on to the next label or the line's end."""
+    for node in page.body.css(_LABELS):
+        if node.next is None or not _is_label(node) or is_about_others(node):
+            continue
+        label = _as_label(node)
+        parts: list[str] = []
+        after: LexborNode | None = node.next
+        while after is not None and not (after.is_element_node and _is_label(after)):
+            if after.tag in ("div", "p", "ul", "ol", "br") and "".join(parts).strip(": \n"):
+                break
+            if after.is_element_node:
+                parts.append("\n".join(_values(after)))
+            elif after.tag == "-text":
+                parts.append(re.sub(r"\s+", " ", after.text_content or ""))
+            after = after.next
+        for value in "".join(parts).lstrip(":： ").split("\n"):
+            yield label, value.strip(" ,;|·")
+
+
+def _is_label(node: LexborNode) -> bool:
+    if (
+        node.tag in ("td", "th", "dt", "script")
+        or len(text := node.text().strip()) > LABEL_CHARACTERS
+    ):
+        return False
+    after = (node.next.text_content or "") if node.next is not None else ""
+    is_marked = text.endswith(_COLONS) or after.startswith(_COLONS)
+    is_named = _NAMED_LABEL.search(attribute(node, "class"))
+    return bool(is_marked or is_named) and "for" not in node.attrs and bool(_as_label(node))
+
+
+def _lines(text: str) -> Pairs:
+    """One line with a colon is as likely a title or a sentence, so it takes two in a row."""
+    found = (_LABELLED_LINE.fullmatch(line) for line in text.split("\n", MOST_VALUES))
+    for is_pair, run in groupby(found, key=lambda line: bool(line and _could_name(line[1]))):
+        if is_pair and len(lines := list(filter(None, run))) > 1:
+            yield from ((line[1], line[2]) for line in lines if ": " not in line[2])
+
+
+def _as_label(node: LexborNode) -> str:
+    label = squeeze(node.text()).rstrip(":： ")
+    return re.sub(r"^dc(terms)?\.", "", label) if _could_name(label) else ""
+
+
+def _could_name(label: str) -> bool:
+    is_short = len(label) <= LABEL_CHARACTERS and label.count(" ") < LABEL_WORDS
+    return is_short and label[:1].isalpha()
+
+
+def _values(node: LexborNode) -> list[str]:
+    if node.tag in ("script", "style", "select", "button", "textarea"):
+        return []
+    text = visible_text(node)
+    links = [squeeze(link.text()) for link in node.css("a")]
+    if len(links) > 1 and len(text) <= len(" ; ".join(links)):  # nothing else but commas
+        return links
+    lines = text.split("\n")
+    return [text] if max(map(len, lines)) > 200 else lines  # paragraphs are one value

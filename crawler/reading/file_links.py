@@ -1,0 +1,209 @@
+"""Finds the files that a page, a row of hits or a record marks as its own content."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import lru_cache
+
+from selectolax.lexbor import LexborNode
+
+from crawler.messages import Response
+from crawler.reading.data import leaves, strings
+from crawler.reading.file_types import DATA, TEXTS, extension, file_name
+from crawler.reading.html import Page, ancestors, attribute, host_of, markup_names, squeeze, web_url
+from crawler.reading.listing import Entry
+from crawler.reading.selectors import split_attribute
+from crawler.reading.urls import parameters_of
+from crawler.source import FileLink, Promise
+
+PLAIN, OFFERED, DECLARED = range(3)  # how plainly a page says that a file is its own
+COVER = 2000  # characters: a page with less text may be only the cover of a file on another site
+PROSE = 300  # characters round a link, which then cites its file
+
+_FULL_TEXT = re.compile(r"full[ -]?text|volltext|texte intégral|texto completo|全文", re.I)
+_DOWNLOAD = re.compile(
+    r"\bdownload\b|herunterladen|télécharge|descarga|scarica|baixar|скачать|下载|ダウンロード"
+    r"|view/open|^\W*(?:(?:view|open|get|as) )?(?:pdf|docx?|epub|rtf|odt)\b(?! \w{3})|\(pdf\b",
+    re.I,
+)
+_DOWNLOAD_PATH = re.compile(r"/(?:download|bitstreams?|viewcontent|get_?file|pdf)[/.?]", re.I)
+_HINT = re.compile(  # far quicker than the rules, and most links fail it
+    rf"\.(?:{'|'.join(TEXTS | DATA)})\b|{_DOWNLOAD_PATH.pattern}|{_DOWNLOAD.pattern}"
+    rf"|{_FULL_TEXT.pattern}",
+    re.I,
+)
+_NOT_CONTENT = re.compile(
+    r"\b(?:cite|citations?|bibtex|endnote|ris|export|adobe|acrobat|statistics|app store)\b", re.I
+)
+_OTHERS = re.compile(
+    r"\b(?:related|similar|recommend\w*|references|bibliography|cited|see also|popular|latest"
+    r"|recent|most (?:read|viewed|downloaded)|more (?:from|like|by)|footer|navbar|navigation)\b",
+    re.I,
+)
+_HEADINGS = ("h2", "h3", "h4", "h5", "h6")
+_DECLARATIONS = (
+    'meta[name$="citation_pdf_url" i], meta[name="eprints.document_url" i], '
+    'link[rel~="alternate" i][type="application/pdf" i]'
+)
+_FILE_MARKS = (b"pdf", b"PDF", b".doc", b".odt", b".rtf", b".txt", b".epub", b".xls", b".ppt")
+_ADDRESS = re.compile(r"(?:https?:/)?/\S+")
+_FILE_KEY = re.compile(r"pdf|file|attach|download|full_?text|document", re.I)
+
+
+def files_of_page(page: Page, text: str) -> tuple[FileLink, ...]:
+    found = [*_declared(page), *_framed(page)]
+    is_declared = any(rank == DECLARED for rank, _ in found)
+    linked = [
+        (rank, link)
+        for anchor, rank, link in _linked(page, page.body)
+        if not (is_about_others(anchor) or (rank == PLAIN and _is_in_prose(anchor)))
+        # Beside a declared file, a bare "PDF" button is another way to it.
+        if not (is_declared and link.promise is not Promise.FILE)
+    ]
+    is_cover = len(text) < COVER
+    for rank, link in linked:
+        is_pictured = extension(link.name) in DATA and rank == PLAIN
+        is_only = len(linked) == 1 and not is_pictured
+        if _is_same_site(link.url, page.url) or (
+            is_cover and (rank or is_only) and not is_declared
+        ):
+            found.append((rank, link))
+    return _each_once(found, page.url)
+
+
+def files_of_hit(page: Page, item: LexborNode, own_url: str | None) -> tuple[FileLink, ...]:
+    found = [
+        (rank, link)
+        for anchor, rank, link in _linked(page, item)
+        if rank or (_is_same_site(link.url, page.url) and not _is_in_prose(anchor))
+    ]
+    return _each_once(found, own_url or "")
+
+
+def with_files(records: tuple[Entry, ...], response: Response) -> tuple[Entry, ...]:
+    """Only those on the API's own site: an index of the literature names files on thousands."""
+    if not any(mark in response.body for mark in _FILE_MARKS):
+        return records
+    return tuple(
+        replace(record, files=_each_once(_in_record(record, response.url), record.url or ""))
+        for record in records
+    )
+
+
+def _in_record(record: Entry, base: str) -> Iterator[tuple[int, FileLink]]:
+    for keys, values in leaves(dict(record.fields)):
+        key = " ".join(keys).lower()
+        for value in strings(values) if _FILE_KEY.search(key) else ():
+            if _ADDRESS.fullmatch(value) and (url := web_url(base, value)):
+                is_file = extension(name := file_name(url)) in TEXTS or ("pdf" in key and not name)
+                if is_file and _is_same_site(url, base):
+                    yield PLAIN, FileLink(url, name)
+
+
+def selected_files(page: Page, selector: str) -> tuple[FileLink, ...]:
+    css, name = split_attribute(selector)
+    found = []
+    for node in page.select(css):
+        holder = node if name else node.css_first("[href], [src], [data], [content]") or node
+        given = (attribute(holder, each) for each in (name or "href", "src", "data", "content"))
+        if (address := next(filter(None, given), None)) and (url := page.absolute(address)):
+            promise = Promise.FILE if file_name(url) else Promise.CONTENT
+            found.append((PLAIN, FileLink(url, file_name(url) or _label(node), promise)))
+    return _each_once(found, page.url)
+
+
+def is_about_others(node: LexborNode) -> bool:
+    """Whether it stands in the site's menus, or in a list of other documents."""
+    for depth, around in enumerate([node, *ancestors(node, 8)]):
+        if around.tag in ("main", "article"):
+            return False
+        if around.tag in ("nav", "footer") or _OTHERS.search(markup_names(around)):
+            return around.css_first("main, h1") is None
+        if depth < 4 and _OTHERS.search(_heading_before(around)):
+            return True
+    return False
+
+
+def _heading_before(node: LexborNode) -> str:
+    before = node.prev
+    while before is not None and not before.is_element_node:
+        before = before.prev
+    return before.text()[:40] if before is not None and before.tag in _HEADINGS else ""
+
+
+def _declared(page: Page) -> Iterator[tuple[int, FileLink]]:
+    for node in page.tree.css(_DECLARATIONS):
+        address = attribute(node, "content") or attribute(node, "href")
+        if address and (url := page.absolute(address)):
+            yield DECLARED, FileLink(url, file_name(url))
+
+
+def _framed(page: Page) -> Iterator[tuple[int, FileLink]]:
+    for node in page.tree.css("iframe, frame, embed, object, :is(video, audio), source[src]"):
+        address = attribute(node, "data-src") or attribute(node, "src") or attribute(node, "data")
+        if not (address and (url := page.absolute(address))) or is_about_others(node):
+            continue
+        # A viewer is given the file's address in a parameter.
+        shown = (page.absolute(v) for v in parameters_of(url).values() if "/" in v and file_name(v))
+        url = next(filter(None, shown), url)
+        is_tiny = attribute(node, "width") in ("0", "1") or attribute(node, "height") in ("0", "1")
+        if name := file_name(url):
+            yield OFFERED, FileLink(url, name)
+        elif _is_same_site(url, page.url) and not is_tiny:
+            yield OFFERED, FileLink(url, attribute(node, "title"), Promise.CONTENT)
+
+
+def _linked(page: Page, root: LexborNode) -> Iterator[tuple[LexborNode, int, FileLink]]:
+    for anchor in root.css("a[href]"):
+        href, label = attribute(anchor, "href"), _label(anchor)
+        title, is_download = attribute(anchor, "title"), "download" in anchor.attrs
+        if not (is_download or _may_be_file(href) or _may_be_file(label) or _may_be_file(title)):
+            continue
+        if href.startswith("#") or not (url := page.absolute(href)):
+            continue
+        is_offered = is_download or _DOWNLOAD.search(label) or _DOWNLOAD.search(title)
+        is_full_text = _FULL_TEXT.search(label) and len(label) < 40
+        if name := file_name(url) or (file_name(label) if label.count(" ") < 4 else ""):
+            yield anchor, OFFERED if is_offered or is_full_text else PLAIN, FileLink(url, name)
+        elif _NOT_CONTENT.search(f"{label} {href}"):
+            continue
+        elif is_full_text:
+            yield anchor, OFFERED, FileLink(url, label, Promise.CONTENT)
+        elif (is_offered and len(label) < 60) or _DOWNLOAD_PATH.search(href):
+            yield anchor, OFFERED if is_offered else PLAIN, FileLink(url, label, Promise.MAYBE)
+
+
+@lru_cache(maxsize=4096)  # a site repeats its links on every page
+def _may_be_file(said: str) -> bool:
+    return bool(_HINT.search(said))
+
+
+def _label(node: LexborNode) -> str:
+    if label := squeeze(node.text()).strip("\u200b"):
+        return label[:200]
+    picture = node.css_first("img[alt]")
+    return attribute(picture, "alt") if picture else attribute(node, "title")
+
+
+def _is_in_prose(anchor: LexborNode) -> bool:
+    parent = anchor.parent
+    return parent is not None and parent.tag == "p" and len(parent.text(deep=False)) > PROSE
+
+
+def _is_same_site(url: str, other: str) -> bool:
+    """Files are often on a host beside the site's, such as files.example.org."""
+    one, two = (host_of(each).split(".") for each in (url, other))
+    is_under_country = len(two) > 2 and len(two[-1]) == 2 and len(two[-2]) <= 3  # as in ox.ac.uk
+    labels = len(two) if two[-1].isdigit() else 2 + is_under_country
+    return one[-labels:] == two[-labels:]
+
+
+def _each_once(found: Iterable[tuple[int, FileLink]], own_url: str) -> tuple[FileLink, ...]:
+    """Of a preview and a download under one file name, only the download."""
+    ranked = [(rank, replace(link, url=link.url.partition("#")[0])) for rank, link in found]
+    best = {link.name: rank for rank, link in sorted(ranked, key=lambda pair: pair[0])}
+    links: dict[str, FileLink] = {}
+    for rank, link in ranked:
+        if link.url != own_url.partition("#")[0] and (rank == best[link.name] or not link.name):
+            links.setdefault(link.url, link)
+    return tuple(links.values())

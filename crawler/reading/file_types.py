@@ -1,0 +1,91 @@
+"""Tells a file's type: before a request by its name, and afterwards by its first bytes."""
+
+import re
+from collections.abc import Mapping
+from email.message import Message
+from mimetypes import MimeTypes
+from urllib.parse import unquote
+
+from crawler.messages import FILE_BYTES, PAGE_BYTES
+from crawler.reading.phrases import word_set
+
+PDF, RTF, ZIP, OLE = (f"application/{name}" for name in ("pdf", "rtf", "zip", "x-ole-storage"))
+UNKNOWN = "application/octet-stream"
+WEB_PAGES = ("text/html", "application/xhtml+xml")
+
+# Some of these cannot be read. They are asked for all the same, since a .doc is often RTF.
+TEXTS = word_set(
+    "pdf doc docx docm odt epub rtf txt text md tex xls xlsx xlsm xlsb ods ppt pptx odp ps djvu"
+)
+DATA = word_set(
+    "zip tar gz tgz bz2 xz zst 7z rar iso exe dmg csv tsv parquet sav dta rds rdata mat nc h5 hdf5 "
+    "npy npz fits shp sqlite dat bin mp4 m4v mov avi mkv webm mpg mpeg wmv mp3 m4a wav flac ogg "
+    "ogv jpg jpeg png gif tif tiff"
+)
+
+_NAME = re.compile(r"[^/=&?;]+\.(\w{2,7})(?=$|[&?;]|/(?:download|content)\b)")
+_MEDIA_TYPE = re.compile(r"\s*([\w.+-]+/[\w.+-]+)", re.ASCII)
+_UNTOLD = re.compile(r"octet-stream|download|binary|unknown")
+_OFFICE_TYPE = re.compile(r"officedocument|opendocument|epub|msword|vnd\.ms-")
+_OFFICE_PART = re.compile(
+    rb"mimetypeapplication/|\[Content_Types\]|_rels/|(?:word|xl|ppt)/\w+\.xml"
+)
+_SIGNATURES = {b"{\\rtf": RTF, b"PK\3\4": ZIP, b"\xd0\xcf\x11\xe0": OLE}
+_PDF_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*%PDF-")
+_HTML_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:!doctype html|html)", re.IGNORECASE)
+_BY_NAME = MimeTypes()  # Python's own table, which is the same on every machine
+
+
+def file_name(address: str) -> str:
+    """The name of a file of a known type, at the end of a path or in a parameter, or nothing."""
+    path = address.partition("#")[0].split("/", 3)[-1] if "://" in address[:9] else address
+    names = (
+        m[0] for m in _NAME.finditer(unquote(path)) if (e := m[1].lower()) in TEXTS or e in DATA
+    )
+    return next(names, "").strip()
+
+
+def extension(name: str) -> str:
+    return name.rpartition(".")[2].lower()
+
+
+def type_by_name(name: str) -> str | None:
+    return _BY_NAME.types_map[True].get(f".{extension(name)}")
+
+
+def name_in(headers: Mapping[str, str]) -> str:
+    message = Message()
+    message["content-disposition"] = " ".join(headers.get("content-disposition", "").split())
+    return message.get_filename() or ""
+
+
+def media_type_of(start: bytes, content_type: str) -> str:
+    """The bytes outrank the header, since download scripts often leave their server's default."""
+    if _PDF_START.match(start):
+        return PDF
+    if known := next((kind for mark, kind in _SIGNATURES.items() if start.startswith(mark)), None):
+        return known
+    declared = _MEDIA_TYPE.match(content_type.lower())
+    said = declared[1] if declared and not _UNTOLD.search(declared[1]) else None
+    if _HTML_START.match(start) and not (said and is_text(said)):
+        return WEB_PAGES[0]
+    is_binary = re.search(rb"[\0-\x08\x0e-\x1a]", start[:1024]) and start[:2] != b"\xff\xfe"
+    return said or (UNKNOWN if is_binary else "text/plain")
+
+
+def is_text(media_type: str) -> bool:
+    is_data = media_type.endswith(("/xml", "+xml", "/json", "+json"))
+    return media_type.startswith("text/") or (is_data and not media_type.startswith("image/"))
+
+
+def size_limit(url: str, headers: Mapping[str, str], start: bytes) -> int:
+    """How many bytes of a response are worth having: none, of a type that is not read."""
+    declared = headers.get("content-type", "")
+    media_type = media_type_of(start, declared)
+    if media_type == ZIP:
+        is_named = extension(name_in(headers) or file_name(url)) in TEXTS
+        is_office = is_named or _OFFICE_TYPE.search(declared) or _OFFICE_PART.search(start)
+        return FILE_BYTES if is_office else 0
+    if media_type in (PDF, RTF, OLE):
+        return FILE_BYTES
+    return PAGE_BYTES if is_text(media_type) else 0
