@@ -54,7 +54,8 @@ async def with_attachments(crawl: Crawl, fetch: Fetch, page: Document, get: GetF
 
 def own_links(crawl: Crawl, fetch: Fetch, page: Document) -> list[FileLink]:
     """Those of the page and of its hit, each once, less what the whole site links to."""
-    chosen, name_of = crawl.settings.document.attachments, crawl.source.key_of_link
+    settings = crawl.settings.document
+    chosen, name_of = settings.attachments, crawl.source.key_of_link
     links = (
         () if chosen is False else page.files if chosen and page.files else fetch.links_with(page)
     )

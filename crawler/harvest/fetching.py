@@ -162,15 +162,14 @@ class FetchQueue:
     async def _fetch_page(self, fetch: Fetch, held: history.AnyRow | None) -> Document | NoDocument:
         if fetch.content is not Content.LINKED:
             return fetch.as_record()
-        etag = modified = None
+        crawl, etag, modified = self._crawl, None, None
+        title = crawl.documents.known_title(held) if held else fetch.title
         # A 304 would keep a reading under other settings, and says nothing of the page's files.
-        if held and held.read_under != self._crawl.documents.originals.read_under:
-            fetch.title = (held.hit or {}).get("title", fetch.title)
-        elif held and held.file_characters is None:
+        if held and held.read_under == crawl.originals.read_under and held.file_characters is None:
             etag, modified = held.etag, held.last_modified
         self._pages_coming += 1
         try:
-            return await self._crawl.source.fetch_document(fetch.url, etag, modified, fetch.title)
+            return await crawl.source.fetch_document(fetch.url, etag, modified, title)
         finally:
             self._pages_coming -= 1
             self._page_came.set()

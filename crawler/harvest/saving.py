@@ -102,7 +102,7 @@ class DocumentSaver:
     def _is_believed(self, stored: AnyRow, document: Document) -> bool:
         """Less text is what the user asked for, where the settings have changed to choose it."""
         chosen = self._crawl.settings.document
-        is_reread = stored.read_under != self._documents.originals.read_under
+        is_reread = stored.read_under != self._crawl.originals.read_under
         is_chosen = is_reread and (chosen.text is not None or chosen.attachments is not None)
         before = self._crawl.rules.own_text(stored.text) or ""
         size = len(before) + (stored.file_characters or 0)
@@ -138,6 +138,7 @@ def has_more(crawl: Crawl, snippet: AnyRow, document: Document) -> bool:
 
 
 def less_site_lines(crawl: Crawl, page: Document) -> Document:
-    if page.media_type not in WEB_PAGES or crawl.settings.document.text:
+    settings = crawl.settings.document
+    if page.media_type not in WEB_PAGES or settings.text:
         return page
     return replace(page, text=crawl.rules.own_text(page.text))

@@ -19,6 +19,7 @@ from crawler.kinds import make_strategy
 from crawler.settings.source import SourceSettings
 from crawler.source import Content, Hit, ResultPage, Source
 from crawler.store import history, sources
+from crawler.store.batch import Batch
 from crawler.store.schema import DocumentState
 from crawler.store.threads import Arguments, Result
 from crawler.strategy.interfaces import PageAnswer, PageRequest
@@ -48,8 +49,10 @@ class Crawl:
         self.rules = RecordRules(**layout.get("records", {}))
         self._terms = TermFrequencies(writer, history.terms_of(connection, self._source_id))
         self.repeats = SiteRepeats(self.rules)
-        originals = Originals(writer, settings, lambda url: key_hash(self.source.key_of_link(url)))
-        self.documents = DocumentIndex(writer, self._terms, self.rules, originals)
+        self.originals = Originals(
+            writer, settings, lambda url: key_hash(self.source.key_of_link(url))
+        )
+        self.documents = DocumentIndex(writer, self._terms, self.rules, self.originals)
         self.sessions = SessionLog(writer)
         self.strategy = make_strategy(
             settings, source, self._terms.vocabulary, self.progress.query_sessions
@@ -104,7 +107,7 @@ class Crawl:
         answer = PageAnswer(tuple(dict.fromkeys(numbers)), page.total, page.ending)
         session = self.sessions.write(request, answer, len(new), page.cursor)
         records = [number for number, hit, _ in new if hit.content is not Content.LINKED]
-        documents.originals.keep_results(records, page.response)
+        self.originals.keep_results(records, page.response)
         self.strategy.observe(request, answer)
         for number, hit, terms in new:
             if terms is None:
@@ -173,6 +176,10 @@ class Crawl:
                 self._terms.flush_if_due()
                 self._save_layout()
             await self._writer.write()
+
+    def discard(self) -> None:
+        """For a dry run: drops all that was noted since the last commit."""
+        self._writer.batch = Batch()
 
     async def commit_last(self) -> None:
         self._terms.flush()

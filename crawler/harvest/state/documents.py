@@ -95,7 +95,7 @@ class DocumentIndex:
     def __init__(
         self, writer: BatchWriter, terms: TermFrequencies, rules: RecordRules, originals: Originals
     ) -> None:
-        self.originals = originals
+        self._originals = originals
         self._writer, self._terms, self._rules = writer, terms, rules
         self._titles = array("q")  # their hashes
         self.inseparable: set[str] = set()  # keys of several records that nothing tells apart
@@ -184,11 +184,11 @@ class DocumentIndex:
     def keep(self, number: int, document: Document, hit_title: str, fields: Row) -> DocumentTerms:
         """Stores a document's first fetch, under its canonical key if no other has that."""
         row = self._move(number, _state_of(document), _error_of(document))
-        row |= _fetched(document, hit_title, fields) | {"read_under": self.originals.read_under}
+        row |= _fetched(document, hit_title, fields) | {"read_under": self._originals.read_under}
         if self._numbers.setdefault(hashed := key_hash(document.key), number) == number:
             row |= {"key": document.key, "key_hash": hashed, "url": document.url or None}
         self._change(number).update(row)
-        self.originals.keep(number, document, is_first=True)
+        self._originals.keep(number, document, is_first=True)
         return self._write_text(number, self._change(number), 1, document.whole_text)
 
     def keep_duplicate(self, number: int, document: Document) -> DocumentTerms:
@@ -223,9 +223,9 @@ class DocumentIndex:
         edits = changes_between(before, latest, None if is_page else self._rules.varying)
         is_new = stored.state != state or bool(edits) or files_changed
         if is_new:
-            self.originals.note_revised(number)
+            self._originals.note_revised(number)
         if isinstance(found, Document) and (is_new or self._brings_responses(stored, found)):
-            self.originals.keep(number, found, is_first=False)
+            self._originals.keep(number, found, is_first=False)
         if not is_new:
             self._keep_hash(number, change, latest)
             change.update(etag=row.get("etag"), last_modified=row.get("last_modified"))
@@ -250,9 +250,14 @@ class DocumentIndex:
             self.vanished.add(stored.number)
         return is_new
 
+    def known_title(self, stored: AnyRow) -> str:
+        """Under other settings its hit's, since the stored one may be a wrong selector's."""
+        hit = stored.hit if stored.read_under != self._originals.read_under else None
+        return str((hit or {}).get("title") or stored.title)
+
     def _note_fetched_again(self, stored: AnyRow, found: Document) -> Row:
         change, fields = self._change(stored.number), _hit_fields(stored)
-        change["read_under"] = self.originals.read_under
+        change["read_under"] = self._originals.read_under
         if found.content is not Content.LINKED:
             change["hit"], fields = _said_by_hit(found.title, {}, found.files, found.content), {}
         elif stored.hit is None:
@@ -264,7 +269,7 @@ class DocumentIndex:
 
     def _brings_responses(self, stored: AnyRow, found: Document) -> bool:
         """An unchanged page is not kept again, though its bytes may differ each time."""
-        is_unkept = stored.read_under != self.originals.read_under
+        is_unkept = stored.read_under != self._originals.read_under
         return is_unkept or any(file.response for file in found.attachments)
 
     def mark_as_snippet(self, number: int, withheld: str | None) -> None:
