@@ -11,8 +11,8 @@ from crawler.harvest.keys.assigning import AskAgain, KeyAssigner
 from crawler.harvest.keys.shared import PageAddress
 from crawler.harvest.state.crawl import Crawl
 from crawler.harvest.state.documents import needs_fetch
-from crawler.messages import Response
 from crawler.harvest.state.records import TEXT, TITLE, changes_between
+from crawler.messages import Response
 from crawler.query import Query
 from crawler.source import Content, Hit, ResultPage
 from crawler.store import history
@@ -94,7 +94,9 @@ class PageIntake:
             elif state is DocumentState.INLINE and (hit.content is Content.INLINE or hit.files):
                 await self._compare(number, hit, page.response, ask_again)
 
-    async def _compare(self, number: int, hit: Hit, response: Response, ask_again: AskAgain | None) -> None:
+    async def _compare(
+        self, number: int, hit: Hit, response: Response, ask_again: AskAgain | None
+    ) -> None:
         crawl = self._crawl
         if crawl.documents.is_unchanged(number, hit) and not needs_fetch(hit):
             crawl.documents.note_checked(number)
