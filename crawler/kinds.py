@@ -8,6 +8,7 @@ from crawler.search.source import link_keys, open_search_source
 from crawler.settings.source import SourceSettings
 from crawler.source import Source
 from crawler.strategy.interfaces import Pins, Strategy, StrategySettings
+from crawler.strategy.registers.strategy import RegisterStrategy
 from crawler.strategy.selectors import SELECTORS
 from crawler.strategy.vocabulary import Vocabulary
 from crawler.strategy.word_strategy import WordStrategy
@@ -48,4 +49,6 @@ def make_strategy(
         pins=Pins(**settings.operators.model_dump()),
         random_seed=random_seed,
     )
+    if source.controls.register and not is_baseline:
+        return RegisterStrategy(chosen, source.controls)
     return WordStrategy(chosen, vocabulary, source.controls)

@@ -1,5 +1,7 @@
 """The values that the strategy and a source exchange."""
 
+import re
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -7,7 +9,7 @@ from enum import StrEnum
 
 @dataclass(frozen=True)
 class Range:
-    """Part of a range that the source file declares. Both ends are in it; dates are ordinals."""
+    """Part of a range of numbers or dates. Both ends are in it; dates are ordinals."""
 
     name: str
     low: int
@@ -16,7 +18,7 @@ class Range:
 
 @dataclass(frozen=True)
 class Choice:
-    """One option of a `select` in the source's form."""
+    """One option of a `select` in the source's form, or what is typed in a further box."""
 
     name: str
     value: str
@@ -49,7 +51,58 @@ class Ending(StrEnum):
     LAST = "last"  # none is offered: the end of the matches, or a silent return limit
     REPEATED = "repeated"  # this page repeats an earlier one; it carries no hits
     REJECTED = "rejected"  # an error for this query or page alone: bad syntax, or past the limit
+    TOO_MANY = "too many"  # the site shows no hits, and says that the query has too many
     FAILED = "failed"  # its requests kept failing: it shows nothing, and is asked again later
+
+
+class Matching(StrEnum):
+    """What of a value the typed text must be."""
+
+    START = "start"
+    WORD_START = "word start"
+    PART = "part"
+    WHOLE = "whole"
+
+
+@dataclass(frozen=True)
+class TextField:
+    """A box of a register's form, and how it matches."""
+
+    name: str | None  # None: the search box, which takes `Query.text`
+    column: str  # the key in a hit's `fields` that it searches
+    match: Matching
+    shortest: int = 1
+    case_counts: bool = False
+    accents_count: bool = False
+    wildcard: str = ""  # typed after the text, to make it match as the start
+    needs_text: bool = False  # it is taken only beside a text in the search box
+
+    def comparable(self, text: str) -> str:
+        """The text, less the differences that the site ignores."""
+        text = text if self.case_counts else text.lower()
+        if not (self.accents_count or text.isascii()):
+            parts = unicodedata.normalize("NFKD", text)
+            text = unicodedata.normalize("NFC", re.sub("[\u0300-\u036f]", "", parts))
+        by_words = self.match is Matching.WORD_START
+        return " ".join(re.findall(r"\w+", text) if by_words else text.split())
+
+    def finds(self, typed: str, value: str) -> bool:
+        typed, value = self.comparable(typed), self.comparable(value)
+        if self.match is Matching.WORD_START:
+            return f" {typed}" in f" {value}"
+        if self.match is Matching.START:
+            return value.startswith(typed)
+        return typed in value if self.match is Matching.PART else typed == value
+
+
+@dataclass(frozen=True)
+class Register:
+    """How a source is searched whose form matches values, and not the words of prose."""
+
+    fields: tuple[TextField, ...] = ()
+    list_all: str | None = None  # the text that matches every entry, which may be empty
+    needs_filter: bool = False  # that text is taken only beside a range or a choice
+    required: tuple[str, ...] = ()  # the choices that have no option for all
 
 
 @dataclass(frozen=True)
@@ -63,3 +116,4 @@ class Controls:
     # Controls that no value opens wide, so that a query without a `Choice` for one sees only a part
     # of the source. Each has the values that together show it all, or none where they are unknown.
     narrowing: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    register: Register | None = None  # None for prose

@@ -11,7 +11,13 @@ from crawler.reading.terms import count_terms
 from crawler.settings.load import LoadedSource
 from crawler.settings.source import SourceSettings
 from crawler.source import Content, Document, Hit, ResultPage, Source
-from crawler.strategy.interfaces import DISCOVERY, PageAnswer, PageRequest, StrategySettings
+from crawler.strategy.interfaces import (
+    DISCOVERY,
+    EntryLearner,
+    PageAnswer,
+    PageRequest,
+    StrategySettings,
+)
 from crawler.strategy.vocabulary import Vocabulary
 
 SHOWN_HITS = 5
@@ -87,6 +93,8 @@ class _OperatorTrial:
         numbers = [self._numbers.setdefault(hit.key, len(self._numbers)) for hit in page.hits]
         self._strategy.observe(request, PageAnswer(tuple(numbers), page.total, page.ending))
         for place, (number, hit) in enumerate(zip(numbers, page.hits, strict=True)):
+            if number >= known and isinstance(self._strategy, EntryLearner):
+                self._strategy.learn_entry(number, hit.fields)
             if hit.content is not Content.LINKED:
                 if number >= known:
                     self._learn(number, f"{hit.title}\n{hit.text}", hit.content is Content.SNIPPET)

@@ -13,7 +13,7 @@ from crawler.reading.block_pages import (
 )
 from crawler.reading.consent import ACCEPTS, asks_to_accept_terms, offers_to_accept
 from crawler.reading.data import format_of, leaves, parse_data
-from crawler.reading.forms import Form, LoginForm, form_at, login_form, search_forms
+from crawler.reading.forms import Form, LoginForm, form_at, login_form, register_forms, search_forms
 from crawler.reading.html import Page, attribute, parse_page
 from crawler.reading.listing import BLOCK_PAGES, Verdict
 from crawler.reading.lists import hidden_values
@@ -24,6 +24,7 @@ from crawler.reading.urls import parameters_of
 @dataclass(frozen=True)
 class FrontPage:
     forms: list[Form] = field(default_factory=list)
+    register_forms: list[Form] = field(default_factory=list)  # only where it has no other
     obstacle: Verdict | None = None
     offers_to_accept: bool = False  # terms, which may be why it has no form
     description_url: str | None = None  # OpenSearch
@@ -43,8 +44,10 @@ def read_front_page(response: Response, css: str | None, query_field: str | None
         css = named if page.select(named) else None
     description = page.tree.css_first('link[rel~="search" i][type*="opensearch" i][href]')
     text = " ".join([page.title, *(line.text for line in page.lines)])
+    forms = [form_at(page, css, query_field)] if css else search_forms(page)
     return FrontPage(
-        forms=[form_at(page, css, query_field)] if css else search_forms(page),
+        forms=forms,
+        register_forms=[] if forms else register_forms(page),
         obstacle=obstacle,
         offers_to_accept=offers_to_accept(page),
         description_url=page.absolute(attribute(description, "href")) if description else None,

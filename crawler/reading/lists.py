@@ -26,6 +26,7 @@ from crawler.reading.menus import empty_long_menus
 from crawler.reading.pagers import next_page
 from crawler.reading.pagers.clicks import Clicks
 from crawler.reading.selectors import split_attribute
+from crawler.reading.too_many import says_too_many
 from crawler.reading.totals import find_total, parse_total, says_nothing_found
 from crawler.reading.urls import parameters_of
 
@@ -110,7 +111,7 @@ def judge_hitless(page: Page, total: Total | None) -> tuple[Verdict, str]:
     if total.count == 0 if total else says_nothing_found(page):
         return Verdict.NOTHING, ""
     if blame:
-        return Verdict.REJECTED, blame
+        return Verdict.REJECTED, next(filter(says_too_many, lines), blame)
     return Verdict.SCRIPTED if needs_javascript(page) else Verdict.UNKNOWN, "\n".join(lines)[:3000]
 
 

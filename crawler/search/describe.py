@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from typing import Any
 
+from crawler.query import TextField
 from crawler.search.profile import PagingRules, SiteProfile
 from crawler.secrets import MARKER
 
@@ -34,6 +35,9 @@ def describe(profile: SiteProfile) -> dict[str, Any]:
         "page size parameter": paging.size_parameter,
         "ignored parameters": list(profile.identity.ignored),
         "filters": {name: len(options) for name, options in profile.choices.items()},
+        "ranges": [" to ".join(f"`{name}`" for name in each.parameters) for each in profile.ranges],
+        "kind": "register" if profile.register else "prose",
+        "boxes": list(map(_box, profile.register.fields)) if profile.register else [],
         "widened": [f"`{name}`: {how}" for name, how in profile.scope.widened.items()],
         "filters kept": [
             f"{n}={v[:100]}" for n, v in profile.scope.kept.items() if n not in turning
@@ -42,6 +46,14 @@ def describe(profile: SiteProfile) -> dict[str, Any]:
         "language": profile.language,
         "doubts": list(profile.doubts),
     }
+
+
+def _box(box: TextField) -> str:
+    rules = [f"at least {box.shortest} characters"] * (box.shortest > 1)
+    rules += ["case counts"] * box.case_counts + ["accents may count"] * box.accents_count
+    rules += [f"followed by {box.wildcard}"] * bool(box.wildcard)
+    name = f"`{box.name}`" if box.name else "the search box"
+    return ", ".join([f"{name} matches a {box.match} of `{box.column}`", *rules])
 
 
 def _narrowing(name: str, values: tuple[str, ...]) -> str:

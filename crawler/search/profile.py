@@ -5,11 +5,13 @@ from typing import Any, Literal
 
 from pydantic import TypeAdapter
 
+from crawler.query import Register
 from crawler.reading.data import Format
 from crawler.reading.lists import ListLayout
 from crawler.reading.records import RecordLayout
 from crawler.reading.urls import UrlKeyRules
 from crawler.search.template import Template
+from crawler.settings.site import RangeSettings
 
 
 @dataclass
@@ -80,6 +82,9 @@ class SiteProfile:
     language_words: tuple[str, ...] = ()
     doubts: list[str] = field(default_factory=list)  # what discovery could not make sure of
     scope: Scope = field(default_factory=Scope)
+    ranges: list[RangeSettings] = field(default_factory=list)  # that the form was found to offer
+    register: Register | None = None  # None for prose
+    too_many: str | None = None  # the site's own words for an overflow
 
     @property
     def layout(self) -> ListLayout | RecordLayout | None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from datetime import date
 from typing import Any
 
@@ -19,7 +20,8 @@ from crawler.search.fetching.reader import DocumentReader
 from crawler.search.language import FUNCTION_WORDS, WORDS_OF_MANY_LANGUAGES, word_list
 from crawler.search.profile import SiteProfile
 from crawler.search.rereading import read_hits_again
-from crawler.search.searching.hits import fingerprint, hits_of
+from crawler.search.searching.hits import TITLE_COLUMN, fingerprint, hits_of
+from crawler.search.searching.overflow import is_overflow
 from crawler.search.searching.pager import Cursor, Pager
 from crawler.search.searching.sender import Exchange, SearchSender
 from crawler.search.template import whole_range
@@ -86,10 +88,11 @@ class SearchSource:
 
     @property
     def controls(self) -> Controls:
-        ranges = tuple(map(whole_range, self._settings.ranges))
-        dates = frozenset(each.name for each in self._settings.ranges if isinstance(each.low, date))
+        declared, register = (*self._settings.ranges, *self.profile.ranges), self.profile.register
+        ranges = tuple(map(whole_range, declared))
+        dates = frozenset(each.name for each in declared if isinstance(each.low, date))
         can_jump, narrowing = self.profile.paging.jump is not None, self.profile.scope.narrowing
-        return Controls(can_jump, ranges, self.profile.choices, dates, narrowing)
+        return Controls(can_jump, ranges, self.profile.choices, dates, narrowing, register)
 
     def seed_words(self) -> tuple[str, ...]:
         common = self.profile.language_words
@@ -124,6 +127,8 @@ class SearchSource:
         listing, response = exchange.listing, exchange.response
         if place.request and _has_expired(exchange):
             raise CursorExpired("the site no longer knows this place in the results", response)
+        if self.profile.register and number == 1 and is_overflow(listing, self.profile):
+            return ResultPage((), listing.total, Ending.TOO_MANY, None, response)
         if listing.verdict in _ANSWERS:
             return self._page_of(exchange, place)
         if listing.verdict is Verdict.REJECTED:
@@ -174,6 +179,10 @@ class SearchSource:
     def _hits_in(self, exchange: Exchange) -> tuple[Hit, ...]:
         hits = hits_of(exchange.listing.entries, self.profile.identity)
         self._reader.titles.notice(hits)
+        register = self.profile.register
+        # A fetched page may have another title, and a resumed harvest needs the one that matches.
+        if register and any(field.column == TITLE_COLUMN for field in register.fields):
+            return tuple(replace(h, fields={TITLE_COLUMN: h.title, **h.fields}) for h in hits)
         return hits
 
 

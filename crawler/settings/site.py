@@ -181,6 +181,34 @@ class RangeSettings(Table):
         return self
 
 
+class BoxSettings(Table):
+    """A box of the form. What is left out is found by trial searches."""
+
+    name: Name | None = None  # None: the search box
+    column: Name | None = None
+    match: Literal["start", "word start", "part", "whole"] | None = None
+    shortest: Annotated[int, Field(ge=1, le=10)] | None = None
+    case_counts: bool | None = None
+    accents_count: bool | None = None
+    wildcard: str | None = None
+    values: list[Name] = Field(default_factory=list)
+    low: int | None = None  # with `high`: it takes one of these numbers, such as a year
+    high: int | None = None
+
+    @property
+    def listed(self) -> tuple[str, ...]:
+        numbers = () if self.low is None or self.high is None else range(self.low, self.high + 1)
+        return tuple(dict.fromkeys([*self.values, *map(str, numbers)]))
+
+    @model_validator(mode="after")
+    def _is_usable(self) -> Self:
+        if (self.low is None) != (self.high is None):
+            raise ValueError("must have both low and high, or neither")
+        if not 0 <= (self.high or 0) - (self.low or 0) < 100_000:
+            raise ValueError("must have a high from 0 to 99,999 above its low")
+        return self
+
+
 class SiteSettings(Table):
     url: str
     language: str | None = Field(None, pattern=r"^[A-Za-z]{2,3}([-_][A-Za-z0-9]+)*$")
@@ -191,6 +219,8 @@ class SiteSettings(Table):
     paging: PagingSettings = PagingSettings()
     document: DocumentSettings = DocumentSettings()
     ranges: list[RangeSettings] = Field(default_factory=list)
+    kind: Literal["prose", "register"] | None = None
+    boxes: list[BoxSettings] = Field(default_factory=list)
 
     @field_validator("ranges")
     @classmethod

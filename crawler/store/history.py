@@ -69,6 +69,12 @@ def documents_of(connection: sa.Connection, source_id: int) -> Iterable[AnyRow]:
     return connection.execute(rows.order_by(documents.c.number), execution_options=STREAM)
 
 
+def fields_of(connection: sa.Connection, source_id: int) -> Iterable[AnyRow]:
+    rows = sa.select(documents.c.number, documents.c.fields)
+    rows = rows.where(documents.c.source_id == source_id).order_by(documents.c.number)
+    return connection.execute(rows, execution_options=STREAM)
+
+
 def document(connection: sa.Connection, source_id: int, number: int) -> AnyRow:
     return connection.execute(_fetches(source_id).where(documents.c.number == number)).one()
 

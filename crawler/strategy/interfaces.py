@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, Protocol, runtime_checkable
 
 from crawler.query import Controls, Ending, Query, Total
 from crawler.strategy.vocabulary import DocumentTerms
@@ -161,3 +161,11 @@ class Strategy(Protocol):
 
     def requests_for_words(self, words: Iterable[str]) -> list[PageRequest]:
         """The few searches that are likeliest to show a document with these words at once."""
+
+
+@runtime_checkable
+class EntryLearner(Protocol):
+    """A strategy that goes by the columns of hits."""
+
+    def learn_entry(self, document: int, fields: Mapping[str, Any]) -> None:
+        """Called for each document before the next move after its first hit."""

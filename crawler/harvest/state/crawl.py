@@ -22,7 +22,7 @@ from crawler.store import history, sources
 from crawler.store.batch import Batch
 from crawler.store.schema import DocumentState
 from crawler.store.threads import Arguments, Result
-from crawler.strategy.interfaces import PageAnswer, PageRequest
+from crawler.strategy.interfaces import EntryLearner, PageAnswer, PageRequest
 
 PARTIAL = (
     DocumentState.SNIPPET,
@@ -57,12 +57,16 @@ class Crawl:
         self.strategy = make_strategy(
             settings, source, self._terms.vocabulary, self.progress.query_sessions
         )
+        self._entry_learner = self.strategy if isinstance(self.strategy, EntryLearner) else None
         self._tracker: ProgressTracker | None = None
         self._saved_layout: object = None
         self._links: list[Fetch] = []
 
     def replay(self, connection: sa.Connection) -> Iterator[AnsweredSession]:
         """Shows the strategy all that is stored, in the order in which it first came."""
+        if self._entry_learner:
+            for number, fields in history.fields_of(connection, self._source_id):
+                self._entry_learner.learn_entry(number, fields or {})
         rows = iter(history.documents_of(connection, self._source_id))
         for row in history.sessions_of(connection, self._source_id):
             self._catch_up_to(row.round)
@@ -110,6 +114,8 @@ class Crawl:
         self.originals.keep_results(records, page.response)
         self.strategy.observe(request, answer)
         for number, hit, terms in new:
+            if self._entry_learner:
+                self._entry_learner.learn_entry(number, hit.fields)
             if terms is None:
                 self.queue_link(number, hit, request.query.word)
             else:

@@ -1,6 +1,6 @@
 """Finding a page's search and login forms, and submitting them as a browser would."""
 
-from crawler.reading.forms.finding import form_at, search_forms
+from crawler.reading.forms.finding import form_at, register_forms, search_forms
 from crawler.reading.forms.form import Button, Field, Filter, Form, Option
 from crawler.reading.forms.login import LoginForm, login_form
 
@@ -13,5 +13,6 @@ __all__ = [
     "Option",
     "form_at",
     "login_form",
+    "register_forms",
     "search_forms",
 ]

@@ -5,6 +5,7 @@ from itertools import chain, takewhile
 
 from crawler.errors import SettingsError
 from crawler.reading.consent import ACCEPTS
+from crawler.reading.forms.boxes import range_ends
 from crawler.reading.forms.form import Form
 from crawler.reading.forms.markup import Control, FormMarkup, page_forms
 from crawler.reading.forms.purposes import (
@@ -13,6 +14,7 @@ from crawler.reading.forms.purposes import (
     QUERY,
     SEARCH,
     SHORTCUT,
+    SHOW,
     WORDS_BOX,
     means_change,
 )
@@ -63,11 +65,35 @@ def search_forms(page: Page) -> list[Form]:
     return [candidate.read() for candidate in sorted(found, key=_rank) + narrower]
 
 
+def register_forms(page: Page) -> list[Form]:
+    """For a page with no search box: forms that say that they search, by names, selects or ranges.
+
+    None of them signs in or changes anything.
+    """
+    found = []
+    for markup in page_forms(page)[:_MAX_FORMS]:
+        controls = markup.of_kind(*_BOX_KINDS, "select", "number", "date")
+        if not controls or markup.takes_a_message or markup.of_kind("password", "file"):
+            continue
+        box = next(iter(_text_boxes(markup)), None)
+        button = _search_button(markup, box or controls[0])
+        says = f"{markup.purpose} {_says(button) if button else ''}"
+        # Showing is harmless enough to try only where the form is sent as a link would be.
+        searches = SEARCH.search(says) or (markup.method == "GET" and SHOW.search(says))
+        if searches and not _may_change_something(
+            _Candidate(markup, box or controls[0], button, 0)
+        ):
+            found.append(markup.read(button, box.name if box else ""))
+    return found
+
+
 def form_at(page: Page, css: str, query_field: str | None = None) -> Form:
     """The form that a source file names, by a selector for it or for something in or round it."""
     markup = _named_form(page, css)
     candidates = _candidates(markup, _labels(page))
     if query_field is None:
+        if not candidates and (controls := markup.of_kind(*_BOX_KINDS, "select", "number", "date")):
+            return markup.read(_search_button(markup, controls[0]), "")
         if not candidates:
             raise SettingsError(
                 f"The form {css!r} on {page.url} has no text box. Name its query field in the "
@@ -101,10 +127,18 @@ def _labels(page: Page) -> dict[str, str]:
     return {attribute(label, "for"): label.text() for label in page.tree.css("label[for]")}
 
 
-def _candidates(markup: FormMarkup, labels: dict[str, str]) -> list[_Candidate]:
+def _text_boxes(markup: FormMarkup) -> list[Control]:
+    """Less the ends of ranges."""
     boxes = [c for c in markup.of_kind(*_BOX_KINDS) if c.name and not c.disabled][:_MAX_BOXES]
+    ends = {box.name for pair in range_ends(markup.boxes) for box in pair} if boxes[1:] else ()
+    return [
+        c for c in boxes if c.name not in ends or c.kind == "search" or QUERY.search(c.own_name)
+    ]
+
+
+def _candidates(markup: FormMarkup, labels: dict[str, str]) -> list[_Candidate]:
     candidates = []
-    for box in boxes:
+    for box in _text_boxes(markup):
         button = _search_button(markup, box)
         evidence = _box_evidence(box, labels)
         # Where one form holds a whole page, a search button may be far from this box.

@@ -8,6 +8,7 @@ from itertools import starmap
 from urllib.parse import urlencode
 
 from crawler.messages import Request
+from crawler.reading.forms.boxes import Box
 
 Pairs = list[tuple[str, str]]
 
@@ -74,9 +75,10 @@ class Form:
     fields: tuple[Field, ...] = ()
     buttons: tuple[Button, ...] = ()
     button: Button | None = None  # the one that `submit` presses unless given another
-    query_field: str | None = None
+    query_field: str | None = None  # empty in a search form that has no box for text
     options: Mapping[str, tuple[Option, ...]] = field(default_factory=dict)  # of each select
     filters: tuple[Filter, ...] = ()
+    boxes: tuple[Box, ...] = ()
 
     def submit(self, values: Mapping[str, str | None], button: Button | None = None) -> Request:
         """The request for these values. None leaves a field out; an unknown name is added."""

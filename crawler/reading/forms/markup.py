@@ -10,6 +10,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from w3lib.encoding import resolve_encoding
 
 from crawler.reading.consent import ACCEPTS
+from crawler.reading.forms.boxes import Box, read_box
 from crawler.reading.forms.form import Button, Field, Filter, Form, Option
 from crawler.reading.forms.purposes import SEARCH
 from crawler.reading.html import (
@@ -39,6 +40,7 @@ _POSTBACK = re.compile(
 _POSTBACK_ACTION = re.compile(r"""PostBackOptions\((?:[^,]*,){4}\s*['"]([^'"]+)['"]""")
 _TYPED = ("text", "search", "number", "range", "date", "month", "week", "datetime-local")
 _MAX_FILTERS = 300
+_MAX_BOXES = 40
 _LONGEST_LABEL = 120
 _FORM_END = re.compile(rb"(?=</form[\s>])", re.I)
 
@@ -141,6 +143,11 @@ class FormMarkup:
         """Web Forms and their like put a whole page, with all its uses, into one form."""
         return any(c.name.upper().endswith(("VIEWSTATE", "__EVENTTARGET")) for c in self.controls)
 
+    @cached_property
+    def boxes(self) -> tuple[Box, ...]:
+        typed = [c for c in self.of_kind(*_TYPED) if c.name and not c.disabled][:_MAX_BOXES]
+        return tuple(read_box(control.node, control.kind, self.node) for control in typed)
+
     def read(self, pressed: Control | None = None, query_field: str | None = None) -> Form:
         fields: list[Field] = []
         buttons: dict[Control | None, Button] = {}
@@ -167,7 +174,8 @@ class FormMarkup:
             button=buttons.get(pressed),
             query_field=query_field,
             options=options,
-            filters=tuple(self._filters(fields, query_field)) if query_field else (),
+            filters=tuple(self._filters(fields, query_field)) if query_field is not None else (),
+            boxes=self.boxes if query_field is not None else (),
         )
         return form.posting_back(*pressed.event) if pressed and pressed.event else form
 

@@ -16,6 +16,9 @@ QUERY = any_of(
     "query keyword key_word fulltext full_text freetext stichwort schlagwort mots?_cl[eé] "
     "palabras?_clave trefwoord ключев 关键 關鍵 キーワード",
 )
+SHOW = any_of(
+    "show list view display browse voir ver", "anzeig affich mostra consult visualiz toon показ"
+)
 # What a form does to an account, a basket or a mailbox.
 _CHANGING = any_of(
     "join buy pay save add edit vote reply put patch",

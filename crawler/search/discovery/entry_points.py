@@ -50,6 +50,7 @@ class EntryPointFinder:
         found = self._by_page(given, response, front)
         if front.obstacle not in BLOCK_PAGES and not self.settings.request.form:
             found += await self._by_links(front, has_entry_point=bool(found))
+            found += [self._by_form(form, response) for form in front.register_forms[:1]]
         if not found or front.obstacle is Verdict.CHALLENGE:
             raise self._no_entry_point(response, front)
         return found[:MOST_ENTRY_POINTS], front
@@ -92,7 +93,8 @@ class EntryPointFinder:
         widest = {n: value for n, value in widest.items() if n not in given}
         # The form may not show the values that its page's URL has.
         kept = {c.name: given[c.name] for c in form.filters if c.name in given and not c.multiple}
-        template = Template.of(form.submit(kept | {name: PLACEHOLDER}), form.charset)
+        typed = {name: PLACEHOLDER} if name else {}
+        template = Template.of(form.submit(kept | typed), form.charset)
         form_page = form_page_for(form, page, has_cookies=len(self.web.cookies) > 0)
         choices = {n: options for n, options in choices.items() if n not in given}
         profile = SiteProfile(template, f"the search form on {page.url}", form_page, choices)
@@ -120,7 +122,8 @@ class EntryPointFinder:
                 found = await _by_description(await self.web.send(Request(front.description_url)))
             if front.search_page_url and not (found or has_entry_point):
                 page = await self.web.send(Request(front.search_page_url))
-                forms = (await self._read(page)).forms
+                linked = await self._read(page)
+                forms = linked.forms or linked.register_forms
                 found = [self._by_form(form, page) for form in forms[:MOST_FORMS]]
         except Trouble:
             if not has_entry_point:

@@ -37,7 +37,15 @@ async def first_words(settings: SiteSettings, front: FrontPage, language: str | 
     mixed = chain.from_iterable(zip_longest(nouns, spread, own))
     words = [word for word in mixed if word][:FIRST_WORDS]
     foreign = () if settings.language else FOREIGN_WORDS
-    return [*settings.seed_words[:FIRST_WORDS], *words[:5], *common[:2], *foreign, *words[5:]]
+    listed = [value for box in settings.boxes for value in box.values[:3]]
+    return [
+        *settings.seed_words[:FIRST_WORDS],
+        *listed,
+        *words[:5],
+        *common[:2],
+        *foreign,
+        *words[5:],
+    ]
 
 
 async def learn_words(trials: TrialSearches, front: FrontPage, language: str | None) -> None:

@@ -4,12 +4,14 @@ from dataclasses import replace
 
 from crawler.errors import Blocked, CrawlerError, Refused
 from crawler.messages import Request
+from crawler.query import Query
 from crawler.reading.data import format_of
 from crawler.reading.front_page import FrontPage, named_parameters
 from crawler.reading.listing import BLOCK_PAGES, Verdict
 from crawler.reading.urls import UrlKeyRules, learn_key_rules
 from crawler.sandbox.pool import sandboxed
 from crawler.search.account import Account
+from crawler.search.discovery.boxless import find_hits_by_filters
 from crawler.search.discovery.entry_points import EntryPointFinder
 from crawler.search.discovery.first_words import (
     better_word,
@@ -28,11 +30,18 @@ from crawler.search.discovery.layout import (
     learn_layout,
 )
 from crawler.search.discovery.page_size import adopt_pinned_size, find_size, try_small_pages
+from crawler.search.discovery.registers import (
+    declare_values,
+    starts_to_try,
+    study_other_controls,
+    study_search_box,
+)
 from crawler.search.discovery.trials import TrialSearches
 from crawler.search.discovery.widening import widen
 from crawler.search.error_messages import NEEDS_JAVASCRIPT, explain_answer
 from crawler.search.fetching.fetcher import DocumentFetcher
 from crawler.search.fetching.reader import DocumentReader
+from crawler.search.language import SEED_WORDS, word_list
 from crawler.search.parameters import parameters, with_parameters
 from crawler.search.searching.sender import Exchange
 from crawler.search.template import PLACEHOLDER, QUERY, Template
@@ -54,17 +63,51 @@ async def discover(
     for entry_point in entry_points:
         entry_point.profile.paging.jump = pinned_jump(entry_point.profile, settings.paging)
         trials = TrialSearches.begin(entry_point.profile, settings, web, account)
-        if await find_hits(
-            trials, entry_point, words[:WORDS_FOR_A_LATER_ENTRY_POINT] if failed else words
+        declare_values(trials.profile, settings)
+        tried = words[:WORDS_FOR_A_LATER_ENTRY_POINT] if failed else words
+        if await (
+            find_hits_by_filters(trials, entry_point.form)
+            if entry_point.form and entry_point.form.query_field == ""
+            else find_hits(trials, entry_point, tried)
         ):
-            await _find_fuller_page(trials, front, language)
-            await check_records(trials)
-            _learn_links(trials, web)
-            compared = await widen(trials, entry_point)
-            await _find_the_rest(trials, entry_point, web)
-            return trials, [*(e for earlier in failed for e in earlier.sent), *compared]
+            break
         failed.append(trials)
-    raise _no_hits(failed[0])
+    else:
+        trials, entry_point = failed.pop(0), entry_points[0]
+        error = _no_hits(trials)
+        if not await _find_hits_by_starts(trials, language):
+            raise error
+    compared: list[Exchange] = []
+    if trials.profile.template.holds(QUERY):
+        await _find_fuller_page(trials, front, language)
+        await study_search_box(trials)
+        await check_records(trials)
+        _learn_links(trials, web)
+        compared = await widen(trials, entry_point)
+    await _find_the_rest(trials, entry_point, web)
+    await study_other_controls(trials, entry_point.form)
+    return trials, [*(e for earlier in failed for e in earlier.sent), *compared]
+
+
+async def _find_hits_by_starts(trials: TrialSearches, language: str | None) -> bool:
+    """A register may hold no whole word of its language."""
+    if trials.settings.kind == "prose" or not trials.profile.template.holds(QUERY):
+        return False
+    latest = trials.sent[-1]
+    if format_of(latest.response) == "html":  # it says that it found nothing, or echoes the word
+        works = latest.listing.verdict is Verdict.NOTHING or (
+            latest.listing.verdict is Verdict.UNKNOWN
+            and latest.response.body != trials.sent[0].response.body
+        )
+    else:
+        works = not latest.listing.message
+    if not works or latest.response.status not in (200, 404):
+        return False
+    for start in starts_to_try(await sandboxed(word_list, language, SEED_WORDS)):
+        exchange = await trials.try_query(Query(start))
+        if 0 < exchange.response.status < 300 and await learn_layout(trials):
+            return True
+    return False
 
 
 async def _find_fuller_page(trials: TrialSearches, front: FrontPage, language: str | None) -> None:
@@ -141,6 +184,11 @@ def _skip_tidying_redirect(trials: TrialSearches) -> None:
 
 
 def _no_hits(trials: TrialSearches) -> CrawlerError:
+    if not trials.profile.template.holds(QUERY):
+        return CrawlerError(
+            f"No hits were found through {trials.profile.origin}, which has no box for text. "
+            "Declare its fields under [[ranges]] or [[boxes]], or give a page with a search box"
+        )
     listing, response = trials.sent[-1].listing, trials.sent[-1].response
     said = explain_answer(listing, response, trials.account)
     if listing.verdict in BLOCK_PAGES:

@@ -59,6 +59,9 @@ class TrialSearches:
             response = trouble.response or Response(request.url, 0, {}, b"")
             return self.keep(Exchange(query, number, request, response, Listing(Verdict.REJECTED)))
 
+    async def try_query(self, query: Query) -> Exchange:
+        return await self.attempt(query, 1, self.first_page(query))
+
     def keep(self, exchange: Exchange) -> Exchange:
         self.sent.append(exchange)
         verdict, response = exchange.listing.verdict, exchange.response

@@ -8,6 +8,8 @@ from crawler.reading.listing import Entry
 from crawler.reading.urls import UrlKeyRules
 from crawler.source import Content, Hit, KeyKind, can_be_fetched
 
+TITLE_COLUMN = "title"  # in `fields`, where a register searches a title that is no column
+
 _RANK = re.compile(r"^\d{1,5}([.)](\s|$)|\n)")
 
 

@@ -62,7 +62,9 @@ class Pager:
 
     def written(self, query: Query, jump: PageParameter | None, position: int) -> Request:
         """With no `jump`, the first page."""
-        text, values = spell(query, self._settings.ranges)
+        named = {part.name for part in query.ranges}
+        found = [each for each in self._profile.ranges if each.name in named]
+        text, values = spell(query, [*self._settings.ranges, *found])
         known = self._paging.jump
         template = (jump and jump.template) or self._profile.template
         request = template.fill(text, position if jump or not known else known.first)

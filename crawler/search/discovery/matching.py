@@ -1,0 +1,185 @@
+"""Finds by trial how one box of a form matches: which column, what part of it, and how exactly."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from statistics import median
+
+from crawler.query import Choice, Matching, Query, TextField
+from crawler.reading.listing import Entry, Verdict
+from crawler.search.discovery.layout import NONSENSE
+from crawler.search.discovery.trials import TrialSearches
+from crawler.search.searching.hits import TITLE_COLUMN
+from crawler.search.searching.overflow import is_overflow
+from crawler.search.searching.sender import Exchange
+
+TITLE_WORDS, NAME_WORDS = 12, 5  # at the median; a column of longer values is prose
+MOST = 0.9  # of a page's hits: a site may also match a former name, or cut a long one short
+LONGEST_MINIMUM = 5
+WILDCARDS = "%*"
+
+_LOOSELY = TextField(None, "", Matching.PART)
+_WORD = re.compile(r"[^\W\d_]{6,}")
+
+
+def columns_of(entry: Entry) -> dict[str, str]:
+    plain = {name: str(v) for name, v in entry.fields.items() if isinstance(v, str | int)}
+    return plain | ({} if TITLE_COLUMN in entry.fields else {TITLE_COLUMN: entry.title})
+
+
+def known_entries(trials: TrialSearches) -> list[Entry]:
+    return [entry for exchange in trials.with_hits() for entry in exchange.listing.entries]
+
+
+@dataclass
+class BoxTrials:
+    """The searches that type in one box."""
+
+    trials: TrialSearches
+    name: str | None  # None: the search box
+    beside: str = ""  # what the search box holds while another is tried
+    answers: list[tuple[str, Exchange]] = field(default_factory=list)  # by what was typed
+
+    async def ask(self, text: str) -> Exchange:
+        if earlier := next((answer for typed, answer in self.answers if typed == text), None):
+            return earlier
+        choices = (Choice(self.name, text),) if self.name else ()
+        exchange = await self.trials.try_query(Query(self.beside if choices else text, (), choices))
+        self.answers.append((text, exchange))
+        return exchange
+
+    def searched_column(self) -> str | None:
+        """The one that holds the typed text on every page of hits. It sends nothing."""
+        pages = [(typed, e.listing.entries) for typed, e in self.answers if e.listing.entries]
+        for column in columns_of(pages[0][1][0]) if pages else ():
+            values = [[columns_of(e).get(column, "") for e in entries] for _, entries in pages]
+            shares = (
+                sum(_LOOSELY.finds(typed.strip(WILDCARDS), value) for value in page) / len(page)
+                for (typed, _), page in zip(pages, values, strict=True)
+            )
+            words = median(len(value.split()) for page in values for value in page)
+            is_title = values[0][0] == pages[0][1][0].title
+            if min(shares) >= MOST and words <= (TITLE_WORDS if is_title else NAME_WORDS):
+                return column
+        return None
+
+    async def study(self, column: str, pinned: Matching | None = None) -> TextField | None:
+        """None where the box matches only whole words, or whole values."""
+        box = TextField(self.name, column, pinned or Matching.START)
+        values = self._values(column)
+        # The longest first word, since a part of that is least likely to be a word itself.
+        value = max(values, key=lambda each: min(10, len(each.partition(" ")[0])), default="")
+        word = value.partition(" ")[0]
+        start = word[: max(min(3, len(word) - 1), len(word) // 2)]
+        if not start:
+            return None
+        if not await self._finds_more_than(box, start):
+            is_whole = any(typed.strip(WILDCARDS) != typed for typed, _ in self._hits(column))
+            is_whole |= all(len(typed) == len(value) for typed, value in self._hits(column))
+            for wildcard in WILDCARDS if is_whole else ():
+                if await self._finds_more_than(replace(box, wildcard=wildcard), start):
+                    box = replace(box, wildcard=wildcard)
+                    break
+            else:
+                return None
+        box = replace(box, match=pinned or await self._match(box, word))
+        if self.name is None and not pinned and await self._searches_prose(box):
+            return None
+        box = replace(box, shortest=await self._shortest(box, value))
+        box = replace(box, case_counts=await self._case_counts(box, word))
+        return replace(box, accents_count=await self._accents_count(box))
+
+    def _values(self, column: str) -> list[str]:
+        values = (columns_of(entry).get(column, "") for entry in known_entries(self.trials))
+        own = [value for _, value in self._hits(column)]
+        return own or list(filter(None, values))
+
+    def _hits(self, column: str) -> Iterator[tuple[str, str]]:
+        for typed, exchange in self.answers:
+            yield from ((typed, columns_of(e).get(column, "")) for e in exchange.listing.entries)
+
+    async def _listed(self, box: TextField, text: str) -> list[str]:
+        """The values that the site lists for a text, and that hold it."""
+        entries = (await self.ask(text + box.wildcard)).listing.entries
+        values = (columns_of(entry).get(box.column, "") for entry in entries)
+        return [value for value in values if _LOOSELY.finds(text, value)]
+
+    async def _finds_more_than(self, box: TextField, start: str) -> bool:
+        """Whether a start finds words that go on further than any ending that a site would drop."""
+        if is_overflow((await self.ask(start + box.wildcard)).listing, self.trials.profile):
+            return True
+        typed = _LOOSELY.comparable(start)
+        as_word = re.compile(rf"(?<!\w){re.escape(typed)}(?:e?s|e|ed|ing|ers?|ions?|al|ly)?\b")
+        values = await self._listed(box, start)
+        return any(not as_word.search(_LOOSELY.comparable(value)) for value in values)
+
+    async def _match(self, box: TextField, word: str) -> Matching:
+        def has_hit_beyond(match: Matching) -> bool:
+            finds = replace(box, match=match).finds
+            hits = ((typed.strip(WILDCARDS), value) for typed, value in self._hits(box.column))
+            return any(_LOOSELY.finds(*hit) and not finds(*hit) for hit in hits)
+
+        if not has_hit_beyond(Matching.WORD_START):
+            await self.ask(word[1:] + box.wildcard)
+        if has_hit_beyond(Matching.WORD_START):
+            return Matching.PART
+        later = [word for value in self._values(box.column) for word in value.split()[1:]]
+        rare = [word for word, times in Counter(later).items() if times == 1 and word.isalnum()]
+        if later and not has_hit_beyond(Matching.START):
+            await self.ask(max(rare or later, key=len) + box.wildcard)
+        return Matching.WORD_START if has_hit_beyond(Matching.START) else Matching.START
+
+    async def _searches_prose(self, box: TextField) -> bool:
+        """Whether the text beside a title is searched too, and merely ranks lower."""
+        entry = max(known_entries(self.trials), key=lambda each: len(each.text))
+        own = columns_of(entry).get(box.column, "")
+        words = [word for word in _WORD.findall(entry.text) if not _LOOSELY.finds(word, own)]
+        if words and len(entry.text.split()) > TITLE_WORDS:
+            await self.ask(max(words, key=len))
+        return self.searched_column() is None
+
+    async def _shortest(self, box: TextField, value: str) -> int:
+        profile = self.trials.profile
+        for length in range(1, LONGEST_MINIMUM):
+            listing = (await self.ask(value[:length] + box.wildcard)).listing
+            if listing.entries or is_overflow(listing, profile):
+                return length
+            if listing.verdict is not Verdict.UNKNOWN:
+                continue
+            # Words that are not known: too short, unless rare letters as few get another answer.
+            rare = (await self.ask(NONSENSE[1 : length + 1] + box.wildcard)).listing
+            if rare.verdict in (Verdict.HITS, Verdict.NOTHING):
+                elsewhere = (await self.ask(NONSENSE)).response.body.decode(errors="replace")
+                lines = (line for line in listing.message.splitlines() if line not in elsewhere)
+                parts = (
+                    p
+                    for line in lines
+                    for p in re.split(rf"\d+|\b{re.escape(value[:length])}\b", line)
+                )
+                profile.too_many = max(parts, key=len, default="").strip() or None
+                return length
+        return LONGEST_MINIMUM
+
+    async def _case_counts(self, box: TextField, word: str) -> bool:
+        hits = ((typed.strip(WILDCARDS), value) for typed, value in self._hits(box.column))
+        if any(typed not in value and typed.lower() in value.lower() for typed, value in hits):
+            return False
+        words = (word, *(value.partition(" ")[0] for value in self._values(box.column)))
+        cased = next((each for each in words if each.swapcase() != each), None)
+        if cased is None or len(cased) < box.shortest:
+            return False
+        listing = (await self.ask(cased.swapcase() + box.wildcard)).listing
+        found = await self._listed(box, cased.swapcase())
+        return not (
+            any(cased in value for value in found) or is_overflow(listing, self.trials.profile)
+        )
+
+    async def _accents_count(self, box: TextField) -> bool:
+        """Until shown otherwise they do: that costs a few queries, the opposite some entries."""
+        plain = replace(box, match=Matching.PART, case_counts=True).comparable
+        values = (columns_of(entry).get(box.column, "") for entry in known_entries(self.trials))
+        accented = max(
+            (v for v in values if plain(v) != v), key=lambda v: v.isalpha(), default=None
+        )
+        return accented is None or accented not in await self._listed(box, plain(accented))

@@ -1,0 +1,196 @@
+"""Tells a register from prose, and finds the ways in which its form divides it."""
+
+import re
+from collections import Counter
+from dataclasses import replace
+from difflib import SequenceMatcher
+
+from crawler.query import Choice, Matching, Query, Register, TextField
+from crawler.reading.forms import Form
+from crawler.reading.forms.boxes import Box, range_ends
+from crawler.reading.forms.purposes import PERSONAL_BOX
+from crawler.reading.html import name_words
+from crawler.reading.phrases import any_of
+from crawler.search.discovery.form_ranges import find_ranges
+from crawler.search.discovery.layout import NONSENSE, learn_layout
+from crawler.search.discovery.matching import WILDCARDS, BoxTrials, columns_of, known_entries
+from crawler.search.discovery.trials import TrialSearches
+from crawler.search.profile import SiteProfile
+from crawler.search.searching.overflow import is_overflow
+from crawler.search.searching.sender import Exchange
+from crawler.search.template import whole_range
+from crawler.settings.site import BoxSettings, SiteSettings
+
+MOST_OTHER_BOXES = 3
+COLUMNS_TRIED = 3  # for each of them, a search each
+LEAST_ROWS_FOR_A_KEY = 10
+
+_NAMES_A_KEY = any_of(
+    "id ref no nr num nº code key",
+    "number reference identifier nummer numéro numero número kennung código номер 番号",
+)
+
+
+def starts_to_try(common_words: tuple[str, ...]) -> list[str]:
+    """For a site where no whole word has hits: starts that many of a language's words share."""
+
+    def commonest(length: int) -> list[str]:
+        starts = Counter(word[:length] for word in common_words if len(word) > length)
+        return [start for start, _ in starts.most_common(2)] or ["mar"[:length]]
+
+    first = commonest(3)[0]
+    spelled = [first.title(), first.upper(), *(first + wildcard for wildcard in WILDCARDS)]
+    return [*commonest(3), "san", *commonest(2), *commonest(1)[:1], *spelled, "100", "10"]
+
+
+def declare_values(profile: SiteProfile, settings: SiteSettings) -> None:
+    """A box with a list of values divides a source as a select does. The search box's is ""."""
+    for box in settings.boxes:
+        if box.listed:
+            profile.choices[_own_name(box.name, profile) or ""] = box.listed
+
+
+async def study_search_box(trials: TrialSearches) -> None:
+    """Prose costs no search here unless every hit so far has its query in a short column, and then
+    mostly one."""
+    profile, settings = trials.profile, trials.settings
+    if settings.kind == "prose":
+        return
+    typed = ((e.query.text or "", e) for e in trials.sent if e.query == Query(e.query.text))
+    box = BoxTrials(trials, None, answers=list(typed))
+    found = await _field_of(box, _pin_for(None, trials))
+    if found or settings.kind == "register" or "" in profile.choices:
+        profile.register = Register((found,) if found else ())
+        await box.ask("")
+        await learn_layout(trials)  # from fuller pages than whole words gave
+
+
+async def study_other_controls(trials: TrialSearches, form: Form | None) -> None:
+    """On prose, only the ranges."""
+    profile = trials.profile
+    base = max((e for e in trials.with_hits() if e.number == 1), key=_size)
+    if profile.register is None and trials.settings.kind == "prose":
+        return
+    await find_ranges(trials, form, base)
+    if profile.register is None:
+        return
+    required = {name: values for name, values in profile.scope.narrowing.items() if values}
+    profile.choices |= required
+    profile.scope.narrowing = {n: () for n in profile.scope.narrowing if n not in required}
+    list_all, needs_filter = await _way_to_list_all(trials)
+    others = [await _other_field(trials, box, base) for box in _other_boxes(trials, form)]
+    fields = (*profile.register.fields, *filter(None, others))
+    profile.register = Register(fields, list_all, needs_filter, tuple(required))
+    await _name_rows(trials)
+
+
+def _size(exchange: Exchange) -> int:
+    return exchange.listing.total.count if exchange.listing.total else len(exchange.listing.entries)
+
+
+def _own_name(name: str | None, profile: SiteProfile) -> str | None:
+    return None if name in profile.template.query_fields else name
+
+
+def _pin_for(name: str | None, trials: TrialSearches) -> BoxSettings:
+    pins = (box for box in trials.settings.boxes if _own_name(box.name, trials.profile) == name)
+    return next(pins, BoxSettings())
+
+
+async def _field_of(box: BoxTrials, pin: BoxSettings) -> TextField | None:
+    match = Matching(pin.match) if pin.match else None
+    column = pin.column or box.searched_column()
+    if column is None or pin.listed or match is Matching.WHOLE:
+        return None
+    found = await box.study(column, match)
+    if found is None and match:
+        found = TextField(box.name, column, match)
+    given = pin.model_dump(exclude_none=True, exclude={"name", "match", "values", "low", "high"})
+    return replace(found, **given) if found else None
+
+
+async def _way_to_list_all(trials: TrialSearches) -> tuple[str | None, bool]:
+    """The text that matches every entry, and whether it must come with a filter."""
+    profile, register = trials.profile, trials.profile.register or Register()
+
+    async def lists(query: Query) -> bool:
+        earlier = next((each for each in trials.sent if each.query == query), None)
+        listing = (earlier or await trials.try_query(query)).listing
+        mark = (query.text or "\0")[0]
+        by_letter = all(mark in f"{entry.title} {entry.text}" for entry in listing.entries)
+        return not by_letter or is_overflow(listing, profile)
+
+    if await lists(Query("")):
+        return "", False
+    for field in register.fields:
+        for wildcard in WILDCARDS:
+            if await lists(Query(wildcard * field.shortest)):
+                return wildcard * field.shortest, False
+    ranges = [
+        Query("", (whole_range(each),)) for each in (*trials.settings.ranges, *profile.ranges)
+    ]
+    options = [
+        Query("", choices=(Choice(name, value),))
+        for name, values in list(profile.choices.items())[:1]
+        for value in values[:2]
+        if name
+    ]
+    for query in [*ranges[:1], *options]:
+        if await lists(query):
+            return "", True
+    return register.list_all, register.list_all is not None
+
+
+def _other_boxes(trials: TrialSearches, form: Form | None) -> list[Box]:
+    profile, boxes = trials.profile, form.boxes if form else ()
+    taken = {box.name for pair in range_ends(boxes) for box in pair}
+    taken |= {*profile.template.query_fields, *profile.scope.kept, *profile.choices}
+    pinned = [Box(box.name, "text", box.name) for box in trials.settings.boxes if box.name]
+    found = [box for box in boxes if not (box.says_date or PERSONAL_BOX.search(box.words))]
+    by_name = {box.name: box for box in [*pinned, *found[: MOST_OTHER_BOXES + 3]]}
+    return [box for name, box in by_name.items() if name not in taken][
+        : len(pinned) + MOST_OTHER_BOXES
+    ]
+
+
+async def _other_field(trials: TrialSearches, box: Box, base: Exchange) -> TextField | None:
+    """Types a known entry's values in it, first alone and then beside a text that finds that."""
+    row, pin = columns_of(base.listing.entries[0]), _pin_for(box.name, trials)
+
+    def likeness(column: str) -> int:
+        return SequenceMatcher(None, name_words(column), box.words).find_longest_match().size
+
+    columns = (
+        [pin.column] if pin.column else sorted(filter(row.get, row), key=likeness, reverse=True)
+    )
+    for beside in dict.fromkeys(["", base.query.text or ""]):
+        for column in columns[:COLUMNS_TRIED]:
+            typing = BoxTrials(trials, box.name, beside)
+            listing = (await typing.ask(row.get(column, NONSENSE))).listing
+            if listing.entries != base.listing.entries and (found := await _field_of(typing, pin)):
+                return replace(found, needs_text=bool(beside))
+    return None
+
+
+async def _name_rows(trials: TrialSearches) -> None:
+    """A row with no link would be known by all its words, and so become another with any edit."""
+    profile, pins = trials.profile, trials.settings.results
+    layout, fields = profile.list_layout, (profile.register or Register()).fields
+    if layout is None or layout.link:
+        return
+    rows = {tuple(entry.fields.values()): entry.fields for entry in known_entries(trials)}.values()
+
+    def is_key(column: str) -> bool:
+        values = {row[column] for row in rows if re.search(r"\d", row[column])}
+        is_unique = len(values) == len(rows) >= LEAST_ROWS_FOR_A_KEY
+        return is_unique and bool(_NAMES_A_KEY.search(name_words(column)))
+
+    key = next(filter(is_key, layout.fields), "")
+    named = [field.column for field in fields[:1]] or [
+        column for column in layout.fields if all(row[column][:1].isalpha() for row in rows)
+    ]
+    title = next((layout.fields.get(column) for column in named if column != key), None)
+    profile.list_layout = replace(
+        layout, id=pins.id or layout.fields.get(key), title=layout.title or title
+    )
+    await trials.read_again()

@@ -1,0 +1,65 @@
+"""How many entries are still unseen, and how a walk measures that."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from math import sqrt
+from typing import NamedTuple
+
+BATCHES_COMBINED = 6
+LEAST_DRAWS = 20
+# Rare pieces are seldom drawn, so most samples fall short and a few are far over. Chosen with
+# benchmarks/registers.py, for a range that holds in nine runs of ten.
+SKEW = 0.3
+
+
+@dataclass(frozen=True)
+class Remainder:
+    likely: float = 0
+    least: float = 0
+    most: float = 0
+
+    def __add__(self, other: "Remainder") -> "Remainder":
+        return Remainder(
+            self.likely + other.likely, self.least + other.least, self.most + other.most
+        )
+
+    def less(self, found: int) -> "Remainder":
+        return Remainder(*(max(0, n - found) for n in (self.likely, self.least, self.most)))
+
+
+def total_of(remainders: Iterable[Remainder | None]) -> Remainder | None:
+    """None if any is unknown."""
+    total = Remainder()
+    for remainder in remainders:
+        if remainder is None:
+            return None
+        total += remainder
+    return total
+
+
+class Measurement(NamedTuple):
+    """From one batch of pieces, drawn with known chances. An entry that had one chance in ten of
+    being found stands for nine that were not (Horvitz and Thompson's estimator)."""
+
+    held: int  # after the batch
+    unseen: float
+    variance: float
+    draws: float  # the pieces that were left to chance
+    step: float  # what one more find would typically have added
+
+
+def combined(measurements: Sequence[Measurement], held: int) -> Remainder | None:
+    latest = measurements[-BATCHES_COMBINED:]
+    draws = sum(each.draws for each in latest)
+    if draws < LEAST_DRAWS:
+        return None
+    likely = variance = step = 0.0
+    for each in latest:
+        weight = each.draws / draws
+        # Taking off all that was found since would turn a low sample into none at all.
+        likely += weight * max(each.unseen - (held - each.held), each.unseen / 2)
+        variance += weight**2 * each.variance
+        step += weight**2 * each.step
+    spread = 2 * sqrt(variance)
+    least = likely**2 / (likely + spread + 2 * step) if likely else 0
+    return Remainder(likely, least * (1 - SKEW), likely * (1 + SKEW) + spread + 3 * step)

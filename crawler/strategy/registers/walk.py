@@ -1,0 +1,270 @@
+"""Reads a part of a register through one text field, in batches of the most promising pieces."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from math import prod
+from typing import Protocol
+
+import numpy as np
+
+from crawler.query import Choice, Ending, Matching, Query, TextField
+from crawler.strategy.registers.answers import Answers, Requests, Results
+from crawler.strategy.registers.column import SearchedColumn
+from crawler.strategy.registers.pieces import OVERFLOW_SIZE, Piece, PieceTree
+from crawler.strategy.registers.remainder import Measurement, Remainder, combined, total_of
+from crawler.strategy.registers.yields import Floats, PieceYields
+
+LEAST_BATCH, BATCH_GROWTH = 8, 0.1  # a survey of the tree costs as much as some 50 choices
+# The share of a batch that is left to chance: at first, and once the target seems to be reached.
+EARLY_CHANCE, LATE_CHANCE = 0.1, 0.6
+DRY_QUERIES = 500  # with nothing new, after which the walk ends whatever its range
+LONG_REFUSAL = 3  # letters past the least length: such a piece is probably one shared name
+LATEST_ENTRIES = 30
+WORTH_FINISHING = 1  # new entries a query, while a total shows that some are left
+
+
+class WalkedPart(Protocol):
+    """The part that a walk reads."""
+
+    query: Query
+    held: set[int]
+
+    @property
+    def target(self) -> float: ...
+    @property
+    def owed(self) -> int | None: ...
+    @property
+    def has_other_controls(self) -> bool: ...
+    def read(self) -> Requests: ...
+    def hold(self, documents: Sequence[int]) -> None: ...
+    def remainder(self) -> Remainder | None: ...
+
+
+def typed(scope: Query, field: TextField, text: str) -> Query:
+    text += field.wildcard
+    if field.name is None:
+        return replace(scope, text=text)
+    return Query(scope.text or "", scope.ranges, (*scope.choices, Choice(field.name, text)))
+
+
+class Walk:
+    def __init__(
+        self,
+        scope: WalkedPart,
+        column: SearchedColumn,
+        answers: Answers,
+        narrower: Callable[[Query], WalkedPart],
+        first_texts: Sequence[str],
+        can_jump: bool,
+        random: np.random.Generator,
+    ) -> None:
+        """`narrower` makes a part that the form's other controls divide."""
+        self._scope, self._column, self._answers = scope, column, answers
+        self._narrower, self._first_texts = narrower, first_texts
+        self._can_jump, self._random = can_jump, random
+        self._tree, self._model = PieceTree(column, answers), PieceYields(column.field.match)
+        self._added: set[int] = set()
+        self._namesakes: Counter[str] = Counter()
+        self._shared_names: list[str] = []
+        self._measurements: list[Measurement] = []
+        self._parts: list[WalkedPart] = []
+        self._queries = self._dry = 0
+        self._usual_yield = 0.0  # new entries a query session, in the latest batch
+        self._rejected = 0.0  # the entries that rejected pieces were expected to bring
+        self._is_exhausted = False
+
+    def read(self) -> Requests:
+        yield from self._resume()
+        for text in self._first_texts:
+            yield from self._read(self._column.field.comparable(text))
+        unsaved: Measurement | None = None
+        while self._scope.owed != 0 and (unsaved or not self._is_enough()):
+            yield from self._survey()
+            if not self._tree.candidates:
+                self._is_exhausted = True
+                return
+            texts, expected, chances = self._draw()
+            drawn = np.flatnonzero(self._sample(chances))
+            drawn = drawn[np.argsort(-expected[drawn])]
+            sessions, found = self._answers.sessions, len(self._added)
+            for place in drawn:
+                # A measurement counts once a request has carried it into the database.
+                note = {"measured": list(unsaved)} if unsaved else {}
+                yield from self._read(texts[place], note)
+                self._learn(texts[place], expected[place])
+                if self._scope.owed == 0 or (unsaved and self._is_enough()):
+                    return
+                unsaved = None
+            self._usual_yield = (len(self._added) - found) / max(
+                1, self._answers.sessions - sessions
+            )
+            unsaved = self._measure(texts, expected, chances, drawn.tolist())
+
+    def remainder(self) -> Remainder | None:
+        return total_of([self._within_reach(), self._out_of_reach()])
+
+    def _within_reach(self) -> Remainder | None:
+        return Remainder() if self._is_exhausted else combined(self._measurements, len(self._added))
+
+    def _out_of_reach(self) -> Remainder | None:
+        rejected = Remainder(self._rejected, 0, 2 * self._rejected)
+        return total_of([rejected, *(part.remainder() for part in self._parts)])
+
+    def _is_enough(self) -> bool:
+        held, owed, left = len(self._added), self._scope.owed, self._within_reach()
+        allowed = held * (1 / self._scope.target - 1)
+        if self._dry >= DRY_QUERIES:
+            return True
+        if owed is not None:
+            is_reached = owed <= allowed or (left is not None and left.most <= allowed / 4)
+            return is_reached and self._usual_yield < WORTH_FINISHING
+        lost = (self._out_of_reach() or Remainder()).most
+        return left is not None and left.most <= max(allowed - lost, allowed / 4)
+
+    def _resume(self) -> Requests:
+        """Takes up the pieces that were sent before a restart."""
+        field, scope = self._column.field, self._scope.query
+        self._take(sorted(self._scope.held))
+        for results in list(self._answers.in_order):
+            query = results.query
+            text = query.text if field.name is None else query.choices and query.choices[-1].value
+            text = str(text or "").removesuffix(field.wildcard)
+            if text and query != scope and typed(scope, field, text) == query:
+                yield from self._read(text)
+
+    def _survey(self) -> Requests:
+        """Hands over what no further letter can split, until only candidates are left."""
+        while True:
+            while self._shared_names:
+                yield from self._hand_over(self._tree.find(self._shared_names.pop()))
+            self._tree.survey()
+            if not self._tree.stuck:
+                return
+            yield from self._hand_over(self._tree.stuck[0])
+
+    def _hand_over(self, piece: Piece) -> Requests:
+        if piece.is_handed_over or len(piece.text) < self._column.field.shortest:
+            piece.is_handed_over = True
+            return
+        part = self._narrower(typed(self._scope.query, self._column.field, piece.text))
+        part.hold(piece.documents)
+        yield from part.read()
+        piece.is_handed_over = True
+        piece.results = self._answers.results.get(part.query)
+        self._parts.append(part)
+        self._take(sorted(part.held))
+
+    def _draw(self) -> tuple[list[str], Floats, Floats]:
+        """The candidates, what each should bring, and its chance of being sent in this batch."""
+        texts, signs = list(self._tree.candidates), list(self._tree.candidates.values())
+        expected, room = self._model.expected(signs, self._queries), self._answers.room
+        hits = expected + np.array([each.known for each in signs])
+        pages = np.maximum(1, np.minimum(hits, room) / max(1, self._answers.page_size) + 0.5)
+        gain = expected * np.minimum(1, room / hits) / pages
+        left, held = self._within_reach(), len(self._added)
+        is_late = left is not None and held >= self._scope.target * (held + left.likely)
+        size = max(LEAST_BATCH, BATCH_GROWTH * self._queries)
+        by_chance = max(
+            1.0, size * (LATE_CHANCE if is_late or not self._usual_yield else EARLY_CHANCE)
+        )
+        best = np.argsort(-gain)[: round(size - by_chance)]
+        weights = expected**0.7  # between the best for finding, 1, and for measuring, 0.5
+        weights[best] = 0
+        chances = np.minimum(1, by_chance * weights / max(weights.sum(), 1e-12))
+        chances[best] = 1
+        return texts, expected, chances
+
+    def _sample(self, chances: Floats) -> Floats:
+        """Systematic sampling: each has its chance, and the number that are drawn is fixed."""
+        marks = np.floor(np.cumsum(chances) + self._random.random())
+        return np.asarray(np.diff(marks, prepend=0) + (chances == 1))
+
+    def _read(self, text: str, note: dict[str, list[float]] | None = None) -> Requests:
+        piece, answers = self._tree.find(text), self._answers
+        if piece.results or len(text) < self._column.field.shortest:
+            return
+
+        def is_worth_more(results: Results) -> bool:
+            self._take(list(results.documents))
+            if answers.overflows(results) and not self._column.is_sorted:
+                return results.new_on_last_page > self._usual_yield
+            return answers.count(results) != len(piece.documents)
+
+        query = typed(self._scope.query, self._column.field, text)
+        yield from answers.read(query, is_worth_more, self._first_page(text), note)
+        results = piece.results = answers.results[query]
+        self._take(list(results.documents))
+        self._column.check_order(results.documents)
+        self._tree.check_spaces(piece, results)
+        self._queries += 1
+        self._dry = 0 if results.new else self._dry + 1
+        if measured := results.note.get("measured"):
+            self._measurements.append(Measurement(*measured))
+        is_long = len(text) >= self._column.field.shortest + LONG_REFUSAL
+        if results.ending is Ending.TOO_MANY and is_long and self._scope.has_other_controls:
+            self._shared_names.append(text)
+
+    def _first_page(self, text: str) -> int:
+        """A sorted list that broke off within this piece has shown its first pages already."""
+        shorter = self._tree.find(text[:-1]).results
+        if not (shorter and self._can_jump and self._column.is_sorted):
+            return 1
+        values = self._column.values
+        shown = sum(values.get(document, "").startswith(text) for document in shorter.documents)
+        return max(0, shown - 1) // max(1, self._answers.page_size) + 1
+
+    def _take(self, documents: Sequence[int]) -> None:
+        self._scope.hold(documents)
+        for document in documents:
+            if document not in self._added:
+                self._added.add(document)
+                self._tree.add(document)
+                self._namesakes[name := self._column.values.get(document, "")] += 1
+                if name and self._namesakes[name] == int(0.8 * self._answers.room):
+                    self._shared_names.append(name)
+
+    def _learn(self, text: str, expected: float) -> None:
+        results = self._tree.find(text).results
+        if results is None or results.ending is Ending.FAILED:
+            return
+        self._rejected += min(float(expected), self._answers.room) * results.is_rejected
+        hidden = self._hidden(text) if self._column.field.match is Matching.START else 0
+        self._model.learn(self._tree.candidates[text], self._queries, len(results.new) + hidden)
+
+    def _hidden(self, text: str) -> float:
+        """The unseen matches that an overflow did not list."""
+        piece = self._tree.find(text)
+        results, known = piece.results, len(piece.documents)
+        if results is None or results.is_rejected or self._tree.is_finished(piece):
+            return 0
+        if (count := self._answers.count(results)) is not None:
+            return max(0, count - known)
+        if results.documents:
+            return len(results.new) * (OVERFLOW_SIZE - 1)
+        return max(0, self._answers.room - known) * OVERFLOW_SIZE
+
+    def _measure(
+        self, texts: list[str], expected: Floats, chances: Floats, drawn: list[int]
+    ) -> Measurement:
+        chance_of = dict(zip(texts, chances.tolist(), strict=True))
+        unseen = variance = 0.0
+        for text in (texts[place] for place in drawn):
+            results = self._tree.find(text).results
+            stands_for = 0.0
+            for document in results.new if results else ():
+                pieces = {text, *self._tree.candidates_of(document)}
+                stands_for += 1 / (1 - prod(1 - chance_of[each] for each in pieces)) - 1
+            new = len(results.new) if results else 0
+            each_stands_for = stands_for / new if new else 1 / chance_of[text] - 1
+            hidden = self._hidden(text)
+            unseen += stands_for + hidden * (1 + each_stands_for)
+            variance += (stands_for + hidden * each_stands_for) ** 2
+        open_ = chances < 1
+        step = expected[open_].sum() / max((expected * chances)[open_].sum(), 1e-9)
+        # An unseen entry has about as many chances as those that were found last.
+        latest = self._answers.seen[-LATEST_ENTRIES:]
+        step /= max(1, sum(len({*self._tree.candidates_of(n)}) for n in latest) / LATEST_ENTRIES)
+        draws = float(chances[open_].sum())
+        figures = (round(float(figure), 1) for figure in (unseen, variance, draws, step))
+        return Measurement(len(self._added), *figures)
