@@ -29,8 +29,9 @@ from crawler.wording import one_line
 def harvest(where: str, refresh: bool, as_json: bool, db: str, **flags: Any) -> None:
     """Harvest a source until returns diminish. Run again, it resumes.
 
-    TARGET is a page with a search form, a results or API URL, a TOML source file, or the name of a
-    source that is in the database. It exits 0 when done, 3 when stalled and 4 when blocked.
+    TARGET is a page with a search form, a results or API URL, a TOML source file, a file with
+    a request copied as cURL, or the name of a source that is in the database. It exits 0 when
+    done, 3 when stalled and 4 when blocked.
 
     \b
     Examples:

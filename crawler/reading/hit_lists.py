@@ -79,7 +79,8 @@ def lists_in(data: Any, blank: Any = None, keys: Keys = (), path: str = "") -> I
             yield from lists_in(search, blank[at] if blank else None, keys, f"{path}[{at}]")
     elif isinstance(data, list) and data:
         names = squeezed("".join(keys[-2:]))
-        plain = _ID_LISTS.fullmatch(names) or not keys or _LISTS.fullmatch(squeezed(keys[-1]))
+        plain = _ID_LISTS.fullmatch(names) or (keys and _LISTS.fullmatch(squeezed(keys[-1])))
+        plain = plain or (not keys and all(isinstance(item, str | int) for item in data))
         if inner := _inner_path(data):
             yield DataList(keys, path + inner, value_at(inner, data))
         elif plain or all(isinstance(item, dict | list) for item in data):
@@ -154,6 +155,8 @@ def _is_echo(found: DataList, answer: Answer, others: Sequence[Answer]) -> bool:
         theirs = [text.lower() for text in strings(value_at(found.path, other.data))]
         if theirs != said and [t.replace(other.query.lower(), word) for t in theirs] == said:
             return True
+    if all(isinstance(text, str) and text.lower().startswith(word) for text in found.records):
+        return True  # completions of the word
     names = (squeezed(keys[-1]) for record in found.records for keys, _ in leaves(record) if keys)
     is_named = any(_OWN_NAMES.fullmatch(name) or name in ("title", "name") for name in names)
     return not is_named and said.count(word) >= len(found.records) and all(word in t for t in said)

@@ -14,6 +14,7 @@ from pydantic import ValidationError
 
 from crawler.errors import SettingsError
 from crawler.secrets import MARKER, Secrets
+from crawler.settings.curl import is_curl, read_curl
 from crawler.settings.explain import explain
 from crawler.settings.files import read_text
 from crawler.settings.secret_extraction import TYPED, SecretExtractor, read_variable
@@ -42,6 +43,7 @@ def load_source(
     is_file = names_a_file(target)
     origin = target if is_file else "The target"
     written: dict[str, Any] = _read_file(Path(target)) if is_file else {"url": target}
+    written = _with_copied_request({"curl": target} if is_curl(target) else written, origin)
     given = _given(flags, written)
     extractor = SecretExtractor(origin, first_names_only)
     marked = extractor.extract(_with_tidy_headers(written | given))
@@ -72,7 +74,9 @@ def restore_source(
 
 def names_a_file(target: str) -> bool:
     with suppress(OSError):  # such as a name that is too long
-        return "://" not in target and (target.lower().endswith(".toml") or Path(target).is_file())
+        return "://" not in target and (
+            target.lower().endswith((".toml", ".curl")) or Path(target).is_file()
+        )
     return False
 
 
@@ -98,11 +102,15 @@ def _merged(written: object, given: object) -> object:
     """A table that is given changes only the keys that it names."""
     if not (isinstance(written, dict) and isinstance(given, dict)):
         return given
-    return written | {key: _merged(written.get(key), value) for key, value in given.items()}
+    respelled = {str(key).lower() for key in given}  # as the name of a header may be
+    kept = {k: v for k, v in written.items() if k in given or k.lower() not in respelled}
+    return kept | {key: _merged(written.get(key), value) for key, value in given.items()}
 
 
 def _read_file(path: Path) -> dict[str, Any]:
     text = read_text(path, FILE_BYTES)
+    if is_curl(text) or path.suffix.lower() == ".curl":
+        return {"curl": text}
     try:
         return tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
@@ -112,6 +120,14 @@ def _read_file(path: Path) -> dict[str, Any]:
         elif "'\\'" in str(error) or "hex" in str(error):
             hint = "Put text that holds a backslash in 'single quotes'"
         raise SettingsError(f"{path} is not valid TOML: {error}. {hint}") from None
+
+
+def _with_copied_request(written: dict[str, Any], origin: str) -> dict[str, Any]:
+    """With the keys that `curl` stands for. Those that are written beside it rank above them."""
+    if "curl" not in written:
+        return written
+    copied = read_curl(str(written["curl"]), origin)
+    return copied | {k: _merged(copied.get(k), v) for k, v in written.items() if k != "curl"}
 
 
 def _with_tidy_headers(settings: dict[str, Any]) -> dict[str, Any]:

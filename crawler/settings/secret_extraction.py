@@ -12,6 +12,7 @@ VARIABLE = re.compile(r"\$\{([A-Za-z_]\w*)\}", re.ASCII)
 PARAMETER = re.compile(r"((?:^|[?&])([\w.%\[\]-]+)=)(?=([^&#]+))")
 MEMBER = re.compile(r'("([\w.-]+)"\s*:\s*")(?=([^"\\]+))')
 ELEMENT = re.compile(r"(<([\w.:-]+)>)(?=([^<]+)</)")
+PART = re.compile(r'(name="([^"]+)"\r\n\r\n)(?=([^\r]+))')
 NAMES_A_THING = re.compile(r"(?i).*(id|version|match|type|referer|origin|host|agent)")  # a header
 MAY_BE_A_BOX = re.compile(r"key|auth|signature", re.IGNORECASE)  # for a word, or an author
 ORIGIN = re.compile(r"((?:[a-zA-Z][\w+.-]*://)?)(?:([^/?#]*)@)?([^/?#]*)(.*)", re.DOTALL)
@@ -74,7 +75,7 @@ class SecretExtractor:
         if not key.startswith("request.") and key not in ("sign_in.password", "sign_in.token"):
             return self._in_clear(text)
         text = self._marked(text)
-        if key == "request.body":
+        if key == "request.body" or key.lower() == "request.headers.referer":
             return self._parameters(key, text)
         value = re.sub(r"(?i)^(?:Bearer|Basic|Token|ApiKey) ", "", text)
         table, _, name = key.rpartition(".")
@@ -102,7 +103,7 @@ class SecretExtractor:
         )
 
     def _parameters(self, key: str, text: str) -> str:
-        for pattern in (PARAMETER, MEMBER, *(() if self._first_names_only else (ELEMENT,))):
+        for pattern in (PARAMETER, MEMBER, *(() if self._first_names_only else (ELEMENT, PART))):
             text = self._named_values(key, text, pattern)
         return text
 

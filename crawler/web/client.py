@@ -170,7 +170,8 @@ class WebClient:
         sent_url, body = url, request.body
         if origin in self._trusted:
             reveal, kind = self._config.secrets.reveal, headers.get("content-type", "")
-            encode = json_encoded if "json" in kind else url_encoded if "urlenc" in kind else str
+            is_json = "json" in kind or (body or "").startswith('{"')  # whatever its declared type
+            encode = json_encoded if is_json else url_encoded if "urlenc" in kind else str
             sent_url, body = reveal(url, url_encoded), body and reveal(body, encode)
             headers = {name: reveal(value) for name, value in headers.items()}
         try:

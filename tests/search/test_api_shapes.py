@@ -255,6 +255,7 @@ def test_the_address_of_a_document_takes_any_field_and_keeps_its_key_secret(serv
 @pytest.mark.parametrize(
     "data",
     [
+        lambda word, items: [f"{word}s", f"{word} {len(items)}"] * bool(items),
         lambda word, items: {"set": translation(word) * bool(items)},
         lambda word, items: {"results": [{"id": 1, "title": f"Search the web for {word}"}]},
         lambda word, items: [{"title": f"All about {word}", "n": len(items)}] * bool(items),
