@@ -78,12 +78,11 @@ def lists_in(data: Any, blank: Any = None, keys: Keys = (), path: str = "") -> I
         for at, search in enumerate(data):
             yield from lists_in(search, blank[at] if blank else None, keys, f"{path}[{at}]")
     elif isinstance(data, list) and data:
-        names = squeezed("".join(keys[-2:]))
-        plain = _ID_LISTS.fullmatch(names) or (keys and _LISTS.fullmatch(squeezed(keys[-1])))
-        plain = plain or (not keys and all(isinstance(item, str | int) for item in data))
         if inner := _inner_path(data):
             yield DataList(keys, path + inner, value_at(inner, data))
-        elif plain or all(isinstance(item, dict | list) for item in data):
+        elif _may_hold_plain_values(keys, data) or all(
+            isinstance(item, dict | list) for item in data
+        ):
             yield DataList(keys, path or "@", data)
     elif isinstance(data, dict) and data:
         if is_keyed(data):
@@ -111,6 +110,13 @@ def _candidates(answer: Answer, blank: Answer) -> Iterator[DataList]:
             yield found
 
 
+def _may_hold_plain_values(keys: Keys, items: list[Any]) -> bool:
+    if not keys:
+        return all(isinstance(item, str | int) for item in items)
+    is_ids = _ID_LISTS.fullmatch(squeezed("".join(keys[-2:])))
+    return bool(is_ids or _LISTS.fullmatch(squeezed(keys[-1])))
+
+
 def _holds_records(data: dict[str, Any]) -> bool:
     return any(_LISTS.fullmatch(key) or key == "doc" for key in data)
 
@@ -123,12 +129,16 @@ def _holds_searches(items: list[Any], blank: Any) -> bool:
         return all(isinstance(item.get("hits"), list | dict) and "id" not in item for item in items)
     if not isinstance(blank, list) or len(blank) != len(items):
         return False
+    if any(key in ("title", "url") for item in items for key in item):
+        return False
     return any(
-        isinstance(value, list) and _LISTS.fullmatch(squeezed(keys[-1])) and not value
-        for item in blank
+        not value_at(path_to(*keys), empty)
+        for item, empty in zip(items, blank, strict=True)
+        if isinstance(empty, dict) and 2 * len(empty.keys() & item.keys()) >= len(empty)
         for keys, value in leaves(item)
-        if keys
-    ) and not any(key in ("title", "url") for item in items for key in item)
+        if isinstance(value, list)
+        if _LISTS.fullmatch(squeezed(keys[-1])) or (value and isinstance(value[0], dict))
+    )
 
 
 def _inner_path(items: list[Any]) -> str | None:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from crawler.reading.api_metadata import find_total_path
+from crawler.reading.api_metadata import envelope, find_total_path
 from crawler.reading.data import Keys, leaves, squeezed, strings
 from crawler.reading.hit_lists import Answer, find_hit_list, is_keyed, lists_in, other_searches
 from crawler.reading.html import web_url
@@ -48,8 +48,9 @@ def learn_records(
     pages = [records_in(data, layout) or [] for data in datas]
     if not any(pages):
         return None
-    if blank and isinstance(nothing, dict) and records_in(nothing, layout) is None:
-        layout = replace(layout, nothing=outline(nothing, blank.query))
+    around = envelope(hits, nothing)
+    if blank and isinstance(around, dict) and records_in(nothing, layout) is None:
+        layout = replace(layout, nothing=outline(around, blank.query))
     counted = list(zip(datas, map(len, pages), strict=True))
     layout = replace(
         layout,

@@ -11,8 +11,8 @@ _INLINE_TAGS = frozenset({"a", "b", "em", "i", "mark", "span", "strong", "sub", 
 _ANCHOR = re.compile(r"""<a\s[^<>]*?(?<![\w-])href\s*=\s*["']?([^"'\s<>]+)""", re.IGNORECASE)
 _TEXT = "(text|body|content|description|abstract|summary)"
 _CUT = re.compile(
-    rf"(is|was)?{_TEXT}?(is|was)?(truncated|excerpt(ed)?|abridged|shortened|cut|snippet|teaser)"
-    rf"(only)?{_TEXT}?|(is|(is)?{_TEXT}(is)?)(partial|preview)|(is)?partial{_TEXT}|hasmore{_TEXT}"
+    rf"(is|was)?{_TEXT}?(is|was)?(truncated|excerpt(ed)?|abridged|shortened|snippet|teaser)"
+    rf"(only)?{_TEXT}?|(is|(is)?{_TEXT}(is)?)(cut|partial|preview)|(is)?partial{_TEXT}|hasmore{_TEXT}"
 )
 _UNCUT = re.compile(rf"(is)?{_TEXT}(is)?(complete|full|whole)|is(complete|full|whole){_TEXT}")
 

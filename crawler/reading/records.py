@@ -76,7 +76,7 @@ def read_records(response: Response, layout: RecordLayout | None, query: str | N
         return Listing(Verdict.HITS, entries, total, following, says_last(around))
     if around is not data and (error := error_in(around, 200)):
         return _failure(error)
-    if records is None and outline(data, query) == layout.nothing:
+    if records is None and outline(around, query) == layout.nothing:
         return Listing(Verdict.NOTHING, total=total)
     if error := error_in(data, response.status):
         return _failure(error)

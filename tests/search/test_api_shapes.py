@@ -174,6 +174,10 @@ def posts_and_topics(word, items):
     return {"posts": posts, "topics": topics}
 
 
+def searches_that_omit_empty_lists(word, items):
+    return [{"took": len(word)} | ({"folios": records(items)} if items else {})]
+
+
 def groups(word, items):
     halves = filter(None, [records(items[:4]), records(items[4:])])
     return {"grouped": [{"kind": "folio", "hits": half} for half in halves]}
@@ -186,9 +190,20 @@ def highlights_beside_the_text(word, items):
     ]
 
 
-@pytest.mark.parametrize("data", [inverted, posts_and_topics, groups, highlights_beside_the_text])
+@pytest.mark.parametrize(
+    "data",
+    [
+        inverted,
+        posts_and_topics,
+        searches_that_omit_empty_lists,
+        groups,
+        highlights_beside_the_text,
+    ],
+)
 def test_titles_and_texts_are_put_together(serve, visit, data):
-    hits = visit(listing(serve, data)).hits("otter")
+    source = visit(listing(serve, data))
+    hits = source.hits("otter")
+    assert source.hits("walrus") == []
     assert [(h.title, h.text, h.content) for h in hits] == [
         (i.title, i.text, Content.INLINE) for i in matching("otter")[:13]
     ]

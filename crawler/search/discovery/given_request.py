@@ -19,7 +19,8 @@ _QUERY_NAME = re.compile(
 )
 _OPTION_NAME = re.compile(
     r"format|wt|action|lang\w*|sort\w*|order\w*|\w*key|\w*token|fl|fields"
-    r"|operationname|sha256hash|draw|\w*agent|highlight\w+|attributesto\w+"
+    r"|operationname|sha256hash|draw|\w*agent|highlight\w+|attributesto\w+|\w*applicationid"
+    r"|columns\d+(data|name|searchable|orderable)|\w*searchregex"
 )
 _CURSOR = re.compile(r"(?i).*(cursor|page_?token)|(.*\.)?(variables|query)\.(.*\.)?after")
 _POSITION = re.compile(r"[0-9]{1,3}|(?!1[5-9]|20)[0-9]{2,4}00")  # not a year
