@@ -11,7 +11,7 @@ from crawler.settings.secret_extraction import VARIABLE
 _COMMAND = re.compile(r"\s*(\$ )?curl(\.exe)?\s+(?![\s=])")
 _POSIX_PART = re.compile(
     r"""\$'(?P<escaped>(?:\\.|[^'\\])*)'|'(?P<plain>[^']*)'|"(?P<quoted>(?:\\.|[^"\\])*)"|"""
-    r"""(?P<gap>(?:\s|\\\n|\\$)+)|\\?(?P<bare>(?<=\\).|[^'"])""",
+    r"""(?P<gap>(?:\s|\\ *\n|\\$)+)|\\?(?P<bare>(?<=\\).|[^'"])""",
     re.DOTALL,
 )
 _CMD_PART = re.compile(r'"(?P<cmd>(?:\\.|""|[^"\\])*)"|(?P<gap>\s+)|(?P<bare>[^"])', re.DOTALL)
@@ -107,6 +107,8 @@ def _words(command: str) -> list[str]:
     if not (start := _COMMAND.match(command)):
         raise ValueError("must begin with curl")
     text = command[start.end() :].replace("\r\n", "\n").strip()
+    if "\xa0" in start[0]:  # it came through a mail or a chat, which changed its spaces
+        text = text.replace("\xa0", " ")
     has_carets = re.match(r'(--url )?\^"', text) or re.search(r'" \^\n|\^%\^', text)
     is_cmd = has_carets or (text.startswith('"') and not re.search(r"\\\n|-\w+ \$?'", text))
     if is_cmd:

@@ -83,6 +83,11 @@ def test_credentials_are_secrets(part):
     assert "k3y9" not in json.dumps(source.stored())
 
 
+def test_spaces_that_a_mail_changed_are_spaces():
+    mailed = COPIES["Chrome"].replace("\\\n", "\\ \n").replace(" ", "\xa0")
+    assert read_curl(mailed, "It") == read_curl(COPIES["Chrome"], "It")
+
+
 def test_keys_beside_the_command_rank_above_it(tmp_path, monkeypatch):
     monkeypatch.setenv("PORT_COOKIE", "sid=new")
     path = tmp_path / "port.toml"
