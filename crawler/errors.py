@@ -15,6 +15,10 @@ class SettingsError(CrawlerError):
     exit_code = 2
 
 
+class MayNeedBrowser(CrawlerError):
+    """Plain HTTP found no search or no hits, on a page whose scripts may bring them."""
+
+
 class Trouble(CrawlerError):
     """A request brought neither results nor a recognised "nothing found"."""
 

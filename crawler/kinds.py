@@ -3,8 +3,9 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from crawler.browser.source import open_site
 from crawler.errors import SettingsError
-from crawler.search.source import link_keys, open_search_source
+from crawler.search.source import link_keys
 from crawler.settings.source import SourceSettings
 from crawler.source import Source
 from crawler.strategy.interfaces import Pins, Strategy, StrategySettings
@@ -19,7 +20,7 @@ Saved = Mapping[str, Any]  # what `Source.saved` gave
 
 async def open_source(settings: SourceSettings, web: WebClient, saved: Saved | None) -> Source:
     """With nothing saved, it looks at the site to find out how it is searched."""
-    return await open_search_source(settings, web, saved)
+    return await open_site(settings, web, saved)
 
 
 def key_of_link_under(saved: Saved) -> Callable[[str], str]:

@@ -27,6 +27,7 @@ class FrontPage:
     register_forms: list[Form] = field(default_factory=list)  # only where it has no other
     obstacle: Verdict | None = None
     offers_to_accept: bool = False  # terms, which may be why it has no form
+    has_scripts: bool = False
     description_url: str | None = None  # OpenSearch
     search_page_url: str | None = None
     language: str | None = None
@@ -50,6 +51,7 @@ def read_front_page(response: Response, css: str | None, query_field: str | None
         register_forms=[] if forms else register_forms(page),
         obstacle=obstacle,
         offers_to_accept=offers_to_accept(page),
+        has_scripts=page.tree.css_first("script") is not None,
         description_url=page.absolute(attribute(description, "href")) if description else None,
         search_page_url=_search_page(page),
         language=page_language(page),
@@ -64,6 +66,10 @@ def read_forms(response: Response) -> list[Form]:
 def read_login(response: Response) -> tuple[LoginForm | None, Verdict | None]:
     page = _parse(response)
     return login_form(page), obstacle_on(page)
+
+
+def read_obstacle(response: Response) -> Verdict | None:
+    return obstacle_on(_parse(response))
 
 
 def read_hidden(response: Response, names: tuple[str, ...]) -> dict[str, str]:

@@ -69,9 +69,10 @@ def _paging(paging: PagingRules) -> str:
     return "the next link or cursor" if paging.offered else "none seen"
 
 
-def source_file(given: Mapping[str, Any], profile: SiteProfile) -> str:
+def source_file(given: Mapping[str, Any], profile: SiteProfile | None) -> str:
     """`given` is the user's own settings, which stay as they are."""
-    found, notes = _found(profile), {"paging": _paging_notes(profile)}
+    found = _found(profile) if profile else {}
+    notes = {"paging": _paging_notes(profile)} if profile else {}
     lines = list(_pairs({key: value for key, value in given.items() if not _is_table(value)}))
     for name in dict.fromkeys([*(key for key in given if _is_table(given[key])), *found]):
         own = given.get(name, {})

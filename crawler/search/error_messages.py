@@ -1,14 +1,23 @@
 """What to tell the user about a response that holds no results."""
 
 from crawler.messages import Response
+from crawler.reading.data import format_of
 from crawler.reading.listing import BLOCK_PAGES, Listing, Verdict
 from crawler.search.account import Account
 
-NEEDS_JAVASCRIPT = (
-    "Give the API behind it instead: open your browser's developer tools at Network, search for "
-    "a word, and copy the URL of the request that returns the results. Put {query} in place of "
+API_BY_HAND = (
+    "Or give the API behind it: open your browser's developer tools at Network, search for a "
+    "word, and copy the URL of the request that returns the results. Put {query} in place of "
     "your word. A POST goes in a source file, as `body` under [request]"
 )
+RESULTS_BY_HAND = (
+    "Give the page that has one, or search there in a browser and give the URL of the results, "
+    "with {query} in place of your word"
+)
+
+
+def has_scripts(response: Response) -> bool:
+    return format_of(response) == "html" and b"<script" in response.body.lower()
 
 
 def block_message(obstacle: Verdict, response: Response, account: Account) -> str:
@@ -32,7 +41,7 @@ def explain_answer(listing: Listing, response: Response, account: Account) -> st
         return block_message(listing.verdict, response, account)
     url = response.url[:200]
     if listing.verdict is Verdict.SCRIPTED:
-        return f"{url} builds its results with JavaScript. {NEEDS_JAVASCRIPT}"
+        return f"{url} builds its results with JavaScript"
     said = f": {listing.message[:200]}" if listing.message and "\n" not in listing.message else ""
     if response.status >= 300:
         return f"{url} answers with status {response.status}{said}"

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from datetime import date
-from typing import Any
+from typing import Any, Protocol
 
 from crawler.errors import CursorExpired, Trouble, Unavailable
 from crawler.messages import Response
@@ -12,7 +12,7 @@ from crawler.query import Controls, Ending, Query
 from crawler.reading.listing import Verdict
 from crawler.reading.terms import split_words
 from crawler.search.account import Account
-from crawler.search.describe import describe, source_file
+from crawler.search.describe import describe
 from crawler.search.discovery.run import discover
 from crawler.search.error_messages import explain_answer
 from crawler.search.fetching.fetcher import DocumentFetcher
@@ -26,7 +26,7 @@ from crawler.search.searching.pager import Cursor, Pager
 from crawler.search.searching.sender import Exchange, SearchSender
 from crawler.search.template import whole_range
 from crawler.settings.site import SiteSettings
-from crawler.source import Document, Hit, NoDocument, ResultPage
+from crawler.source import Content, Document, Hit, NoDocument, ResultPage, can_be_fetched
 from crawler.web.client import WebClient
 
 DICTIONARY_WORDS = 100_000  # for the baselines, which draw their queries from it
@@ -38,17 +38,39 @@ _EXPIRY = re.compile(
 )
 
 
+class Scripts(Protocol):
+    """A browser's part in a source."""
+
+    @property
+    def follows_routes(self) -> bool:
+        """Whether the source's client can get a link such as /#/item/7."""
+
+    async def filled_in(self, response: Response, text: str) -> Response | None:
+        """The page once its scripts have run. None where they add nothing to `text`."""
+
+    def saved(self) -> dict[str, Any]:
+        """Keys to store beside the profile's."""
+
+    def findings(self, found: dict[str, Any]) -> dict[str, Any]:
+        """The search's findings, with its own."""
+
+    def source_file(self, given: Mapping[str, Any], profile: SiteProfile) -> str:
+        """One that needs no browser, where there is one."""
+
+
 async def open_search_source(
-    settings: SiteSettings, web: WebClient, saved: Mapping[str, Any] | None
+    settings: SiteSettings,
+    web: WebClient,
+    saved: Mapping[str, Any] | None,
+    account: Account,
+    scripts: Scripts,
 ) -> "SearchSource":
-    """Signs in, and finds out how the source is searched unless that was saved."""
-    account = Account(settings, web)
-    await account.sign_in()
+    """Finds out how the source is searched, unless that was saved. `account` has signed in."""
     if saved is not None:
         sender = SearchSender(SiteProfile.from_json(saved), web, account, loaded=False)
-        return SearchSource(settings, web, account, sender, ())
+        return SearchSource(settings, web, account, sender, (), scripts)
     trials, abandoned = await discover(settings, web, account)
-    return SearchSource(settings, web, account, trials.sender, [*abandoned, *trials.sent])
+    return SearchSource(settings, web, account, trials.sender, [*abandoned, *trials.sent], scripts)
 
 
 def link_keys(saved: Mapping[str, Any]) -> Callable[[str], str]:
@@ -64,7 +86,9 @@ class SearchSource:
         account: Account,
         sender: SearchSender,
         sent: Sequence[Exchange],
+        scripts: Scripts,
     ) -> None:
+        self._scripts = scripts
         self.profile = profile = sender.profile
         self._settings, self._account, self._sender = settings, account, sender
         self._pager = Pager(profile, settings)
@@ -84,7 +108,7 @@ class SearchSource:
         return self.profile.paging.size or self.profile.paging.fullest
 
     def saved(self) -> dict[str, Any]:
-        return self.profile.to_json()
+        return self.profile.to_json() | self._scripts.saved()
 
     @property
     def controls(self) -> Controls:
@@ -109,10 +133,10 @@ class SearchSource:
         return () if self._settings.language else WORDS_OF_MANY_LANGUAGES
 
     def source_file(self, given: Mapping[str, Any]) -> str:
-        return source_file(given, self.profile)
+        return self._scripts.source_file(given, self.profile)
 
     def findings(self) -> dict[str, Any]:
-        return describe(self.profile)
+        return self._scripts.findings(describe(self.profile))
 
     async def page(self, query: Query, number: int, cursor: str | None) -> ResultPage:
         """Results, a recognised "nothing found" or a rejection. Anything else raises Trouble."""
@@ -141,7 +165,15 @@ class SearchSource:
     async def fetch_document(
         self, url: str, etag: str | None = None, modified: str | None = None, known_title: str = ""
     ) -> Document | NoDocument:
-        return await self._fetcher.fetch(url, etag, modified, known_title)
+        found = await self._fetcher.fetch(url, etag, modified, known_title)
+        if not isinstance(found, Document):
+            return found
+        if self._is_route(url):
+            return replace(found, url=url, key=url)
+        if found.files:  # its text is in them
+            return found
+        page = await self._scripts.filled_in(found.response, found.text or "")
+        return await self.read_document(page, known_title) if page else found
 
     async def read_document(
         self, response: Response, known_title: str = "", later_pages: Sequence[Response] = ()
@@ -151,13 +183,18 @@ class SearchSource:
         self._reader.check(response.url, response, read)
         own = self.profile.identity.cleaned(response.url)
         later = [(page, await self._reader.parse(page)) for page in later_pages]
-        return self._reader.document(own, response, read, known_title, later)
+        found = self._reader.document(own, response, read, known_title, later)
+        url = response.url
+        return replace(found, url=url, key=url) if self._is_route(url) else found
 
     async def read_hits(self, response: Response) -> Sequence[tuple[str, Hit]]:
         return await read_hits_again(response, self.profile, self._settings)
 
     def key_of_link(self, url: str) -> str:
-        return self.profile.identity.key(url)
+        return url if self._is_route(url) else self.profile.identity.key(url)
+
+    def _is_route(self, url: str | None) -> bool:
+        return self._scripts.follows_routes and url is not None and not can_be_fetched(url)
 
     def _page_of(self, exchange: Exchange, place: Cursor) -> ResultPage:
         if hits := self._hits_in(exchange):
@@ -179,6 +216,12 @@ class SearchSource:
     def _hits_in(self, exchange: Exchange) -> tuple[Hit, ...]:
         hits = hits_of(exchange.listing.entries, self.profile.identity)
         self._reader.titles.notice(hits)
+        hits = tuple(
+            replace(hit, content=Content.LINKED)
+            if hit.content is Content.SNIPPET and self._is_route(hit.url)
+            else hit
+            for hit in hits
+        )
         register = self.profile.register
         # A fetched page may have another title, and a resumed harvest needs the one that matches.
         if register and any(field.column == TITLE_COLUMN for field in register.fields):

@@ -66,6 +66,7 @@ class SourceSettings(SiteSettings):
     obey_robots: bool = True
     keep_responses: bool = True
     allow_hosts: list[str] = Field(default_factory=list)
+    browser: bool | Annotated[str, Field(min_length=1)] = True  # a path names the program
     daily_quota: Count | None = None
     hours: str | None = None
     timezone: str = "UTC"

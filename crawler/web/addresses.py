@@ -16,6 +16,10 @@ NAT64 = ipaddress.IPv6Network("64:ff9b::/96")
 SECONDS_PER_ADDRESS = 5
 
 
+class PrivateAddress(Refused):
+    """Nothing was sent."""
+
+
 @dataclass(frozen=True)
 class Origin:
     scheme: str
@@ -76,7 +80,7 @@ class AddressRules:
         if host in self._allowed or host.rpartition(":")[0] in self._allowed:
             return
         if not all(map(is_public, addresses)):
-            raise Refused(
+            raise PrivateAddress(
                 f"{host} is a private address that you did not name. "
                 "If it is yours, list it under allow_hosts in the source file"
             )

@@ -1,6 +1,8 @@
 """One source's requests: paced, allowed by robots.txt, redirected, retried and counted."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import AsyncExitStack
+from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import partial
 from http.cookiejar import Cookie, CookieJar
@@ -13,7 +15,7 @@ import trio
 from crawler.errors import PasswordRefused, Refused, Unavailable
 from crawler.messages import Request, Response
 from crawler.secrets import Secrets, is_secret, json_encoded, looks_random, url_encoded
-from crawler.web.addresses import AddressRules, Origin, locate
+from crawler.web.addresses import AddressRules, Origin, PrivateAddress, locate
 from crawler.web.cookies import Cookies
 from crawler.web.downloads import SizeLimit
 from crawler.web.gate import Gate
@@ -26,6 +28,8 @@ from crawler.web.waits import asked_wait
 
 REDIRECTS = 10
 REDIRECT_STATUSES = (301, 302, 303, 307, 308)
+
+Send = Callable[[Request, SizeLimit | None], Awaitable[Response]]
 
 
 @dataclass(frozen=True)
@@ -58,6 +62,9 @@ class WebClient:
         self._own_headers = users_headers(config.headers, agent)
         self._password_is_untried = config.sends_password
         self._robots_behind_password: set[Origin] = set()
+        self._relay: Send | None = None
+        self._closing = AsyncExitStack()
+        self._closing.push_async_callback(self._transport.aclose)
 
     @property
     def cookies(self) -> CookieJar:
@@ -67,19 +74,38 @@ class WebClient:
         self._config.secrets.add_cookie(cookie.name, cookie.value or "")
         self._cookies.add_users(cookie)
 
+    def cookies_for_scripts(self, url: str) -> list[tuple[str, str]]:
+        """The names and values that a page at this URL may read, with markers for secrets."""
+        hide = self._config.secrets.hide
+        return [(name, hide(value)) for name, value in self._cookies.for_scripts(url)]
+
+    def set_cookie(self, url: str, name: str, value: str) -> None:
+        self._cookies.put(url, name, value)
+
+    def through(self, relay: Send) -> "WebClient":
+        """A client that hands its requests to `relay`, which sends any by this one."""
+        relaying = copy(self)
+        relaying._relay = relay
+        return relaying
+
+    def on_close(self, close: Callable[[], Awaitable[None]]) -> None:
+        self._closing.push_async_callback(close)
+
     async def send(self, request: Request, limit: SizeLimit | None = None) -> Response:
         """The final answer, of any status but a passing fault's.
 
         Give `limit` where it may be a file.
         Raises Unavailable, Refused or Disallowed, and Halted once the gate is closed.
         """
+        if self._relay:
+            return await self._relay(request, limit)
         response = await self._follow(request, limit=limit)
         if self._config.sends_password and locate(response.url)[1] in self._home:
             await self._judge_password(response)
         return response
 
     async def aclose(self) -> None:
-        await self._transport.aclose()
+        await self._closing.aclose()
 
     async def _judge_password(self, response: Response) -> None:
         """A 401 for one document may be that document's alone, so the source's own URL decides."""
@@ -153,6 +179,9 @@ class WebClient:
                 raise Unavailable(f"{url[:200]} {said}", response)
             if is_passing_fault(response.status):
                 raise Unavailable(f"{url[:200]} answers with status {response.status}", response)
+        except PrivateAddress:
+            self.gate.requests -= 1
+            raise
         except Unavailable as fault:
             host.failed()
             raise type(fault)(self._config.secrets.hide(str(fault)), fault.response) from None
@@ -176,7 +205,8 @@ class WebClient:
             headers = {name: reveal(value) for name, value in headers.items()}
         try:
             encoded = [(name.encode(), value.encode()) for name, value in headers.items()]
-            return httpx.Request(request.method, sent_url, headers=encoded, content=body)
+            content = None if body is None else body.encode(errors="surrogateescape")
+            return httpx.Request(request.method, sent_url, headers=encoded, content=content)
         except (httpx.InvalidURL, UnicodeError):
             raise Refused(f"{url[:200]} cannot be sent as a request") from None
 

@@ -12,6 +12,7 @@ from crawler.web.addresses import locate
 # The jar holds text. Latin-1 would also keep every byte, but reads the end of "à" as white space.
 BYTES_AS_TEXT = "cp437"
 COOKIE_BYTES = 4096  # as in browsers; servers refuse a request that brings a much longer one back
+_HTTP_ONLY = ("HttpOnly", "httponly", "HTTPOnly", "Httponly")  # the jar keeps the spelling
 
 
 class _Policy(DefaultCookiePolicy):
@@ -41,6 +42,17 @@ class Cookies:
         kept.value = (cookie.value or "").encode().decode(BYTES_AS_TEXT)
         self._policy.users_names.add(kept.name)
         self.jar.set_cookie(kept)
+
+    def for_scripts(self, url: str) -> list[tuple[str, str]]:
+        request = httpx.Request("GET", f"{locate(url)[1]}/")
+        self.attach(request)
+        hidden = {c.name for c in self.jar if any(map(c.has_nonstandard_attr, _HTTP_ONLY))}
+        pairs = (pair.partition("=") for pair in request.headers.get("cookie", "").split("; "))
+        return [(name, value) for name, _, value in pairs if name and name not in hidden]
+
+    def put(self, url: str, name: str, value: str) -> None:
+        answer = httpx.Response(200, headers=[(b"set-cookie", f"{name}={value}; Path=/".encode())])
+        self.take(answer, httpx.Request("GET", f"{locate(url)[1]}/"))
 
     def attach(self, request: httpx.Request) -> None:
         if self._cookies:

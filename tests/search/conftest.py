@@ -32,7 +32,7 @@ def visit(portal, stack):
     """Opens a search of a URL or a source file, under further settings."""
 
     def opened(target, saved=None, **settings):
-        source = load_source(str(target), {"rate": 0.0, **settings})
+        source = load_source(str(target), {"rate": 0.0, "browser": False, **settings})
         web = stack.enter_context(portal.wrap_async_context_manager(connect(source)))
         return Visit(portal, source.settings, web, saved)
 

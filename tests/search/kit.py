@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from html import escape
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
+from crawler.kinds import open_source
 from crawler.query import Ending, Query
-from crawler.search.source import open_search_source
 from tests.support.server import Reply
 
 COMMON = "time some other only over after work years water river harbour ledger otter"
@@ -139,7 +139,7 @@ class Visit:
 
     def __init__(self, portal, settings, web, saved):
         self._portal, self._settings, self._web = portal, settings, web
-        self.search = portal.call(open_search_source, settings, web, saved)
+        self.search = portal.call(open_source, settings, web, saved)
 
     def saved(self):
         return json.loads(json.dumps(self.search.saved()))

@@ -82,7 +82,7 @@ SIGN_UP = (
         ("/", Reply(framed("<p>Welcome</p>", SIGN_UP)), CrawlerError, "has no search form"),
         ("/", Reply(SHELL), CrawlerError, "JavaScript.*developer tools"),
         ("/find", Reply(SHELL), CrawlerError, "JavaScript.*developer tools"),
-        ("/find", Reply(framed("<div></div>")), CrawlerError, "--seed-word.*JavaScript"),
+        ("/find", Reply(framed("<script></script>")), CrawlerError, "--seed-word.*JavaScript"),
         ("/", Reply("Gone", 404), CrawlerError, "404. Check the address"),
         ("/", Reply("", 401), Blocked, r"\[sign_in\]"),
         ("/find", Reply("<p>Please sign in to continue.</p>"), Blocked, r"\[sign_in\]"),

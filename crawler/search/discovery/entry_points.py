@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from copy import deepcopy
 from dataclasses import dataclass, replace
 
-from crawler.errors import Blocked, CrawlerError, Trouble, Unavailable
+from crawler.errors import Blocked, CrawlerError, MayNeedBrowser, Trouble, Unavailable
 from crawler.messages import Request, Response
 from crawler.reading.data import format_of
 from crawler.reading.forms import Form
@@ -17,7 +17,7 @@ from crawler.search.discovery import given_request
 from crawler.search.discovery.filters import Values, filters_of, may_narrow, stands_for_all
 from crawler.search.discovery.given_request import EntryPoint
 from crawler.search.discovery.widening import set_filter
-from crawler.search.error_messages import NEEDS_JAVASCRIPT, block_message
+from crawler.search.error_messages import RESULTS_BY_HAND, block_message
 from crawler.search.parameters import parameters
 from crawler.search.profile import SiteProfile
 from crawler.search.searching.tokens import form_page_for
@@ -143,11 +143,11 @@ class EntryPointFinder:
         if status >= 400:
             return Unavailable(f"{url} answers with status {status}. Check the address", response)
         if obstacle is Verdict.SCRIPTED:
-            return CrawlerError(f"{url} is built by JavaScript. {NEEDS_JAVASCRIPT}")
-        return CrawlerError(
-            f"{url} has no search form. Give the page that has one, or search there in a browser "
-            "and give the URL of the results, with {query} in place of your word"
-        )
+            return MayNeedBrowser(f"{url} is built by JavaScript")
+        said = f"{url} has no search form. {RESULTS_BY_HAND}"
+        if front.has_scripts:
+            return MayNeedBrowser(f"{said}. If a browser shows a box, JavaScript puts it there")
+        return CrawlerError(said)
 
 
 def _changed(entry_point: EntryPoint, changes: Mapping[str, Values]) -> EntryPoint:

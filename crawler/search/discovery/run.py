@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from crawler.errors import Blocked, CrawlerError, Refused
+from crawler.errors import Blocked, CrawlerError, MayNeedBrowser, Refused
 from crawler.messages import Request
 from crawler.query import Query
 from crawler.reading.data import format_of
@@ -38,7 +38,7 @@ from crawler.search.discovery.registers import (
 )
 from crawler.search.discovery.trials import TrialSearches
 from crawler.search.discovery.widening import widen
-from crawler.search.error_messages import NEEDS_JAVASCRIPT, explain_answer
+from crawler.search.error_messages import explain_answer, has_scripts
 from crawler.search.fetching.fetcher import DocumentFetcher
 from crawler.search.fetching.reader import DocumentReader
 from crawler.search.language import SEED_WORDS, word_list
@@ -74,7 +74,7 @@ async def discover(
         failed.append(trials)
     else:
         trials, entry_point = failed.pop(0), entry_points[0]
-        error = _no_hits(trials)
+        error = _no_hits(trials, front.has_scripts)
         if not await _find_hits_by_starts(trials, language):
             raise error
     compared: list[Exchange] = []
@@ -183,9 +183,11 @@ def _skip_tidying_redirect(trials: TrialSearches) -> None:
         trials.sent[:] = [replace(e, request=trials.first_page(e.query)) for e in trials.sent]
 
 
-def _no_hits(trials: TrialSearches) -> CrawlerError:
+def _no_hits(trials: TrialSearches, is_scripted: bool) -> CrawlerError:
+    # A form that only a script ever sends may lead nowhere without it.
+    failure = MayNeedBrowser if is_scripted else CrawlerError
     if not trials.profile.template.holds(QUERY):
-        return CrawlerError(
+        return failure(
             f"No hits were found through {trials.profile.origin}, which has no box for text. "
             "Declare its fields under [[ranges]] or [[boxes]], or give a page with a search box"
         )
@@ -198,9 +200,9 @@ def _no_hits(trials: TrialSearches) -> CrawlerError:
     if response.status == 403:
         return Blocked(f"{said}. If it needs an account: {trials.account.advice}", response)
     if listing.verdict is Verdict.SCRIPTED:
-        return CrawlerError(said)
+        return MayNeedBrowser(said)
     if response.status >= 400 and listing.verdict is not Verdict.NOTHING:
-        return CrawlerError(f"{said}. Check the address and its parameters in a browser")
+        return failure(f"{said}. Check the address and its parameters in a browser")
     words = ", ".join(e.query.text or "" for e in trials.sent if e.query.text != NONSENSE)
     parts = [f"No hits were found at {response.url.partition('?')[0]} for: {words}"]
     is_page = format_of(response) == "html"
@@ -210,6 +212,7 @@ def _no_hits(trials: TrialSearches) -> CrawlerError:
         parts.append(f"Check that results.hits, {pinned!r}, selects them")
     else:
         parts.append("Give a word that has some with --seed-word, or name them under [results]")
-    if is_page and listing.verdict is Verdict.UNKNOWN:
-        parts.append(f"If a browser shows hits, JavaScript puts them there. {NEEDS_JAVASCRIPT}")
+    if is_scripted or has_scripts(response):
+        parts.append("If a browser shows hits, JavaScript puts them there")
+        return MayNeedBrowser(". ".join(parts))
     return CrawlerError(". ".join(parts))

@@ -1,0 +1,186 @@
+"""Finds the search among a page's calls, with its paging and the filters that it sets unasked."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+from crawler.browser.api_client import ApiClient, endpoint_of, token_places, with_markers
+from crawler.browser.exploring import Exploration, TriedSearch
+from crawler.browser.network import Call
+from crawler.browser.profile import Api
+from crawler.browser.texts import words_in
+from crawler.errors import Trouble
+from crawler.messages import Request, Response
+from crawler.reading.api_metadata import find_next
+from crawler.reading.data import format_of, leaves, parse_data
+from crawler.reading.listing import LayoutSample, Listing
+from crawler.reading.record_layouts import learn_records
+from crawler.reading.records import RecordLayout, read_records
+from crawler.reading.selectors import path_to
+from crawler.sandbox.pool import sandboxed
+from crawler.search.discovery.given_request import looks_like_filter
+from crawler.search.discovery.layout import NONSENSE
+from crawler.search.parameters import parameters, with_parameters
+from crawler.search.searching.page_parameters import is_position_name, is_size_name
+from crawler.search.template import PLACEHOLDER, Template
+from crawler.secrets import MARKER
+
+# Of the words that a search put on the page. The rest are labels, and dates written another way.
+LEAST_SHARE = 0.5
+MOST_FILTERS = 8  # a search each
+_NOT_A_FILTER = re.compile(r"columns|operation|index|highlight|snippet|draw|agent|regex|facets$")
+
+
+@dataclass(frozen=True)
+class FoundSearch:
+    api: Api
+    word: str
+    request: Request  # the page's own, for that word
+    response: Response
+    layout: RecordLayout | None  # None for HTML
+
+
+async def searches_among_calls(explored: Exploration) -> list[FoundSearch]:
+    """The calls that carry the query and bring what the page then shows, likeliest first."""
+    ranked: list[tuple[float, int, FoundSearch]] = []
+    best = explored.found[-1]
+    for blank in explored.blank.calls:
+        template = _template_of(blank.request)
+        if not (template and isinstance(blank.outcome, Response)):
+            continue
+        if not (own := _like(template, best.word, best.calls)):
+            continue
+        words = set(await sandboxed(words_in, own[1]))
+        share = len(words & best.new_words.keys()) / len(best.new_words)
+        if share >= LEAST_SHARE:
+            found = await _studied(template, blank.outcome, own, explored)
+            ranked.append((round(share, 1), len(own[1].body), found))
+    return [found for *_, found in sorted(ranked, key=lambda each: each[:2], reverse=True)]
+
+
+async def without_filters(client: ApiClient, found: FoundSearch, users_url: str) -> Api:
+    """Leaves out each parameter that hides matches, unless it comes from the user's URL."""
+    api, layout = client.api, found.layout
+    if layout is None:
+        return api
+    widest = await sandboxed(read_records, found.response, layout, found.word)
+    request = api.search.fill(PLACEHOLDER)
+    names = [
+        name
+        for name, value in parameters(request).items()
+        if 0 < len(value) < 200 and PLACEHOLDER not in value and not MARKER.search(value)
+        if looks_like_filter(name, value) and not _NOT_A_FILTER.search(name.lower())
+        if f"={value}" not in users_url
+    ]
+    for name in names[:MOST_FILTERS]:
+        wider = Template.of(with_parameters(api.search.fill(PLACEHOLDER), {name: None}), "utf-8")
+        with suppress(Trouble):
+            answer = await client.call(wider.fill(found.word), may_renew=False)
+            listing = await sandboxed(read_records, answer, layout, found.word)
+            if _finds_more(listing, widest):
+                api, widest = replace(api, search=wider, left_out=(*api.left_out, name)), listing
+    return api
+
+
+def _finds_more(listing: Listing, before: Listing) -> bool:
+    if listing.total and before.total:
+        return listing.total.count > before.total.count
+    now, then = ({(e.id, e.url, e.title) for e in each.entries} for each in (listing, before))
+    return len(now) >= len(then) and bool(now - then) and bool(now & then)
+
+
+def _template_of(request: Request) -> Template | None:
+    url, body = (
+        re.sub(f"(?i){NONSENSE}", PLACEHOLDER, t) for t in (request.url, request.body or "")
+    )
+    is_text = not re.search("[\0-\b\udc80-\udcff]", body)
+    if PLACEHOLDER not in url + body or request.method not in ("GET", "POST") or not is_text:
+        return None
+    headers = {n: value for n, value in request.headers.items() if NONSENSE not in value}
+    general = Request(url, request.method, body or None, headers)
+    try:
+        sent = parameters(general)
+    except ValueError:
+        return None
+    return Template.of(with_parameters(general, {"_": None} if "_" in sent else {}), "utf-8")
+
+
+def _like(template: Template, word: str, calls: list[Call]) -> tuple[Request, Response] | None:
+    """The answered call that is most like the template's request for this word."""
+    wanted = template.fill(word)
+    named = parameters(wanted).items()
+    same = [
+        (call.request, call.outcome)
+        for call in reversed(calls)
+        if isinstance(call.outcome, Response) and call.outcome.status == 200
+        if call.request.method == wanted.method
+        if call.request.url.partition("?")[0].lower() == wanted.url.partition("?")[0].lower()
+    ]
+    return max(same, key=lambda pair: len(named & _parameters(pair[0]).items()), default=None)
+
+
+def _parameters(request: Request) -> dict[str, str]:
+    try:
+        return parameters(request)
+    except ValueError:  # a body that is not the JSON that it claims to be
+        return {}
+
+
+async def _studied(
+    template: Template, blank: Response, own: tuple[Request, Response], explored: Exploration
+) -> FoundSearch:
+    best = explored.found[-1]
+    general = template.fill(PLACEHOLDER)
+    tokens = token_places(general)
+    api = Api(Template.of(with_markers(general, tokens), "utf-8"), tokens)
+    if format_of(own[1]) == "html":
+        layout = None
+    else:
+        answered = ((s.word, _like(template, s.word, s.calls)) for s in explored.found)
+        samples = [LayoutSample(word, pair[1]) for word, pair in answered if pair]
+        layout = await sandboxed(learn_records, samples, LayoutSample(NONSENSE, blank), {})
+    if paging := await _paging(template, own, best):
+        api = replace(api, pins={"paging": paging})
+    return FoundSearch(api, best.word, *own, layout)
+
+
+async def _paging(
+    template: Template, first: tuple[Request, Response], search: TriedSearch
+) -> dict[str, Any]:
+    """From what changed in the call for more hits. Where that is unclear, discovery tries names."""
+    calls = [c for c in search.more_calls or () if c.request.url.startswith(endpoint_of(template))]
+    if not (second := _like(template, search.word, calls)):
+        return {}
+    before, after = _parameters(first[0]), _parameters(second[0])
+    changed = {name: value for name, value in after.items() if before.get(name) != value}
+    counted = dict(_counters(before, changed))
+    if len(counted) > 1:
+        counted = {name: pins for name, pins in counted.items() if is_position_name(name)}
+    if len(counted) == 1:
+        return next(iter(counted.values()))
+    return {} if counted else await sandboxed(_cursor_pins, first[1], changed)
+
+
+def _counters(
+    before: dict[str, str], changed: dict[str, str]
+) -> Iterator[tuple[str, dict[str, Any]]]:
+    for name, value in changed.items():
+        old = before.get(name, "")
+        if is_size_name(name) or old not in ("", "0", "1") or not re.fullmatch(r"\d{1,3}", value):
+            continue
+        if int(value) in (1, 2) and old in ("", str(int(value) - 1)):
+            yield name, {"page_parameter": name, "first": int(value) - 1}
+        elif int(value) >= 5 and (old or is_position_name(name)):
+            yield name, {"offset_parameter": name, "first": int(old or int(value) % 5 == 1)}
+
+
+def _cursor_pins(response: Response, changed: dict[str, str]) -> dict[str, Any]:
+    """Where a value of the first answer came back in the second request."""
+    data = parse_data(response) if format_of(response) != "html" else None
+    for keys, found in leaves(data):
+        for name in (name for name, value in changed.items() if keys and value == str(found)):
+            is_known = find_next(data, response, None, name) == {name: found}
+            return {"cursor_parameter": name} | ({} if is_known else {"next": path_to(*keys)})
+    return {}

@@ -1,0 +1,136 @@
+"""Tries a page's search as a person would, and keeps what the page showed and asked for."""
+
+from collections import Counter
+from dataclasses import dataclass, field, replace
+
+from crawler.browser import controls
+from crawler.browser.network import Call
+from crawler.browser.search_box import SearchBox
+from crawler.browser.texts import words_in
+from crawler.errors import Blocked, Trouble
+from crawler.messages import Response
+from crawler.reading.front_page import read_front_page
+from crawler.sandbox.pool import sandboxed
+from crawler.search.discovery.first_words import first_words, front_language
+from crawler.search.discovery.layout import NONSENSE
+from crawler.search.language import FUNCTION_WORDS, searchable, word_list
+from crawler.settings.site import SiteSettings
+
+MOST_WORDS = 12
+MOST_WITH_HITS = 4  # a small source may have no second page for any word
+LEAST_NEW_WORDS = 4  # fewer are a message, or a suggested spelling
+MANY_NEW_WORDS = 20  # enough to learn a layout from
+
+
+@dataclass(frozen=True)
+class TriedSearch:
+    word: str
+    page: Response  # as the tab showed it
+    calls: list[Call]
+    new_words: Counter[str] = field(default_factory=Counter)  # that a page with no hits lacks
+    more_calls: list[Call] | None = None  # None where asking for more showed nothing new
+
+
+@dataclass(frozen=True)
+class Exploration:
+    blank: TriedSearch  # for a nonsense word
+    found: list[TriedSearch]  # the best comes last
+    usual_words: frozenset[str]  # those of the page with no hits
+    standing: tuple[str, ...]  # the controls of that page
+
+
+async def explore(box: SearchBox, settings: SiteSettings) -> Exploration:
+    front = await sandboxed(read_front_page, await box.open(), None, None)
+    language = await front_language(settings, front)
+    words = await first_words(settings, front, language)
+    skipped = set(await sandboxed(word_list, language, FUNCTION_WORDS))
+    if box.submit != "address":
+        await _learn_to_submit(box)
+    explored = await _with_no_hits(box)
+    tried: list[str] = []
+    while len(tried) < MOST_WORDS and not _is_enough(explored.found):
+        shown = sum((search.new_words for search in explored.found), Counter[str]())
+        better = [word for word, _ in shown.most_common() if word not in skipped]
+        if not (word := next((w for w in (*searchable(better), *words) if w not in tried), None)):
+            break
+        tried.append(word)
+        await box.search(word)
+        if box.submit == "enter" and await _has_opened_a_hit(box, word, explored.blank):
+            box.submit = "typing"
+            await box.open()
+            explored = await _with_no_hits(box)
+            await box.search(word)
+        if search := await _with_hits(box, word, explored):
+            explored.found.append(search)
+    if not explored.found:
+        raise _no_hits(box, explored.blank, tried)
+    explored.found.sort(key=lambda each: (each.more_calls is not None, len(each.new_words)))
+    return explored
+
+
+async def _learn_to_submit(box: SearchBox) -> None:
+    """By a word with no hits, since where there are some, Enter may open the first."""
+    word = NONSENSE[::-1]  # a page that remembers its answers calls for each word only once
+    before = await sandboxed(words_in, await box.tab.page())
+    await box.search(word)
+    # Typing may have brought no more than a button that clears the box.
+    after = await sandboxed(words_in, await box.tab.page())
+    is_answered = before != after or any(call.carries(word) for call in box.calls)
+    box.calls = []
+    if await box.send_by("enter") or box.calls:
+        box.submit = "enter"
+    elif not is_answered:
+        box.submit = "button" if await box.send_by("button") or box.calls else "enter"
+
+
+async def _with_no_hits(box: SearchBox) -> Exploration:
+    await box.search(NONSENSE)
+    blank = TriedSearch(NONSENSE, await box.tab.page(), box.calls)
+    await box.check(blank.page)
+    standing = filter(None, map(controls.signature, await box.tab.controls()))
+    words = frozenset(await sandboxed(words_in, blank.page))
+    return Exploration(blank, [], words, tuple(dict.fromkeys(standing)))
+
+
+async def _has_opened_a_hit(box: SearchBox, word: str, blank: TriedSearch) -> bool:
+    url = (await box.tab.page()).url
+    is_elsewhere = url.partition("?")[0] != blank.page.url.partition("?")[0]
+    return is_elsewhere and not (NONSENSE in blank.page.url and word in url)
+
+
+async def _with_hits(box: SearchBox, word: str, explored: Exploration) -> TriedSearch | None:
+    page = await box.tab.page()
+    shown = await sandboxed(words_in, page)
+    new = Counter(w for w in shown if w not in explored.usual_words and w != word)
+    if len(new) < LEAST_NEW_WORDS:
+        return None
+    search = TriedSearch(word, page, box.calls, new)
+    if await box.more(1, explored.standing):
+        later = set(await sandboxed(words_in, await box.tab.page()))
+        if len(later - set(shown)) >= LEAST_NEW_WORDS:
+            return replace(search, more_calls=box.calls)
+    return search
+
+
+def _is_enough(found: list[TriedSearch]) -> bool:
+    is_long = any(s.more_calls is not None and len(s.new_words) >= MANY_NEW_WORDS for s in found)
+    return len(found) >= (2 if is_long else MOST_WITH_HITS)
+
+
+def _no_hits(box: SearchBox, blank: TriedSearch, words: list[str]) -> Trouble:
+    for call in reversed([*blank.calls, *box.calls]):
+        if not (call.carries(NONSENSE) or call.carries(words[-1])):
+            continue
+        if isinstance(call.outcome, Trouble):
+            return call.outcome
+        if (status := call.outcome.status) >= 400:
+            kind = Blocked if status in (401, 403) else Trouble
+            return kind(
+                f"The page's own search, at {call.request.url.partition('?')[0][:200]}, answers "
+                f"with status {status}. If it needs an account, give one under [sign_in]",
+                call.outcome,
+            )
+    return Trouble(
+        f"No hits were found at {blank.page.url.partition('?')[0][:200]}, even in a browser, for: "
+        f"{', '.join(words)}. Give a word that has some with --seed-word"
+    )

@@ -1,0 +1,186 @@
+"""Answers the browser's requests from the source's own client, under all of its rules."""
+
+import re
+from base64 import b64decode, b64encode
+from collections import Counter, OrderedDict
+from dataclasses import dataclass, replace
+
+import trio
+
+from crawler.browser.chromium import Json
+from crawler.browser.unwanted import is_unwanted
+from crawler.errors import Refused, Trouble, Unavailable
+from crawler.messages import Request, Response
+from crawler.reading.front_page import read_obstacle
+from crawler.reading.listing import Verdict
+from crawler.sandbox.pool import parsed
+from crawler.web.addresses import locate
+from crawler.web.client import WebClient
+from crawler.web.headers import NOT_COPIED
+
+CACHE_BYTES = 64 << 20
+SCRIPT_SECONDS = 3600  # how long scripts and styles are kept, whatever their headers say
+# For one step, such as a load or a search. They end a page that polls or loops.
+MOST_REQUESTS, MOST_REPEATS, MOST_BYTES = 300, 4, 128 << 20
+_OURS_TO_SET = re.compile(r"user-agent|cookie|host|sec-ch-.*")
+_ABOUT_THE_WIRE = ("content-encoding", "content-length", "transfer-encoding", "alt-svc")
+
+
+@dataclass(frozen=True)
+class Call:
+    """A request for a page or for data, and its outcome."""
+
+    request: Request
+    outcome: Response | Trouble
+    is_page: bool = False
+
+    def carries(self, text: str) -> bool:
+        return bool(text) and text in f"{self.request.url} {self.request.body or ''}"
+
+
+class PageNetwork:
+    def __init__(self, web: WebClient, site_url: str) -> None:
+        self._web, self._site = web, locate(site_url)[1].name
+        self._cache: OrderedDict[str, tuple[float, Response]] = OrderedDict()
+        self._cached_bytes = 0
+        self._at_hand: dict[str, Response] = {}
+        self._shared_cookies: set[tuple[str, str]] = set()
+        self._asked: Counter[tuple[str, str | None]] = Counter()
+        self._received_bytes = 0
+        self.calls: list[Call] = []  # since `begin_step`
+        self.lost_script: Trouble | None = None  # likewise
+        self.challenge: Response | None = None
+        self.in_flight = 0
+        self.last_answered = 0.0
+
+    def begin_step(self) -> None:
+        self.calls, self.lost_script, self._received_bytes = [], None, 0
+        self._asked.clear()
+
+    def begin_visit(self) -> None:
+        """For a new browser, which has no cookies yet."""
+        self._shared_cookies.clear()
+
+    def hold(self, response: Response) -> None:
+        """The browser's next request for this URL gets this answer, and is not sent."""
+        self._at_hand[response.url] = replace(response, redirected=False)
+
+    async def answer(self, paused: Json) -> Json | None:
+        """The arguments of Fetch.fulfillRequest. None fails the request."""
+        request, kind = _request_in(paused["request"]), paused["resourceType"]
+        self.in_flight += 1
+        try:
+            if is_unwanted(request.url, kind, self._site):
+                return None
+            self._take_cookies(paused["request"])
+            response = await self._response_to(request, kind)
+            self.last_answered = trio.current_time()
+        except Trouble as trouble:
+            self._record(request, kind, trouble)
+            return None
+        finally:
+            self.in_flight -= 1
+        self._record(request, kind, response)
+        if response.redirected:  # the page must know where it is, and then gets what we have
+            self.hold(response)
+            return {"responseCode": 303, "responseHeaders": _listed(_redirect_headers(response))}
+        headers = [pair for pair in response.headers.items() if pair[0] not in _ABOUT_THE_WIRE]
+        return {
+            "responseCode": response.status,
+            "responsePhrase": "-",  # without one, Chromium takes only the statuses that it knows
+            "responseHeaders": _listed([*headers, *self._new_cookies(response.url)]),
+            "body": b64encode(response.body).decode(),
+        }
+
+    async def _response_to(self, request: Request, kind: str) -> Response:
+        self._asked[key := (request.url, request.body)] += 1
+        if self._asked[key] > MOST_REPEATS or self._asked.total() > MOST_REQUESTS:
+            raise Refused("the page makes request after request")
+        if self._received_bytes > MOST_BYTES:
+            raise Refused(f"the page loads over {MOST_BYTES >> 20} MB")
+        response = self._at_hand.pop(request.url, None) or self._cached(request)
+        if response is None:
+            response = await self._web.send(request)
+            self._keep(request, kind, response)
+        self._received_bytes += len(response.body)
+        is_page = kind == "Document" and "html" in response.content_type
+        if is_page and await parsed(response, read_obstacle, response) is Verdict.CHALLENGE:
+            self.challenge = response
+            raise Refused(f"{response.url[:200]} is a challenge, whose scripts are never run")
+        return response
+
+    def _record(self, request: Request, kind: str, outcome: Response | Trouble) -> None:
+        if kind not in ("Script", "Stylesheet", "Preflight") and request.method != "OPTIONS":
+            self.calls.append(Call(request, outcome, kind == "Document"))
+        elif kind == "Script" and isinstance(outcome, Trouble):
+            self.lost_script = self.lost_script or outcome
+
+    def _cached(self, request: Request) -> Response | None:
+        expires, response = self._cache.get(request.url, (0.0, None))
+        if request.method != "GET" or trio.current_time() >= expires:
+            return None
+        self._cache.move_to_end(request.url)
+        return response
+
+    def _keep(self, request: Request, kind: str, response: Response) -> None:
+        stated = re.search(r"max-age=(\d{1,9})", response.headers.get("cache-control", ""))
+        seconds = int(stated[1]) if stated and response.status == 200 else 0
+        if kind in ("Script", "Stylesheet") and response.status in (200, 404):
+            seconds = SCRIPT_SECONDS
+        if request.method != "GET" or not seconds:
+            return
+        if old := self._cache.pop(request.url, None):
+            self._cached_bytes -= len(old[1].body)
+        self._cache[request.url] = (trio.current_time() + seconds, response)
+        self._cached_bytes += len(response.body)
+        while self._cached_bytes > CACHE_BYTES:
+            self._cached_bytes -= len(self._cache.popitem(last=False)[1][1].body)
+
+    def _take_cookies(self, request: Json) -> None:
+        """Those that a script has set. The client's jar is the one that is sent."""
+        header = next((v for n, v in request["headers"].items() if n.lower() == "cookie"), "")
+        for name, _, value in (pair.partition("=") for pair in header.split("; ") if pair):
+            if (name, value) not in self._shared_cookies:
+                self._shared_cookies.add((name, value))
+                self._web.set_cookie(request["url"], name, value)
+
+    def _new_cookies(self, url: str) -> list[tuple[str, str]]:
+        """A script may have to copy one into a header."""
+        new = set(self._web.cookies_for_scripts(url)) - self._shared_cookies
+        self._shared_cookies |= new
+        return [("set-cookie", f"{name}={value}; Path=/") for name, value in new]
+
+
+def check_calls(calls: list[Call], page_url: str, query: str = "") -> None:
+    """Raises if the page lacks data that it asked for, since it then shows less than there is."""
+    origin = f"{locate(page_url)[1]}/"
+    latest = {call.request.url.partition("?")[0]: call for call in calls}  # it may have tried again
+    for url, call in latest.items():
+        asks_for_query = call.carries(query)
+        if not (asks_for_query or (url.startswith(origin) and call.request.method == "GET")):
+            continue
+        if isinstance(call.outcome, Unavailable):
+            raise call.outcome
+        answer = call.outcome
+        if asks_for_query and isinstance(answer, Response) and answer.status in (401, 403):
+            raise Trouble(f"{url[:200]} answers the page with status {answer.status}", answer)
+
+
+def _request_in(sent: Json) -> Request:
+    headers = {
+        name: value
+        for name, value in ((name.lower(), value) for name, value in sent["headers"].items())
+        if name not in NOT_COPIED and not _OURS_TO_SET.fullmatch(name)
+    }
+    parts = [b64decode(part.get("bytes", "")) for part in sent.get("postDataEntries", ())]
+    body = b"".join(parts).decode(errors="surrogateescape") if parts else None
+    return Request(sent["url"], sent["method"], body, headers)
+
+
+def _redirect_headers(response: Response) -> list[tuple[str, str]]:
+    allowing = [pair for pair in response.headers.items() if pair[0].startswith("access-control-")]
+    return [("location", response.url), *allowing]
+
+
+def _listed(headers: list[tuple[str, str]]) -> list[Json]:
+    return [{"name": name, "value": value} for name, value in headers]

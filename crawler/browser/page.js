@@ -1,0 +1,180 @@
+// Runs in every page before the page's own scripts. It knows when the page is at rest, and lets
+// tab.py see and use what a person would. What to press is decided in Python.
+(() => {
+  const QUIET_MS = 60; // with nothing pending, a few frames show that the page has done
+  const LONGEST_TIMER_MS = 1000; // search boxes wait up to this long after the last key
+  const CHANGE_MS = 1500; // for an action that ought to change the page, and has not yet
+  const RESTLESS_MS = 4000; // for a page that never stops changing
+  const WORKER_MS = 10000; // a worker may be building an index
+
+  const later = setTimeout.bind(window);
+  const now = performance.now.bind(performance);
+  const timers = new Set();
+  const workers = new Map();
+  let requests = 0, lastActive = now(), changed = true, timerDepth = 0, listed = [], box = null;
+  const active = () => (lastActive = now());
+
+  const watcher = new MutationObserver(() => ((changed = true), active()));
+  const watch = (root) => watcher.observe(root, { childList: true, characterData: true, subtree: true });
+  watch(document);
+
+  function wrap(owner, name, wrapper) {
+    const original = owner[name];
+    owner[name] = function (...given) {
+      return wrapper.call(this, original.bind(this ?? window), ...given);
+    };
+  }
+  const answered = () => (requests--, active());
+  wrap(window, "fetch", (fetch, ...given) => (requests++, fetch(...given).finally(answered)));
+  wrap(XMLHttpRequest.prototype, "send", function (send, body) {
+    send(body);
+    if (this.readyState === XMLHttpRequest.DONE) return;
+    requests++;
+    this.addEventListener("loadend", answered, { once: true });
+  });
+  for (const kind of ["Timeout", "Interval"]) {
+    wrap(window, `set${kind}`, (set, callback, delay, ...rest) => {
+      if (typeof callback !== "function") return set(callback, delay, ...rest);
+      const depth = timerDepth + 1; // a timer that sets itself again and again is a clock
+      const id = set(() => {
+        if (timers.delete(id)) active();
+        timerDepth = depth;
+        try { callback.apply(window, rest); } finally { timerDepth = 0; }
+      }, delay);
+      if (!(delay > LONGEST_TIMER_MS) && depth <= 3) timers.add(id);
+      return id;
+    });
+    wrap(window, `clear${kind}`, (clear, id) => (timers.delete(id), clear(id)));
+  }
+  wrap(Worker.prototype, "postMessage", function (post, ...given) {
+    if (!workers.has(this)) {
+      const state = { owed: 0 };
+      workers.set(this, state);
+      this.addEventListener("message", () => ((state.owed = Math.max(0, state.owed - 1)), active()));
+    }
+    const state = workers.get(this);
+    Object.assign(state, { owed: state.owed + 1, asked: now() });
+    return post(...given);
+  });
+  wrap(Element.prototype, "attachShadow", (attach, options) => {
+    const root = attach({ ...options, mode: "open" });
+    watch(root);
+    return root;
+  });
+  delete Navigator.prototype.serviceWorker; // it would fetch the whole site to keep it offline
+
+  function isWorking(state) {
+    state.mute ||= state.owed > 0 && now() - state.asked > WORKER_MS;
+    return state.owed > 0 && !state.mute;
+  }
+
+  function children(node) {
+    if (node.localName === "iframe") return node.contentDocument?.body ? [node.contentDocument.body] : [];
+    const assigned = node.localName === "slot" ? node.assignedNodes() : [];
+    return assigned.length ? assigned : (node.shadowRoot ?? node).childNodes;
+  }
+  function elements(node = document.documentElement, found = []) {
+    for (const child of children(node)) {
+      if (child.nodeType !== Node.ELEMENT_NODE) continue;
+      found.push(child);
+      elements(child, found);
+    }
+    return found;
+  }
+  const isShown = (element) => element.checkVisibility({ visibilityProperty: true });
+  const textOf = (element) => element.textContent.replace(/\s+/g, " ").trim();
+  const escaped = (text) => text.replace(/[&<"]/g, (letter) => `&#${letter.charCodeAt()};`);
+  const said = (element, ...names) => names.map((name) => element.getAttribute(name) ?? "").join(" ").trim();
+  const NAMES = ["id", "class", "name", "rel", "role", "type", "alt", "href", "data-icon", "data-testid"];
+
+  function markup(node, shownOnly) {
+    if (node.nodeType === Node.TEXT_NODE) return escaped(node.data);
+    const tag = node.localName;
+    if (node.nodeType !== Node.ELEMENT_NODE || /^(style|noscript|template|svg)$/.test(tag)) return "";
+    if (tag === "script" && node.type !== "application/ld+json") return "";
+    if (tag === "meta" && node.matches("[charset], [http-equiv=content-type i]")) return "";
+    if (shownOnly && !node.checkVisibility() && getComputedStyle(node).display !== "contents") return "";
+    const inner = tag === "script" ? node.text : [...children(node)].map((child) => markup(child, shownOnly)).join("");
+    if (/^(slot|iframe)$/.test(tag)) return inner;
+    const value = (attribute) => (attribute.name === "href" && node.href) || attribute.value;
+    const attributes = [...node.attributes].map((each) => ` ${each.name}="${escaped(value(each))}"`);
+    return `<${tag}${attributes.join("")}>${inner}${tag === "br" ? "" : `</${tag}>`}`;
+  }
+
+  function describe(found, more) {
+    listed = found;
+    return found.map((element, number) => ({
+      number,
+      label: said(element, "aria-label", "title", "placeholder").slice(0, 200),
+      names: [element.parentElement, element, ...[...element.querySelectorAll("*")].slice(0, 3)]
+        .map((near) => (near ? said(near, ...NAMES) : "")).join(" ").slice(0, 600),
+      is_after_box: Boolean(box?.compareDocumentPosition(element) & Node.DOCUMENT_POSITION_FOLLOWING),
+      ...more(element),
+    }));
+  }
+
+  const crawler = {
+    begin() {
+      changed = false;
+      timers.clear();
+      active();
+    },
+    async rest(expectsChange) {
+      for (let idle = 0; idle < RESTLESS_MS; ) {
+        await new Promise((resume) => later(resume, 20));
+        if (requests || document.readyState !== "complete" || [...workers.values()].some(isWorking)) continue;
+        idle += 20;
+        const mayChange = expectsChange && !changed && idle < CHANGE_MS;
+        if (!timers.size && !mayChange && now() - lastActive >= QUIET_MS) break;
+      }
+      return changed;
+    },
+    html(shownOnly, most) {
+      const html = markup(document.documentElement, shownOnly);
+      return [location.href, html.length > most ? null : `<!doctype html>${html}`];
+    },
+    dialogs: () =>
+      elements().filter((each) => each.matches("dialog, [role$=dialog], [aria-modal=true]") && isShown(each))
+        .slice(0, 5).map((each) => markup(each, true).slice(0, 100000)),
+    boxes() {
+      const typed = "input:is(:not([type]), [type=text i], [type=search i]), textarea[role], [contenteditable][role$=box]";
+      const forOtherUse = (input) => input.form?.querySelector("[type=password], [type=email], textarea:not([role])");
+      const found = elements().filter((each) => each.matches(typed) && isShown(each) && !each.disabled && !each.readOnly && !forOtherUse(each));
+      return describe(found, (input) => ({ text: [...(input.labels ?? [])].map(textOf).join(" ").slice(0, 200), href: "" }));
+    },
+    controls() {
+      const pressed = "a, button, summary, label[for], input:is([type=submit], [type=button]), [role=button], [onclick], [class*=search i]:not(:has(input, a, button)):not(input)";
+      const off = ":disabled, [aria-disabled=true], .disabled, [class*='--disabled']";
+      const found = elements().filter((each) => each.matches(pressed) && each.textContent.length < 400 && !each.closest(off) && isShown(each));
+      return describe(found, (each) => ({ text: textOf(each) || each.value || "", href: typeof each.href === "string" ? each.href : "" }));
+    },
+    // The innermost elements that show one of these texts, by the order of the texts.
+    showing(texts) {
+      const all = elements().filter((each) => each.textContent.length < 2000 && isShown(each)).reverse();
+      const found = texts.map((text) => all.find((each) => textOf(each) === text)).filter(Boolean);
+      return describe(found, (each) => ({ text: textOf(each), href: each.closest("a")?.href ?? "" }));
+    },
+    press(number) {
+      listed[number].closest("a")?.removeAttribute("target");
+      listed[number].dispatchEvent(new MouseEvent("click", { bubbles: true, cancelable: true, composed: true }));
+    },
+    // Selects the text of this box, or of the last one. False if it cannot be typed in.
+    focus(number) {
+      box = listed[number] ?? box;
+      if (!box?.isConnected) return false;
+      box.focus();
+      box.select ? box.select() : getSelection().selectAllChildren(box);
+      return box.getRootNode().activeElement === box;
+    },
+    // Up and then down, since a page loads more on coming to the end, not on being there.
+    async scroll() {
+      const long = [document.scrollingElement, ...elements()].filter((each) => each.scrollHeight > each.clientHeight);
+      for (const end of [0, 1]) {
+        for (const each of long) each.scrollTo({ top: end * each.scrollHeight, behavior: "instant" });
+        for (let frames = 0; frames < 3; frames++) await new Promise((drawn) => (requestAnimationFrame(drawn), later(drawn, 2000)));
+      }
+      active();
+    },
+  };
+  Object.defineProperty(window, "deepwebCrawler", { value: crawler });
+})();

@@ -1,0 +1,60 @@
+"""What the browser found out about a site. Its fields are the keys of stored JSON."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Any, Literal
+from urllib.parse import unquote
+
+from pydantic import TypeAdapter
+
+from crawler.messages import Request
+from crawler.reading.lists import ListLayout
+from crawler.search.template import Template
+
+# How a search is set off. "address" is for a URL of the user's that holds {query}.
+Submit = Literal["typing", "enter", "button", "address"]
+
+
+@dataclass(frozen=True)
+class DocumentCall:
+    """The request with which the page gets a document."""
+
+    link_pattern: str  # matches a hit's link, and its one group is the document's id
+    template: Template  # {query} stands for that id
+    url: str | None = None  # the same as `document.url`, where that can say it
+
+    def request_for(self, link: str) -> Request | None:
+        found = re.fullmatch(self.link_pattern, link)
+        return self.template.fill(unquote(found[1])) if found else None
+
+
+@dataclass(frozen=True)
+class Api:
+    """Tokens stand in it as markers. Their values are only ever in memory."""
+
+    search: Template
+    tokens: dict[str, str]  # the parameter or header, by its marker's name
+    pins: dict[str, dict[str, Any]] = field(default_factory=dict)  # tables of a source file
+    document: DocumentCall | None = None
+    left_out: tuple[str, ...] = ()  # filters that the page sets unasked
+
+
+@dataclass(frozen=True)
+class AppProfile:
+    """It has an API to call, or else the layout of the hits in a tab."""
+
+    submit: Submit
+    word: str  # one that has hits
+    api: Api | None = None
+    layout: ListLayout | None = None
+    standing: tuple[str, ...] = ()  # the controls that the page has even with no hits
+
+    def to_json(self) -> dict[str, Any]:
+        return dict(_ADAPTER.dump_python(self, mode="json"))
+
+    @staticmethod
+    def from_json(saved: Any) -> "AppProfile":
+        return _ADAPTER.validate_python(saved)
+
+
+_ADAPTER = TypeAdapter(AppProfile)

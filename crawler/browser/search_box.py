@@ -1,0 +1,125 @@
+"""Finds a page's search box, searches in it, and asks for more hits."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+from crawler.browser import controls
+from crawler.browser.network import Call
+from crawler.browser.profile import Submit
+from crawler.browser.session import Browser
+from crawler.browser.tab import Element, Tab
+from crawler.errors import Blocked, Trouble
+from crawler.messages import Response
+from crawler.reading.front_page import read_obstacle
+from crawler.reading.listing import BLOCK_PAGES, Verdict
+from crawler.sandbox.pool import parsed
+from crawler.search.account import Account
+from crawler.search.discovery.given_request import given_template
+from crawler.search.error_messages import RESULTS_BY_HAND, block_message
+from crawler.search.template import QUERY
+from crawler.settings.site import SiteSettings
+from crawler.web.addresses import locate
+
+MOST_OPENERS = 3  # such as an icon, a second one for phones, and a link to the search page
+
+
+class SearchBox:
+    """For use inside `Browser.working`."""
+
+    def __init__(
+        self, browser: Browser, settings: SiteSettings, account: Account, submit: Submit = "typing"
+    ) -> None:
+        self.tab, self._network, self._account = Tab(browser), browser.network, account
+        self._address = given_template(settings)
+        self._origin = str(locate(settings.url)[1])
+        self.submit: Submit = "address" if QUERY in self._address.url else submit
+        self.calls: list[Call] = []  # those of the latest search, or of asking for more
+
+    async def open(self) -> Response:
+        """Loads the page, puts the cursor in its box, and returns the page."""
+        await self._load("")
+        lost = self._network.lost_script or next(
+            (call.outcome for call in self.tab.calls if isinstance(call.outcome, Trouble)), None
+        )
+        if self.submit != "address":
+            box = await self._find_box() or (
+                await self._find_box() if await self.tab.wait_for_change() else None
+            )
+            if box is None or not await self.tab.focus(box):
+                cause = f"It could not load all that it needs: {lost}" if lost else RESULTS_BY_HAND
+                url = self._address.url[:200]
+                raise Trouble(f"{url} has no search form, and no box in a browser. {cause}")
+        return await self.tab.page()
+
+    async def search(self, text: str) -> bool:
+        """Says whether the page changed."""
+        if self.submit == "address":
+            await self._load(text)
+            self.calls = list(self.tab.calls)
+            return True
+        if not (self.tab.is_open and await self.tab.focus()):
+            await self.open()
+        changed = await self.tab.type(text, self.submit == "enter", self.submit != "button")
+        self.calls = list(self.tab.calls)
+        return await self.send_by(self.submit) if self.submit == "button" else changed
+
+    async def send_by(self, submit: Submit) -> bool:
+        """Sends the text that has been typed."""
+        if submit == "enter":
+            changed = await self.tab.enter()
+        else:
+            found = controls.search_controls(await self.tab.controls(), self._origin)
+            # The icon that opened the box comes before it, and would close it again.
+            buttons = [control for control in found if control.is_after_box] or found
+            if not buttons:
+                return False
+            changed = await self.tab.press(buttons[0])
+        self.calls += self.tab.calls
+        return changed
+
+    async def more_control(self, page: int, excluded: Collection[str]) -> Element | None:
+        return controls.more_control(await self.tab.controls(), self._origin, page, excluded)
+
+    async def more(self, page: int, excluded: Collection[str]) -> bool:
+        """Asks for the hits after `page`, and says whether the page changed."""
+        control = await self.more_control(page, excluded)
+        changed = await (self.tab.press(control) if control else self.tab.scroll())
+        self.calls = list(self.tab.calls)
+        return changed
+
+    async def check(self, page: Response) -> None:
+        """Raises Blocked where only the user may get past the page, or a dialog over it."""
+        if challenge := self._network.challenge:
+            self._network.challenge = None
+            raise Blocked(block_message(Verdict.CHALLENGE, challenge, self._account), challenge)
+        for shown in [page, *await self.tab.dialogs(page.url)]:
+            obstacle = await parsed(shown, read_obstacle, shown)
+            if obstacle in BLOCK_PAGES and (shown is page or obstacle is not Verdict.SIGN_IN):
+                raise Blocked(block_message(obstacle, shown, self._account), shown)
+
+    async def _load(self, text: str) -> None:
+        address, mark, route = self._address.url.partition("#")
+        filled = (replace(self._address, url=part).fill(text).url for part in (address, route))
+        self._network.challenge = None
+        try:
+            await self.tab.load(mark.join(filled))
+        except Trouble:
+            if self._network.challenge is None:
+                raise
+        await self.check(self._network.challenge or await self.tab.page())
+
+    async def _find_box(self) -> Element | None:
+        before = await self.tab.boxes()
+        if box := controls.search_box(before, must_say_so=True):
+            return box
+        old, pressed = {(box.label, box.names) for box in before}, list[Element]()
+        for _ in range(MOST_OPENERS):
+            found = controls.search_controls(await self.tab.controls(), self._origin)
+            if (opener := next((each for each in found if each not in pressed), None)) is None:
+                break
+            pressed.append(opener)
+            await self.tab.press(opener)
+            new = [box for box in await self.tab.boxes() if (box.label, box.names) not in old]
+            if box := controls.search_box(new, must_say_so=False):
+                return box
+        return controls.search_box(await self.tab.boxes(), must_say_so=False)

@@ -1,0 +1,172 @@
+"""Opens a search source, with a browser's help where the site turns out to need one."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from crawler.browser.api_client import ApiClient
+from crawler.browser.api_documents import open_a_hit, with_documents
+from crawler.browser.api_search import FoundSearch, searches_among_calls, without_filters
+from crawler.browser.describe import api_settings, findings, printed_settings
+from crawler.browser.exploring import Exploration, explore
+from crawler.browser.profile import AppProfile
+from crawler.browser.rendering import Renderer
+from crawler.browser.search_box import SearchBox
+from crawler.browser.session import Browser
+from crawler.browser.tab_search import TabSearch, is_for_tab, learn_tab_layout, tab_settings
+from crawler.errors import Blocked, CrawlerError, MayNeedBrowser, PasswordRefused, Trouble
+from crawler.messages import Request, Response
+from crawler.search.account import Account
+from crawler.search.describe import source_file
+from crawler.search.error_messages import API_BY_HAND
+from crawler.search.profile import SiteProfile
+from crawler.search.source import SearchSource, open_search_source
+from crawler.settings.site import PagingSettings, RequestSettings, ResultSettings
+from crawler.settings.source import SourceSettings
+from crawler.source import can_be_fetched
+from crawler.web.client import WebClient
+from crawler.web.downloads import SizeLimit
+
+log = logging.getLogger(__name__)
+
+MOST_APIS = 2  # of a page's calls that are tried before its tab is used
+SAVED_AS = "browser"
+
+
+async def open_site(
+    settings: SourceSettings, web: WebClient, saved: Mapping[str, Any] | None
+) -> SearchSource:
+    site = ScriptedSite(settings, web)
+    await site.account.sign_in()
+    if saved is not None and SAVED_AS in saved:
+        site.adopt(AppProfile.from_json(saved[SAVED_AS]))
+    try:
+        return await site.open(saved)
+    except MayNeedBrowser as refusal:
+        if lack := site.browser.lack:
+            raise CrawlerError(f"{refusal}. {lack}. {API_BY_HAND}") from None
+    try:
+        return await site.learn()
+    except Blocked:
+        raise
+    except Trouble as trouble:
+        raise CrawlerError(str(trouble)) from None
+
+
+class ScriptedSite:
+    """All that a browser does for one source. It starts none until one is needed."""
+
+    def __init__(self, settings: SourceSettings, web: WebClient) -> None:
+        self._settings, self._web = settings, web
+        self.account, self.browser = Account(settings, web), Browser(settings, web)
+        self._renderer = Renderer(self.browser)
+        self._app: AppProfile | None = None
+        self._saved: dict[str, Any] = {}
+        self._api: ApiClient | None = None
+        self._tab: TabSearch | None = None
+
+    @property
+    def follows_routes(self) -> bool:
+        return self._app is not None
+
+    def adopt(self, app: AppProfile) -> None:
+        self._app, self._saved = app, {SAVED_AS: app.to_json()}
+        if app.api is None:
+            self._api, self._tab = None, TabSearch(self.browser, self._box(), app)
+        elif self._api is None or self._api.api.tokens != app.api.tokens:
+            self._api = ApiClient(app.api, self._web, self._search_again)
+        else:
+            self._api.api = app.api
+
+    async def open(self, saved: Mapping[str, Any] | None) -> SearchSource:
+        web = self._web.through(self._send) if self._app else self._web
+        return await open_search_source(self._search_settings(), web, saved, self.account, self)
+
+    async def learn(self) -> SearchSource:
+        box = self._box()
+        async with self.browser.working():
+            explored = await explore(box, self._settings)
+        app = AppProfile(box.submit, explored.found[-1].word)
+        for found in (await searches_among_calls(explored))[:MOST_APIS]:
+            try:
+                return await self._open_api(replace(app, api=found.api), found, box, explored)
+            except PasswordRefused:
+                raise
+            except CrawlerError as error:
+                log.info("the page's search cannot be sent without it: %s", error)
+        layout = await learn_tab_layout(explored, self._settings)
+        await self.browser.leave()  # its tab is in no known state
+        self.adopt(replace(app, layout=layout, standing=explored.standing))
+        return await self.open(None)
+
+    async def filled_in(self, response: Response, text: str) -> Response | None:
+        return await self._renderer.filled_in(response, text)
+
+    def saved(self) -> dict[str, Any]:
+        return self._saved
+
+    def findings(self, found: dict[str, Any]) -> dict[str, Any]:
+        return findings(found, self._app, self._settings) if self._app else found
+
+    def source_file(self, given: Mapping[str, Any], profile: SiteProfile) -> str:
+        if self._app is None:
+            return source_file(given, profile)
+        plain = self._api and printed_settings(given, self._settings, self._api)
+        return source_file(plain, profile) if plain else source_file(given, None)
+
+    async def _open_api(
+        self, app: AppProfile, found: FoundSearch, box: SearchBox, explored: Exploration
+    ) -> SearchSource:
+        async with self.browser.working():
+            hit = await open_a_hit(box, found, explored.usual_words)
+        await self.browser.leave()
+        self._api = None
+        self.adopt(app)
+        client = self._api
+        assert client is not None
+        client.take_tokens([found.request, *(call.request for call in box.calls)])
+        if hit and found.layout:
+            client.api = await with_documents(client, hit, found.layout.id)
+        self.adopt(replace(app, api=await without_filters(client, found, self._settings.url)))
+        return await self.open(None)
+
+    async def _send(self, request: Request, limit: SizeLimit | None) -> Response:
+        if self._tab and is_for_tab(request):
+            return await self._tab.send(request)
+        if not can_be_fetched(request.url) and not (self._api and self._api.call_for(request.url)):
+            return await self._renderer.route(request.url)
+        return await (self._api or self._web).send(request, limit)
+
+    async def _search_again(self) -> list[Request]:
+        assert self._app is not None
+        await self.browser.leave()  # a new one has no stale token in its storage
+        box = self._box()
+        async with self.browser.working():
+            await box.search(self._app.word)
+        await self.browser.leave()
+        return [call.request for call in box.calls]
+
+    def _box(self) -> SearchBox:
+        submit = self._app.submit if self._app else "typing"
+        return SearchBox(self.browser, self._settings, self.account, submit)
+
+    def _search_settings(self) -> SourceSettings:
+        """The user's, as if they had given the API."""
+        own, app = self._settings, self._app
+        if app is None:
+            return own
+        if app.layout:
+            found = tab_settings(own.url, app.layout)
+        else:
+            assert app.api is not None
+            found = api_settings(own.model_dump(exclude_defaults=True), app.api)
+        changes = {
+            "url": found["url"],
+            "seed_words": [app.word, *own.seed_words],
+            "request": RequestSettings.model_construct(**found["request"]),
+            "results": ResultSettings.model_construct(**found.get("results", {})),
+            "paging": PagingSettings.model_construct(**found.get("paging", {})),
+            "document": own.document.model_copy(update=found.get("document", {})),
+        }
+        return own.model_copy(update=changes)

@@ -1,0 +1,188 @@
+"""One tab, used as a person would use it.
+
+Every action returns when the page is at rest, and says whether the page changed.
+"""
+
+import json
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from typing import Any, TypeVar
+
+import trio
+from pydantic import TypeAdapter, ValidationError
+
+from crawler.browser.chromium import CallFailed, Chromium, Json
+from crawler.browser.network import Call
+from crawler.browser.session import Browser
+from crawler.errors import Refused, Trouble
+from crawler.messages import Response
+
+Shape = TypeVar("Shape")
+
+PAGE_CHARACTERS = 8 << 20
+AFTER_ANSWER_SECONDS = 0.05  # for the page to act on what it was last sent
+_ENTER = {"key": "Enter", "code": "Enter", "windowsVirtualKeyCode": 13}
+_END = {"key": "End", "code": "End", "windowsVirtualKeyCode": 35}
+_BACKSPACE = {"key": "Backspace", "code": "Backspace", "windowsVirtualKeyCode": 8}
+
+
+@dataclass(frozen=True)
+class Element:
+    """A box or a control. Its number is good until the tab next lists elements."""
+
+    number: int
+    text: str
+    label: str  # what it is called for those who cannot see it
+    names: str  # its ids, classes and the like, with its neighbours'
+    href: str
+    is_after_box: bool  # the one that was last typed in
+
+
+_ELEMENTS = TypeAdapter(list[Element])
+_PAGE = TypeAdapter(tuple[str, str | None])
+_TEXTS = TypeAdapter(list[str])
+
+
+@cache
+def _helper() -> str:
+    return (files("crawler.browser") / "page.js").read_text()
+
+
+class Tab:
+    """For use inside `Browser.working`. It is opened anew in each browser that is started."""
+
+    def __init__(self, browser: Browser) -> None:
+        self._browser, self._network = browser, browser.network
+        self._opened_in: Chromium | None = None
+        self._session = ""
+
+    @property
+    def is_open(self) -> bool:
+        return self._opened_in is not None and self._opened_in is self._browser.chromium
+
+    @property
+    def calls(self) -> list[Call]:
+        """Those of the latest action."""
+        return self._network.calls
+
+    async def load(self, url: str) -> bool:
+        if not self.is_open:
+            await self._open()
+        await self._begin()
+        if (await self._call("Page.navigate", url=url)).get("errorText"):
+            troubles = (call.outcome for call in self.calls if isinstance(call.outcome, Trouble))
+            raise next(troubles, Refused(f"{url[:200]} cannot be shown in a browser"))
+        return await self._rest()
+
+    async def type(self, text: str, then_enter: bool, expects_change: bool) -> bool:
+        """Replaces what is selected in the box."""
+        await self._begin()
+        if text:
+            await self._call("Input.insertText", text=text)
+        await self._key(_END if text else _BACKSPACE)  # some boxes listen only for keys
+        if then_enter:
+            await self._key(_ENTER, text="\r")
+        return await self._rest(expects_change)
+
+    async def enter(self) -> bool:
+        await self._begin()
+        await self._key(_ENTER, text="\r")
+        return await self._rest(expects_change=False)
+
+    async def press(self, control: Element) -> bool:
+        await self._begin()
+        await self._run("press", control.number)
+        return await self._rest()
+
+    async def scroll(self) -> bool:
+        await self._begin()
+        await self._run("scroll")
+        return await self._rest(expects_change=False)
+
+    async def wait_for_change(self) -> bool:
+        await self._run("begin")
+        return await self._rest()
+
+    async def focus(self, box: Element | None = None) -> bool:
+        """With no box, the one that was last used, if it is still there."""
+        return await self._run("focus", box.number if box else -1) is True
+
+    async def boxes(self) -> list[Element]:
+        return _checked(_ELEMENTS, await self._run("boxes"))
+
+    async def controls(self) -> list[Element]:
+        return _checked(_ELEMENTS, await self._run("controls"))
+
+    async def showing(self, texts: list[str]) -> list[Element]:
+        return _checked(_ELEMENTS, await self._run("showing", texts))
+
+    async def page(self, shown_only: bool = True) -> Response:
+        """The page as it is now, with its shadow roots and frames written out."""
+        url, html = _checked(_PAGE, await self._run("html", shown_only, PAGE_CHARACTERS))
+        if html is None:
+            raise Refused(f"the page has grown to over {PAGE_CHARACTERS >> 20} MB")
+        return _as_page(url, html)
+
+    async def dialogs(self, url: str) -> list[Response]:
+        return [_as_page(url, html) for html in _checked(_TEXTS, await self._run("dialogs"))]
+
+    async def _open(self) -> None:
+        chromium = self._browser.chromium
+        assert chromium is not None
+        target = await chromium.call("Target.createTarget", url="about:blank", newWindow=True)
+        attached = await chromium.call("Target.attachToTarget", flatten=True, **target)
+        self._opened_in, self._session = chromium, attached["sessionId"]
+        await self._call("Page.enable")
+        await self._call("Emulation.setFocusEmulationEnabled", enabled=True)
+        await self._call(
+            "Page.addScriptToEvaluateOnNewDocument", source=_helper(), runImmediately=True
+        )
+
+    async def _begin(self) -> None:
+        self._browser.begin_step()
+        with suppress(CallFailed):  # the page is leaving, and the next begins afresh
+            await self._run("begin")
+
+    async def _rest(self, expects_change: bool = True) -> bool:
+        network = self._network
+        while True:
+            with suppress(CallFailed):  # the tab is between two pages
+                changed = await self._run("rest", expects_change)
+                since = trio.current_time() - network.last_answered
+                if not network.in_flight and since > AFTER_ANSWER_SECONDS:
+                    return changed is True
+            await trio.sleep(AFTER_ANSWER_SECONDS)
+            while network.in_flight:
+                await trio.sleep(AFTER_ANSWER_SECONDS)
+
+    async def _key(self, key: Json, **down: str) -> None:
+        await self._call("Input.dispatchKeyEvent", type="keyDown", **key, **down)
+        await self._call("Input.dispatchKeyEvent", type="keyUp", **key)
+
+    async def _run(self, function: str, *arguments: object) -> Any:
+        expression = f"deepwebCrawler.{function}(...{json.dumps(arguments)})"
+        answer = await self._call(
+            "Runtime.evaluate", expression=expression, awaitPromise=True, returnByValue=True
+        )
+        if "exceptionDetails" in answer:
+            raise CallFailed(str(answer["result"].get("description"))[:100].partition("\n")[0])
+        return answer["result"].get("value")
+
+    async def _call(self, method: str, **parameters: Any) -> Json:
+        assert self._opened_in is not None
+        return await self._opened_in.call(method, self._session, **parameters)
+
+
+def _checked(shape: TypeAdapter[Shape], value: object) -> Shape:
+    """The page's scripts can tamper with what the helper returns."""
+    try:
+        return shape.validate_python(value)
+    except ValidationError:
+        raise CallFailed("its scripts give false answers") from None
+
+
+def _as_page(url: str, html: str) -> Response:
+    headers = {"content-type": "text/html; charset=utf-8"}
+    return Response(url, 200, headers, html.encode(errors="replace"))

@@ -1,0 +1,176 @@
+"""Searches in a tab that stays open, and answers as a plain JSON API would."""
+
+import json
+import re
+from collections import OrderedDict
+from dataclasses import dataclass, field, replace
+from typing import Any
+from urllib.parse import parse_qsl, urlencode
+
+from crawler.browser.exploring import Exploration
+from crawler.browser.network import check_calls
+from crawler.browser.profile import AppProfile
+from crawler.browser.search_box import SearchBox
+from crawler.browser.session import Browser
+from crawler.errors import Trouble
+from crawler.messages import Request, Response
+from crawler.reading.list_layouts import learn_list
+from crawler.reading.listing import BLOCK_PAGES, Entry, LayoutSample, Listing, Verdict
+from crawler.reading.lists import ListLayout, read_list
+from crawler.sandbox.pool import parsed, sandboxed
+from crawler.search.discovery.layout import NONSENSE
+from crawler.settings.site import SiteSettings
+from crawler.source import can_be_fetched
+
+PAGE_SIZE = 10  # the fewest that sites usually show, so that no more is loaded than is read
+REMEMBERED_QUERIES = 50  # whose later pages may be asked for after other searches
+_BODY = '{"typed in a tab": "{query}"}'
+_QUERY, _AFTER = "typed in a tab", "after"
+
+
+async def learn_tab_layout(explored: Exploration, settings: SiteSettings) -> ListLayout:
+    blank, *samples = (
+        LayoutSample(search.word, _with_routes_as_paths(search.page))
+        for search in (explored.blank, *explored.found)
+    )
+    pins = settings.results.model_dump(exclude_defaults=True)
+    if "nothing_found" in pins:
+        pins["nothing"] = pins.pop("nothing_found")
+    layout = await sandboxed(learn_list, samples, blank, pins)
+    if layout is None:
+        raise Trouble(
+            f"{settings.url[:200]} answers a search in a browser, but with no list of hits that "
+            "could be made out. Name them with CSS, as `hits` under [results] in a source file"
+        )
+    return layout
+
+
+def tab_settings(url: str, layout: ListLayout) -> dict[str, Any]:
+    """The source file for the API that `TabSearch` is."""
+    parts = {name: name for name in ("hits", "id", "link", "title", "text", "total")}
+    return {
+        "url": url.partition("#")[0].partition("?")[0].replace("{query}", ""),
+        "request": {"body": _BODY},
+        "results": parts | {"inline": layout.inline},
+        "paging": {"next": "next", "cursor_parameter": _AFTER, "size": False},
+    }
+
+
+def is_for_tab(request: Request) -> bool:
+    return (request.body or "").startswith(f'{{"{_QUERY}"') or request.body == "{}"
+
+
+@dataclass
+class _Results:
+    """What the tab has shown for one query."""
+
+    first: Listing
+    hits: dict[str, Entry] = field(default_factory=dict)  # by their links
+    asked: int = 1  # the search, and each time that more were asked for
+    ended: bool = False
+
+    def take(self, listing: Listing) -> bool:
+        """Says whether any were new, since "load more" leaves the others on the page."""
+        before = len(self.hits)
+        for entry in listing.entries:
+            self.hits.setdefault(entry.url or entry.id or f"{entry.title}\n{entry.text}", entry)
+        return len(self.hits) > before
+
+
+class TabSearch:
+    """Its pages are all of one size, however many hits the site shows at a time."""
+
+    def __init__(self, browser: Browser, box: SearchBox, app: AppProfile) -> None:
+        assert app.layout is not None
+        self._browser, self._box = browser, box
+        self._layout, self._standing = app.layout, app.standing
+        self._results: OrderedDict[str, _Results] = OrderedDict()  # the latest last
+        self._shown: str | None = None  # the query that the tab is known to show
+
+    async def send(self, request: Request) -> Response:
+        sent = json.loads(request.body or "")
+        text, before = sent.get(_QUERY, ""), int(sent.get(_AFTER, 0))
+        wanted = before + PAGE_SIZE
+        results = self._results.get(text) if before else None
+        if results is None or (len(results.hits) < wanted and not results.ended):
+            async with self._browser.working():
+                results = await self._show(text, wanted, may_go_on=before > 0)
+        hits = list(results.hits.values())
+        has_more = len(hits) > wanted or not results.ended
+        answer = _as_json(results.first, hits[before:wanted], text, wanted if has_more else None)
+        return Response(request.url, 200, {"content-type": "application/json"}, answer.encode())
+
+    async def _show(self, text: str, wanted: int, may_go_on: bool) -> _Results:
+        shown, self._shown = self._shown if self._box.tab.is_open else None, None
+        if not (may_go_on and shown == text):
+            results = _Results(await self._search(text, shown))
+            results.ended = not results.take(results.first)
+            self._results.pop(text, None)
+            self._results[text] = results
+            if len(self._results) > REMEMBERED_QUERIES:
+                self._results.popitem(last=False)
+        results = self._results[text]
+        while not results.ended:
+            excluded = {*self._standing, *map(_as_route, results.hits)}
+            total = results.first.total
+            if total and not total.approximate and total.count == len(results.hits):
+                results.ended = not await self._box.more_control(results.asked, excluded)
+            if results.ended or len(results.hits) >= wanted:
+                break
+            await self._box.more(results.asked, excluded)
+            results.asked += 1
+            if not results.take(await self._read(text)):
+                is_owed = total is not None and total.count > len(results.hits)
+                is_late = is_owed and await self._box.tab.wait_for_change()
+                results.ended = not (is_late and results.take(await self._read(text)))
+        self._shown = text
+        return results
+
+    async def _search(self, text: str, shown: str | None) -> Listing:
+        had_hits = shown is None or bool(self._results[shown].hits)
+        is_fresh = shown != text and await self._box.search(text)
+        if shown == text or (had_hits and not is_fresh):
+            await self._box.search(NONSENSE)  # or the last query's hits might pass for this one's
+            await self._box.search(text)
+        listing = await self._read(text)
+        if listing.verdict is Verdict.UNKNOWN and await self._box.tab.wait_for_change():
+            return await self._read(text)
+        return listing
+
+    async def _read(self, text: str) -> Listing:
+        page = await self._box.tab.page()
+        check_calls(self._box.calls, page.url, text)
+        listing = await parsed(page, read_list, _with_routes_as_paths(page), self._layout, text)
+        if listing.verdict in BLOCK_PAGES:
+            await self._box.check(page)
+        return listing
+
+
+def _with_routes_as_paths(page: Response) -> Response:
+    """The readers of lists take all that follows # for a place within one page."""
+    return replace(page, body=re.sub(rb'( href="[^"#]*)#(?=[/!])', rb"\1%23", page.body))
+
+
+def _as_route(link: str) -> str:
+    return re.sub("%23(?=[/!])", "#", link, count=1)
+
+
+def _as_json(first: Listing, hits: list[Entry], query: str, after: int | None) -> str:
+    if first.verdict not in (Verdict.HITS, Verdict.NOTHING):
+        return json.dumps({"error": first.message or "the tab shows neither hits nor a message"})
+    total = first.total.count if first.total else None
+    relation = "gte" if first.total and first.total.approximate else "eq"
+    records = [_record(hit, query) for hit in hits]
+    return json.dumps({"hits": records, "total": total, "relation": relation, "next": after})
+
+
+def _record(entry: Entry, query: str) -> dict[str, Any]:
+    link, route = entry.url and _as_route(entry.url), None
+    if link and can_be_fetched(link):
+        link = link.partition("#")[0]
+    elif link:  # a link's key leaves out what follows #, so a route serves as the id
+        path, _, pairs = link.rpartition("?") if "?" in link.partition("#")[2] else (link, "", "")
+        kept = urlencode([pair for pair in parse_qsl(pairs) if pair[1] != query])
+        link = route = f"{path}?{kept}" if kept else path
+    parts = {"id": entry.id or route, "link": link, "title": entry.title, "text": entry.text}
+    return {**entry.fields, **parts}

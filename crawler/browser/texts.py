@@ -1,0 +1,36 @@
+"""The words of what a tab shows and of what it was sent. These functions run in the sandbox."""
+
+import re
+
+from crawler.messages import Response
+from crawler.reading.block_pages import needs_javascript
+from crawler.reading.data import format_of, parse_data, strings
+from crawler.reading.documents import DocumentSelectors, read_document
+from crawler.reading.html import parse_page
+from crawler.reading.terms import split_words
+
+_WAIT = re.compile(
+    r"\b(loading|please wait|wird geladen|lädt|chargement|cargando|carregando|caricamento)\b"
+    r"|загрузка|読み込み中|加载中|javascript",
+    re.IGNORECASE,
+)
+
+
+def words_in(response: Response) -> list[str]:
+    if format_of(response) != "html":
+        return split_words(" ".join(strings(parse_data(response))))
+    page = parse_page(response.body, response.content_type, response.url)
+    return split_words(" ".join(line.text for line in page.lines))
+
+
+def main_words(page: Response) -> list[str]:
+    read = read_document(page.body, page.content_type, page.url, DocumentSelectors())
+    return split_words(read.text or "")
+
+
+def awaits_scripts(response: Response, text: str) -> bool:
+    """Whether a page with this short text has yet to be filled in."""
+    page = parse_page(response.body, response.content_type, response.url)
+    # A long line that speaks of loading is a document's own.
+    says_wait = any(len(line) < 100 and _WAIT.search(line) for line in text.splitlines())
+    return says_wait or not text or needs_javascript(page)
