@@ -27,7 +27,7 @@ class SourceStatus:
 
 @dataclass(frozen=True)
 class StoredDocument:
-    """A row of the view `documents`."""
+    """A row of the view `documents`, with its files."""
 
     id: int
     source: str
@@ -41,6 +41,7 @@ class StoredDocument:
     version: int
     found_at: datetime
     changed_at: datetime
+    attachments: list[dict[str, Any]] = field(default_factory=list, repr=False)
 
 
 def status_of(row: Mapping[str, Any]) -> SourceStatus:
@@ -51,6 +52,7 @@ def status_of(row: Mapping[str, Any]) -> SourceStatus:
 
 def document_of(row: Mapping[str, Any]) -> StoredDocument:
     values: dict[str, Any] = _in_utc(row) | {"fields": row["fields"] or {}}
+    values["attachments"] = row["attachments"] or []
     return StoredDocument(**{each.name: values[each.name] for each in fields(StoredDocument)})
 
 

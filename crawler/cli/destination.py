@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, TextIO
+from typing import IO, TYPE_CHECKING, TextIO
 
 import click
 
@@ -33,6 +33,16 @@ def writing_to(path: Path, database: "Database", file_encoding: str = "utf-8") -
         draft_of(path, database) as draft,
         draft.open("w", encoding=file_encoding, newline="") as out,
     ):
+        yield out
+
+
+@contextmanager
+def writing_bytes_to(path: Path, database: "Database") -> Iterator[IO[bytes]]:
+    if path in STDOUT:
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+        return
+    with draft_of(path, database) as draft, draft.open("wb") as out:
         yield out
 
 

@@ -13,6 +13,7 @@ from crawler.cli.destination import FILE, draft_of, writing_to
 from crawler.cli.fields import surveyed
 from crawler.cli.options import COUNT, db_option, existing_database, json_option
 from crawler.cli.output import as_json, print_json, print_rows, write_csv
+from crawler.cli.responses import WARC_ENDINGS, export_warc
 from crawler.wording import clean, one_line
 
 if TYPE_CHECKING:
@@ -138,7 +139,7 @@ def _shown(match: "Match") -> str:
 def export(
     output: Path, form: str | None, columns: bool, since: int | None, source: str | None, db: str
 ) -> None:
-    """Write the documents as JSON Lines, CSV or Parquet.
+    """Write the documents as JSON Lines, CSV, Parquet or WARC.
 
     It ends by telling, on stderr, the number to give to --since next time. In CSV, text that a
     spreadsheet would run as a formula gets an apostrophe before it; JSON Lines is exact.
@@ -148,13 +149,17 @@ def export(
       crawler export > documents.jsonl
       crawler export --since 1926 --output changes.csv
       crawler export --source example.org --output register.parquet
+      crawler export --output responses.warc.gz
     """
     from crawler.columns.table import TypedTable
     from crawler.store.export import COLUMNS, Export
 
+    if output.name.lower().endswith(WARC_ENDINGS):
+        export_warc(output, source, since, db)
+        return
     if output.suffix.lower() in UNWRITTEN_FORMATS:
         raise click.UsageError(
-            f"It writes no {output.suffix} file. Name a .csv, .jsonl or .parquet file"
+            f"It writes no {output.suffix} file. Name a .csv, .jsonl, .parquet or .warc.gz file"
         )
     database = existing_database(db)
     form = form or output.suffix.lower().removeprefix(".")

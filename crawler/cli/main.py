@@ -18,6 +18,7 @@ from crawler.cli import (
     harvest,
     probe,
     report,
+    responses,
     status,
 )
 from crawler.errors import CrawlerError
@@ -37,6 +38,8 @@ GROUPS = {
         documents.search,
         fields.fields,
         documents.export,
+        responses.original,
+        responses.reparse,
         forget.forget,
     ],
     "Run as a service": [

@@ -12,10 +12,9 @@ from crawler import wording
 from crawler.cli.options import json_option, source_options
 from crawler.cli.output import print_json
 from crawler.errors import SettingsError
-from crawler.messages import Response
+from crawler.messages import PAGE_BYTES, Response
 from crawler.wording import one_line
 
-PAGE_BYTES = 32 << 20
 SHOWN_HITS = 5
 FINDING_WIDTH = 27
 _OBSTACLES = {
@@ -65,7 +64,8 @@ def probe(where: str, quick: bool, as_json: bool, **flags: Any) -> None:
 def inspect(file: Path, url: str, as_json: bool) -> None:
     """Show the forms, hits, total and next link of a saved page.
 
-    FILE is HTML, JSON or XML. Nothing is sent. `probe` is surer, since it compares several pages.
+    FILE is HTML, JSON, XML or a document such as a PDF.
+    Nothing is sent. `probe` is surer, since it compares several pages.
 
     \b
     Example:
@@ -141,5 +141,10 @@ def _page_account(report: Mapping[str, Any]) -> Iterator[str]:
     hits = report["hits"]
     yield _row("Hits", f"{len(hits):,} at {report['hits_selector']}" if hits else "none")
     yield from _hit_rows(hits)
+    if (document := report["document"]) and not hits:
+        yield _row("Title", document["title"] or "none")
+        yield _row("Text", (document["text"] or "none")[:90])
+        yield _row("Fields", ", ".join(document["fields"]) or "none")
+        yield from (_row("File", file["url"]) for file in document["attachments"])
     if report["obstacle"]:
         yield from ("", *textwrap.wrap(_OBSTACLES[report["obstacle"]], 98))

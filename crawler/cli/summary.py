@@ -72,6 +72,9 @@ def _lines(status: Status) -> Iterator[tuple[str, str]]:
     }
     counts = [f"{status[key]:,} {what}" for what, key in others.items() if status[key]]
     yield "documents", ", ".join([f"{status['documents']:,}", *counts])
+    files = {"failed, to be tried again": "failed_files", "scanned, with no text": "scanned_files"}
+    if counts := [f"{status[key]:,} {what}" for what, key in files.items() if status[key]]:
+        yield "files", "; ".join(counts)
     yield "coverage", wording.coverage(status)
     if status["coverage"] is not None and status["method"]:
         yield "method", status["method"]

@@ -17,7 +17,7 @@ from crawler.reading.urls import parameters_of
 from crawler.source import FileLink, Promise
 
 PLAIN, OFFERED, DECLARED = range(3)  # how plainly a page says that a file is its own
-COVER = 2000  # characters: a page with less text may be only the cover of a file on another site
+COVER = 2000  # characters: a page with less text may be only the cover of its document
 PROSE = 300  # characters round a link, which then cites its file
 
 _FULL_TEXT = re.compile(r"full[ -]?text|volltext|texte intégral|texto completo|全文", re.I)
@@ -40,6 +40,7 @@ _OTHERS = re.compile(
     r"|recent|most (?:read|viewed|downloaded)|more (?:from|like|by)|footer|navbar|navigation)\b",
     re.I,
 )
+_PICTURES = ("jpg", "jpeg", "png", "gif")
 _HEADINGS = ("h2", "h3", "h4", "h5", "h6")
 _DECLARATIONS = (
     'meta[name$="citation_pdf_url" i], meta[name="eprints.document_url" i], '
@@ -51,7 +52,8 @@ _FILE_KEY = re.compile(r"pdf|file|attach|download|full_?text|document", re.I)
 
 
 def files_of_page(page: Page, text: str) -> tuple[FileLink, ...]:
-    found = [*_declared(page), *_framed(page)]
+    is_cover = len(text) < COVER
+    found = [*_declared(page), *_framed(page, is_cover)]
     is_declared = any(rank == DECLARED for rank, _ in found)
     linked = [
         (rank, link)
@@ -60,10 +62,8 @@ def files_of_page(page: Page, text: str) -> tuple[FileLink, ...]:
         # Beside a declared file, a bare "PDF" button is another way to it.
         if not (is_declared and link.promise is not Promise.FILE)
     ]
-    is_cover = len(text) < COVER
     for rank, link in linked:
-        is_pictured = extension(link.name) in DATA and rank == PLAIN
-        is_only = len(linked) == 1 and not is_pictured
+        is_only = len(linked) == 1 and extension(link.name) not in DATA
         if _is_same_site(link.url, page.url) or (
             is_cover and (rank or is_only) and not is_declared
         ):
@@ -138,7 +138,7 @@ def _declared(page: Page) -> Iterator[tuple[int, FileLink]]:
             yield DECLARED, FileLink(url, file_name(url))
 
 
-def _framed(page: Page) -> Iterator[tuple[int, FileLink]]:
+def _framed(page: Page, is_cover: bool) -> Iterator[tuple[int, FileLink]]:
     for node in page.tree.css("iframe, frame, embed, object, :is(video, audio), source[src]"):
         address = attribute(node, "data-src") or attribute(node, "src") or attribute(node, "data")
         if not (address and (url := page.absolute(address))) or is_about_others(node):
@@ -149,7 +149,7 @@ def _framed(page: Page) -> Iterator[tuple[int, FileLink]]:
         is_tiny = attribute(node, "width") in ("0", "1") or attribute(node, "height") in ("0", "1")
         if name := file_name(url):
             yield OFFERED, FileLink(url, name)
-        elif _is_same_site(url, page.url) and not is_tiny:
+        elif is_cover and _is_same_site(url, page.url) and not is_tiny:
             yield OFFERED, FileLink(url, attribute(node, "title"), Promise.CONTENT)
 
 
@@ -163,7 +163,10 @@ def _linked(page: Page, root: LexborNode) -> Iterator[tuple[LexborNode, int, Fil
             continue
         is_offered = is_download or _DOWNLOAD.search(label) or _DOWNLOAD.search(title)
         is_full_text = _FULL_TEXT.search(label) and len(label) < 40
-        if name := file_name(url) or (file_name(label) if label.count(" ") < 4 else ""):
+        name = file_name(url) or (file_name(label) if label.count(" ") < 4 else "")
+        if extension(name) in _PICTURES and not is_offered and anchor.css_first("img"):
+            continue  # an illustration, which links to itself in full size
+        if name:
             yield anchor, OFFERED if is_offered or is_full_text else PLAIN, FileLink(url, name)
         elif _NOT_CONTENT.search(f"{label} {href}"):
             continue

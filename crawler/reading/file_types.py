@@ -28,7 +28,7 @@ _MEDIA_TYPE = re.compile(r"\s*([\w.+-]+/[\w.+-]+)", re.ASCII)
 _UNTOLD = re.compile(r"octet-stream|download|binary|unknown")
 _OFFICE_TYPE = re.compile(r"officedocument|opendocument|epub|msword|vnd\.ms-")
 _OFFICE_PART = re.compile(
-    rb"mimetypeapplication/|\[Content_Types\]|_rels/|(?:word|xl|ppt)/\w+\.xml"
+    rb"mimetypeapplication/|\[Content_Types\]|_rels/|(?:word|xl|ppt)/[\w/]+\.xml"
 )
 _SIGNATURES = {b"{\\rtf": RTF, b"PK\3\4": ZIP, b"\xd0\xcf\x11\xe0": OLE}
 _PDF_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*%PDF-")

@@ -2,8 +2,11 @@
 
 from typing import Any
 
+from crawler.errors import Refused
 from crawler.messages import Request, Response
 from crawler.reading.data import format_of
+from crawler.reading.documents import DocumentSelectors, read_document
+from crawler.reading.file_types import OLE, PDF, RTF, ZIP, media_type_of
 from crawler.reading.forms import Form, search_forms
 from crawler.reading.front_page import obstacle_on
 from crawler.reading.html import parse_page
@@ -18,6 +21,24 @@ from crawler.reading.urls import parameters_of
 
 
 def inspect_page(response: Response) -> dict[str, Any]:
+    is_file = media_type_of(response.body, response.content_type) in (PDF, RTF, ZIP, OLE)
+    report = _report(Listing(Verdict.UNKNOWN), [], None) if is_file else _as_results(response)
+    return report | {"document": _as_document(response, is_file)}
+
+
+def _as_document(response: Response, is_file: bool) -> dict[str, Any] | None:
+    declared = f"text/{format_of(response)}"  # which a file's own first bytes overrule
+    try:
+        read = read_document(response.body, declared, response.url, DocumentSelectors())
+    except Refused:
+        if is_file:
+            raise
+        return None
+    files = [{"url": link.url, "name": link.name} for link in read.files]
+    return {"title": read.title, "text": read.text, "fields": read.fields, "attachments": files}
+
+
+def _as_results(response: Response) -> dict[str, Any]:
     if format_of(response) != "html":
         layout = learn_records([LayoutSample("", response)], None, {})
         found = read_records(response, layout, None)

@@ -19,7 +19,8 @@ _changes = sa.table(
     sa.column("found_at", sa.DateTime),
     sa.column("changed_at", sa.DateTime),
 )
-COLUMNS = tuple(_changes.c.keys())
+COLUMNS = (*_changes.c.keys(), "attachments")
+OF_A_FILE = ("url", "name", "media_type", "bytes", "sha256", "state", "error", "text")
 
 
 class Export:
@@ -35,7 +36,8 @@ class Export:
                 "If the number is from another database, export this one whole, without --since"
             )
         wanted = _changes.c.change != "gone" if since is None else _changes.c.change_number > since
-        self._rows = sa.select(_changes).where(wanted).order_by(_changes.c.change_number)
+        self._rows = sa.select(_changes, _files_as_json(connection)).where(wanted)
+        self._rows = self._rows.order_by(_changes.c.change_number)
         if source is not None:
             source_id_of(connection, source)
             self._rows = self._rows.where(_changes.c.source == source)
@@ -45,6 +47,18 @@ class Export:
         for row in self._connection.execute(self._rows, execution_options=streamed):
             self.count += 1
             yield row
+
+
+def _files_as_json(connection: sa.Connection) -> sa.Label[Any]:
+    """A list for each document, or null where it has none."""
+    pairs = ", ".join(f"'{name}', f.{name}" for name in OF_A_FILE)
+    listed = (
+        f"nullif(json_group_array(json_object({pairs})), '[]')"
+        if connection.dialect.name == "sqlite"
+        else f"json_agg(json_build_object({pairs}))"
+    )
+    files = "SELECT * FROM attachments WHERE attachments.id = changes.id ORDER BY position"
+    return sa.literal_column(f"(SELECT {listed} FROM ({files}) f)", sa.JSON).label("attachments")
 
 
 def fields_of_changes(connection: sa.Connection, source: str | None) -> Iterable[Sequence[Any]]:

@@ -8,11 +8,13 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from crawler.source import FileState
 from crawler.store.database import Database
 from crawler.store.locks import DAEMON, open_locks
 from crawler.store.schema import (
     LACKS_TEXT,
     Schedule,
+    attachments,
     documents,
     estimates,
     now,
@@ -24,6 +26,7 @@ from crawler.store.sources import daily_budget, source_id_of
 
 Status = dict[str, Any]
 INTERNAL = {"source_id", "epoch", "round_budget", "times_blocked"}
+COUNTED_FILES = {"failed_files": FileState.FAILED, "scanned_files": FileState.SCAN}
 FROM_SOURCE = sources.c["id", "name", "url", "schedule", "next_run_at", "findings"]
 
 
@@ -54,12 +57,21 @@ def read_overview(database: Database, name: str | None = None) -> Overview:
             rows = rows.where(sources.c.id == source_id)
             lacking = lacking.where(documents.c.source_id == source_id)
         counts = {row[0]: row[1] for row in connection.execute(lacking.group_by("source_id"))}
+        files = _count_files(connection)
         daemons = held[DAEMON]
         found = [
             _status(row._asdict(), counts.get(row.id, 0), row.id in held, daemons)
+            | {key: files.get((row.id, state), 0) for key, state in COUNTED_FILES.items()}
             for row in connection.execute(rows)
         ]
         return Overview(found, daemons, frozen[DAEMON], daily_budget(connection))
+
+
+def _count_files(connection: sa.Connection) -> dict[tuple[int, str], int]:
+    kinds = attachments.c["source_id", "state"]
+    counted = attachments.c.state.in_(COUNTED_FILES.values())
+    rows = sa.select(*kinds, sa.func.count()).where(counted).group_by(*kinds)
+    return {(row[0], row[1]): row[2] for row in connection.execute(rows)}
 
 
 def coverage_curve(connection: sa.Connection, name: str) -> list[tuple[int, int]]:

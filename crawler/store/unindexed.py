@@ -21,6 +21,14 @@ def may_be_missed(connection: sa.Connection) -> sa.TextClause:
     return sa.text(IS_LONG if knows_unicode else f"({IS_LONG} OR {IS_NOT_ASCII})")
 
 
+def file_may_be_missed(connection: sa.Connection) -> sa.TextClause:
+    is_long, knows_unicode = (
+        "octet_length(text) > 100000",
+        connection.scalar(sa.text(KNOWS_UNICODE)),
+    )
+    return sa.text(is_long if knows_unicode else rf"({is_long} OR text ~ '[^\x01-\x7f]')")
+
+
 def pattern_for(word: Word, most_letters: int) -> str:
     """Matches wherever the word stands, and the same in every locale and encoding."""
     either = "|".join("".join(map(_any_case, each[:most_letters])) for each in word.spellings)

@@ -20,7 +20,7 @@ Fields = dict[str, str | list[str]]
 Pairs = Iterator[tuple[str, str]]
 
 MOST_FIELDS, MOST_VALUES, LONGEST_VALUE = 200, 1000, 10_000
-LABEL_WORDS, LABEL_CHARACTERS = 5, 40
+LABEL_WORDS, LABEL_CHARACTERS, BOX_CHARACTERS = 5, 40, 200
 
 _TAG_NAME = re.compile(
     r"(?:(?:bepress_)?citation_|(?:dc|dcterms|prism|eprints)[.:]|og:|article:|book:)(.+)"
@@ -36,9 +36,10 @@ _NOT_THE_DOCUMENT = re.compile(
     r"WebSite|Organization|BreadcrumbList|ItemList|ListItem|SiteNavigation|WP[A-Z]|ImageObject"
     r"|SearchAction|Comment"
 )
-_LABELS = "b, strong, label, em, i, [class*=label i], [class*=key i], span:first-child"
+_LABELS = "h4, h5, h6, b, strong, label, em, i, [class*=label i], [class*=key i], span:first-child"
 _NAMED_LABEL = re.compile(r"label|\bkey\b", re.IGNORECASE)
 _LABELLED_LINE = re.compile(r"([^:：]{2,40})(?:: |：)(.{1,200})")
+_SMALL_HEADINGS = ("h4", "h5", "h6")
 _COLONS = (":", "：")
 
 
@@ -163,7 +164,9 @@ def _labelled(page: Page) -> Pairs:
         after: LexborNode | None = node.next
         while after is not None and not (after.is_element_node and _is_label(after)):
             if after.tag in ("div", "p", "ul", "ol", "br") and "".join(parts).strip(": \n"):
-                break
+                if node.tag not in _SMALL_HEADINGS:
+                    break
+                parts.append("\n")
             if after.is_element_node:
                 parts.append("\n".join(_values(after)))
             elif after.tag == "-text":
@@ -181,8 +184,16 @@ def _is_label(node: LexborNode) -> bool:
         return False
     after = (node.next.text_content or "") if node.next is not None else ""
     is_marked = text.endswith(_COLONS) or after.startswith(_COLONS)
-    is_named = _NAMED_LABEL.search(attribute(node, "class"))
+    is_named = _NAMED_LABEL.search(attribute(node, "class")) or _heads_a_value(node)
     return bool(is_marked or is_named) and "for" not in node.attrs and bool(_as_label(node))
+
+
+def _heads_a_value(node: LexborNode) -> bool:
+    """A small heading that opens a box with little else in it."""
+    box = node.parent
+    if node.tag not in _SMALL_HEADINGS or box is None or node.css_first("a"):
+        return False
+    return next(box.iter()) == node and len(squeeze(box.text())) < BOX_CHARACTERS
 
 
 def _lines(text: str) -> Pairs:

@@ -10,6 +10,7 @@ from itertools import groupby
 
 from selectolax.lexbor import LexborNode
 
+from crawler.reading.documents.articles import article_lines
 from crawler.reading.html import Line, Page, ancestors, name_words, text_lines
 from crawler.reading.page_regions import MENU_NAMES, NOT_A_MODIFIER
 
@@ -44,7 +45,7 @@ def main_text(page: Page) -> str:
         everything = _less_menus(_content_lines(page.body, marked=False))
         if not lines or _size(everything) > dwarfing:
             lines = everything
-    return "\n".join(line.text for line in lines or page.lines)
+    return "\n".join(line.text for line in article_lines(page, lines) or page.lines)
 
 
 def _marked_content(page: Page) -> LexborNode | None:

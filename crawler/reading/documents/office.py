@@ -98,7 +98,8 @@ def _read_epub(archive: ZipFile) -> tuple[str, str]:
 def _cells(file: IO[bytes]) -> str:
     file.seek(0)
     book = CalamineWorkbook.from_filelike(file)
-    rows = (row for name in book.sheet_names for row in book.get_sheet_by_name(name).to_python())
+    sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names)
+    rows = (row for sheet in sheets for row in sheet.to_python())
     lines = ("\t".join(map(_shown, row)).rstrip() for row in rows)
     return "\n".join(filter(None, lines))
 

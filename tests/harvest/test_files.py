@@ -1,0 +1,205 @@
+"""Documents whose text is in files, and what is kept of the site's responses."""
+
+import json
+import random
+import re
+from html import escape
+
+import pytest
+from warcio.archiveiterator import ArchiveIterator
+
+from tests.support import files
+from tests.support.library import Library
+from tests.support.server import Reply
+
+pytestmark = pytest.mark.slow
+BOOKS = 14
+NOTICE = "Every record here is checked by our own staff."
+COOKIE, KEY = "9f8a7b6c5d4e3f2a1b0c9d8e", "k3y-1a2b3c4d5e6f7a8b"
+
+
+class Repository(Library):
+    """Each page is the cover of a PDF. `sent` has what some of the files answer in its place."""
+
+    def __init__(self):
+        super().__init__({n: (f"Volume {n}", f"history of place{n}") for n in range(1, BOOKS + 1)})
+        self.sent, self.extra = {}, {}
+
+    def answer(self, asked):
+        if not (file := re.fullmatch(r"/file/(\w+)\.\w+", asked.path)):
+            return super().answer(asked)
+        if file[1] in self.sent:
+            return self.sent[file[1]]
+        if asked.headers.get("if-none-match"):
+            return Reply(status=304)
+        body = files.pdf(self.books[int(file[1])][1], title="Microsoft Word - a.doc")
+        return Reply(body, headers={"ETag": '"1"'}, kind="text/html")
+
+    def book(self, number, asked):
+        if asked.headers.get("if-none-match"):
+            return Reply(status=304)
+        page = self.framed(
+            self.books[number][0],
+            f"<h1>{self.books[number][0]}</h1><dl><dt>Author<dd>Writer{number}</dl>"
+            f"<p>{NOTICE}<p data-mark=QA{number} data-session={COOKIE} data-key={KEY}>"
+            f"<a href=/file/{number}.pdf>Download</a> <a href=/file/guide.pdf>Guide</a>"
+            + self.extra.get(number, ""),
+        )
+        return Reply(page.body, headers={"ETag": '"1"', "Set-Cookie": f"session={COOKIE}"})
+
+
+@pytest.fixture
+def site():
+    with Repository() as repository:
+        yield repository
+
+
+def harvest(crawler, site, *flags, settings="", expect=None):
+    source = f'name = "site"\nurl = "{site.url}"\nseed_words = ["history"]\n{settings}'
+    return crawler.harvest(crawler.source_file(source), *flags, expect=expect)
+
+
+def by_title(crawler, columns, joined=""):
+    return {
+        row[0]: row[1:] for row in crawler.sql(f"SELECT title, {columns} FROM documents d {joined}")
+    }
+
+
+def files_of(crawler, number):
+    rows = "SELECT a.state, a.text FROM attachments a JOIN documents d ON d.id = a.id"
+    return crawler.sql(f"{rows} WHERE d.title = 'Volume {number}' ORDER BY position")
+
+
+def test_files_are_stored_searched_and_exported(crawler_on_both, site):
+    crawler = crawler_on_both
+    site.extra = {1: "<a href=/file/data.zip>Data</a>", 2: "<a href=/file/3.pdf>Joined</a>"}
+    site.extra[4] = "<a href=/file/film.bin2>Download</a>"
+    site.sent["film"] = Reply(b"\0" * 5_000_000, kind="video/mp4")
+    site.sent["5"] = Reply(files.pdf(None), kind="application/pdf")
+    site.sent["6"] = Reply("<p>Preview <a href=/file/raw.cgi?f=6.pdf>Download</a>")
+    site.sent["raw"] = Reply(files.docx("<w:p><w:t>history of place6 図書館で</w:t></w:p>"))
+    harvest(crawler, site)
+    assert files_of(crawler, 1) == [("read", "history of place1"), ("recorded", None)]
+    assert [text for _, text in files_of(crawler, 2)] == ["history of place2", "history of place3"]
+    assert files_of(crawler, 4)[1] == ("recorded", None)
+    assert files_of(crawler, 5) == [("scan", None)]
+    paths = [asked.path for asked in site.asked_for("/file/")]
+    assert len(paths) == len(set(paths)) and not {"/file/guide.pdf", "/file/data.zip"} & set(paths)
+    stored = by_title(crawler, "content, text")
+    assert [title for title, (content, _) in stored.items() if content != "whole"] == ["Volume 5"]
+    assert len(stored) == BOOKS and not any(NOTICE in text for _, text in stored.values())
+    assert crawler.status()["scanned_files"] == 1
+    assert crawler.value("SELECT document_frequency FROM terms WHERE term = 'place3'") == 2
+
+    def found(*words):
+        return [
+            match["title"] for match in json.loads(crawler.run("search", *words, "--json").stdout)
+        ]
+
+    assert (
+        found("place7") == found("history", "place7") == found("writer7", "place7") == ["Volume 7"]
+    )
+    assert found("図書館") == ["Volume 6"] and not found("writer7", "place8")
+    exported = {
+        row["title"]: row for row in map(json.loads, crawler.run("export").stdout.splitlines())
+    }
+    assert exported["Volume 7"]["attachments"][0]["text"] == "history of place7"
+    assert exported["Volume 7"]["fields"] == {"author": "Writer7"}
+    crawler.run("remove", "site", "--delete-documents")
+    for table in ("attachments", "responses", "bodies"):
+        assert crawler.value(f"SELECT count(*) FROM crawler_{table}") == 0
+
+
+def test_a_failed_file_keeps_its_document_from_being_whole_until_it_comes(crawler, site):
+    site.sent = {"1": Reply(status=404), "2": Reply("<p>Try later"), "3": Reply(b"%PDF-1.4 cut")}
+    assert "3 failed, to be tried again" in harvest(crawler, site, expect=3).stdout
+    status = crawler.status()
+    assert status["failed_files"] == status["documents_lacking_text"] == 3
+    assert (status["coverage"] or 0) < 0.8 and len(site.asked_for("/file/1.pdf")) == 2
+    site.sent = {}
+    harvest(crawler, site)
+    assert crawler.status()["documents_lacking_text"] == 0
+    assert files_of(crawler, 2) == [("read", "history of place2")]
+
+
+def test_a_refresh_notices_a_changed_file_and_keeps_one_that_fails(crawler, site):
+    harvest(crawler, site)
+    site.sent = {"1": Reply(files.pdf("history of place1, revised")), "2": Reply(status=403)}
+    harvest(crawler, site, "--refresh")
+    assert [t for t, (version,) in by_title(crawler, "version").items() if version > 1] == [
+        "Volume 1"
+    ]
+    assert files_of(crawler, 1) == [("read", "history of place1, revised")]
+    assert files_of(crawler, 2) == [("read", "history of place2")]
+    assert crawler.value("SELECT count(*) FROM responses") == 2 * BOOKS + 2
+
+
+def test_reparse_applies_a_correction_with_no_request(crawler_on_both, site):
+    crawler = crawler_on_both
+    harvest(crawler, site, settings='[document]\ntitle = "dd"\nfields = { wrong = "dt" }')
+    asked, checked = len(site.asked), crawler.sql("SELECT checked_at FROM documents ORDER BY id")
+    last = crawler.value("SELECT max(change_number) FROM changes")
+    right = f'name = "site"\nurl = "{site.url}"\n[document.fields]\nmark = "p::attr(data-mark)"'
+    said = crawler.run("reparse", crawler.source_file(right), "--dry-run").stdout
+    assert f"{BOOKS} of {BOOKS} documents would change" in said and "fields.mark" in said
+    assert "Writer1" in by_title(crawler, "id")
+    crawler.run("reparse", "source.toml")
+    (fields,) = by_title(crawler, "CAST(fields AS text)")["Volume 1"]
+    assert json.loads(fields) == {"author": "Writer1", "mark": "QA1"}
+    assert crawler.value(f"SELECT count(*) FROM changes WHERE change_number > {last}") == BOOKS
+    assert files_of(crawler, 1) == [("read", "history of place1")]
+    assert json.loads(crawler.run("reparse", "site", "--json").stdout)["changed"] == 0
+    assert crawler.sql("SELECT checked_at FROM documents ORDER BY id") == checked
+    assert len(site.asked) == asked
+
+
+def test_with_no_response_a_refresh_applies_the_correction_despite_etags(crawler, site):
+    settings = "keep_responses = false\n[document]\nattachments = false\n"
+    site.extra = {number: f"<p>{text}" for number, (_, text) in site.books.items()}
+    harvest(crawler, site, settings=settings)
+    assert f"{BOOKS} have no stored response" in crawler.run("reparse", "site").stdout
+    harvest(crawler, site, "--refresh", settings=f'{settings}fields.mark = "p::attr(data-mark)"')
+    assert crawler.value("SELECT count(fields ->> 'mark') FROM documents") == BOOKS
+    assert not site.asked_for("/file/") and not crawler.sql("SELECT 1 FROM crawler_bodies")
+
+
+def test_originals_are_whole_and_hold_no_secret(crawler, site):
+    large = files.pdf("history of place1", padding=random.Random(0).randbytes(5_000_000))
+    site.sent["1"], crawler.env["KEY"] = Reply(large, kind="application/pdf"), KEY
+    harvest(crawler, site, settings='[request]\nheaders = { X-Api-Key = "${KEY}" }')
+    assert files_of(crawler, 1) == [("read", "history of place1")]
+    crawler.run("original", "site", f"{site.origin}/book/1", "--output", "1.pdf")
+    assert (crawler.folder / "1.pdf").read_bytes() == large
+    crawler.run("export", "--output", "site.warc.gz")
+    with (crawler.folder / "site.warc.gz").open("rb") as file:
+        records = ArchiveIterator(file, check_digests="raise")
+        sent = [
+            (str(r.rec_headers) + str(r.http_headers), r.content_stream().read()) for r in records
+        ]
+    assert len(sent) == 1 + 2 * BOOKS and large in (body for _, body in sent)
+    assert all(head.startswith("WARC/1.1") for head, _ in sent)
+    small = str([each for each in sent if each[1] != large])
+    assert "data-mark=QA1" in small and COOKIE not in small and KEY not in small
+
+
+def test_records_of_an_api_get_their_files_and_are_reparsed(crawler, site):
+    def answer(asked):
+        if asked.path == "/api":
+            body = json.loads(site.results(asked).body)
+            for item in body["items"]:
+                item |= {"pdf_url": f"/file/{item['id']}.pdf"} if item["id"] % 2 else {}
+                item |= {"text": "history in brief", "other": escape(f"Other {item['id']}")}
+            return Reply(json.dumps(body), kind="application/json")
+        return None
+
+    site.intercept = answer
+    source = (
+        f'name = "site"\nurl = "{site.api}"\nseed_words = ["history"]\n[results]\ninline = true\n'
+    )
+    crawler.harvest(crawler.source_file(source), expect=None)
+    assert files_of(crawler, 1) == [("read", "history of place1")] and not files_of(crawler, 2)
+    crawler.harvest("source.toml", "--refresh", expect=None)
+    assert crawler.sql("SELECT DISTINCT version, content FROM documents") == [(1, "whole")]
+    crawler.run("reparse", crawler.source_file(f'{source}title = "other"'))
+    assert set(by_title(crawler, "id")) == {f"Other {n}" for n in site.books}
+    assert crawler.value("SELECT count(text) FROM attachments") == BOOKS // 2
