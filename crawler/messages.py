@@ -30,7 +30,7 @@ class Response:
     headers: Mapping[str, str]  # names in lower case, repeated values joined by commas
     body: bytes
     redirected: bool = False
-    is_partial: bool = False  # only its start was read, which showed a type that we do not read
+    is_partial: bool = False  # never kept: only its start was read, or it shows a forgotten record
     file: IO[bytes] | None = None  # a temporary one with a large body, of which `body` is the start
     cookies: tuple[str, ...] = field(default=(), repr=False, compare=False)  # their secret values
 

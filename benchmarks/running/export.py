@@ -24,7 +24,7 @@ def main() -> None:
             cost = cost_of(crawler.start("export", "--output", output))
             read = duckdb.sql(f"SELECT count(*), sum(staff), max(founded) FROM '{output}'")
             print(f"{size:,} rows: {cost.cpu_seconds:.0f} CPU s, {cost.peak_megabytes} MB at most")
-            print(f"  DuckDB reads {read.fetchone()}", flush=True)
+            print(f"  DuckDB reads {read.fetchall()}", flush=True)
 
 
 def firm(number: int, chance: random.Random) -> dict[str, object]:

@@ -22,6 +22,7 @@ def forget_documents(database: Database, name: str, keys: Sequence[str]) -> int:
     with holding_source(database, name, source_id), database.writing() as connection:
         sources.claim(connection, source_id, "forget")  # a frozen worker's writes now fail
         rows = _find(connection, source_id, name, keys)
+        forgetting.delete_results_showing(connection, source_id, {row.number for row in rows})
         for row in rows:
             counted = DocumentTerms.unpack(row.terms if row.state in HELD else b"")
             forgetting.empty(connection, source_id, row, counted.ids.tolist())

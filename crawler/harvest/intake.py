@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from crawler.errors import Trouble
 from crawler.harvest.health.answers import AnswerEvidence
+from crawler.harvest.health.fields import FilledFields
 from crawler.harvest.health.record_texts import RecordTexts
 from crawler.harvest.keys.assigning import AskAgain, KeyAssigner
 from crawler.harvest.keys.shared import PageAddress
@@ -27,6 +28,7 @@ class PageIntake:
         self._crawl, self._source, self._evidence = crawl, crawl.source, evidence
         self._keys, self._texts = KeyAssigner(crawl), RecordTexts(crawl)
         self._field_tests: Counter[str] = Counter()
+        self.fields = FilledFields(crawl, "hits")
 
     async def take_opening_pages(self) -> None:
         """All are looked at first, so that none is stored on too little evidence."""
@@ -72,6 +74,10 @@ class PageIntake:
         ask_again: AskAgain | None,
     ) -> PageAnswer:
         page = replace(page, hits=tuple(map(self._texts.corrected, hits)))
+        self.fields.notice((hit.key, hit.fields) for hit in page.hits)
+        documents = self._crawl.documents
+        if any(documents.is_forgotten(documents.number_of(hit.key)) for hit in page.hits):
+            page = replace(page, response=replace(page.response, is_partial=True))  # so not kept
         if self._crawl.sessions.round > 1:
             await self._notice_changes(page, ask_again)
         session = self._crawl.record(request, page)
@@ -102,6 +108,8 @@ class PageIntake:
             crawl.documents.note_checked(number)
             return
         stored = await crawl.stored(number)
+        if self.fields.keeps_stored(stored, hit.fields):
+            return
         changes = changes_between(stored, hit, crawl.rules.varying)
         untested = [name for name in changes if self._field_tests[name] < FIELD_TESTS]
         is_in_doubt = untested and not {TITLE, TEXT}.intersection(changes)

@@ -8,7 +8,7 @@ from crawler.harvest.health.searching import SearchHealth
 from crawler.harvest.intake import PageIntake
 from crawler.harvest.queries import QueryRunner
 from crawler.harvest.refresh import Revisits
-from crawler.harvest.saving import DocumentSaver, UnsettledRevisits
+from crawler.harvest.saving import DocumentSaver
 from crawler.harvest.state.crawl import Crawl
 from crawler.query import Query
 from crawler.store import history
@@ -29,10 +29,10 @@ class Loop:
         nursery: trio.Nursery,
     ) -> None:
         self._crawl, self._settings, self._intake = crawl, crawl.settings, intake
-        self._health, unsettled = health, UnsettledRevisits()
+        self._health, self._saver = health, DocumentSaver(crawl)
         self._queries = QueryRunner(crawl, intake, health)
-        self._fetches = FetchQueue(crawl, DocumentSaver(crawl, unsettled), gate, nursery)
-        self._revisits = Revisits(crawl, self._queries, health, self._fetches, unsettled)
+        self._fetches = FetchQueue(crawl, self._saver, gate, nursery)
+        self._revisits = Revisits(crawl, self._queries, health, self._fetches, self._saver)
         self._retried: set[tuple[Query, int]] = set()
 
     @property
@@ -48,7 +48,8 @@ class Loop:
         if self._crawl.progress.round_budget is not None and not self._is_full():
             stop = await self._still_stalled(stop)
             stop = Stop(stop.reason, f"{stop.detail}; {await self._revisits.make()}")
-        return self._crawl.tracker.qualify(stop)
+        stop = self._crawl.tracker.qualify(stop)
+        return self._saver.fields.qualify(self._intake.fields.qualify(stop))
 
     async def _still_stalled(self, stop: Stop) -> Stop:
         """A round that merely spends its budget does not mend a source that had stalled."""

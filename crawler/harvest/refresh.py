@@ -5,7 +5,7 @@ from crawler.harvest.fetching import FetchQueue
 from crawler.harvest.health.searching import SearchHealth
 from crawler.harvest.likeness import words_of
 from crawler.harvest.queries import QueryRunner
-from crawler.harvest.saving import UnsettledRevisits
+from crawler.harvest.saving import DocumentSaver
 from crawler.harvest.state.crawl import Crawl
 from crawler.harvest.state.documents import Fetch
 from crawler.query import Ending
@@ -25,11 +25,15 @@ class Revisits:
         queries: QueryRunner,
         health: SearchHealth,
         fetches: FetchQueue,
-        unsettled: UnsettledRevisits,
+        saver: DocumentSaver,
     ) -> None:
         self._crawl, self._documents, self._progress = crawl, crawl.documents, crawl.progress
         self._queries, self._health, self._fetches = queries, health, fetches
-        self._settings, self._unsettled = crawl.settings.refresh, unsettled
+        self._settings, self._saver, self._unsettled = (
+            crawl.settings.refresh,
+            saver,
+            saver.unsettled,
+        )
 
     async def make(self) -> str:
         """Returns what the user should know of them."""
@@ -77,7 +81,7 @@ class Revisits:
         doubted = []
         for stored, document in self._unsettled.rewritten:
             if await self._search_agrees(stored, document):
-                self._documents.revise(stored, document)
+                self._saver.revise(stored, document)
                 continue
             shown = "less of its text" if stored.title == document.title else "another page"
             cause = f"{stored.url[:200]} now shows {shown}, so its stored text is kept"

@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass, field, replace
 
+from crawler.harvest.health.fields import FilledFields
 from crawler.harvest.keys.tokens import TITLE_AND_SNIPPET
 from crawler.harvest.likeness import resembles, words_of
 from crawler.harvest.state.crawl import Crawl
 from crawler.harvest.state.documents import Fetch
 from crawler.reading.file_types import WEB_PAGES
 from crawler.reading.stable_text import says_the_same
-from crawler.source import Document
+from crawler.source import Content, Document
 from crawler.store.history import AnyRow
 from crawler.store.schema import HELD, DocumentState
 from crawler.strategy.vocabulary import DocumentTerms
@@ -27,10 +28,12 @@ class UnsettledRevisits:
 
 
 class DocumentSaver:
-    def __init__(self, crawl: Crawl, unsettled: UnsettledRevisits) -> None:
-        self._crawl, self._documents, self._unsettled = crawl, crawl.documents, unsettled
+    def __init__(self, crawl: Crawl) -> None:
+        self._crawl, self._documents = crawl, crawl.documents
+        self.unsettled = UnsettledRevisits()
         # Pages that name as canonical a document which has yet to be fetched.
         self._deferred: list[tuple[Fetch, Document]] = []
+        self.fields = FilledFields(crawl, "pages")
 
     @property
     def undecided(self) -> int:
@@ -52,6 +55,7 @@ class DocumentSaver:
         if is_duplicate:
             terms = documents.keep_duplicate(fetch.number, document)
         else:
+            self._notice_fields(document)
             terms = documents.keep(fetch.number, document, fetch.title, fetch.fields)
         is_partial = document.text is None or document.lacks_a_file
         self._teach(fetch.number, terms, is_partial, is_first)
@@ -65,14 +69,25 @@ class DocumentSaver:
         """What is stored of a document outlives any failure to fetch it again."""
         if fetch.stored is not None:
             self._documents.note_unchecked(fetch.number)
-            self._unsettled.unanswered.append(fetch.number)
+            self.unsettled.unanswered.append(fetch.number)
             return
         is_first = self._documents.state_of(fetch.number) is DocumentState.PENDING
         terms = self._documents.fail(fetch.number, error, fetch.title, fetch.text)
         self._teach(fetch.number, terms, True, is_first)
 
+    def revise(self, stored: AnyRow, document: Document) -> None:
+        self._notice_fields(document)
+        if document.content is not Content.LINKED or not self.fields.keeps_stored(
+            stored, document.fields
+        ):
+            self._documents.revise(stored, document)
+
+    def _notice_fields(self, document: Document) -> None:
+        if document.content is Content.LINKED and document.media_type in WEB_PAGES:
+            self.fields.notice([(document.key, document.fields)])
+
     def note_missing(self, stored: AnyRow) -> None:
-        self._unsettled.missing.append(stored)
+        self.unsettled.missing.append(stored)
 
     def _under_its_key(self, fetch: Fetch, document: Document) -> Document:
         """A record's id outranks any URL, and so does a key that the harvest had to make finer."""
@@ -95,9 +110,9 @@ class DocumentSaver:
             else:
                 documents.note_checked(stored.number)
         elif stored.state in HELD and not self._is_believed(stored, document):
-            self._unsettled.rewritten.append((stored, document))
+            self.unsettled.rewritten.append((stored, document))
         else:
-            documents.revise(stored, document)
+            self.revise(stored, document)
 
     def _is_believed(self, stored: AnyRow, document: Document) -> bool:
         """Less text is what the user asked for, where the settings have changed to choose it."""

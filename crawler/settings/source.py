@@ -65,6 +65,7 @@ class SourceSettings(SiteSettings):
     contact: str | None = None
     obey_robots: bool = True
     keep_responses: bool = True
+    optional_fields: list[str] = Field(default_factory=list)
     allow_hosts: list[str] = Field(default_factory=list)
     browser: bool | Annotated[str, Field(min_length=1)] = True  # a path names the program
     daily_quota: Count | None = None

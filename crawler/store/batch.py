@@ -9,7 +9,12 @@ import sqlalchemy as sa
 
 from crawler.store import schema, sources
 from crawler.store.database import ConnectionLost
-from crawler.store.responses import KeptResponse, delete_files_and_responses, write_responses
+from crawler.store.responses import (
+    KeptResponse,
+    delete_files_and_responses,
+    delete_results,
+    write_responses,
+)
 from crawler.store.schema import attachments, documents, progress, sessions, shared, terms, versions
 
 Row = dict[str, Any]
@@ -32,6 +37,7 @@ class Batch:
     attachments: dict[int, list[Row]] = field(default_factory=dict)  # all of each document's
     responses: list[KeptResponse] = field(default_factory=list)
     outdated: list[int] = field(default_factory=list)  # documents whose responses no longer hold
+    outdated_results: list[int] = field(default_factory=list)  # or only their pages of results
     terms: list[tuple[int, str]] = field(default_factory=list)
     frequencies: list[tuple[int, int]] = field(default_factory=list)  # (frequency, term number)
     estimates: list[Row] = field(default_factory=list)
@@ -74,6 +80,8 @@ def write_batch(connection: sa.Connection, claim: sources.Claim, batch: Batch) -
     _change(connection, documents, owner, batch.document_changes)
     if batch.outdated:
         delete_files_and_responses(connection, owner, batch.outdated)
+    if batch.outdated_results:
+        delete_results(connection, owner, batch.outdated_results)
     if batch.attachments:
         theirs = attachments.c.document_number.in_(batch.attachments)
         connection.execute(sa.delete(attachments).where(attachments.c.source_id == owner, theirs))

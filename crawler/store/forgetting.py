@@ -1,17 +1,19 @@
 """Emptying documents. Each keeps its row, so that a later round knows not to store it again."""
 
+import struct
 from collections.abc import Iterable, Sequence
 
 import sqlalchemy as sa
 
-from crawler.store.history import AnyRow
-from crawler.store.responses import delete_files_and_responses
+from crawler.store.history import STREAM, AnyRow
+from crawler.store.responses import delete_files_and_responses, delete_results
 from crawler.store.schema import (
     HELD,
     DocumentState,
     documents,
     now,
     progress,
+    sessions,
     shared,
     terms,
     versions,
@@ -57,3 +59,22 @@ def empty(
     ):
         mine = sa.update(progress).where(progress.c.source_id == source_id)
         connection.execute(mine.values({count: progress.c[count] - 1}))
+
+
+def delete_results_showing(connection: sa.Connection, source_id: int, numbers: set[int]) -> None:
+    """A page is kept for its new and its changed records, but shows all its other hits too."""
+    pages = sa.select(*sessions.c["number", "round", "document_numbers"])
+    pages = pages.where(sessions.c.source_id == source_id)
+    showing = []
+    for page in connection.execute(pages, execution_options=STREAM):
+        hits = [number for (number,) in struct.iter_unpack("<I", page.document_numbers)]
+        if not numbers.isdisjoint(hits):
+            showing.append((page, hits))
+    for page, hits in showing:
+        may_be_changed = (documents.c.version > 1) if page.round > 1 else sa.false()
+        kept_for = sa.select(documents.c.number).where(
+            documents.c.source_id == source_id,
+            documents.c.number.in_(hits),
+            (documents.c.session_number == page.number) | may_be_changed,
+        )
+        delete_results(connection, source_id, list(connection.scalars(kept_for)))

@@ -130,3 +130,14 @@ def delete_files_and_responses(
             connection.execute(sa.delete(responses).where(same))
         body = (bodies.c.source_id == source_id) & (bodies.c.sha256 == sha256)
         connection.execute(sa.delete(bodies).where(body, ~sa.exists().where(same)))
+
+
+def delete_results(connection: sa.Connection, source_id: int, numbers: Collection[int]) -> None:
+    """Takes their pages of results from these documents, which can then not be read again."""
+    mine = responses.c.source_id == source_id
+    theirs = (responses.c.kind == ResponseKind.RESULTS) & responses.c.document_number.in_(numbers)
+    deleted = sa.delete(responses).where(mine, theirs).returning(responses.c.sha256)
+    for sha256 in set(connection.scalars(deleted)):
+        is_used = sa.exists().where(mine, responses.c.sha256 == sha256)
+        body = (bodies.c.source_id == source_id) & (bodies.c.sha256 == sha256)
+        connection.execute(sa.delete(bodies).where(body, ~is_used))

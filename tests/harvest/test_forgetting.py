@@ -1,6 +1,7 @@
 import json
 
 import pytest
+import zstandard
 
 from tests.support.command import wait_until
 from tests.support.library import Library, generate_books
@@ -26,14 +27,20 @@ def test_a_forgotten_document_is_gone_and_stays_so(crawler_on_both, way):
         assert crawler.status()["documents"] == held - 1
         assert not crawler.sql("SELECT * FROM terms WHERE term = 'confidential'")
         asked = len(site.asked_for("/book/7"))
+        site.stock(site.books | {41: ("Later", books[7][1])})  # on the same pages of results
         crawler.harvest("books", "--refresh")
         assert len(site.asked_for("/book/7")) == asked
-    (change,) = map(json.loads, crawler.run("export", "--since", since).stdout.splitlines())
+    change, later = map(json.loads, crawler.run("export", "--since", since).stdout.splitlines())
     assert (change["change"], change["key"], change["text"]) == ("gone", key, None)
-    assert crawler.status()["documents"] == held - 1
+    assert later["title"] == "Later" and crawler.status()["documents"] == held
     assert json.loads(crawler.run("search", "confidential", "--json").stdout) == []
     for table in ("crawler_documents", "crawler_versions"):
         assert "confidential" not in str(crawler.sql(f"SELECT * FROM {table}"))
+    bodies = [
+        zstandard.decompress(part)
+        for (part,) in crawler.sql("SELECT compressed FROM crawler_bodies")
+    ]
+    assert bodies and b"confidential" not in b"".join(bodies)
     assert not crawler.sql(f"SELECT * FROM responses WHERE key = '{key}'")
 
 

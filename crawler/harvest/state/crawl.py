@@ -47,6 +47,8 @@ class Crawl:
         self.settings, self.source = settings, source
         layout = sources.column_of(connection, self._source_id, "layout") or {}
         self.rules = RecordRules(**layout.get("records", {}))
+        if layout.get("settings") != settings.layout_settings():  # they may choose other fields
+            self.rules.always_filled.clear()
         self._terms = TermFrequencies(writer, history.terms_of(connection, self._source_id))
         self.repeats = SiteRepeats(self.rules)
         self.originals = Originals(

@@ -25,7 +25,9 @@ class Originals:
         self.read_under = blake2b(said.encode(), digest_size=6).hexdigest()
 
     def keep_results(self, numbers: Sequence[int], response: Response) -> None:
-        if numbers:
+        if response.is_partial:  # it is not kept, and an older one must not pass for it
+            self._writer.batch.outdated_results += numbers
+        elif numbers:
             self._keep(numbers, ResponseKind.RESULTS, response)
 
     def keep(self, number: int, document: Document, is_first: bool) -> None:
