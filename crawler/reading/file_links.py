@@ -18,6 +18,7 @@ from crawler.source import FileLink, Promise
 
 PLAIN, OFFERED, DECLARED = range(3)  # how plainly a page says that a file is its own
 COVER = 2000  # characters: a page with less text may be only the cover of its document
+BUTTON_NOTE = 20  # characters beside a button, such as its file's size
 PROSE = 300  # characters round a link, which then cites its file
 
 _FULL_TEXT = re.compile(r"full[ -]?text|volltext|texte intégral|texto completo|全文", re.I)
@@ -56,17 +57,16 @@ def files_of_page(page: Page, text: str) -> tuple[FileLink, ...]:
     found = [*_declared(page), *_framed(page, is_cover)]
     is_declared = any(rank == DECLARED for rank, _ in found)
     linked = [
-        (rank, link)
+        (anchor, rank, link)
         for anchor, rank, link in _linked(page, page.body)
         if not (is_about_others(anchor) or (rank == PLAIN and _is_in_prose(anchor)))
         # Beside a declared file, a bare "PDF" button is another way to it.
         if not (is_declared and link.promise is not Promise.FILE)
     ]
-    for rank, link in linked:
+    for anchor, rank, link in linked:
         is_only = len(linked) == 1 and extension(link.name) not in DATA
-        if _is_same_site(link.url, page.url) or (
-            is_cover and (rank or is_only) and not is_declared
-        ):
+        may_be_elsewhere = is_cover and (rank or is_only) and not is_declared
+        if _is_same_site(link.url, page.url) or (may_be_elsewhere and _is_a_button(anchor)):
             found.append((rank, link))
     return _each_once(found, page.url)
 
@@ -75,7 +75,8 @@ def files_of_hit(page: Page, item: LexborNode, own_url: str | None) -> tuple[Fil
     found = [
         (rank, link)
         for anchor, rank, link in _linked(page, item)
-        if rank or (_is_same_site(link.url, page.url) and not _is_in_prose(anchor))
+        if (rank and _is_a_button(anchor))
+        or (_is_same_site(link.url, page.url) and (rank or not _is_in_prose(anchor)))
     ]
     return _each_once(found, own_url or "")
 
@@ -191,6 +192,12 @@ def _label(node: LexborNode) -> str:
 def _is_in_prose(anchor: LexborNode) -> bool:
     parent = anchor.parent
     return parent is not None and parent.tag == "p" and len(parent.text(deep=False)) > PROSE
+
+
+def _is_a_button(anchor: LexborNode) -> bool:
+    """Not an address written out, or a link in a sentence, as a text cites others' files."""
+    beside = squeeze(anchor.parent.text(deep=False)) if anchor.parent else ""
+    return len(beside) <= BUTTON_NOTE and not re.search(r"://|www\.", anchor.text())
 
 
 def _is_same_site(url: str, other: str) -> bool:

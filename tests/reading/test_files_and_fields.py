@@ -64,11 +64,13 @@ def test_a_scan_is_said_to_be_one(pages, is_scan):
         ("<a href=https://store.example/a.pdf>Opinion</a>", ["https://store.example/a.pdf"]),
         (f"<p>{PROSE}</p><a href=https://other.example/a.pdf>PDF</a>", []),
         (f"<p>{PROSE} See <a href=/other.pdf>Smith</a>.</p>", []),
+        ("<p><a href=https://other.example/a.pdf>https://other.example/a.pdf</a>", []),
+        ("<p>As was first shown in <a href=https://other.example/a.pdf>Smith (PDF)</a>.", []),
         ("<h2>Related cases</h2><ul><li><a href=/other.pdf>Smith</a></ul>", []),
         ("<footer><a href=/terms.pdf>Terms</a></footer><a href=/c>Download citation</a>", []),
         ("<iframe src=https://ads.example/x></iframe><a href=/item/2>Next</a>", []),
     ],
-    ids=range(15),
+    ids=range(17),
 )
 def test_the_files_that_are_a_pages_own(html, paths):
     assert [link.url.removeprefix(SITE) for link in read(html).files] == paths
