@@ -20,10 +20,11 @@ from crawler.store.schema import (
 )
 
 EMPTIED = dict.fromkeys(("text", "fields", "hit", "content_hash", "etag", "error", "vanished_at"))
-COUNTED_IN = dict.fromkeys(HELD, "documents") | {
-    DocumentState.PENDING: "pending_documents",
-    DocumentState.FAILED: "failed_documents",
-    DocumentState.GONE: "gone_documents",
+COUNTED_IN: dict[DocumentState, tuple[str, ...]] = {
+    **dict.fromkeys(HELD, ("documents", "estimated_size")),
+    DocumentState.PENDING: ("pending_documents",),
+    DocumentState.FAILED: ("failed_documents",),
+    DocumentState.GONE: ("gone_documents",),
 }
 
 
@@ -54,9 +55,8 @@ def empty(
         term = (terms.c.source_id == source_id) & (terms.c.number == sa.bindparam("at"))
         less = sa.update(terms).values(document_frequency=terms.c.document_frequency - 1)
         connection.execute(less.where(term, terms.c.document_frequency > 0), lowered)
-    for count in filter(
-        None, (COUNTED_IN.get(row.state), row.vanished_at and "vanished_documents")
-    ):
+    counts = [*COUNTED_IN.get(row.state, ()), *["vanished_documents"] * bool(row.vanished_at)]
+    for count in counts:
         mine = sa.update(progress).where(progress.c.source_id == source_id)
         connection.execute(mine.values({count: progress.c[count] - 1}))
 

@@ -20,11 +20,15 @@ def test_a_forgotten_document_is_gone_and_stays_so(crawler_on_both, way):
         ((key, held),) = crawler.sql(
             "SELECT key, (SELECT count(*) FROM documents) FROM earlier_versions"
         )
+        left = crawler.status()["documents_left"]
         since = crawler.value("SELECT max(change_number) FROM changes")
         assert "nothing was" in crawler.run("forget", "books", key, "no-such", expect=2).stderr
         assert "Forgot 1 " in crawler.run("forget", "books", key).stdout
         assert "before" in crawler.run("forget", "books", key).stdout
-        assert crawler.status()["documents"] == held - 1
+        assert (crawler.status()["documents"], crawler.status()["documents_left"]) == (
+            held - 1,
+            left,
+        )
         assert not crawler.sql("SELECT * FROM terms WHERE term = 'confidential'")
         asked = len(site.asked_for("/book/7"))
         site.stock(site.books | {41: ("Later", books[7][1])})  # on the same pages of results
