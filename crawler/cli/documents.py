@@ -47,9 +47,9 @@ source_option = click.option("--source", metavar="NAME", help="Only this source'
 def sql(statement: str, form: str | None, db: str) -> None:
     """Run one read-only SQL statement.
 
-    The views: documents, changes, earlier_versions, gone_documents, unfetched_documents,
-    discoveries, terms, queries, overflowed_queries, query_sessions, sources, coverage_history,
-    rounds and troubles. To see the columns of one: select * from VIEW limit 0
+    The views: documents, attachments, responses, changes, earlier_versions, gone_documents,
+    unfetched_documents, discoveries, terms, queries, overflowed_queries, query_sessions, sources,
+    coverage_history, rounds and troubles. To see the columns of one: select * from VIEW limit 0
 
     \b
     Example:
