@@ -8,7 +8,7 @@ COPY crawler crawler
 COPY migrations migrations
 RUN uv sync --locked --no-dev --no-editable
 
-FROM python:3.12-slim
+FROM python:3.12-slim AS plain
 RUN useradd --uid 10001 --home-dir /data --create-home crawler
 COPY --from=build /opt/crawler /opt/crawler
 ENV PATH=/opt/crawler/bin:$PATH CRAWLER_METRICS_PORT=9310
@@ -19,3 +19,14 @@ HEALTHCHECK --interval=30s --timeout=10s --start-period=20s CMD ["python", "-c",
     "import http.client, os, sys; c = http.client.HTTPConnection('127.0.0.1', int(os.environ['CRAWLER_METRICS_PORT']), timeout=5); c.request('GET', '/healthz'); sys.exit(c.getresponse().status != 200)"]
 ENTRYPOINT ["crawler"]
 CMD ["run", "--json-logs"]
+
+# For sites built by JavaScript: docker build --target browser .
+FROM plain AS browser
+USER root
+RUN apt-get update \
+    && apt-get install -y --no-install-recommends chromium \
+    && rm -rf /var/lib/apt/lists/*
+USER 10001
+
+# The last stage is the one that is built by default.
+FROM plain

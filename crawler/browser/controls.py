@@ -20,11 +20,17 @@ _MORE = re.compile(
     + either(
         r"(?:load|show|view|see|get)_(?:the_)?(?:\d+_)?(?:more|next)\b.* more(?:_results|_hits)? "
         r"(?:go_to_)?(?:the_)?next(?:_page|_results|_\d+)? older "
-        r"(?:mehr|weitere)\b.* weiter nächste.* suivante? page_suivante .*\bplus(?:_de_résultats)? "
-        r"siguiente .*\bmás(?:_resultados)? próxim[ao] .*\bmais successiv[ao] volgende meer\b.* "
+        r"(?:mehr|weitere)\b.* weiter nächste(?:_seite)? (?:page_)?suivante? volgende meer_laden "
+        r"(?:(?:voir|afficher|charger)_)?plus(?:_de_résultats)? siguiente próxim[ao] successiv[ao] "
+        r"(?:(?:ver|cargar|carregar|mostrar)_)?(?:más|mais)(?:_resultados)? toon_meer "
         r"далее (?:показать_)?ещ[её] 次へ もっと見る 下一页 加载更多 다음 더_보기"
     )
     + r"\W*"
+)
+_DECLINES = any_of(
+    "reject decline refuse deny dismiss close no_thanks (?:necessary|essential)_(?:cookies_)?only "
+    "only_(?:necessary|essential) ablehnen schließen nur_notwendige refuser rechazar rifiuta",
+    "weiger отклон 拒否 拒绝",
 )
 _ARROWS = ("›", ">", "→", "❯", "»")  # beside any of the others, » is the last page
 _NAMED_MORE = re.compile(r"(?<![a-z])(next|(load|show)[-_]?more)(?![a-z])")
@@ -66,6 +72,11 @@ def more_control(
         *(c for arrow in _ARROWS for c in usable if c.text == arrow),
     ]
     return next(iter(ranked), None)
+
+
+def declining_control(controls: list[Element], origin: str) -> Element | None:
+    """The one that says no to a banner."""
+    return next((c for c in _harmless(controls, origin) if _DECLINES.search(_caption(c))), None)
 
 
 def signature(control: Element) -> str:

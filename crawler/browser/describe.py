@@ -1,6 +1,7 @@
 """What the browser found, for the user: in plain words, and as the settings of a source file."""
 
 from collections.abc import Mapping
+from http.cookiejar import CookieJar
 from typing import Any
 
 from crawler.browser.api_client import ApiClient
@@ -29,7 +30,7 @@ def api_settings(given: Mapping[str, Any], api: Api) -> dict[str, Any]:
 
 
 def printed_settings(
-    given: Mapping[str, Any], settings: SiteSettings, client: ApiClient
+    given: Mapping[str, Any], settings: SiteSettings, client: ApiClient, cookies: CookieJar
 ) -> dict[str, Any] | None:
     """Those that need no browser. None where a source file cannot say them."""
     api = client.api
@@ -42,6 +43,10 @@ def printed_settings(
         plain["request"]["headers"] |= settings.request.headers
     elif _has_account(settings):  # the file would send the credentials to the API's host
         return None
+    host = locate(api.search.url)[1].name
+    own = [f"{c.name}={c.value}" for c in cookies if f".{host}".endswith(f".{c.domain.strip('.')}")]
+    if own and api.tokens and not _has_account(settings):  # a token often belongs to a session
+        plain["request"]["headers"]["cookie"] = "; ".join(own)
     # A token that every visitor gets is no secret. One that an account got is left as a variable.
     return dict(_revealed(plain, Secrets({} if _has_account(settings) else client.values)))
 

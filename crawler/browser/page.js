@@ -5,13 +5,15 @@
   const LONGEST_TIMER_MS = 1000; // search boxes wait up to this long after the last key
   const CHANGE_MS = 1500; // for an action that ought to change the page, and has not yet
   const RESTLESS_MS = 4000; // for a page that never stops changing
-  const WORKER_MS = 10000; // a worker may be building an index
+  const NEW_WORKER_MS = 15000; // one that has never answered may be building an index, or be mute
+  const WORKER_MS = 45000; // a slow answer must not be taken for that to the next query
 
   const later = setTimeout.bind(window);
   const now = performance.now.bind(performance);
   const timers = new Set();
   const workers = new Map();
   let requests = 0, lastActive = now(), changed = true, timerDepth = 0, listed = [], box = null;
+  const nextFrame = () => new Promise((drawn) => (requestAnimationFrame(drawn), later(drawn, 5000)));
   const active = () => (lastActive = now());
 
   const watcher = new MutationObserver(() => ((changed = true), active()));
@@ -46,14 +48,20 @@
     });
     wrap(window, `clear${kind}`, (clear, id) => (timers.delete(id), clear(id)));
   }
+  const isWorking = (state) => state.owed > 0 && now() < state.until;
   wrap(Worker.prototype, "postMessage", function (post, ...given) {
     if (!workers.has(this)) {
-      const state = { owed: 0 };
+      const state = { owed: 0, until: now() + NEW_WORKER_MS, speaks: false };
       workers.set(this, state);
-      this.addEventListener("message", () => ((state.owed = Math.max(0, state.owed - 1)), active()));
+      this.addEventListener("message", () => {
+        // It need not answer each of several messages.
+        Object.assign(state, { owed: Math.max(0, state.owed - 1), until: now() + CHANGE_MS, speaks: true });
+        active();
+      });
     }
     const state = workers.get(this);
-    Object.assign(state, { owed: state.owed + 1, asked: now() });
+    state.owed = isWorking(state) ? state.owed + 1 : 1;
+    if (state.speaks) state.until = now() + WORKER_MS;
     return post(...given);
   });
   wrap(Element.prototype, "attachShadow", (attach, options) => {
@@ -62,11 +70,6 @@
     return root;
   });
   delete Navigator.prototype.serviceWorker; // it would fetch the whole site to keep it offline
-
-  function isWorking(state) {
-    state.mute ||= state.owed > 0 && now() - state.asked > WORKER_MS;
-    return state.owed > 0 && !state.mute;
-  }
 
   function children(node) {
     if (node.localName === "iframe") return node.contentDocument?.body ? [node.contentDocument.body] : [];
@@ -108,9 +111,20 @@
       label: said(element, "aria-label", "title", "placeholder").slice(0, 200),
       names: [element.parentElement, element, ...[...element.querySelectorAll("*")].slice(0, 3)]
         .map((near) => (near ? said(near, ...NAMES) : "")).join(" ").slice(0, 600),
+      href: `${element.closest("a")?.href ?? ""}`,
       is_after_box: Boolean(box?.compareDocumentPosition(element) & Node.DOCUMENT_POSITION_FOLLOWING),
       ...more(element),
     }));
+  }
+
+  // A title that is no link may have one beside it, such as "Details".
+  function wayIn(element) {
+    if (element.closest("a, button, summary")) return element;
+    for (let near = element, up = 0; near && up < 3; near = near.parentElement, up++) {
+      const links = [...near.querySelectorAll("a[href]")];
+      if (links.length) return links.every((link) => link.href === links[0].href) ? links[0] : element;
+    }
+    return element;
   }
 
   const crawler = {
@@ -140,19 +154,25 @@
       const typed = "input:is(:not([type]), [type=text i], [type=search i]), textarea[role], [contenteditable][role$=box]";
       const forOtherUse = (input) => input.form?.querySelector("[type=password], [type=email], textarea:not([role])");
       const found = elements().filter((each) => each.matches(typed) && isShown(each) && !each.disabled && !each.readOnly && !forOtherUse(each));
-      return describe(found, (input) => ({ text: [...(input.labels ?? [])].map(textOf).join(" ").slice(0, 200), href: "" }));
+      return describe(found, (input) => ({ text: [...(input.labels ?? [])].map(textOf).join(" ").slice(0, 200) }));
     },
-    controls() {
+    // Less those within `hits`, where a short one may be a pager that is marked up like a hit.
+    controls(hits) {
       const pressed = "a, button, summary, label[for], input:is([type=submit], [type=button]), [role=button], [onclick], [class*=search i]:not(:has(input, a, button)):not(input)";
       const off = ":disabled, [aria-disabled=true], .disabled, [class*='--disabled']";
-      const found = elements().filter((each) => each.matches(pressed) && each.textContent.length < 400 && !each.closest(off) && isShown(each));
-      return describe(found, (each) => ({ text: textOf(each) || each.value || "", href: typeof each.href === "string" ? each.href : "" }));
+      const isInHit = (each) => hits && each.closest(hits)?.textContent.trim().length > 60;
+      const found = elements().filter((each) =>
+        each.matches(pressed) && !isInHit(each) && each.textContent.length < 400 && !each.closest(off) && isShown(each));
+      return describe(found, (each) => ({ text: textOf(each) || `${each.value ?? ""}` }));
     },
-    // The innermost elements that show one of these texts, by the order of the texts.
+    // For each text that is shown, what to press to open the hit that it belongs to.
     showing(texts) {
       const all = elements().filter((each) => each.textContent.length < 2000 && isShown(each)).reverse();
-      const found = texts.map((text) => all.find((each) => textOf(each) === text)).filter(Boolean);
-      return describe(found, (each) => ({ text: textOf(each), href: each.closest("a")?.href ?? "" }));
+      const holder = (text) =>
+        all.find((each) => textOf(each) === text) ?? (text.length > 8 && all.find((each) => textOf(each).includes(text)));
+      const found = new Map(texts.map((text) => [holder(text), text]).filter(([each]) => each)
+        .map(([each, text]) => [wayIn(each), text]).reverse());
+      return describe([...found.keys()].reverse(), (each) => ({ text: found.get(each) }));
     },
     press(number) {
       listed[number].closest("a")?.removeAttribute("target");
@@ -171,7 +191,8 @@
       const long = [document.scrollingElement, ...elements()].filter((each) => each.scrollHeight > each.clientHeight);
       for (const end of [0, 1]) {
         for (const each of long) each.scrollTo({ top: end * each.scrollHeight, behavior: "instant" });
-        for (let frames = 0; frames < 3; frames++) await new Promise((drawn) => (requestAnimationFrame(drawn), later(drawn, 2000)));
+        await nextFrame();
+        await nextFrame();
       }
       active();
     },

@@ -33,6 +33,7 @@ class SearchBox:
         self._address = given_template(settings)
         self._origin = str(locate(settings.url)[1])
         self.submit: Submit = "address" if QUERY in self._address.url else submit
+        self.hits: str | None = None  # CSS, once it is known
         self.calls: list[Call] = []  # those of the latest search, or of asking for more
 
     async def open(self) -> Response:
@@ -41,14 +42,10 @@ class SearchBox:
         lost = self._network.lost_script or next(
             (call.outcome for call in self.tab.calls if isinstance(call.outcome, Trouble)), None
         )
-        if self.submit != "address":
-            box = await self._find_box() or (
-                await self._find_box() if await self.tab.wait_for_change() else None
-            )
-            if box is None or not await self.tab.focus(box):
-                cause = f"It could not load all that it needs: {lost}" if lost else RESULTS_BY_HAND
-                url = self._address.url[:200]
-                raise Trouble(f"{url} has no search form, and no box in a browser. {cause}")
+        if self.submit != "address" and not await self._reach_box():
+            cause = f"It could not load all that it needs: {lost}" if lost else RESULTS_BY_HAND
+            url = self._address.url[:200]
+            raise Trouble(f"{url} has no search form, and no box in a browser. {cause}")
         return await self.tab.page()
 
     async def search(self, text: str) -> bool:
@@ -78,7 +75,9 @@ class SearchBox:
         return changed
 
     async def more_control(self, page: int, excluded: Collection[str]) -> Element | None:
-        return controls.more_control(await self.tab.controls(), self._origin, page, excluded)
+        return controls.more_control(
+            await self.tab.controls(self.hits), self._origin, page, excluded
+        )
 
     async def more(self, page: int, excluded: Collection[str]) -> bool:
         """Asks for the hits after `page`, and says whether the page changed."""
@@ -107,6 +106,21 @@ class SearchBox:
             if self._network.challenge is None:
                 raise
         await self.check(self._network.challenge or await self.tab.page())
+
+    async def _reach_box(self) -> bool:
+        """It may come late, or a cookie banner may keep the cursor out of it."""
+        if await self._focus_box():
+            return True
+        if no := controls.declining_control(await self.tab.controls(), self._origin):
+            await self.tab.press(no)
+        elif not await self.tab.wait_for_change():
+            return False
+        await self.check(await self.tab.page())
+        return await self._focus_box()
+
+    async def _focus_box(self) -> bool:
+        box = await self._find_box()
+        return box is not None and await self.tab.focus(box)
 
     async def _find_box(self) -> Element | None:
         before = await self.tab.boxes()

@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 
 MOST_BROWSERS = 2  # in one process, at a few hundred MB each
 TURN_SECONDS = 60  # after which another source may take a browser's place; a start costs a few
-STEP_SECONDS = 30  # for a page to come to rest, apart from the time that its requests take
+STEP_SECONDS = 60  # for a page to come to rest, apart from the time that its requests take
 TICK_SECONDS = 0.25
 
 _running: list["Browser"] = []

@@ -112,7 +112,7 @@ class ScriptedSite:
     def source_file(self, given: Mapping[str, Any], profile: SiteProfile) -> str:
         if self._app is None:
             return source_file(given, profile)
-        plain = self._api and printed_settings(given, self._settings, self._api)
+        plain = self._api and printed_settings(given, self._settings, self._api, self._web.cookies)
         return source_file(plain, profile) if plain else source_file(given, None)
 
     async def _open_api(

@@ -112,8 +112,9 @@ class Tab:
     async def boxes(self) -> list[Element]:
         return _checked(_ELEMENTS, await self._run("boxes"))
 
-    async def controls(self) -> list[Element]:
-        return _checked(_ELEMENTS, await self._run("controls"))
+    async def controls(self, outside: str | None = None) -> list[Element]:
+        """`outside` is CSS for the hits."""
+        return _checked(_ELEMENTS, await self._run("controls", outside))
 
     async def showing(self, texts: list[str]) -> list[Element]:
         return _checked(_ELEMENTS, await self._run("showing", texts))

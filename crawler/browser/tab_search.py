@@ -24,6 +24,8 @@ from crawler.source import can_be_fetched
 
 PAGE_SIZE = 10  # the fewest that sites usually show, so that no more is loaded than is read
 REMEMBERED_QUERIES = 50  # whose later pages may be asked for after other searches
+SHORTEST_QUERY = 3  # many boxes do nothing until they hold this many letters
+TRIES_FOR_MORE = 3  # a busy page can miss a scroll
 _BODY = '{"typed in a tab": "{query}"}'
 _QUERY, _AFTER = "typed in a tab", "after"
 
@@ -69,6 +71,11 @@ class _Results:
     asked: int = 1  # the search, and each time that more were asked for
     ended: bool = False
 
+    @property
+    def lacks_hits(self) -> bool:
+        total = self.first.total
+        return total is not None and (total.approximate or total.count > len(self.hits))
+
     def take(self, listing: Listing) -> bool:
         """Says whether any were new, since "load more" leaves the others on the page."""
         before = len(self.hits)
@@ -84,6 +91,7 @@ class TabSearch:
         assert app.layout is not None
         self._browser, self._box = browser, box
         self._layout, self._standing = app.layout, app.standing
+        box.hits = app.layout.hits
         self._results: OrderedDict[str, _Results] = OrderedDict()  # the latest last
         self._shown: str | None = None  # the query that the tab is known to show
 
@@ -103,6 +111,8 @@ class TabSearch:
     async def _show(self, text: str, wanted: int, may_go_on: bool) -> _Results:
         shown, self._shown = self._shown if self._box.tab.is_open else None, None
         if not (may_go_on and shown == text):
+            # The way back to a late page leads through all before it, so it is not gone often.
+            wanted *= 2 if may_go_on else 1
             results = _Results(await self._search(text, shown))
             results.ended = not results.take(results.first)
             self._results.pop(text, None)
@@ -110,21 +120,28 @@ class TabSearch:
             if len(self._results) > REMEMBERED_QUERIES:
                 self._results.popitem(last=False)
         results = self._results[text]
-        while not results.ended:
-            excluded = {*self._standing, *map(_as_route, results.hits)}
-            total = results.first.total
-            if total and not total.approximate and total.count == len(results.hits):
-                results.ended = not await self._box.more_control(results.asked, excluded)
-            if results.ended or len(results.hits) >= wanted:
-                break
-            await self._box.more(results.asked, excluded)
-            results.asked += 1
-            if not results.take(await self._read(text)):
-                is_owed = total is not None and total.count > len(results.hits)
-                is_late = is_owed and await self._box.tab.wait_for_change()
-                results.ended = not (is_late and results.take(await self._read(text)))
+        while not results.ended and len(results.hits) < wanted:
+            await self._show_more(text, results)
+        if not (results.ended or results.lacks_hits) and results.first.total:
+            results.ended = not await self._box.more_control(results.asked, self._excluded(results))
         self._shown = text
         return results
+
+    async def _show_more(self, text: str, results: _Results) -> None:
+        """A list that ends short of its total looks like a return limit, so that is made sure of."""
+        for _ in range(TRIES_FOR_MORE if results.lacks_hits else 1):
+            is_changed = await self._box.more(results.asked, self._excluded(results))
+            if results.lacks_hits and not is_changed:
+                await self._box.tab.wait_for_change()
+            if results.take(listing := await self._read(text)):
+                results.asked += 1
+                return
+            if results.lacks_hits and listing.verdict is Verdict.UNKNOWN:
+                raise Trouble(f"asking for more hits for {text[:100]!r} led away from them")
+        results.ended = True
+
+    def _excluded(self, results: _Results) -> set[str]:
+        return {*self._standing, *map(_as_route, results.hits)}
 
     async def _search(self, text: str, shown: str | None) -> Listing:
         had_hits = shown is None or bool(self._results[shown].hits)
@@ -157,7 +174,8 @@ def _as_route(link: str) -> str:
 
 def _as_json(first: Listing, hits: list[Entry], query: str, after: int | None) -> str:
     if first.verdict not in (Verdict.HITS, Verdict.NOTHING):
-        return json.dumps({"error": first.message or "the tab shows neither hits nor a message"})
+        said = first.message or "the tab shows neither hits nor a message"
+        return json.dumps({"error": "too short" if len(query) < SHORTEST_QUERY else said})
     total = first.total.count if first.total else None
     relation = "gte" if first.total and first.total.approximate else "eq"
     records = [_record(hit, query) for hit in hits]

@@ -29,7 +29,7 @@ def describe(profile: SiteProfile) -> dict[str, Any]:
         "query field": next(iter(template.query_fields), None),
         "format": profile.format,
         "hits": layout.hits,
-        "key": layout.id or ("the link" if layout.link else "a digest of the text"),
+        "key": layout.id or ("the link" if is_linked else "a digest of the text"),
         "text": "in the hits" if layout.inline else "fetched" if is_linked else "snippets only",
         "paging": _paging(paging),
         "page size parameter": paging.size_parameter,

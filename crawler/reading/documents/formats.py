@@ -16,8 +16,10 @@ from crawler.reading.documents.values import MAX_TITLE, DocumentSelectors, Docum
 from crawler.reading.documents.web_page import read_web_page
 from crawler.reading.file_types import OLE, PDF, RTF, WEB_PAGES, ZIP, is_text, media_type_of
 from crawler.reading.html import parse_page, squeeze
+from crawler.reading.record_values import text_of
 
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")  # PostgreSQL takes no NUL, and UTF-8 no surrogate
+_MARKUP = re.compile(r"</(p|div|span|li|td|h[1-6])>|<br ?/?>")
 _TITLE_NAMES = ("title", "headline", "name")
 STAMP = 100  # characters: the most that a page number and a library's stamp put on a scanned page
 SCANNED_SHARE = 0.7  # of the pages; a repository may put a typed cover before a scan
@@ -114,8 +116,12 @@ def read_json(body: bytes, url: str) -> tuple[str, str]:
     while pending:
         value = pending.pop()
         if isinstance(value, str):
-            strings.append(value)
+            strings.append(text_of(value, markup=True) if _MARKUP.search(value) else value)
         elif isinstance(value, dict | list):
             pending += reversed(value.values() if isinstance(value, dict) else value)
+    while isinstance(record, dict) and len(record) == 1:  # such as {"data": {"item": {...}}}
+        if not isinstance(inner := next(iter(record.values())), dict):
+            break
+        record = inner
     titles = map(record.get, _TITLE_NAMES) if isinstance(record, dict) else ()
     return next((t for t in titles if isinstance(t, str)), ""), "\n".join(filter(None, strings))
