@@ -98,7 +98,7 @@ class PageNetwork:
             raise Refused("the page makes request after request")
         if self._received_bytes > MOST_BYTES:
             raise Refused(f"the page loads over {MOST_BYTES >> 20} MB")
-        response = self._at_hand.pop(request.url, None) or self._cached(request)
+        response = self._at_hand.pop(request.url, None) or self.cached(request)
         if response is None:
             response = await self._web.send(request)
             self._keep(request, kind, response)
@@ -115,7 +115,7 @@ class PageNetwork:
         elif kind == "Script" and isinstance(outcome, Trouble):
             self.lost_script = self.lost_script or outcome
 
-    def _cached(self, request: Request) -> Response | None:
+    def cached(self, request: Request) -> Response | None:
         expires, response = self._cache.get(request.url, (0.0, None))
         if request.method != "GET" or trio.current_time() >= expires:
             return None

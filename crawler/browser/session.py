@@ -7,22 +7,30 @@ from contextlib import asynccontextmanager
 from functools import partial
 
 import trio
+from trio.lowlevel import RunVar
 
 from crawler.browser.chromium import CallFailed, Chromium, Json, find_program
 from crawler.browser.network import PageNetwork
-from crawler.errors import Refused
+from crawler.errors import Blocked, Refused
 from crawler.nursery import plain_nursery
 from crawler.settings.source import SourceSettings
 from crawler.web.client import WebClient
 
 log = logging.getLogger(__name__)
 
-MOST_BROWSERS = 2  # in one process, at a few hundred MB each
+MOST_BROWSERS = 2  # for all the sources of a daemon's worker, at a few hundred MB each
 TURN_SECONDS = 60  # after which another source may take a browser's place; a start costs a few
 STEP_SECONDS = 60  # for a page to come to rest, apart from the time that its requests take
 TICK_SECONDS = 0.25
 
-_running: list["Browser"] = []
+_RUNNING: RunVar[list["Browser"] | None] = RunVar("browsers", None)
+
+
+def _running() -> list["Browser"]:
+    """Those of this event loop, since the Python interface gives each harvest its own."""
+    if (browsers := _RUNNING.get()) is None:
+        _RUNNING.set(browsers := [])
+    return browsers
 
 
 class Browser:
@@ -84,20 +92,20 @@ class Browser:
             try:
                 await chromium.aclose()
             finally:
-                _running.remove(self)
+                _running().remove(self)
 
     async def _start(self) -> Chromium:
         if (program := find_program(self._setting)) is None:
-            raise Refused(f"The site needs JavaScript. {self.lack}")
-        while len(_running) >= MOST_BROWSERS:
-            due = [b for b in _running if trio.current_time() > b._started + TURN_SECONDS]
+            raise Blocked(f"The site needs JavaScript. {self.lack}")
+        while len(_running()) >= MOST_BROWSERS:
+            due = [b for b in _running() if trio.current_time() > b._started + TURN_SECONDS]
             # One that is at work may be waiting for its hours or its quota.
             with self._gate.waiting(), trio.move_on_after(1):
                 await (random.choice(due).leave() if due else trio.sleep(TICK_SECONDS))
         log.info("starting %s, since the site needs JavaScript", program)
         self.chromium = chromium = Chromium(program)
         self._started = trio.current_time()
-        _running.append(self)
+        _running().append(self)
         self.network.begin_visit()
         chromium.tell("Fetch.enable")  # on the browser itself, so that it covers workers too
         chromium.tell("Browser.setDownloadBehavior", behavior="deny")

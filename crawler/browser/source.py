@@ -15,7 +15,7 @@ from crawler.browser.rendering import Renderer
 from crawler.browser.search_box import SearchBox
 from crawler.browser.session import Browser
 from crawler.browser.tab_search import TabSearch, is_for_tab, learn_tab_layout, tab_settings
-from crawler.errors import Blocked, CrawlerError, MayNeedBrowser, PasswordRefused, Trouble
+from crawler.errors import CrawlerError, MayNeedBrowser, PasswordRefused
 from crawler.messages import Request, Response
 from crawler.search.account import Account
 from crawler.search.describe import source_file
@@ -46,12 +46,7 @@ async def open_site(
     except MayNeedBrowser as refusal:
         if lack := site.browser.lack:
             raise CrawlerError(f"{refusal}. {lack}. {API_BY_HAND}") from None
-    try:
-        return await site.learn()
-    except Blocked:
-        raise
-    except Trouble as trouble:
-        raise CrawlerError(str(trouble)) from None
+    return await site.learn()
 
 
 class ScriptedSite:
@@ -134,6 +129,8 @@ class ScriptedSite:
     async def _send(self, request: Request, limit: SizeLimit | None) -> Response:
         if self._tab and is_for_tab(request):
             return await self._tab.send(request)
+        if self._tab and (loaded := self.browser.network.cached(request)):
+            return loaded  # a page may load each hit, to cut a snippet from it
         if not can_be_fetched(request.url) and not (self._api and self._api.call_for(request.url)):
             return await self._renderer.route(request.url)
         return await (self._api or self._web).send(request, limit)

@@ -128,7 +128,7 @@ class TabSearch:
         return results
 
     async def _show_more(self, text: str, results: _Results) -> None:
-        """A list that ends short of its total looks like a return limit, so that is made sure of."""
+        """A list that ends short of its total looks like a return limit, so it tries again."""
         for _ in range(TRIES_FOR_MORE if results.lacks_hits else 1):
             is_changed = await self._box.more(results.asked, self._excluded(results))
             if results.lacks_hits and not is_changed:

@@ -7,8 +7,11 @@ from crawler.reading.block_pages import needs_javascript
 from crawler.reading.data import format_of, parse_data, strings
 from crawler.reading.documents import DocumentSelectors, read_document
 from crawler.reading.html import parse_page
+from crawler.reading.page_regions import in_margin
 from crawler.reading.terms import split_words
 
+HEADING_WORDS = 20  # a title and the site's name, with nothing under them
+_PLACE = "main, article, :is(div, section)[id]"
 _WAIT = re.compile(
     r"\b(loading|please wait|wird geladen|lädt|chargement|cargando|carregando|caricamento)\b"
     r"|загрузка|読み込み中|加载中|javascript",
@@ -33,4 +36,6 @@ def awaits_scripts(response: Response, text: str) -> bool:
     page = parse_page(response.body, response.content_type, response.url)
     # A long line that speaks of loading is a document's own.
     says_wait = any(len(line) < 100 and _WAIT.search(line) for line in text.splitlines())
-    return says_wait or not text or needs_javascript(page)
+    places = page.tree.css(_PLACE) if len(split_words(text)) <= HEADING_WORDS else []
+    has_empty_place = any(not (node.text().strip() or in_margin(node)) for node in places[:50])
+    return says_wait or not text or has_empty_place or needs_javascript(page)

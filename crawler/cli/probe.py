@@ -22,8 +22,8 @@ _OBSTACLES = {
     "sign in": "This page asks its visitor to sign in. Give your account under [sign_in].",
     "terms": "This page asks its visitor to accept terms, which the crawler never does. Accept "
     "them in a browser, and give its cookies as cookie_file under [sign_in].",
-    "scripted": "JavaScript builds this page. Give the API behind it instead: find its URL under "
-    "Network in your browser's developer tools, and put {query} in place of your word.",
+    "scripted": "JavaScript builds this page. Give its URL to `crawler probe`, which uses Chromium "
+    "or Chrome to find the API behind it.",
 }
 
 

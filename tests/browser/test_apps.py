@@ -41,7 +41,7 @@ def test_an_api_is_found_and_its_tokens_are_renewed_also_on_resuming(crawler):
     assert len(site.uses_left) <= 3 + len(site.asked) // 90  # a visit only when one is needed
     assert crawler.status()["requests"] == len(site.asked)
     assert all("deepweb-crawler" in asked.headers["user-agent"] for asked in site.asked)
-    stored = b"".join(path.read_bytes() for path in crawler.folder.glob("harvest.db*"))
+    stored = b"".join(path.read_bytes() for path in crawler.folder.iterdir() if path.is_file())
     assert b"a9b8c7d6e5f4" not in stored
 
 

@@ -4,7 +4,10 @@ import pytest
 
 from crawler.browser.controls import more_control, search_controls
 from crawler.browser.tab import Element
+from crawler.browser.texts import awaits_scripts
 from crawler.browser.unwanted import is_unwanted
+from crawler.messages import Response
+from crawler.reading.documents import DocumentSelectors, read_document
 from tests.support.app import App, ScriptedBooks
 from tests.support.library import Library
 
@@ -15,6 +18,7 @@ def control(text, href="", label=""):
     return Element(0, text, label, "", href, False)
 
 
+@pytest.mark.slow
 def test_a_site_that_needs_no_scripts_starts_no_browser(crawler, tmp_path):
     (program := tmp_path / "browser").write_text(f"#!/bin/sh\ntouch {tmp_path}/started")
     program.chmod(0o755)
@@ -28,6 +32,7 @@ def test_a_site_that_needs_no_scripts_starts_no_browser(crawler, tmp_path):
         assert "The browser did not start" in crawler.run("probe", file, expect=2).stderr
 
 
+@pytest.mark.slow
 def test_with_no_browser_it_says_what_to_install_and_the_way_by_hand(crawler, monkeypatch):
     monkeypatch.setattr("crawler.browser.chromium.PROGRAMS", ())
     with App() as site:
@@ -61,6 +66,7 @@ def test_only_what_a_page_needs_is_wanted(url, kind, unwanted):
         ([control("1"), control("2"), control("3")], "2"),
         ([control("Weitere Ergebnisse laden")], "Weitere Ergebnisse laden"),
         ([control("Show more")] * 5, None),
+        ([control("hpcode-plus")], None),
         ([control("NeXT", f"{SITE}/hit")], None),
         ([control("Next", "https://elsewhere.example/")], None),
         ([control("Show more and accept")], None),
@@ -76,3 +82,23 @@ def test_a_button_that_accepts_is_never_pressed_to_search():
     assert search_controls([control("Agree and search"), control("Clear search"), icon], SITE) == [
         icon
     ]
+
+
+@pytest.mark.parametrize(
+    ("body", "text", "awaits"),
+    [
+        ("<h1>Otters</h1><div id=body></div>", "Otters", True),
+        ("<h1>Otters</h1><p>Loading …</p>", "Otters\nLoading …", True),
+        ("<h1>Otters</h1><p>They swim.</p>", "Otters\nThey swim.", False),
+        ("<p>They swim.</p><footer><div id=year></div></footer>", "They swim.", False),
+    ],
+)
+def test_which_short_pages_are_rendered(body, text, awaits):
+    page = Response(SITE, 200, {"content-type": "text/html"}, f"{body}<script></script>".encode())
+    assert awaits_scripts(page, text) is awaits
+
+
+def test_a_document_from_an_api_is_read_without_its_wrapper_and_markup():
+    body = b'{"data": {"title": "Otters", "html": "<p>They <b>swim</b>.</p>"}}'
+    read = read_document(body, "application/json", SITE, DocumentSelectors())
+    assert (read.title, read.text) == ("Otters", "Otters\nThey swim.")
