@@ -51,7 +51,7 @@ def read_front_page(response: Response, css: str | None, query_field: str | None
         register_forms=[] if forms else register_forms(page),
         obstacle=obstacle,
         offers_to_accept=offers_to_accept(page),
-        has_scripts=page.tree.css_first("script") is not None,
+        has_scripts=page.tree.css_first("script:not([type*=json])") is not None,
         description_url=page.absolute(attribute(description, "href")) if description else None,
         search_page_url=_search_page(page),
         language=page_language(page),

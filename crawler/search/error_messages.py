@@ -1,5 +1,7 @@
 """What to tell the user about a response that holds no results."""
 
+import re
+
 from crawler.messages import Response
 from crawler.reading.data import format_of
 from crawler.reading.listing import BLOCK_PAGES, Listing, Verdict
@@ -14,10 +16,11 @@ RESULTS_BY_HAND = (
     "Give the page that has one, or search there in a browser and give the URL of the results, "
     "with {query} in place of your word"
 )
+_SCRIPT = re.compile(rb"<script(?![^<>]{0,200}type=\S{0,30}json)", re.IGNORECASE)  # not mere data
 
 
 def has_scripts(response: Response) -> bool:
-    return format_of(response) == "html" and b"<script" in response.body.lower()
+    return format_of(response) == "html" and bool(_SCRIPT.search(response.body))
 
 
 def block_message(obstacle: Verdict, response: Response, account: Account) -> str:

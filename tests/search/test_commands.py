@@ -69,7 +69,7 @@ def test_inspect_reads_a_saved_page(crawler, tmp_path):
 
 def test_inspect_says_when_javascript_builds_the_page(crawler, tmp_path):
     (tmp_path / "saved.html").write_text('<div id="app"></div><script src="a.js"></script>')
-    assert "Give the API behind it" in crawler.run("inspect", "saved.html").stdout
+    assert "JavaScript builds this page" in crawler.run("inspect", "saved.html").stdout
 
 
 @pytest.mark.parametrize("path", sorted(ROOT.glob("examples/*.toml")), ids=lambda path: path.stem)
