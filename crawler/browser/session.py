@@ -102,7 +102,8 @@ class Browser:
             # One that is at work may be waiting for its hours or its quota.
             with self._gate.waiting(), trio.move_on_after(1):
                 await (random.choice(due).leave() if due else trio.sleep(TICK_SECONDS))
-        log.info("starting %s, since the site needs JavaScript", program)
+        if not self._started:
+            log.info("starting %s, since the site needs JavaScript", program)
         self.chromium = chromium = Chromium(program)
         self._started = trio.current_time()
         _running().append(self)

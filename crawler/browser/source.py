@@ -89,7 +89,8 @@ class ScriptedSite:
             except PasswordRefused:
                 raise
             except CrawlerError as error:
-                log.info("the page's search cannot be sent without it: %s", error)
+                log.debug("a call of the page's cannot be repeated: %s", error)
+        log.info("the page has no API that can be called without it, so it stays open in a tab")
         layout = await learn_tab_layout(explored, self._settings)
         await self.browser.leave()  # its tab is in no known state
         self.adopt(replace(app, layout=layout, standing=explored.standing))
