@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from os.path import commonprefix
 from string import ascii_lowercase, digits
@@ -18,9 +19,9 @@ _WORD = re.compile(r"\S+ ?")
 
 
 class SearchedColumn:
-    def __init__(self, field: TextField, words: Iterable[str]) -> None:
+    def __init__(self, field: TextField, words: Sequence[str]) -> None:
         """`words` are of the site's language, and stand in for values until there are some."""
-        self.field = field
+        self.field, self._first_words = field, words
         self.values: dict[int, str] = {}  # by document, as the site compares them
         self._words: set[str] = set()
         self._following: defaultdict[str, Counter[str]] = defaultdict(Counter)
@@ -35,6 +36,19 @@ class SearchedColumn:
         for place, word in enumerate(_WORD.findall(value)):
             # The starts that are known are those that were asked for, so they say little of others.
             self._learn_word(word, 2 if place == 0 and self.field.match is Matching.START else 0)
+
+    def is_found_without_accents(self, typed: str, documents: Iterable[int]) -> bool:
+        """Whether these hits show that accents do not count after all."""
+        loose = replace(self.field, accents_count=False)
+        values = (self.values.get(document, "") for document in documents)
+        unlike = (value for value in values if not (value + typed).isascii())
+        return any(loose.finds(typed, v) and not self.field.finds(typed, v) for v in unlike)
+
+    def without_accents(self) -> "SearchedColumn":
+        column = SearchedColumn(replace(self.field, accents_count=False), self._first_words)
+        for document, value in self.values.items():
+            column.add(document, value)
+        return column
 
     def starts(self, value: str) -> list[int]:
         """The places in a value at which typed text can match."""

@@ -16,8 +16,8 @@ from crawler.strategy.registers.column import NEVER_TYPED, SearchedColumn
 
 LONGEST_PIECE = 40
 RARE_LETTER = 1e-4  # the chance of one outside the alphabet
-LIKELY_LETTER = 0.04  # a value has many parts, so those that no known value has matter little
-LEAST_LIKELY = 0.002  # expected matches, below which a piece that no known value has is left out
+LIKELY_LETTER = 0.04  # a quick survey leaves out less likely parts that no known value has
+LEAST_LIKELY = 0.0005  # expected matches, below which a piece that no known value has is left out
 PRIOR_WEIGHT = 0.15  # of a branch's first guess at its size, against the share that is measured
 OVERFLOW_SIZE = 2  # times the limit: a guess at the matches of an overflow with no total
 
@@ -55,8 +55,10 @@ class PieceTree:
         self._rarities: dict[int, bytes] = {}  # how often each place's word was met before
         self._weights: dict[int, float] = {}
         self._finished: set[str] = set()
+        self._is_thorough = True
         self._never_typed = set(NEVER_TYPED)
         self.candidates: dict[str, Signs] = {}
+        self.owed = 0.0  # the unseen entries that totals show
         self.stuck: list[Piece] = []  # overflows that no further letter will split
 
     def add(self, document: int) -> None:
@@ -98,10 +100,11 @@ class PieceTree:
         # A list that lacks known matches was cut, whatever it looked like.
         return self._answers.is_whole(piece.results) and known <= 1.1 * piece.results.shown + 2
 
-    def survey(self) -> None:
+    def survey(self, is_thorough: bool) -> None:
         """Works out `candidates` and `stuck` afresh, since the limit and the order may change."""
         self._column.forget_chances()
-        self.candidates, self.stuck = {}, []
+        self._is_thorough = is_thorough or self._column.field.match is not Matching.PART
+        self.candidates, self.stuck, self.owed = {}, [], 0.0
         self._weights = {number: hits**-2.0 for number, hits in self._answers.hits.items()}
         self._visit(self.root, 20.0 * self._answers.room, "")
 
@@ -112,7 +115,7 @@ class PieceTree:
             last = column.values.get(next(reversed(branch.results.documents)), "")
             listed_to = max(listed_to, last if last.startswith(branch.text) else "")
         chances = dict.fromkeys(longer, RARE_LETTER) | column.chances_after(branch.text)
-        if column.field.match is Matching.PART and len(self.root.documents) > self._answers.room:
+        if not self._is_thorough:
             chances = {c: p for c, p in chances.items() if c in longer or p > LIKELY_LETTER}
         unsent: dict[str, float] = {}
         branches: list[tuple[Piece, float]] = []
@@ -134,7 +137,7 @@ class PieceTree:
                 count = known
                 if not self._needs_more_letters(text, known):
                     unsent[letter] = chance
-                elif piece or size * chance >= 10 * LEAST_LIKELY:
+                elif piece or size * chance >= LEAST_LIKELY:
                     branches.append((piece or self._longer(branch, letter), chance))
             accounted += count
             if piece and piece.results:
@@ -146,6 +149,7 @@ class PieceTree:
             ending_here = len(branch.documents) - sum(len(p.documents) for p in longer.values())
             total = self._answers.count(branch.results)
             owed = (total or self._least(branch.results)) - accounted - ending_here
+            self.owed += max(owed, 0) if total else 0
             implied = max(owed, 0) / (sum(unsent.values()) + unmeasured + RARE_LETTER)
             if total is None:
                 size = max(size, implied)

@@ -53,13 +53,13 @@ def combined(measurements: Sequence[Measurement], held: int) -> Remainder | None
     draws = sum(each.draws for each in latest)
     if draws < LEAST_DRAWS:
         return None
-    likely = variance = step = 0.0
+    likely = net = variance = step = 0.0
     for each in latest:
         weight = each.draws / draws
         # Taking off all that was found since would turn a low sample into none at all.
         likely += weight * max(each.unseen - (held - each.held), each.unseen / 2)
+        net += weight * (each.unseen - (held - each.held))
         variance += weight**2 * each.variance
         step += weight**2 * each.step
     spread = 2 * sqrt(variance)
-    least = likely**2 / (likely + spread + 2 * step) if likely else 0
-    return Remainder(likely, least * (1 - SKEW), likely * (1 + SKEW) + spread + 3 * step)
+    return Remainder(likely, max(0, net - spread), likely * (1 + SKEW) + spread + 3 * step)

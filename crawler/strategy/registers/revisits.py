@@ -13,7 +13,7 @@ class EntrySearch:
     """The query that listed an entry before brings its neighbours back too."""
 
     answers: Answers
-    found_by: Mapping[int, PageRequest]
+    found_by: Mapping[int, Query]
     _asked: dict[int, Query] = field(default_factory=dict)
 
     @property
@@ -24,6 +24,6 @@ class EntrySearch:
 
     def requests_for(self, document: int) -> Iterator[PageRequest]:
         if document not in self.answers.hits and document in self.found_by:
-            query = self.found_by[document].query
+            query = self.found_by[document]
             yield from self.answers.read(query, lambda _: document not in self.answers.hits)
             self._asked[document] = query

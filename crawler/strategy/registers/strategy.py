@@ -45,8 +45,9 @@ class RegisterStrategy:
             for field in self._register.fields
             if field.match is not Matching.WHOLE
         ]
-        self._found_by: dict[int, PageRequest] = {}  # the latest page that listed each entry
+        self._found_by: dict[int, Query] = {}  # the latest query that listed each entry
         self._first_sample: list[int] = []  # the entries that discovery met
+        self._unchecked: list[tuple[Query, tuple[int, ...]]] = []  # for what accents do
         self._rounds = 0
         self.new_round()
 
@@ -63,9 +64,9 @@ class RegisterStrategy:
 
     def observe(self, request: PageRequest, answer: PageAnswer) -> None:
         self._answers.observe(request, answer)
-        for document in answer.documents:
-            if request.purpose not in ASIDES:
-                self._found_by[document] = request
+        self._unchecked.append((request.query, answer.documents))
+        if request.purpose not in ASIDES:
+            self._found_by |= dict.fromkeys(answer.documents, request.query)
         if request.purpose in ASIDES or request.purpose == REVISIT:
             if self._rounds == 1 and not self._answers.sessions:
                 self._first_sample = list(self._answers.seen)
@@ -120,12 +121,24 @@ class RegisterStrategy:
         return []
 
     def _advance(self) -> PageRequest | None:
+        self._check_accents()
         if self._plan is None:
             self._plan = self._begin()
         self._round.target = min(self.target, HIGHEST_TARGET)
         self._round.can_jump = self.controls.can_jump
         self._next = self._next or next(self._plan, None)
         return self._next
+
+    def _check_accents(self) -> None:
+        """Discovery may have met no accent, and each one would be typed in vain."""
+        for query, documents in self._unchecked:
+            texts = {None: query.text} | {choice.name: choice.value for choice in query.choices}
+            for place, column in enumerate(self._columns):
+                text = (texts.get(column.field.name) or "").removesuffix(column.field.wildcard)
+                if column.field.accents_count and column.is_found_without_accents(text, documents):
+                    self._columns[place] = column.without_accents()
+                    self._plan = self._next = None
+        self._unchecked.clear()
 
     def _begin(self) -> Requests:
         settings, register = self._settings, self._register

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import astuple, replace
 from math import prod
 from typing import Protocol
 
@@ -12,14 +12,23 @@ from crawler.query import Choice, Ending, Matching, Query, TextField
 from crawler.strategy.registers.answers import Answers, Requests, Results
 from crawler.strategy.registers.column import SearchedColumn
 from crawler.strategy.registers.pieces import OVERFLOW_SIZE, Piece, PieceTree
-from crawler.strategy.registers.remainder import Measurement, Remainder, combined, total_of
+from crawler.strategy.registers.remainder import (
+    BATCHES_COMBINED,
+    Measurement,
+    Remainder,
+    combined,
+    total_of,
+)
 from crawler.strategy.registers.yields import Floats, PieceYields
 
 LEAST_BATCH, BATCH_GROWTH = 8, 0.1  # a survey of the tree costs as much as some 50 choices
 # The share of a batch that is left to chance: at first, and once the target seems to be reached.
 EARLY_CHANCE, LATE_CHANCE = 0.1, 0.6
 DRY_QUERIES = 500  # with nothing new, after which the walk ends whatever its range
+DRAWS_TO_STOP = 60  # fewer often find nothing where a twentieth is still missing
 LONG_REFUSAL = 3  # letters past the least length: such a piece is probably one shared name
+RICH_YIELD = 2  # new entries a query, above which unlikely pieces are not worth listing
+UNTRIED_LETTERS = 0.005  # of the entries, at most: those that begin as no known value does
 LATEST_ENTRIES = 30
 WORTH_FINISHING = 1  # new entries a query, while a total shows that some are left
 
@@ -69,7 +78,7 @@ class Walk:
         self._shared_names: list[str] = []
         self._measurements: list[Measurement] = []
         self._parts: list[WalkedPart] = []
-        self._queries = self._dry = 0
+        self._queries = self._dry = self._held_at_survey = 0
         self._usual_yield = 0.0  # new entries a query session, in the latest batch
         self._rejected = 0.0  # the entries that rejected pieces were expected to bring
         self._is_exhausted = False
@@ -81,6 +90,8 @@ class Walk:
         unsaved: Measurement | None = None
         while self._scope.owed != 0 and (unsaved or not self._is_enough()):
             yield from self._survey()
+            if not self._tree.candidates:
+                self._tree.survey(is_thorough=True)
             if not self._tree.candidates:
                 self._is_exhausted = True
                 return
@@ -105,7 +116,11 @@ class Walk:
         return total_of([self._within_reach(), self._out_of_reach()])
 
     def _within_reach(self) -> Remainder | None:
-        return Remainder() if self._is_exhausted else combined(self._measurements, len(self._added))
+        if self._is_exhausted:
+            return Remainder(0, 0, UNTRIED_LETTERS * len(self._added))
+        owed = self._tree.owed - (len(self._added) - self._held_at_survey)
+        left = combined(self._measurements, len(self._added))
+        return left and Remainder(*(max(owed, figure) for figure in astuple(left)))
 
     def _out_of_reach(self) -> Remainder | None:
         rejected = Remainder(self._rejected, 0, 2 * self._rejected)
@@ -119,6 +134,8 @@ class Walk:
         if owed is not None:
             is_reached = owed <= allowed or (left is not None and left.most <= allowed / 4)
             return is_reached and self._usual_yield < WORTH_FINISHING
+        if sum(each.draws for each in self._measurements[-BATCHES_COMBINED:]) < DRAWS_TO_STOP:
+            return False
         lost = (self._out_of_reach() or Remainder()).most
         return left is not None and left.most <= max(allowed - lost, allowed / 4)
 
@@ -130,7 +147,12 @@ class Walk:
             query = results.query
             text = query.text if field.name is None else query.choices and query.choices[-1].value
             text = str(text or "").removesuffix(field.wildcard)
-            if text and query != scope and typed(scope, field, text) == query:
+            if (
+                text
+                and text == field.comparable(text)
+                and query != scope
+                and typed(scope, field, text) == query
+            ):
                 yield from self._read(text)
 
     def _survey(self) -> Requests:
@@ -138,7 +160,8 @@ class Walk:
         while True:
             while self._shared_names:
                 yield from self._hand_over(self._tree.find(self._shared_names.pop()))
-            self._tree.survey()
+            self._tree.survey(is_thorough=self._usual_yield < RICH_YIELD and self._queries > 0)
+            self._held_at_survey = len(self._added)
             if not self._tree.stuck:
                 return
             yield from self._hand_over(self._tree.stuck[0])
@@ -158,7 +181,10 @@ class Walk:
     def _draw(self) -> tuple[list[str], Floats, Floats]:
         """The candidates, what each should bring, and its chance of being sent in this batch."""
         texts, signs = list(self._tree.candidates), list(self._tree.candidates.values())
-        expected, room = self._model.expected(signs, self._queries), self._answers.room
+        expected, room = (
+            self._model.expected(self._tree.candidates, self._queries),
+            self._answers.room,
+        )
         hits = expected + np.array([each.known for each in signs])
         pages = np.maximum(1, np.minimum(hits, room) / max(1, self._answers.page_size) + 0.5)
         gain = expected * np.minimum(1, room / hits) / pages
@@ -169,7 +195,7 @@ class Walk:
             1.0, size * (LATE_CHANCE if is_late or not self._usual_yield else EARLY_CHANCE)
         )
         best = np.argsort(-gain)[: round(size - by_chance)]
-        weights = expected**0.7  # between the best for finding, 1, and for measuring, 0.5
+        weights = expected ** (0.5 if is_late else 0.8)  # 0.5 measures best, and 1 finds best
         weights[best] = 0
         chances = np.minimum(1, by_chance * weights / max(weights.sum(), 1e-12))
         chances[best] = 1
@@ -230,7 +256,9 @@ class Walk:
             return
         self._rejected += min(float(expected), self._answers.room) * results.is_rejected
         hidden = self._hidden(text) if self._column.field.match is Matching.START else 0
-        self._model.learn(self._tree.candidates[text], self._queries, len(results.new) + hidden)
+        self._model.learn(
+            text, self._tree.candidates[text], self._queries, len(results.new) + hidden
+        )
 
     def _hidden(self, text: str) -> float:
         """The unseen matches that an overflow did not list."""
