@@ -1,4 +1,4 @@
-"""The register strategy beside a script that goes from a to z, on registers of a corpus's titles."""
+"""The register strategy beside an a-to-z script, on registers of a corpus's titles."""
 
 import random
 from dataclasses import replace
@@ -87,7 +87,9 @@ def timed(form: str, rows: list[Row]) -> dict[str, str]:
 def main(corpora: Path, entries: int, runs: int, large: bool) -> None:
     if large:
         rows = random.Random(0).sample(rows_of(corpora, "gcide"), LARGE)
-        print_table(timed(form, rows) for form in (list(FORMS)[0], list(FORMS)[3]))
+        print_table(
+            timed(form, rows) for form in ("start, sorted, totals", "any part, three letters")
+        )
         return
     tables = [rows_of(corpora, name) for name in ("foldoc", "gcide")]
     samples = [random.Random(seed).sample(tables[seed % 2], entries) for seed in range(runs)]

@@ -24,7 +24,7 @@ from crawler.reading.urls import parameters_of
 @dataclass(frozen=True)
 class FrontPage:
     forms: list[Form] = field(default_factory=list)
-    register_forms: list[Form] = field(default_factory=list)  # only where it has no other
+    register_forms: list[Form] = field(default_factory=list)  # those that are not among `forms`
     obstacle: Verdict | None = None
     offers_to_accept: bool = False  # terms, which may be why it has no form
     has_scripts: bool = False
@@ -48,7 +48,7 @@ def read_front_page(response: Response, css: str | None, query_field: str | None
     forms = [form_at(page, css, query_field)] if css else search_forms(page)
     return FrontPage(
         forms=forms,
-        register_forms=[] if forms else register_forms(page),
+        register_forms=[] if css else [form for form in register_forms(page) if form not in forms],
         obstacle=obstacle,
         offers_to_accept=offers_to_accept(page),
         has_scripts=page.tree.css_first("script:not([type*=json])") is not None,

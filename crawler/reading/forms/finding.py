@@ -66,7 +66,7 @@ def search_forms(page: Page) -> list[Form]:
 
 
 def register_forms(page: Page) -> list[Form]:
-    """For a page with no search box: forms that say that they search, by names, selects or ranges.
+    """Forms that say that they search, if only by a name, selects or ranges.
 
     None of them signs in or changes anything.
     """

@@ -2,8 +2,10 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import replace
 from difflib import SequenceMatcher
+from functools import partial
 
 from crawler.query import Choice, Matching, Query, Register, TextField
 from crawler.reading.forms import Form
@@ -12,7 +14,7 @@ from crawler.reading.forms.purposes import PERSONAL_BOX
 from crawler.reading.html import name_words
 from crawler.reading.phrases import any_of
 from crawler.search.discovery.form_ranges import find_ranges
-from crawler.search.discovery.layout import NONSENSE, learn_layout
+from crawler.search.discovery.layout import NONSENSE, has_more, learn_layout
 from crawler.search.discovery.matching import WILDCARDS, BoxTrials, columns_of, known_entries
 from crawler.search.discovery.trials import TrialSearches
 from crawler.search.profile import SiteProfile
@@ -22,8 +24,9 @@ from crawler.search.template import whole_range
 from crawler.settings.site import BoxSettings, SiteSettings
 
 MOST_OTHER_BOXES = 3
+STARTS_TRIED = 4
 COLUMNS_TRIED = 3  # for each of them, a search each
-LEAST_ROWS_FOR_A_KEY = 10
+LEAST_ROWS_FOR_A_KEY = 3  # a key that turns out to be shared is made finer by the harvest
 
 _NAMES_A_KEY = any_of(
     "id ref no nr num nº code key",
@@ -33,14 +36,17 @@ _NAMES_A_KEY = any_of(
 
 def starts_to_try(common_words: tuple[str, ...]) -> list[str]:
     """For a site where no whole word has hits: starts that many of a language's words share."""
+    commonest = partial(_commonest_starts, common_words, most=2)
+    three, one = commonest(3)[0], commonest(1)[0]
+    spellings = [str.title, str.upper, *(f"{{}}{wildcard}".format for wildcard in WILDCARDS)]
+    spelled = [spell(start) for start in (three, one) for spell in spellings]
+    plain = [*commonest(3), "san", "mar", *commonest(2), one]
+    return list(dict.fromkeys([*plain, *spelled, "100", "10"]))
 
-    def commonest(length: int) -> list[str]:
-        starts = Counter(word[:length] for word in common_words if len(word) > length)
-        return [start for start, _ in starts.most_common(2)] or ["mar"[:length]]
 
-    first = commonest(3)[0]
-    spelled = [first.title(), first.upper(), *(first + wildcard for wildcard in WILDCARDS)]
-    return [*commonest(3), "san", *commonest(2), *commonest(1)[:1], *spelled, "100", "10"]
+def _commonest_starts(words: Iterable[str], length: int, most: int) -> list[str]:
+    starts = Counter(word[:length] for word in words if len(word) > length)
+    return [start for start, _ in starts.most_common(most)] or ["mar"[:length]]
 
 
 def declare_values(profile: SiteProfile, settings: SiteSettings) -> None:
@@ -62,7 +68,18 @@ async def study_search_box(trials: TrialSearches) -> None:
     if found or settings.kind == "register" or "" in profile.choices:
         profile.register = Register((found,) if found else ())
         await box.ask("")
+        if found:
+            await _find_full_page(box, found)
         await learn_layout(trials)  # from fuller pages than whole words gave
+
+
+async def _find_full_page(box: BoxTrials, field: TextField) -> None:
+    """Paging, keys and further boxes are all learned from one."""
+    words = [*box.trials.profile.language_words, *box.trials.profile.site_words]
+    for start in _commonest_starts(words, field.shortest, STARTS_TRIED):
+        if any(map(has_more, box.trials.with_hits())):
+            return
+        await box.ask((start.title() if field.case_counts else start) + field.wildcard)
 
 
 async def study_other_controls(trials: TrialSearches, form: Form | None) -> None:

@@ -73,9 +73,14 @@ async def discover(
             break
         failed.append(trials)
     else:
-        trials, entry_point = failed.pop(0), entry_points[0]
-        error = _no_hits(trials, front.has_scripts)
-        if not await _find_hits_by_starts(trials, language):
+        error = _no_hits(failed[0], front.has_scripts)
+        # A register's form comes first, or last where the page has a likelier box too.
+        last = len(failed) - 1 if front.register_forms else 0
+        for place in dict.fromkeys([0, last]):
+            if await _find_hits_by_starts(failed[place], language):
+                trials, entry_point = failed.pop(place), entry_points[place]
+                break
+        else:
             raise error
     compared: list[Exchange] = []
     if trials.profile.template.holds(QUERY):

@@ -59,6 +59,7 @@ class PieceTree:
         self._never_typed = set(NEVER_TYPED)
         self.candidates: dict[str, Signs] = {}
         self.owed = 0.0  # the unseen entries that totals show
+        self.has_hidden_family = False  # a refused piece, most of whose matches are still unseen
         self.stuck: list[Piece] = []  # overflows that no further letter will split
 
     def add(self, document: int) -> None:
@@ -103,6 +104,7 @@ class PieceTree:
     def survey(self, is_thorough: bool) -> None:
         """Works out `candidates` and `stuck` afresh, since the limit and the order may change."""
         self._column.forget_chances()
+        self.has_hidden_family = False
         self._is_thorough = is_thorough or self._column.field.match is not Matching.PART
         self.candidates, self.stuck, self.owed = {}, [], 0.0
         self._weights = {number: hits**-2.0 for number, hits in self._answers.hits.items()}
@@ -144,12 +146,14 @@ class PieceTree:
                 new, shown = new + len(piece.results.new), shown + len(piece.results.documents)
         size = (measured + PRIOR_WEIGHT * size) / (share + PRIOR_WEIGHT)
         owed = 0.0
-        if self._is_prefix and branch.results:
+        is_refused = bool(branch.results and branch.results.ending is Ending.TOO_MANY)
+        if branch.results and (self._is_prefix or is_refused):
             unmeasured = sum(chance for piece, chance in branches if not piece.results)
             ending_here = len(branch.documents) - sum(len(p.documents) for p in longer.values())
             total = self._answers.count(branch.results)
             owed = (total or self._least(branch.results)) - accounted - ending_here
-            self.owed += max(owed, 0) if total else 0
+            self.owed += max(owed, 0) if total and self._is_prefix else 0
+            self.has_hidden_family |= is_refused and owed > self._answers.room / 2
             implied = max(owed, 0) / (sum(unsent.values()) + unmeasured + RARE_LETTER)
             if total is None:
                 size = max(size, implied)

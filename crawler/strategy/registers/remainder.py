@@ -9,7 +9,7 @@ BATCHES_COMBINED = 6
 LEAST_DRAWS = 20
 # Rare pieces are seldom drawn, so most samples fall short and a few are far over. Chosen with
 # benchmarks/registers.py, for a range that holds in nine runs of ten.
-SKEW = 0.3
+SKEW = 1.3
 
 
 @dataclass(frozen=True)
@@ -62,4 +62,4 @@ def combined(measurements: Sequence[Measurement], held: int) -> Remainder | None
         variance += weight**2 * each.variance
         step += weight**2 * each.step
     spread = 2 * sqrt(variance)
-    return Remainder(likely, max(0, net - spread), likely * (1 + SKEW) + spread + 3 * step)
+    return Remainder(likely * SKEW, max(0, net - spread), likely * SKEW**2 + spread + 3 * step)

@@ -81,7 +81,7 @@ class Walk:
         self._queries = self._dry = self._held_at_survey = 0
         self._usual_yield = 0.0  # new entries a query session, in the latest batch
         self._rejected = 0.0  # the entries that rejected pieces were expected to bring
-        self._is_exhausted = False
+        self._is_exhausted = self._has_just_overflowed = False
 
     def read(self) -> Requests:
         yield from self._resume()
@@ -110,6 +110,10 @@ class Walk:
             self._usual_yield = (len(self._added) - found) / max(
                 1, self._answers.sessions - sessions
             )
+            # Behind a start that overflows late there may be any number of entries.
+            self._has_just_overflowed = self._column.field.match is Matching.START and any(
+                self._hidden(texts[place]) for place in drawn
+            )
             unsaved = self._measure(texts, expected, chances, drawn.tolist())
 
     def remainder(self) -> Remainder | None:
@@ -134,6 +138,8 @@ class Walk:
         if owed is not None:
             is_reached = owed <= allowed or (left is not None and left.most <= allowed / 4)
             return is_reached and self._usual_yield < WORTH_FINISHING
+        if self._tree.has_hidden_family or self._has_just_overflowed:
+            return False
         if sum(each.draws for each in self._measurements[-BATCHES_COMBINED:]) < DRAWS_TO_STOP:
             return False
         lost = (self._out_of_reach() or Remainder()).most

@@ -1,0 +1,98 @@
+import pytest
+
+from crawler.query import Ending, Matching, Query
+from crawler.reading.forms import register_forms
+from crawler.reading.html import parse_page
+from crawler.reading.too_many import says_too_many
+from tests.search.kit import FORM, framed, matching, sent
+from tests.support.register import Firms
+from tests.support.server import Reply
+
+DATES = 'Zeitraum von <input name="d1"> bis <input name="d2">'
+
+
+def word_starts(typed, value):
+    return f" {typed.lower()}" in f" {value.lower()}"
+
+
+def like(typed, value):
+    return value.startswith(typed[:-1].title()) if typed.endswith("%") else typed == value
+
+
+@pytest.mark.parametrize(
+    ("site", "rules"),
+    [
+        (Firms(shortest=2), {"match": Matching.START, "shortest": 2, "case_counts": False}),
+        (Firms(matches=word_starts), {"match": Matching.WORD_START, "shortest": 1}),
+        (Firms(matches=lambda t, v: t.lower() in v.lower(), shortest=3), {"match": Matching.PART}),
+        (Firms(matches=lambda t, v: v.startswith(t)), {"case_counts": True}),
+        (Firms(matches=like), {"match": Matching.START, "wildcard": "%"}),
+    ],
+)
+def test_how_a_name_box_matches_is_found(serve, visit, site, rules):
+    source = visit(serve(site).origin)
+    (box,) = source.search.controls.register.fields
+    assert box.column == "Firm" and {name: getattr(box, name) for name in rules} == rules
+    row = site.rows[0]
+    (hit,) = source.hits(row["name"])
+    assert (hit.key, hit.title, hit.fields["Town"]) == (row["ref"], row["name"], row["town"])
+
+
+@pytest.mark.parametrize("words", ["Too many results.", "Liikaa osumia, tarkenna hakua."])
+def test_a_refusal_for_too_many_matches_is_an_overflow_in_any_words(serve, visit, words):
+    site = Firms(too_many=words, limit=6)
+    source = visit(serve(site).origin)
+    assert source.search.controls.register.fields[0].shortest == 1
+    assert source.page("b").ending is Ending.TOO_MANY
+    assert source.page("zzz").ending is Ending.LAST
+
+
+@pytest.mark.parametrize("written", ["%d.%m.%Y", "%m/%d/%Y"])
+def test_a_form_of_two_dates_has_their_format_found_by_trial(serve, visit, written):
+    source = visit(serve(Firms(DATES, shortest=0, date_format=written)).origin).search
+    assert [each.date_format for each in source.profile.ranges] == [written]
+    assert source.controls.dates == {"d1"} and source.controls.register.list_all == ""
+
+
+def test_a_second_box_is_matched_with_its_column(serve, visit):
+    site = Firms(Firms.controls + '<label>Reference <input name="ref"></label>')
+    _, other = visit(serve(site).origin).search.controls.register.fields
+    assert (other.name, other.column, other.needs_text) == ("ref", "Ref", True)
+
+
+def test_prose_gets_its_forms_range_and_is_no_register(serve, visit):
+    def site(asked):
+        values = sent(asked)
+        low, high = int(values.get("min") or 0), int(values.get("max") or 10**10)
+        found = [i for i in matching(values.get("words")) if low <= i.id <= high]
+        hits = "".join(f'<li><a href="/folio/{i.id}">{i.title}</a> {i.text}' for i in found[:10])
+        form = FORM.replace("<button", '<input name="min"><input name="max"><button')
+        return Reply(framed(f"<p>{len(found)} results</p><ol>{hits}</ol>", form))
+
+    source = visit(serve(site).origin).search
+    assert source.controls.register is None
+    assert [each.name for each in source.controls.ranges] == ["min"]
+    assert Query("") not in [query for query, _, _ in source.opening_pages]
+
+
+@pytest.mark.parametrize(
+    ("form", "is_sent"),
+    [
+        ('<form><select name="c"><option>A</select><button>Search</button>', True),
+        ('<form><select name="c"><option>A</select><button>Anzeigen</button>', True),
+        ('<form method="post"><select name="c"><option>A</select><button>Show</button>', False),
+        ('<form><select name="size"><option>M</select><button>Add to cart</button>', False),
+        ('<form action="/delete"><input name="last_name"><button>Find</button>', False),
+        ('<form><input name="last_name"><input type="password"><button>Find</button>', False),
+        ('<form><input name="last_name"><input name="email"><button>Find</button>', False),
+        ('<form><input name="last_name"><button>Register</button>', False),
+    ],
+)
+def test_only_a_form_that_searches_is_taken_for_a_registers(form, is_sent):
+    page = parse_page(form.encode(), "text/html", "http://localhost/")
+    assert bool(register_forms(page)) == is_sent
+
+
+def test_too_many_requests_is_no_overflow():
+    assert says_too_many("Zu viele Treffer") and says_too_many("More than 500 records match")
+    assert not says_too_many("429 Too Many Requests")

@@ -1,0 +1,122 @@
+import random
+from dataclasses import replace
+
+import pytest
+
+from benchmarks.register_site import Habits, MemoryHarvest, MemoryRegister, a_to_z
+from crawler.query import Ending, Matching, Query, Range, TextField
+from crawler.strategy.interfaces import DISCOVERY, PageAnswer, PageRequest, StopReason
+from tests.support.register import entries
+
+NUMBERS = (Range("size", 0, 2 * 10**9),)
+SMALL = Habits(limit=20, page_size=10)
+BY_NUMBER = replace(SMALL, fields=(), ranges=NUMBERS, lists_all=True)
+
+
+def box(match, shortest=1, **rules):
+    return (TextField(None, "name", match, shortest, **rules),)
+
+
+def harvest(rows, habits):
+    return MemoryHarvest(MemoryRegister(rows, habits))
+
+
+@pytest.mark.parametrize(
+    "habits",
+    [
+        SMALL,
+        replace(SMALL, totals=False),
+        replace(SMALL, is_sorted=False, caps_totals=True),
+        replace(SMALL, refuses=True, totals=False),
+        replace(SMALL, fields=box(Matching.WORD_START), is_sorted=False, totals=False),
+        pytest.param(replace(SMALL, fields=box(Matching.PART, 3)), marks=pytest.mark.slow),
+    ],
+)
+def test_a_walk_reaches_its_target_and_its_range_holds(habits):
+    run = harvest(entries(600), habits)
+    assert run.run().reason is StopReason.DIMINISHED
+    estimate = run.strategy.estimate()
+    assert 0.95 <= estimate.low <= run.coverage <= estimate.high
+
+
+def test_a_sorted_register_takes_fewer_queries_than_a_to_z():
+    run = harvest(entries(1500), SMALL)
+    run.run()
+    assert run.sessions_to_95 < 0.6 * a_to_z(run.site)[0]
+    assert run.strategy.findings()["sorted by"] == "name"
+    assert run.strategy.findings()["return limit"] == 20
+
+
+@pytest.mark.parametrize("count", [503, 500])
+def test_a_range_is_complete_once_its_parts_add_up_to_the_total(count):
+    run = harvest(entries(count), BY_NUMBER)
+    assert run.run().reason is StopReason.COMPLETE
+    assert run.coverage == 1 and len(run.log) < 2 * count / SMALL.page_size
+
+
+@pytest.mark.parametrize("change", [{"totals": False}, {"caps_totals": True}])
+def test_without_a_true_total_a_range_is_never_called_complete(change):
+    run = harvest(entries(500), replace(BY_NUMBER, **change))
+    assert run.run().reason is not StopReason.COMPLETE
+    assert run.coverage == 1
+
+
+@pytest.mark.parametrize("totals", [True, False])
+def test_entries_with_no_value_in_the_range_are_not_passed_over_in_silence(totals):
+    rows = [row | {"size": None} if n % 4 == 0 else row for n, row in enumerate(entries(503))]
+    run = harvest(rows, replace(BY_NUMBER, totals=totals))
+    assert run.run().reason is StopReason.STALLED
+    assert run.strategy.estimate().low <= run.coverage < 0.8
+    with_select = harvest(rows, replace(BY_NUMBER, totals=totals, selects=("town",)))
+    with_select.run()
+    assert with_select.coverage > run.coverage
+
+
+@pytest.mark.parametrize("habits", [SMALL, replace(SMALL, totals=False, refuses=True)])
+def test_a_shared_name_is_named_unless_another_control_splits_it(habits):
+    rows = [row | {"name": "Smith"} if n < 150 else row for n, row in enumerate(entries(500))]
+    alone = harvest(rows, habits)
+    stop = alone.run()
+    assert stop.reason is StopReason.STALLED and "'smith'" in stop.detail
+    helped = harvest(rows, replace(habits, ranges=NUMBERS))
+    assert helped.run().reason is StopReason.DIMINISHED and helped.coverage >= 0.95
+
+
+def test_accents_are_no_longer_typed_once_the_site_is_seen_to_ignore_them():
+    rows = [row | {"name": row["name"].replace("o", "ö")} for row in entries(600)]
+    run = harvest(rows, SMALL)
+    controls = run.site.controls
+    cautious = replace(controls.register, fields=box(Matching.START, accents_count=True))
+    run.strategy = type(run.strategy)(run.settings, replace(controls, register=cautious))
+    run.run()
+    assert run.coverage >= 0.95
+    assert sum("ö" in request.query.text for request, _ in run.log) <= 2
+
+
+@pytest.mark.parametrize("habits", [SMALL, replace(SMALL, is_sorted=False), BY_NUMBER])
+def test_a_restart_repeats_no_page_and_a_finished_harvest_stays_finished(habits):
+    run, chance = harvest(entries(600), habits), random.Random(1)
+    while not (stop := run.run(len(run.log) + chance.randint(20, 90))):
+        run.restart()
+    pages = [(request.query, request.page) for request, _ in run.log]
+    assert len(set(pages)) == len(pages) and run.coverage >= 0.95
+    run.restart()
+    assert run.strategy.next_move().reason is stop.reason
+
+
+def test_a_page_that_failed_is_gone_on_from_when_it_is_answered():
+    run = harvest(entries(503), BY_NUMBER)
+    run.run(30)
+    failed = run.strategy.next_move()
+    run.strategy.observe(failed, PageAnswer((), None, Ending.FAILED))
+    assert run.run().reason is not StopReason.COMPLETE
+    run.send(failed)
+    assert run.run().reason is StopReason.COMPLETE
+
+
+def test_a_blank_search_that_shows_only_the_latest_entries_is_not_the_whole():
+    run = harvest(entries(600), replace(SMALL, lists_all=True))
+    matches = run.site.matches
+    run.site.matches = lambda query: matches(query) if query.text else list(range(7))
+    run.send(PageRequest(Query("m"), 1, DISCOVERY))
+    assert run.run().reason is StopReason.DIMINISHED and run.coverage >= 0.95
