@@ -81,7 +81,7 @@ async def _refuse_echoes(trials: TrialSearches, hits: str | None = None) -> None
     answered = [e for e in trials.sent if e.query.text != NONSENSE and e.response.status == 200]
     if not answered or format_of(answered[-1].response) == "html":
         return
-    samples = [LayoutSample(e.query.text or "", e.response) for e in (_blank(trials), *answered)]
+    samples = [LayoutSample((e.query.text or "").rstrip("%*"), e.response) for e in (_blank(trials), *answered)]
     if path := await sandboxed(echoing_list, samples, hits):
         raise CrawlerError(
             f"{answered[-1].response.url.partition('?')[0]} gives no documents: `{path}` only "
