@@ -59,7 +59,7 @@ def compared(form: str, samples: list[list[Row]]) -> dict[str, str]:
         "The form": form,
         "Full pages": f"{ceil(0.95 * len(samples[0]) / FORMS[form].page_size):,}",
         "Script": f"{script:,.0f}" if script < 10**8 else f"({median(s for _, s in scripts):.0%})",
-        "Crawler": f"{ours:,.0f}",
+        "Crawler": f"{ours:,.0f}" if ours < 10**8 else "not reached",
         "At the stop": f"{median(len(run.log) for run in runs):,.0f}",
         "Least held": f"{min(run.coverage for run in runs):.1%}",
         "Stalled": str(reasons.count("stalled")),
@@ -82,7 +82,7 @@ def timed(form: str, rows: list[Row]) -> dict[str, str]:
 @click.command(help=f"{__doc__} CORPORA is the folder of the corpus files.")
 @corpora_argument
 @click.option("--entries", default=3000, show_default=True, help="In each register.")
-@click.option("--runs", default=10, show_default=True, help="For each form.")
+@click.option("--runs", default=6, show_default=True, help="For each form.")
 @click.option("--large", is_flag=True, help=f"Time the choice of a query at {LARGE:,} entries.")
 def main(corpora: Path, entries: int, runs: int, large: bool) -> None:
     if large:

@@ -11,6 +11,7 @@ from crawler.messages import Request, Response
 from crawler.query import Total
 from crawler.reading.api_metadata import next_in_headers, read_total
 from crawler.reading.block_pages import asks_to_sign_in, is_challenge, needs_javascript
+from crawler.reading.cards import card_values
 from crawler.reading.consent import asks_to_accept_terms
 from crawler.reading.file_links import files_of_hit
 from crawler.reading.html import Line, Page, ancestors, attribute, parse_page, squeeze, visible_text
@@ -56,6 +57,8 @@ class ListLayout:
     frame: str | None = None  # the digest of such a page, for sites that say nothing at all
     # False in a layout that was stored without it, whose documents' keys have UTF-8 queries.
     links_in_page_encoding: bool = False
+    cards: bool = False  # each hit names its own values, as a register's do outside a table
+    id_label: str | None = None  # the one of those values that is the key
 
 
 def read_list(
@@ -190,10 +193,13 @@ def _entry(page: Page, item: LexborNode, layout: ListLayout) -> Entry | None:
     cut = url is not None and any(map(is_cut_short, text.splitlines()[-1:]))
     fields = {name: _value(item, css) for name, css in layout.fields.items()}
     cut = cut or (url is not None and any(map(is_cut_short, fields.values())))
+    if layout.cards:
+        fields = card_values(item) | fields
     if not layout.inline and not layout.text:
         text = text.removeprefix(title).strip()
     whole, files = layout.inline and not cut, files_of_hit(page, item, url)
-    return Entry(_value(item, layout.id) or None, url, title, text, whole, fields, files)
+    key = _value(item, layout.id) or fields.get(layout.id_label or "")
+    return Entry(key or None, url, title, text, whole, fields, files)
 
 
 def _like_the_others(page: Page, item: LexborNode, prefix: str | None) -> LexborNode | None:

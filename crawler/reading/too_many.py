@@ -7,6 +7,8 @@ _TOO_MANY = any_of(
     r"too_(?:broad|general|large) (?:narrow|refine|restrict)_(?:down_)?(?:it|your|the) "
     r"be_more_specific exceed(?:s|ed)_the_(?:maximum|limit) "
     r"more_than_[\d,.]+_(?:\w+_)?(?:results|matches|records|entries|hits) "
+    r"over_[\d,.]+_(?:results|matches|records|entries|hits) zu_(?:groß|allgemein) schränken_sie "
+    r"(?:affine|précise)[rz]_(?:votre|la) (?:refine|acote)_(?:su|la) "
     r"zu_viele(?!_anfragen) mehr_als_[\d.]+_(?:treffer|einträge|ergebnisse) "
     r"trop_(?:de(?!_requêtes)|nombreu\w+|large) demasiad[oa]s(?!_(?:solicitudes|peticiones)) "
     r"muitos_(?:resultados|registros) troppi_(?:risultati|record) te_veel_(?:resultaten|treffers) "

@@ -1,6 +1,7 @@
 import pytest
 
 from crawler.query import Ending, Matching, Query
+from crawler.reading.cards import card_values
 from crawler.reading.forms import register_forms
 from crawler.reading.html import parse_page
 from crawler.reading.too_many import says_too_many
@@ -96,3 +97,16 @@ def test_only_a_form_that_searches_is_taken_for_a_registers(form, is_sent):
 def test_too_many_requests_is_no_overflow():
     assert says_too_many("Zu viele Treffer") and says_too_many("More than 500 records match")
     assert not says_too_many("429 Too Many Requests")
+
+
+@pytest.mark.parametrize(
+    "card",
+    [
+        "<dl><dt>Ref<dd>F1<dt>Town:<dd>Ennis</dl>",
+        "<p>Ref: F1 | Town: Ennis</p>",
+        '<span class="Ref">F1</span><p><span class="small Town">Ennis</span>',
+    ],
+)
+def test_a_card_names_its_own_values(card):
+    page = parse_page(f'<li class="hit"><h3>Acme</h3>{card}'.encode(), "text/html", "http://a/")
+    assert card_values(page.select("li")[0]) == {"Ref": "F1", "Town": "Ennis"}

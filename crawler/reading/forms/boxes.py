@@ -70,7 +70,8 @@ def range_ends(boxes: Sequence[Box]) -> Iterator[tuple[Box, Box]]:
         low, high = boxes[place : place + 2]
         says_so = _HIGH.search(high.words) and (_LOW.search(low.words) or low.says_date)
         are_dates = low.date_format and high.date_format and not _LOW.search(high.words)
-        if is_pair := bool(says_so or are_dates) and low.name != high.name:
+        is_dashed = high.words.startswith(("-", "–", "—", "~", "〜"))
+        if is_pair := bool(says_so or are_dates or is_dashed) and low.name != high.name:
             yield low, high
         place += 1 + is_pair
 

@@ -79,7 +79,8 @@ def register_forms(page: Page) -> list[Form]:
         button = _search_button(markup, box or controls[0])
         says = f"{markup.purpose} {_says(button) if button else ''}"
         # Showing is harmless enough to try only where the form is sent as a link would be.
-        searches = SEARCH.search(says) or (markup.method == "GET" and SHOW.search(says))
+        shows = SHOW.search(says) or any(range_ends(markup.boxes))
+        searches = SEARCH.search(says) or (markup.method == "GET" and shows)
         if searches and not _may_change_something(
             _Candidate(markup, box or controls[0], button, 0)
         ):

@@ -17,7 +17,8 @@ QUERY = any_of(
     "palabras?_clave trefwoord ключев 关键 關鍵 キーワード",
 )
 SHOW = any_of(
-    "show list view display browse voir ver", "anzeig affich mostra consult visualiz toon показ"
+    "show list view display browse voir ver",
+    "anzeig abfrag affich mostra consult visualiz toon показ",
 )
 # What a form does to an account, a basket or a mailbox.
 _CHANGING = any_of(

@@ -81,7 +81,7 @@ async def _refuse_echoes(trials: TrialSearches, hits: str | None = None) -> None
     answered = [e for e in trials.sent if e.query.text != NONSENSE and e.response.status == 200]
     if not answered or format_of(answered[-1].response) == "html":
         return
-    samples = [LayoutSample((e.query.text or "").rstrip("%*"), e.response) for e in (_blank(trials), *answered)]
+    samples = [LayoutSample(e.query.text or "", e.response) for e in (_blank(trials), *answered)]
     if path := await sandboxed(echoing_list, samples, hits):
         raise CrawlerError(
             f"{answered[-1].response.url.partition('?')[0]} gives no documents: `{path}` only "
@@ -141,7 +141,7 @@ def _samples(trials: TrialSearches) -> list[LayoutSample]:
         chosen = chosen[-1:]  # the earlier ones taught nothing
     kind = format_of(chosen[-1].response) if chosen else None
     return [
-        LayoutSample(e.query.text or "", e.response)
+        LayoutSample((e.query.text or "").rstrip("%*"), e.response)  # less a wildcard
         for e in chosen
         if format_of(e.response) == kind
     ]

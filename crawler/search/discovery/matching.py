@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from html import unescape
 from statistics import median
 
 from crawler.query import Choice, Matching, Query, TextField
@@ -30,6 +31,17 @@ def columns_of(entry: Entry) -> dict[str, str]:
 
 def known_entries(trials: TrialSearches) -> list[Entry]:
     return [entry for exchange in trials.with_hits() for entry in exchange.listing.entries]
+
+
+def learn_overflow_words(trials: TrialSearches, refused: Exchange, typed: str) -> None:
+    """From a page with no hits, for a text that is long enough and should have many."""
+    nothing = next(each for each in trials.sent if each.query.text == NONSENSE).response
+    elsewhere = unescape(nothing.body.decode(trials.profile.template.charset, "replace"))
+    lines = (line for line in refused.listing.message.splitlines() if line not in elsewhere)
+    varying = re.compile(rf"\d[\d,.]*|\b{re.escape(typed)}\b")
+    words = max((part for line in lines for part in varying.split(line)), key=len, default="")
+    if refused.response.status == 200:  # and not an error, which may pass
+        trials.profile.too_many = words.strip() or trials.profile.too_many
 
 
 @dataclass
@@ -142,7 +154,8 @@ class BoxTrials:
     async def _shortest(self, box: TextField, value: str) -> int:
         profile = self.trials.profile
         for length in range(1, LONGEST_MINIMUM):
-            listing = (await self.ask(value[:length] + box.wildcard)).listing
+            exchange = await self.ask(value[:length] + box.wildcard)
+            listing = exchange.listing
             if listing.entries or is_overflow(listing, profile):
                 return length
             if listing.verdict is not Verdict.UNKNOWN:
@@ -150,14 +163,7 @@ class BoxTrials:
             # Words that are not known: too short, unless rare letters as few get another answer.
             rare = (await self.ask(NONSENSE[1 : length + 1] + box.wildcard)).listing
             if rare.verdict in (Verdict.HITS, Verdict.NOTHING):
-                elsewhere = (await self.ask(NONSENSE)).response.body.decode(errors="replace")
-                lines = (line for line in listing.message.splitlines() if line not in elsewhere)
-                parts = (
-                    p
-                    for line in lines
-                    for p in re.split(rf"\d+|\b{re.escape(value[:length])}\b", line)
-                )
-                profile.too_many = max(parts, key=len, default="").strip() or None
+                learn_overflow_words(self.trials, exchange, value[:length])
                 return length
         return LONGEST_MINIMUM
 

@@ -12,10 +12,17 @@ from crawler.reading.forms import Form
 from crawler.reading.forms.boxes import Box, range_ends
 from crawler.reading.forms.purposes import PERSONAL_BOX
 from crawler.reading.html import name_words
+from crawler.reading.listing import Verdict
 from crawler.reading.phrases import any_of
 from crawler.search.discovery.form_ranges import find_ranges
 from crawler.search.discovery.layout import NONSENSE, has_more, learn_layout
-from crawler.search.discovery.matching import WILDCARDS, BoxTrials, columns_of, known_entries
+from crawler.search.discovery.matching import (
+    WILDCARDS,
+    BoxTrials,
+    columns_of,
+    known_entries,
+    learn_overflow_words,
+)
 from crawler.search.discovery.trials import TrialSearches
 from crawler.search.profile import SiteProfile
 from crawler.search.searching.overflow import is_overflow
@@ -28,9 +35,10 @@ STARTS_TRIED = 4
 COLUMNS_TRIED = 3  # for each of them, a search each
 LEAST_ROWS_FOR_A_KEY = 3  # a key that turns out to be shared is made finer by the harvest
 
+_CODE = re.compile(r"[A-Z]{1,4}[-/]?\d[\w/-]{3,}")
 _NAMES_A_KEY = any_of(
     "id ref no nr num nº code key",
-    "number reference identifier nummer numéro numero número kennung código номер 番号",
+    "number reference identifier nummer numéro numero número kennung zeichen código номер 番号",
 )
 
 
@@ -74,17 +82,22 @@ async def study_search_box(trials: TrialSearches) -> None:
 
 
 async def _find_full_page(box: BoxTrials, field: TextField) -> None:
-    """Paging, keys and further boxes are all learned from one."""
+    """Paging, keys and further boxes are learned from one, and a refusal's words on the way."""
     words = [*box.trials.profile.language_words, *box.trials.profile.site_words]
     for start in _commonest_starts(words, field.shortest, STARTS_TRIED):
-        if any(map(has_more, box.trials.with_hits())):
+        text = start.title() if field.case_counts else start
+        exchange = await box.ask(text + field.wildcard)
+        if exchange.listing.verdict is Verdict.UNKNOWN:
+            learn_overflow_words(box.trials, exchange, text)
+        if has_more(exchange):
             return
-        await box.ask((start.title() if field.case_counts else start) + field.wildcard)
 
 
 async def study_other_controls(trials: TrialSearches, form: Form | None) -> None:
     """On prose, only the ranges."""
     profile = trials.profile
+    if profile.register:
+        await _read_cards(trials)
     base = max((e for e in trials.with_hits() if e.number == 1), key=_size)
     if profile.register is None and trials.settings.kind == "prose":
         return
@@ -189,25 +202,37 @@ async def _other_field(trials: TrialSearches, box: Box, base: Exchange) -> TextF
     return None
 
 
+async def _read_cards(trials: TrialSearches) -> None:
+    layout = trials.profile.list_layout
+    if layout and not layout.fields:
+        trials.profile.list_layout = replace(layout, cards=True)
+        await trials.read_again()
+
+
 async def _name_rows(trials: TrialSearches) -> None:
     """A row with no link would be known by all its words, and so become another with any edit."""
     profile, pins = trials.profile, trials.settings.results
     layout, fields = profile.list_layout, (profile.register or Register()).fields
     if layout is None or layout.link:
         return
-    rows = {tuple(entry.fields.values()): entry.fields for entry in known_entries(trials)}.values()
+    rows = list({entry.text: entry.fields for entry in known_entries(trials)}.values())
 
     def is_key(column: str) -> bool:
-        values = {row[column] for row in rows if re.search(r"\d", row[column])}
-        is_unique = len(values) == len(rows) >= LEAST_ROWS_FOR_A_KEY
-        return is_unique and bool(_NAMES_A_KEY.search(name_words(column)))
+        values = {value for row in rows if re.search(r"\d", value := row.get(column, ""))}
+        is_named = _NAMES_A_KEY.search(name_words(column)) or all(map(_CODE.fullmatch, values))
+        return len(values) == len(rows) >= LEAST_ROWS_FOR_A_KEY and bool(is_named)
 
-    key = next(filter(is_key, layout.fields), "")
+    key = next(filter(is_key, rows[0]), "")
     named = [field.column for field in fields[:1]] or [
-        column for column in layout.fields if all(row[column][:1].isalpha() for row in rows)
+        column
+        for column in layout.fields
+        if 2 * sum(row[column][:1].isalpha() for row in rows) > len(rows)
     ]
     title = next((layout.fields.get(column) for column in named if column != key), None)
     profile.list_layout = replace(
-        layout, id=pins.id or layout.fields.get(key), title=layout.title or title
+        layout,
+        id=pins.id or layout.fields.get(key),
+        id_label=key if layout.cards else None,
+        title=layout.title or title,
     )
     await trials.read_again()
