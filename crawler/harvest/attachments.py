@@ -1,5 +1,6 @@
 """Gets a document's files. What is stored already is not downloaded again."""
 
+import re
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from weakref import WeakValueDictionary
@@ -21,7 +22,7 @@ from crawler.reading.file_types import (
 from crawler.reading.stable_text import stable_text
 from crawler.source import Attachment, Document, FileLink, FileState, NoDocument, Promise
 from crawler.store import responses
-from crawler.store.schema import DocumentState
+from crawler.store.schema import HELD, DocumentState
 
 MOST_FILES = 100  # that are fetched for one document; a page with more is a list, not a cover
 RECENT = 16  # files: twice the fetches in flight, whose documents may not be stored yet
@@ -93,9 +94,11 @@ def failed(link: FileLink, error: str) -> Attachment:
 
 
 class FileFetcher:
+    """A file may belong to several documents, and be a document in its own right too."""
+
     def __init__(self, crawl: Crawl) -> None:
         self._crawl = crawl
-        self._recent: dict[str, Attachment] = {}
+        self._recent: dict[str, Document] = {}
         self._turns: WeakValueDictionary[str, trio.Lock] = WeakValueDictionary()
 
     async def complete(self, fetch: Fetch, page: Document) -> Document:
@@ -108,37 +111,65 @@ class FileFetcher:
 
         return await with_attachments(self._crawl, fetch, page, get)
 
+    async def as_document(self, fetch: Fetch) -> Document | NoDocument:
+        """The first fetch of a document whose link names a file."""
+        crawl, name = self._crawl, self._crawl.source.key_of_link(fetch.url)
+        async with self._turns.setdefault(name, trio.Lock()):
+            sent = self._recent[name].response if name in self._recent else None
+            file = await crawl.read_committed(responses.attachment_at, key_hash(name))
+            if not sent and file and file.sha256:
+                sent = await crawl.read_committed(responses.response_with, file.sha256)
+            if sent and sent.url == fetch.url and not fetch.attempts:
+                return await crawl.source.read_document(sent, fetch.title)
+            found = await crawl.source.fetch_document(fetch.url, None, None, fetch.title)
+            if isinstance(found, Document) and found.media_type not in WEB_PAGES:
+                self._remember(name, found)
+            return found
+
     async def _get(
         self, link: FileLink, name: str, stored: Attachment | None, is_check: bool
     ) -> Attachment:
-        if stored and stored.state in (FileState.FAILED, FileState.COPY):
-            stored = None
-        known = self._recent.get(name) or (None if is_check else stored)
-        if not (known or stored):
-            known = await self._crawl.read(responses.attachment_at, key_hash(name))
-        if known:
-            return known
+        if name in self._recent:
+            return attachment_of(link, self._recent[name])
+        if stored is None or stored.state in (FileState.FAILED, FileState.COPY):
+            is_check, stored = (
+                False,
+                await self._crawl.read(responses.attachment_at, key_hash(name)),
+            )
+        if stored and not is_check:
+            return stored
         try:
-            file = await self._download(link, stored)
+            found = await self._download(link, stored)
         except Trouble as trouble:
             self._crawl.note_trouble("file", trouble)
             return stored or failed(link, str(trouble))  # what is stored outlives any failure
-        self._recent[name] = file
-        if len(self._recent) > RECENT:
-            del self._recent[next(iter(self._recent))]
-        return file
-
-    async def _download(self, link: FileLink, stored: Attachment | None) -> Attachment:
-        found = await self._fetch(link.url, stored)
         if found is None:
             assert stored
             return stored
-        if found.media_type in WEB_PAGES and (inner := _shown_by(link, found.files)):
-            found = await self._fetch(inner.url, None) or found
-        is_text_as_page = extension(link.name) in ("txt", "text", "md") and not found.files
-        if found.media_type in WEB_PAGES and link.promise is Promise.FILE and not is_text_as_page:
-            raise Trouble(f"{link.url[:200]} answers with a web page, not the file", found.response)
+        self._remember(name, found)
         return attachment_of(link, found)
+
+    def _remember(self, name: str, file: Document) -> None:
+        self._recent[name] = file
+        if len(self._recent) > RECENT:
+            del self._recent[next(iter(self._recent))]
+
+    async def _download(self, link: FileLink, stored: Attachment | None) -> Document | None:
+        found = await self._as_held(link, stored) or await self._fetch(link.url, stored)
+        if found and found.media_type in WEB_PAGES and (inner := _shown_by(link, found.files)):
+            found = await self._fetch(inner.url, None)
+        is_page = found and found.media_type in WEB_PAGES and _has_markup(found)
+        if found and is_page and link.promise is Promise.FILE:
+            raise Trouble(f"{link.url[:200]} answers with a web page, not the file", found.response)
+        return found
+
+    async def _as_held(self, link: FileLink, stored: Attachment | None) -> Document | None:
+        crawl = self._crawl
+        number = crawl.documents.number_of(crawl.source.key_of_link(link.url))
+        if stored or number is None or crawl.documents.state_of(number) not in HELD:
+            return None
+        sent = await crawl.read(responses.response_of_document, number)
+        return await crawl.source.read_document(sent) if sent else None
 
     async def _fetch(self, url: str, stored: Attachment | None) -> Document | None:
         """None where the stored file still holds."""
@@ -157,6 +188,11 @@ def _shown_by(link: FileLink, offered: Sequence[FileLink]) -> FileLink | None:
     others = [each for each in offered if extension(each.name) not in DATA]
     is_open = not file_name(link.name) and len(others) == 1
     return named[0] if named else others[0] if is_open else None
+
+
+def _has_markup(page: Document) -> bool:
+    """A server may call plain text HTML."""
+    return bool(re.search(rb"(?i)<(?:html|body|head|p|div|h1|a|br)\b", page.response.body))
 
 
 def _itself(scan: Document) -> Attachment:

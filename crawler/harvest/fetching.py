@@ -12,6 +12,7 @@ from crawler.harvest.health.fetching import DocumentHealth, FetchedPage, Judged
 from crawler.harvest.saving import DocumentSaver, less_site_lines
 from crawler.harvest.state.crawl import Crawl
 from crawler.harvest.state.documents import Fetch
+from crawler.reading.file_types import file_name
 from crawler.source import Content, Document, NoDocument, can_be_fetched
 from crawler.store import history
 from crawler.store.schema import DocumentState
@@ -169,6 +170,8 @@ class FetchQueue:
             etag, modified = held.etag, held.last_modified
         self._pages_coming += 1
         try:
+            if fetch.stored is None and file_name(fetch.url):
+                return await self._files.as_document(fetch)
             return await crawl.source.fetch_document(fetch.url, etag, modified, title)
         finally:
             self._pages_coming -= 1

@@ -141,6 +141,9 @@ class DocumentSaver:
         if other is None or self._documents.state_of(other) not in HELD:
             return False
         stored = await self._crawl.stored(other)
+        in_files = sum(len(file.text or "") for file in document.attachments)
+        if in_files and stored.file_characters and in_files != stored.file_characters:
+            return False  # like covers of different files
         own_text = self._crawl.rules.own_text
         return says_the_same(own_text(stored.text) or "", own_text(document.text) or "")
 

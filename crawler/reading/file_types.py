@@ -6,7 +6,7 @@ from email.message import Message
 from mimetypes import MimeTypes
 from urllib.parse import unquote
 
-from crawler.messages import FILE_BYTES, PAGE_BYTES
+from crawler.messages import FILE_BYTES, PAGE_BYTES, PART_BYTES
 from crawler.reading.phrases import word_set
 
 PDF, RTF, ZIP, OLE = (f"application/{name}" for name in ("pdf", "rtf", "zip", "x-ole-storage"))
@@ -88,4 +88,7 @@ def size_limit(url: str, headers: Mapping[str, str], start: bytes) -> int:
         return FILE_BYTES if is_office else 0
     if media_type in (PDF, RTF, OLE):
         return FILE_BYTES
-    return PAGE_BYTES if is_text(media_type) else 0
+    stated = headers.get("content-length", "")
+    is_data = "csv" in media_type or extension(name_in(headers)) in DATA
+    is_large_data = is_data and stated.isdecimal() and int(stated) > PART_BYTES
+    return PAGE_BYTES if is_text(media_type) and not is_large_data else 0

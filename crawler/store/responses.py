@@ -94,6 +94,12 @@ def present_rows(connection: sa.Connection, source_id: int, number: int) -> Sequ
     return found[firsts[-1] :] if firsts else ()
 
 
+def response_of_document(connection: sa.Connection, source_id: int, number: int) -> Response | None:
+    rows = present_rows(connection, source_id, number)
+    is_its_own = len(rows) == 1 and rows[0].kind == ResponseKind.DOCUMENT
+    return response_of(connection, rows[0]) if is_its_own else None
+
+
 def attachments_of(connection: sa.Connection, source_id: int, number: int) -> list[Attachment]:
     return _attachments(connection, source_id, attachments.c.document_number == number, None)
 

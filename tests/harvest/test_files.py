@@ -203,3 +203,17 @@ def test_records_of_an_api_get_their_files_and_are_reparsed(crawler, site):
     crawler.run("reparse", crawler.source_file(f'{source}title = "other"'))
     assert set(by_title(crawler, "id")) == {f"Other {n}" for n in site.books}
     assert crawler.value("SELECT count(text) FROM attachments") == BOOKS // 2
+
+
+def test_a_file_that_is_a_hit_too_is_fetched_once(crawler, site):
+    def hit(number):
+        second = "<a href=/file/11.pdf>Dissent</a>" * (number == 10)
+        second += "<a href=/file/2.pdf>Earlier</a>" * (number == BOOKS)
+        return f"<li><h3><a href=/file/{number}.pdf>Volume {number}</a></h3> history … {second}"
+
+    site.hit = hit
+    harvest(crawler, site)
+    assert files_of(crawler, 10) == [("read", "history of place11")]
+    assert files_of(crawler, BOOKS) == [("read", "history of place2")]
+    assert len(by_title(crawler, "id")) == BOOKS
+    assert len(site.asked_for("/file/2.pdf")) == len(site.asked_for("/file/11.pdf")) == 1
