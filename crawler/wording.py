@@ -63,6 +63,11 @@ def sentence(text: str) -> str:
     return text if text.endswith((".", "?", "!")) else f"{text}."
 
 
+def names_a_setting(stop_detail: str) -> bool:
+    """Such a cause gives its own remedy, and seed words would not help."""
+    return "`" in stop_detail
+
+
 def is_known(finding: object) -> bool:
     return finding not in (None, [], {})
 

@@ -29,10 +29,10 @@ def needs(status: Status) -> str | None:
         return f"interrupted. Continue with `{go_on}`"
     if state == "stopped" and status["stop_reason"] == "stalled":
         more = command_line("add" if by_daemon else "harvest", name, "--seed-word", "WORD")
-        return (
-            f"stalled: {wording.sentence(status['stop_detail'])} "
-            f"Words from what is missing may help: `{more}`"
-        )
+        cause = f"stalled: {wording.sentence(status['stop_detail'])}"
+        if wording.names_a_setting(cause):
+            return cause
+        return f"{cause} Words from what is missing may help: `{more}`"
     if status["doubted_gone"]:
         flags = ("--max-gone", "1") if by_daemon else ("--refresh", "--max-gone", "1")
         accept = command_line("add" if by_daemon else "harvest", name, *flags)

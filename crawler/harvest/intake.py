@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from crawler.errors import Trouble
 from crawler.harvest.health.answers import AnswerEvidence
@@ -74,8 +75,10 @@ class PageIntake:
         ask_again: AskAgain | None,
     ) -> PageAnswer:
         page = replace(page, hits=tuple(map(self._texts.corrected, hits)))
-        self.fields.notice((hit.key, hit.fields) for hit in page.hits)
         documents = self._crawl.documents
+        self.fields.notice(
+            (hit.key, hit.fields, documents.number_of(hit.key) is None) for hit in page.hits
+        )
         if any(documents.is_forgotten(documents.number_of(hit.key)) for hit in page.hits):
             page = replace(page, response=replace(page.response, is_partial=True))  # so not kept
         if self._crawl.sessions.round > 1:
@@ -108,13 +111,17 @@ class PageIntake:
             crawl.documents.note_checked(number)
             return
         stored = await crawl.stored(number)
-        if self.fields.keeps_stored(stored, hit.fields):
+        revise = partial(self._revise, stored, hit, response)
+        if self.fields.keeps_stored(stored, hit.fields, revise):
             return
         changes = changes_between(stored, hit, crawl.rules.varying)
         untested = [name for name in changes if self._field_tests[name] < FIELD_TESTS]
         is_in_doubt = untested and not {TITLE, TEXT}.intersection(changes)
-        if is_in_doubt and not (ask_again and await self._test(number, hit, untested, ask_again)):
-            return
+        if not is_in_doubt or (ask_again and await self._test(number, hit, untested, ask_again)):
+            revise()
+
+    def _revise(self, stored: history.AnyRow, hit: Hit, response: Response) -> None:
+        crawl, number = self._crawl, stored.number
         if needs_fetch(hit) or stored.file_characters is not None:
             crawl.queue_link(number, hit, stored=stored)
         else:

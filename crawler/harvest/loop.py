@@ -48,6 +48,9 @@ class Loop:
         if self._crawl.progress.round_budget is not None and not self._is_full():
             stop = await self._still_stalled(stop)
             stop = Stop(stop.reason, f"{stop.detail}; {await self._revisits.make()}")
+        self._saver.fields.accept_edits()
+        if self._intake.fields.accept_edits():
+            await self._fetches.finish(retry=False)  # their files
         stop = self._crawl.tracker.qualify(stop)
         return self._saver.fields.qualify(self._intake.fields.qualify(stop))
 

@@ -1,6 +1,7 @@
 """Decides what a fetched page is: a new document, a new version, or another's duplicate."""
 
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from crawler.harvest.health.fields import FilledFields
 from crawler.harvest.keys.tokens import TITLE_AND_SNIPPET
@@ -55,7 +56,7 @@ class DocumentSaver:
         if is_duplicate:
             terms = documents.keep_duplicate(fetch.number, document)
         else:
-            self._notice_fields(document)
+            self._notice_fields(document, is_new=True)
             terms = documents.keep(fetch.number, document, fetch.title, fetch.fields)
         is_partial = document.text is None or document.lacks_a_file
         self._teach(fetch.number, terms, is_partial, is_first)
@@ -76,15 +77,15 @@ class DocumentSaver:
         self._teach(fetch.number, terms, True, is_first)
 
     def revise(self, stored: AnyRow, document: Document) -> None:
-        self._notice_fields(document)
-        if document.content is not Content.LINKED or not self.fields.keeps_stored(
-            stored, document.fields
-        ):
-            self._documents.revise(stored, document)
+        self._notice_fields(document, is_new=False)
+        revise = partial(self._documents.revise, stored, document)
+        is_page = document.content is Content.LINKED
+        if not (is_page and self.fields.keeps_stored(stored, document.fields, revise)):
+            revise()
 
-    def _notice_fields(self, document: Document) -> None:
+    def _notice_fields(self, document: Document, is_new: bool) -> None:
         if document.content is Content.LINKED and document.media_type in WEB_PAGES:
-            self.fields.notice([(document.key, document.fields)])
+            self.fields.notice([(document.key, document.fields, is_new)])
 
     def note_missing(self, stored: AnyRow) -> None:
         self.unsettled.missing.append(stored)

@@ -81,6 +81,18 @@ def test_only_what_is_new_is_told(told, reason, more, event):
     assert event_of(source, source.seconds) == event
 
 
+@pytest.mark.parametrize(
+    ("cause", "command"),
+    [("nothing new", "add books --seed-word WORD"), ("give its `id`", "status books")],
+)
+def test_seed_words_are_advised_only_where_the_cause_has_no_remedy_of_its_own(cause, command):
+    alert = SimpleNamespace(
+        name="books", event="stalled", stop_reason="stalled", documents=3, made_at=now(),
+        stop_detail=cause,
+    )  # fmt: skip
+    assert message_of(alert)["command"] == f"crawler {command}"
+
+
 @pytest.mark.slow
 def test_a_service_of_apprise_gets_text_in_which_the_site_can_mention_nobody():
     alert = SimpleNamespace(
