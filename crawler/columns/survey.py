@@ -30,7 +30,7 @@ class Survey:
 
 def flattened(fields: Mapping[str, Any] | None) -> Iterator[tuple[str, Any]]:
     """Each value under its path, such as `address.city`."""
-    return ((".".join(keys), value) for keys, value in leaves(fields or {}))
+    return iter({".".join(keys): value for keys, value in leaves(fields or {})}.items())
 
 
 def survey_sources(connection: sa.Connection, source: str | None) -> dict[str, Survey]:

@@ -19,7 +19,9 @@ class TypedTable:
         self._notations: dict[str, dict[str, Notation]] = defaultdict(dict)
         for source, survey in surveys.items():
             for path, field in survey.fields.items():
-                self._notations[path][source] = field.evidence.notation()
+                by_source = self._notations[path]
+                if field.evidence.has_value:
+                    by_source[source] = field.evidence.notation()
         self.field_types: dict[str, FieldType] = {}  # by the column's name
         taken = set(map(str.casefold, columns))  # DuckDB and most databases ignore case
         for path, by_source in self._notations.items():

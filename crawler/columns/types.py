@@ -30,6 +30,8 @@ class Notation:
 
 NO_VALUE = frozenset({"-", "--", "–", "—", "n/a", "N/A"})  # in a field that is otherwise typed
 EXACT_DIGITS = 15  # that a float and a spreadsheet hold; longer runs of digits are codes
+# As in 552 100 554. Amounts so large differ in length, and registration and phone numbers do not.
+GROUPED_CODE = re.compile(r"\d{3}(?:[ .\xa0\u202f]\d{3}){2,}")
 MONTHS = "january february march april may june july august september october november december"
 MONTH_NUMBERS = {
     name: number for number, month in enumerate(MONTHS.split(), 1) for name in (month, month[:3])
@@ -124,13 +126,21 @@ class TypeEvidence:
     def __init__(self) -> None:
         self._fitting = dict.fromkeys(NOTATIONS, False)  # each with whether it read a fraction
         self._has_value = self._has_list = self._is_ambiguous = False
-        self._has_bare_number = self._has_final_zero = False
+        self._has_hundreds = self._has_final_zero = self._has_long_integer = False
+        self._code_lengths: set[int] = set()  # 0 for a value that is no grouped code
+
+    @property
+    def has_value(self) -> bool:
+        return self._has_value
 
     def notice(self, value: object) -> None:
         self._has_list |= isinstance(value, list)
         if not self._fitting or (isinstance(value, str) and value.strip() in NO_VALUE):
             return
         self._has_value, meanings = True, set()
+        is_code = isinstance(value, str) and GROUPED_CODE.fullmatch(value.strip())
+        self._code_lengths.add(len(is_code[0]) if is_code else 0)
+        self._has_long_integer |= type(value) is int and abs(value) > 2**53
         for notation in list(self._fitting):
             try:
                 meanings.add(meaning := notation.read(value))
@@ -143,15 +153,18 @@ class TypeEvidence:
             self._is_ambiguous = True
             self._has_final_zero |= str(value).endswith("0")
         elif isinstance(value, str):
-            self._has_bare_number |= value.isdecimal()
+            self._has_hundreds |= value.isdecimal() and len(value) == 3
 
     def notation(self) -> Notation:
         fitting = self._fitting
         if len(fitting) > 1 and self._is_ambiguous:
-            # 1,200 beside 950 is whole: a site that pads 1.2 with zeros would pad 950 too.
-            is_grouped = self._has_bare_number and self._has_final_zero
+            # 1,200 beside 950 is whole: a site that pads 1.2 with zeros would pad 950 too. Beside
+            # only 0 or 2, it is more likely a fraction.
+            is_grouped = self._has_hundreds and self._has_final_zero
             fitting = {each: False for each in fitting if is_grouped and not fitting[each]}
-        if not (fitting and self._has_value):
+        are_codes = len(self._code_lengths) == 1 and 0 not in self._code_lengths
+        would_be_rounded = self._has_long_integer and any(fitting.values())
+        if are_codes or would_be_rounded or not (fitting and self._has_value):
             return LISTS if self._has_list else TEXTS
         notation, has_fraction = next(iter(fitting.items()))
         is_whole = notation.type is FieldType.NUMBER and not has_fraction

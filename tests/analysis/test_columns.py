@@ -21,6 +21,11 @@ from tests.analysis.shelf import document, store
         (["١٢"], "text", "١٢"),
         (["1,250", "2,500"], "text", "1,250"),
         (["1.125", "2"], "text", "1.125"),
+        (["1.250", "2", "0"], "text", "1.250"),
+        (["552 100 554", "923 609 016"], "text", "552 100 554"),
+        (["552 100 554", "1 200"], "integer", 552100554),
+        ([2**53 + 1, 0.5], "text", str(2**53 + 1)),
+        ([2**53 + 1, 5], "integer", 2**53 + 1),
         (["1,250", "950"], "integer", 1250),
         (["1.250", "1.000.000"], "integer", 1250),
         (["1.250", "0.5"], "number", 1.25),
@@ -103,8 +108,10 @@ def test_fields_are_listed(crawler):
 def test_one_sources_order_of_day_and_month_says_nothing_of_anothers(crawler):
     shelve_fields(crawler.db, "sure", [{"on": "31/01/1998", "n": 1}])
     shelve_fields(crawler.db, "unsure", [{"on": "03/04/1998", "n": "2.5"}])
+    shelve_fields(crawler.db, "without", [{"n": None}])
     rows = map(json.loads, crawler.run("export", "--columns").stdout.splitlines())
-    assert [(row["on"], row["n"]) for row in rows] == [("31/01/1998", 1), ("03/04/1998", 2.5)]
+    cells = [(row["on"], row["n"]) for row in rows]
+    assert cells == [("31/01/1998", 1), ("03/04/1998", 2.5), (None, None)]
     assert (
         json.loads(crawler.run("export", "--columns", "--source", "sure").stdout)["on"]
         == "1998-01-31"
