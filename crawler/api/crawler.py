@@ -65,13 +65,13 @@ class Crawler:
         from crawler.harvest.foreground import Foreground
         from crawler.harvest.targets import resolve_target
 
-        table = {} if isinstance(refresh, bool) else {"refresh": refresh}
+        table = {"refresh": refresh} if refresh and refresh is not True else {}
         found = resolve_target(self._database, os.fspath(where), _as_toml(settings | table))
         latest: deque[dict[str, Any]] = deque(maxlen=1)  # so a slow callback holds up nothing
         run = Foreground(
             self._database,
             found.source,
-            refresh is not False,
+            bool(refresh) or isinstance(refresh, Mapping),
             lambda figures: latest.append(dict(vars(figures))),
             found.file,
         )
@@ -141,6 +141,8 @@ class Crawler:
 
 def _as_toml(value: Any, key: str = "") -> Any:
     """Python's values as a source file would give them."""
+    if hasattr(value, "tolist"):  # a number or a column from NumPy or pandas
+        value = value.tolist()
     if isinstance(value, Mapping):
         return {name: _as_toml(item, str(name)) for name, item in value.items()}
     if isinstance(value, list | tuple):

@@ -4,6 +4,7 @@ import subprocess
 import sys
 import threading
 
+import numpy
 import pytest
 
 from crawler import Crawler, CrawlerError, SettingsError
@@ -77,6 +78,11 @@ def test_a_block_is_a_result_before_and_after_the_source_is_stored(store, librar
         assert result.stop_reason == "blocked" and "403" in result.stop_detail
     with pytest.raises(CrawlerError, match="403"):
         store.probe(library.url, rate=0)
+
+
+def test_settings_may_come_from_numpy(store, library):
+    settings = {"max_documents": numpy.int64(10), "seed_words": numpy.array(["river", "otter"])}
+    assert store.harvest(library.api, name="books", rate=0, **settings).stop_reason == "budget"
 
 
 def test_tables_are_merged_and_their_secrets_are_never_stored(store, library, tmp_path):
