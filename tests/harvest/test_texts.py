@@ -191,3 +191,14 @@ def test_an_article_in_several_pages_is_one_whole_document(harvest, crawler, sit
         sorted(text.split()) == sorted(" ".join(site.books[int(key.split("/")[-1])]).split())
         for key, text in rows
     )
+
+
+@pytest.mark.slow
+def test_short_pages_are_not_taken_for_block_pages_by_their_hits_labels(harvest, site):
+    site.stock({n: (t, text if n < 150 else text[:13]) for n, (t, text) in site.books.items()})
+    labels = "12 bytes (3 words), last edited in December"
+    site.hit = lambda n: (
+        f'<li><a href="/book/{n}">{site.books[n][0]}</a> {site.books[n][1][:150]} … {labels}</li>'
+    )
+    status = harvest(site.url)
+    assert (status["stop_reason"], status["failed_documents"]) == ("diminished", 0)

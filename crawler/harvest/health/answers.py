@@ -1,6 +1,5 @@
 """What the answers so far say about whether the search works. It sends nothing."""
 
-from collections import deque
 from dataclasses import dataclass
 
 from crawler.harvest.state.sessions import AnsweredSession
@@ -33,7 +32,7 @@ class SuspectAnswers:
         self._latest_page: tuple[int, ...] = ()  # a first page, which a broken site may repeat
         self._patience = FIRST_PATIENCE
         self._first: KnownQuery | None = None
-        self._latest: deque[KnownQuery] = deque(maxlen=KNOWN_QUERIES - 1)
+        self._latest: list[KnownQuery] = []  # each of another query
 
     @property
     def need_checking(self) -> bool:
@@ -53,13 +52,18 @@ class SuspectAnswers:
             self.sessions.clear()
             if request.page == 1:
                 self._latest_page = documents
-                self._latest.appendleft(KnownQuery(request.query, documents))
+                others = [each for each in self._latest if each.query != request.query]
+                self._latest = [KnownQuery(request.query, documents), *others][: KNOWN_QUERIES - 1]
                 self._first = self._first or self._latest[0]
 
     def known_queries(self) -> list[KnownQuery]:
         """Those to send in turn. One whose answer is the repeated page could not expose it."""
         known = [*self._latest, self._first] if self._first else []
-        telling = [each for each in known if each.documents != self._latest_page] or known
+        telling = [
+            each
+            for each in known
+            if each.documents != self._latest_page and each.query != known[0].query
+        ] or known
         return (telling * KNOWN_QUERIES)[:KNOWN_QUERIES]
 
     def _shows_health(self, query: Query, documents: tuple[int, ...]) -> bool:

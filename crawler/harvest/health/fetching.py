@@ -8,7 +8,7 @@ import trio
 
 from crawler.errors import Blocked, Trouble
 from crawler.harvest.health.cut_texts import EVERY, CutTexts, Sign, lacks_word
-from crawler.harvest.health.soft_errors import SoftErrorDetector, WrongPages, shows_hit
+from crawler.harvest.health.soft_errors import HitWords, SoftErrorDetector, WrongPages
 from crawler.harvest.likeness import resembles, words_of
 from crawler.harvest.state.crawl import Crawl
 from crawler.harvest.state.documents import Fetch
@@ -45,6 +45,7 @@ class DocumentHealth:
         self._soft_errors: SoftErrorDetector[FetchedPage] = SoftErrorDetector()
         settings = crawl.settings
         self._cut_texts = CutTexts([], may_be_every=settings.document.text is None)
+        self._hit_words = HitWords()
         self._stub_bodies: set[frozenset[str]] = set()
         self._failures = self._withheld = 0  # each in a row
         self._checking = trio.Lock()
@@ -61,7 +62,9 @@ class DocumentHealth:
         is_web_page = document.text is not None and "html" in document.media_type
         if fetch.stored is not None or not is_web_page:
             return await self._compare_with_others([page])
-        shown = shows_hit(fetch.title, fetch.text, f"{document.title} {document.whole_text}")
+        shown = self._hit_words.are_shown(
+            fetch.title, fetch.text, f"{document.title} {document.whole_text}"
+        )
         if shown is None:
             return await self._compare_with_others([page])
         has_word = (
@@ -96,7 +99,7 @@ class DocumentHealth:
         self._failures += 1
         if self._failures % FAILURES_IN_A_ROW == 0:
             await self._check(trouble)
-        if page and str(trouble) == WRONG_PAGE:
+        if page and page.fetch.attempts == 1 and str(trouble) == WRONG_PAGE:
             self._count_withheld(f"{WRONG_PAGE}: {page.document.title!r}", page.document)
 
     async def _compare_with_others(self, pages: list[FetchedPage]) -> list[Judged]:

@@ -169,8 +169,8 @@ class SearchHealth:
         return page
 
     def _block(self, trouble: Trouble) -> Blocked:
-        for session in self._suspects.sessions:
-            self._crawl.sessions.reject_as_trouble(session)
+        while self._suspects.sessions:
+            self._crawl.sessions.reject_as_trouble(self._suspects.sessions.pop())
         return Blocked(str(trouble), trouble.response)
 
     async def _pause(self, seconds: float) -> None:

@@ -9,6 +9,7 @@ Item = TypeVar("Item")
 TOO_MANY = 3  # pages in a row, or with one body, which do not show what their hits did
 STRICT_LIKENESS = 0.9
 SHORTEST_SNIPPET = 4  # words
+HITS_THAT_SHOW_LABELS, LABEL_SHARE = 200, 0.5
 FEWEST_SHOWN, USUALLY_SHOWN = 8, 0.9
 
 
@@ -85,11 +86,23 @@ class WrongPages(Generic[Item]):
         return waiting
 
 
-def shows_hit(hit_title: str, snippet: str, page: str) -> bool | None:
-    """Whether a page has its hit's snippet, or else its title. None where the hit has neither."""
-    expected = words_of(snippet, hit_title)
-    if len(expected) < SHORTEST_SNIPPET:
-        expected = words_of(hit_title)
-    if not expected:
-        return None
-    return resembles(expected, words_of(page)) or resembles(expected, words_of(page, most=None))
+class HitWords:
+    """The words that a hit's page should show. A hit's labels, such as "KB" or a month, are not."""
+
+    def __init__(self) -> None:
+        self._hits = 0
+        self._uses: Counter[str] = Counter()
+
+    def are_shown(self, hit_title: str, snippet: str, page: str) -> bool | None:
+        """Whether a page has its hit's snippet, or else its title. None where it has neither."""
+        words = words_of(snippet, hit_title)
+        if self._hits < HITS_THAT_SHOW_LABELS:
+            self._hits += 1
+            self._uses.update(words)
+        most = max(FEWEST_SHOWN, LABEL_SHARE * self._hits)
+        expected = {word for word in words if self._uses[word] < most}
+        if len(expected) < SHORTEST_SNIPPET:
+            expected = words_of(hit_title)
+        if not expected:
+            return None
+        return resembles(expected, words_of(page)) or resembles(expected, words_of(page, most=None))
