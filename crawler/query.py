@@ -117,3 +117,5 @@ class Controls:
     # of the source. Each has the values that together show it all, or none where they are unknown.
     narrowing: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     register: Register | None = None  # None for prose
+    # The parts of the site that no query can reach, and what the user can do, in plain words.
+    unread: Mapping[str, str] = field(default_factory=dict)

@@ -1,36 +1,31 @@
-"""Finds the search among a page's calls, with its paging and the filters that it sets unasked."""
+"""Finds the search among a page's calls, with its paging."""
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
-from crawler.browser.api_client import ApiClient, endpoint_of, token_places, with_markers
-from crawler.browser.exploring import Exploration, TriedSearch
+from crawler.browser.api_client import endpoint_of, token_places, with_markers
+from crawler.browser.exploring import LEAST_NEW_WORDS, Exploration, TriedSearch
 from crawler.browser.network import Call
 from crawler.browser.profile import Api
 from crawler.browser.texts import words_in
-from crawler.errors import Trouble
 from crawler.messages import Request, Response
 from crawler.reading.api_metadata import find_next
 from crawler.reading.data import format_of, leaves, parse_data
-from crawler.reading.listing import LayoutSample, Listing
+from crawler.reading.hit_lists import are_suggestions
+from crawler.reading.listing import LayoutSample
 from crawler.reading.record_layouts import learn_records
 from crawler.reading.records import RecordLayout, read_records
 from crawler.reading.selectors import path_to
 from crawler.sandbox.pool import sandboxed
-from crawler.search.discovery.given_request import looks_like_filter
 from crawler.search.discovery.layout import NONSENSE
 from crawler.search.parameters import parameters, with_parameters
 from crawler.search.searching.page_parameters import is_position_name, is_size_name
 from crawler.search.template import PLACEHOLDER, Template
-from crawler.secrets import MARKER
 
 # Of the words that a search put on the page. The rest are labels, and dates written another way.
 LEAST_SHARE = 0.5
-MOST_FILTERS = 8  # a search each
-_NOT_A_FILTER = re.compile(r"columns|operation|index|highlight|snippet|draw|agent|regex|facets$")
 
 
 @dataclass(frozen=True)
@@ -40,11 +35,12 @@ class FoundSearch:
     request: Request  # the page's own, for that word
     response: Response
     layout: RecordLayout | None  # None for HTML
+    others: tuple[str, ...] = ()  # the page's other searches that bring other documents
 
 
 async def searches_among_calls(explored: Exploration) -> list[FoundSearch]:
     """The calls that carry the query and bring what the page then shows, likeliest first."""
-    ranked: list[tuple[float, int, FoundSearch]] = []
+    shown: list[tuple[FoundSearch, set[str]]] = []
     best = explored.found[-1]
     for blank in explored.blank.calls:
         template = _template_of(blank.request)
@@ -52,43 +48,27 @@ async def searches_among_calls(explored: Exploration) -> list[FoundSearch]:
             continue
         if not (own := _like(template, best.word, best.calls)):
             continue
-        words = set(await sandboxed(words_in, own[1]))
-        share = len(words & best.new_words.keys()) / len(best.new_words)
-        if share >= LEAST_SHARE:
-            found = await _studied(template, blank.outcome, own, explored)
-            ranked.append((round(share, 1), len(own[1].body), found))
+        words = set(await sandboxed(words_in, own[1])) & best.new_words.keys()
+        if len(words) >= min(LEAST_NEW_WORDS, LEAST_SHARE * len(best.new_words)):
+            shown.append((await _studied(template, blank.outcome, own, explored), words))
+    ranked: list[tuple[float, int, FoundSearch]] = []
+    for found, words in shown:
+        if (share := len(words) / len(best.new_words)) >= LEAST_SHARE:
+            rivals = [other for other, theirs in shown if len(theirs - words) >= LEAST_NEW_WORDS]
+            others = [each.api.search.url for each in rivals if await _adds_documents(each, found)]
+            found = replace(found, others=tuple(dict.fromkeys(others)))
+            ranked.append((round(share, 1), len(found.response.body), found))
     return [found for *_, found in sorted(ranked, key=lambda each: each[:2], reverse=True)]
 
 
-async def without_filters(client: ApiClient, found: FoundSearch, users_url: str) -> Api:
-    """Leaves out each parameter that hides matches, unless it comes from the user's URL."""
-    api, layout = client.api, found.layout
-    if layout is None:
-        return api
-    widest = await sandboxed(read_records, found.response, layout, found.word)
-    request = api.search.fill(PLACEHOLDER)
-    names = [
-        name
-        for name, value in parameters(request).items()
-        if 0 < len(value) < 200 and PLACEHOLDER not in value and not MARKER.search(value)
-        if looks_like_filter(name, value) and not _NOT_A_FILTER.search(name.lower())
-        if f"={value}" not in users_url
+async def _adds_documents(other: FoundSearch, found: FoundSearch) -> bool:
+    """False for suggested words, and for more facts about the same hits."""
+    theirs, own = [
+        (await sandboxed(read_records, each.response, each.layout, each.word)).entries
+        for each in (other, found)
     ]
-    for name in names[:MOST_FILTERS]:
-        wider = Template.of(with_parameters(api.search.fill(PLACEHOLDER), {name: None}), "utf-8")
-        with suppress(Trouble):
-            answer = await client.call(wider.fill(found.word), may_renew=False)
-            listing = await sandboxed(read_records, answer, layout, found.word)
-            if _finds_more(listing, widest):
-                api, widest = replace(api, search=wider, left_out=(*api.left_out, name)), listing
-    return api
-
-
-def _finds_more(listing: Listing, before: Listing) -> bool:
-    if listing.total and before.total:
-        return listing.total.count > before.total.count
-    now, then = ({(e.id, e.url, e.title) for e in each.entries} for each in (listing, before))
-    return len(now) >= len(then) and bool(now - then) and bool(now & then)
+    known = {(entry.id, entry.url, title) for entry in own for title in (entry.title, "")}
+    return not are_suggestions([e.fields for e in theirs if (e.id, e.url, e.title) not in known])
 
 
 def _template_of(request: Request) -> Template | None:

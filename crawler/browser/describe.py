@@ -73,10 +73,8 @@ def findings(found: dict[str, Any], app: AppProfile, settings: SiteSettings) -> 
         doubts.append(
             "A source file cannot say how the page gets a document, so it names the page."
         )
-    widened = [*found["widened"], *(f"`{name}`: left out" for name in app.api.left_out)]
     return found | {
         "found by": f"a browser, on {settings.url}",
-        "widened": widened,
         "doubts": doubts,
     }
 

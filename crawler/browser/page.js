@@ -127,6 +127,36 @@
     return element;
   }
 
+  // Selects, checkboxes and groups of radio buttons, each under a name that the next load has too.
+  function filters() {
+    const found = new Map();
+    const labelOf = (input) => {
+      const words = [...input.labels].flatMap((label) => [...label.childNodes]).filter((node) => !node.contains(input));
+      // A count beside a label changes with the query.
+      return (words.map(textOf).join(" ").replace(/\s+\(?[\d,.]{1,3}\)?\s*$/, "").trim() || said(input, "aria-label", "title")).slice(0, 100);
+    };
+    for (const input of elements().filter((each) => each.matches("select:not([multiple]), input:is([type=radio], [type=checkbox])"))) {
+      const forOtherUse = input.closest("[class*=cookie i], [id*=cookie i], [class*=consent i], [id*=consent i]")?.closest("body *")
+        || input.form?.querySelector("[type=password], [type=email]");
+      if (input.disabled || forOtherUse || ![input, ...input.labels].some(isShown)) continue;
+      const kind = input.localName === "select" ? "select" : input.type;
+      const name = (kind === "radio" ? input.name : labelOf(input) || input.name || input.id) || kind;
+      if (!found.has(name)) found.set(name, { name, kind, options: [] });
+      else if (kind !== "radio") continue;
+      const parts = kind === "select" ? [...input.options].filter((each) => !each.disabled) : [input];
+      for (const element of parts) {
+        const label = kind === "select" ? textOf(element) : labelOf(input);
+        const value = kind === "checkbox" ? "ticked" : element.value === "on" ? label : element.value;
+        found.get(name).options.push({ value, label, input, element, isChosen: element.selected ?? element.checked });
+      }
+    }
+    return found;
+  }
+  function optionToPress(name, value) {
+    const { kind, options } = filters().get(name) ?? { options: [] };
+    return options.find((each) => (kind === "checkbox" ? each.isChosen !== Boolean(value) : each.value === value && !each.isChosen));
+  }
+
   const crawler = {
     begin() {
       changed = false;
@@ -173,6 +203,20 @@
       const found = new Map(texts.map((text) => [holder(text), text]).filter(([each]) => each)
         .map(([each, text]) => [wayIn(each), text]).reverse());
       return describe([...found.keys()].reverse(), (each) => ({ text: found.get(each) }));
+    },
+    filters: () =>
+      [...filters().values()].map(({ name, kind, options }) => ({
+        name,
+        kind,
+        chosen: options.filter((each) => each.isChosen).map((each) => each.value),
+        options: options.map(({ value, label }) => ({ value, label })),
+      })),
+    lacks: (name, value) => Boolean(optionToPress(name, value)),
+    choose(name, value) {
+      const { input, element } = optionToPress(name, value) ?? {};
+      if (input === element) return input?.click();
+      element.selected = true;
+      for (const kind of ["input", "change"]) input.dispatchEvent(new Event(kind, { bubbles: true, composed: true }));
     },
     press(number) {
       listed[number].closest("a")?.removeAttribute("target");

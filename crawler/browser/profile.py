@@ -36,7 +36,6 @@ class Api:
     tokens: dict[str, str]  # the parameter or header, by its marker's name
     pins: dict[str, dict[str, Any]] = field(default_factory=dict)  # tables of a source file
     document: DocumentCall | None = None
-    left_out: tuple[str, ...] = ()  # filters that the page sets unasked
 
 
 @dataclass(frozen=True)
@@ -48,6 +47,7 @@ class AppProfile:
     api: Api | None = None
     layout: ListLayout | None = None
     standing: tuple[str, ...] = ()  # the controls that the page has even with no hits
+    choices: dict[str, str] = field(default_factory=dict)  # for the page's filters, by name
 
     def to_json(self) -> dict[str, Any]:
         return dict(_ADAPTER.dump_python(self, mode="json"))

@@ -34,6 +34,7 @@ class SearchBox:
         self._origin = str(locate(settings.url)[1])
         self.submit: Submit = "address" if QUERY in self._address.url else submit
         self.hits: str | None = None  # CSS, once it is known
+        self.choices: dict[str, str] = {}  # the values to give the page's filters, by name
         self.calls: list[Call] = []  # those of the latest search, or of asking for more
 
     async def open(self) -> Response:
@@ -50,6 +51,16 @@ class SearchBox:
 
     async def search(self, text: str) -> bool:
         """Says whether the page changed."""
+        changed = await self._search(text)
+        # Afterwards, since a page may show its filters only beside hits, or reset them.
+        for name, value in self.choices.items():
+            if await self.tab.choose(name, value):
+                changed, self.calls = True, list(self.tab.calls)
+                if not self.calls and self.submit != "address":  # it waits for the next search
+                    await self._search(text)
+        return changed
+
+    async def _search(self, text: str) -> bool:
         if self.submit == "address":
             await self._load(text)
             self.calls = list(self.tab.calls)

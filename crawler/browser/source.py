@@ -7,9 +7,11 @@ from typing import Any
 
 from crawler.browser.api_client import ApiClient
 from crawler.browser.api_documents import open_a_hit, with_documents
-from crawler.browser.api_search import FoundSearch, searches_among_calls, without_filters
+from crawler.browser.api_filters import widen_api
+from crawler.browser.api_search import FoundSearch, searches_among_calls
 from crawler.browser.describe import api_settings, findings, printed_settings
 from crawler.browser.exploring import Exploration, explore
+from crawler.browser.page_filters import PageScope, widen_page
 from crawler.browser.profile import AppProfile
 from crawler.browser.rendering import Renderer
 from crawler.browser.search_box import SearchBox
@@ -20,6 +22,7 @@ from crawler.messages import Request, Response
 from crawler.search.account import Account
 from crawler.search.describe import source_file
 from crawler.search.error_messages import API_BY_HAND
+from crawler.search.parameters import parameters
 from crawler.search.profile import SiteProfile
 from crawler.search.source import SearchSource, open_search_source
 from crawler.settings.site import PagingSettings, RequestSettings, ResultSettings
@@ -47,6 +50,18 @@ async def open_site(
         if lack := site.browser.lack:
             raise CrawlerError(f"{refusal}. {lack}. {API_BY_HAND}") from None
     return await site.learn()
+
+
+def _with_scope(source: SearchSource, page: PageScope) -> SearchSource:
+    scope = source.profile.scope
+    scope.widened |= page.widened
+    scope.kept |= page.kept
+    for name, part in page.narrowing.items():
+        scope.unread[f"documents with other values of `{name}`"] = (
+            f'No setting of that filter shows everything, and "{part.label}" was searched. If the '
+            "page's URL can hold the value, harvest one URL for each"
+        )
+    return source
 
 
 class ScriptedSite:
@@ -82,10 +97,15 @@ class ScriptedSite:
         box = self._box()
         async with self.browser.working():
             explored = await explore(box, self._settings)
-        app = AppProfile(box.submit, explored.found[-1].word)
+            page = await widen_page(box, explored, self._settings)
+        if box.choices:
+            await self.browser.leave()  # a page that remembers its answers would make no calls
+            async with self.browser.working():
+                explored = await explore(box, self._settings)
+        app = AppProfile(box.submit, explored.found[-1].word, choices=box.choices)
         for found in (await searches_among_calls(explored))[:MOST_APIS]:
             try:
-                return await self._open_api(replace(app, api=found.api), found, box, explored)
+                return await self._open_api(replace(app, api=found.api), found, box, explored, page)
             except PasswordRefused:
                 raise
             except CrawlerError as error:
@@ -94,7 +114,7 @@ class ScriptedSite:
         layout = await learn_tab_layout(explored, self._settings)
         await self.browser.leave()  # its tab is in no known state
         self.adopt(replace(app, layout=layout, standing=explored.standing))
-        return await self.open(None)
+        return _with_scope(await self.open(None), page)
 
     async def filled_in(self, response: Response, text: str) -> Response | None:
         return await self._renderer.filled_in(response, text)
@@ -112,7 +132,12 @@ class ScriptedSite:
         return source_file(plain, profile) if plain else source_file(given, None)
 
     async def _open_api(
-        self, app: AppProfile, found: FoundSearch, box: SearchBox, explored: Exploration
+        self,
+        app: AppProfile,
+        found: FoundSearch,
+        box: SearchBox,
+        explored: Exploration,
+        page: PageScope,
     ) -> SearchSource:
         async with self.browser.working():
             hit = await open_a_hit(box, found, explored.usual_words)
@@ -124,8 +149,26 @@ class ScriptedSite:
         client.take_tokens([found.request, *(call.request for call in box.calls)])
         if hit and found.layout:
             client.api = await with_documents(client, hit, found.layout.id)
-        self.adopt(replace(app, api=await without_filters(client, found, self._settings.url)))
-        return await self.open(None)
+        api, scope = await widen_api(client, found, self._settings.url)
+        self.adopt(replace(app, api=api))
+        source = await self.open(None)
+        own, sent = source.profile.scope, parameters(found.request)
+        own.widened, own.unread = own.widened | scope.widened, own.unread | scope.unread
+        for url in found.others:
+            own.unread[f"the hits of the page's second search at {url[:200]}"] = (
+                "Copy that request as cURL, and harvest it as a source of its own"
+            )
+        own.kept = {
+            name: value
+            for name, value in own.kept.items()
+            if name not in scope.widened and value not in box.choices.values()
+        }
+        # The API may show all that the page's control cannot.
+        opened = " ".join(sent.get(name, "") for name in scope.widened)
+        narrowing = {
+            n: p for n, p in page.narrowing.items() if not p.value or p.value not in opened
+        }
+        return _with_scope(source, replace(page, narrowing=narrowing))
 
     async def _send(self, request: Request, limit: SizeLimit | None) -> Response:
         if self._tab and is_for_tab(request):
@@ -147,7 +190,9 @@ class ScriptedSite:
 
     def _box(self) -> SearchBox:
         submit = self._app.submit if self._app else "typing"
-        return SearchBox(self.browser, self._settings, self.account, submit)
+        box = SearchBox(self.browser, self._settings, self.account, submit)
+        box.choices = dict(self._app.choices) if self._app else {}
+        return box
 
     def _search_settings(self) -> SourceSettings:
         """The user's, as if they had given the API."""

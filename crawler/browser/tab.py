@@ -18,6 +18,7 @@ from crawler.browser.network import Call
 from crawler.browser.session import Browser
 from crawler.errors import Refused, Trouble
 from crawler.messages import Response
+from crawler.reading.forms import Filter
 
 Shape = TypeVar("Shape")
 
@@ -41,6 +42,7 @@ class Element:
 
 
 _ELEMENTS = TypeAdapter(list[Element])
+_FILTERS = TypeAdapter(list[Filter])
 _PAGE = TypeAdapter(tuple[str, str | None])
 _TEXTS = TypeAdapter(list[str])
 
@@ -115,6 +117,18 @@ class Tab:
     async def controls(self, outside: str | None = None) -> list[Element]:
         """`outside` is CSS for the hits."""
         return _checked(_ELEMENTS, await self._run("controls", outside))
+
+    async def filters(self) -> list[Filter]:
+        return _checked(_FILTERS, await self._run("filters"))
+
+    async def choose(self, name: str, value: str) -> bool:
+        """Sets a filter. False where it had that value, or the page does not show it."""
+        if await self._run("lacks", name, value) is not True:
+            return False
+        await self._begin()
+        await self._run("choose", name, value)
+        await self._rest(expects_change=False)
+        return True
 
     async def showing(self, texts: list[str]) -> list[Element]:
         return _checked(_ELEMENTS, await self._run("showing", texts))

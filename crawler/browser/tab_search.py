@@ -47,6 +47,10 @@ async def learn_tab_layout(explored: Exploration, settings: SiteSettings) -> Lis
     return layout
 
 
+async def read_hits(page: Response, layout: ListLayout, query: str) -> Listing:
+    return await parsed(page, read_list, _with_routes_as_paths(page), layout, query)
+
+
 def tab_settings(url: str, layout: ListLayout) -> dict[str, Any]:
     """The source file for the API that `TabSearch` is."""
     parts = {name: name for name in ("hits", "id", "link", "title", "text", "total")}
@@ -157,7 +161,7 @@ class TabSearch:
     async def _read(self, text: str) -> Listing:
         page = await self._box.tab.page()
         check_calls(self._box.calls, page.url, text)
-        listing = await parsed(page, read_list, _with_routes_as_paths(page), self._layout, text)
+        listing = await read_hits(page, self._layout, text)
         if listing.verdict in BLOCK_PAGES:
             await self._box.check(page)
         return listing

@@ -7,7 +7,8 @@ from crawler.cli.options import command_line
 from crawler.wording import Status, one_line
 
 EXIT_CODES = {"stalled": 3, "blocked": 4}
-SCOPE = ("widened", "filters kept", "cannot be widened")  # the findings that say what is covered
+# The findings that say what is covered.
+SCOPE = ("widened", "filters kept", "cannot be widened", "left out")
 CURVE_WIDTH, CURVE_HEIGHT = 60, 6
 EIGHTHS = " ▁▂▃▄▅▆▇█"
 

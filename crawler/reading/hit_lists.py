@@ -9,6 +9,9 @@ from crawler.reading.data import Keys, leaves, parse_data, squeezed, strings
 from crawler.reading.listing import LayoutSample
 from crawler.reading.selectors import path_to, value_at
 
+LEAST_SHARED_KEYS = 0.55  # an id and a title alone, as a list of topics has, stay under it
+MOST_WORDS_SUGGESTED = 15  # a few words, with their id and a highlighted copy
+
 _LISTS = re.compile(
     r"results?|hits|items?|docs|documents|records?|rows|entry|entries|data|search|edges|nodes"
 )
@@ -61,15 +64,37 @@ def echoing_list(samples: Sequence[LayoutSample], path: str | None) -> str | Non
     return next((each for each, _ in echoes if (each, False) not in echoes), None)
 
 
-def other_searches(answers: Sequence[Answer], blank: Answer, hits: str) -> list[str]:
-    """The lists of a multi-search that have hits which `hits` lacks."""
-    shape, others = re.sub(r"\[\d+\]", "", hits), set()
+def other_searches(answers: Sequence[Answer], blank: Answer, hits: str) -> dict[str, list[Any]]:
+    """The records of each list that answers a search too, and has hits which `hits` lacks.
+
+    It stands in the same place of a multi-search, or else its records are built like the hits.
+    """
+    shape, others = re.sub(r"\[\d+\]", "", hits), dict[str, list[Any]]()
     for answer in answers:
-        held = set(strings(value_at(hits, answer.data)))
+        own = value_at(hits, answer.data)
+        held, keys = set(strings(own)), _keys_of(own)
         for found in _candidates(answer, blank):
-            if re.sub(r"\[\d+\]", "", found.path) == shape and set(strings(found.records)) - held:
-                others.add(found.path)
-    return sorted(others)
+            theirs = _keys_of(found.records)
+            is_alike = len(keys & theirs) > max(1, LEAST_SHARED_KEYS * len(keys | theirs))
+            is_search = is_alike or re.sub(r"\[\d+\]", "", found.path) == shape
+            if is_search and found.path != hits and set(strings(found.records)) - held:
+                others.setdefault(found.path, []).extend(found.records)
+    return dict(sorted(others.items()))
+
+
+def are_suggestions(records: list[Any]) -> bool:
+    """They have no link, no title, and too few words for a text."""
+    for record in records:
+        names = {squeezed(keys[-1]) for keys, _ in leaves(record) if keys}
+        words = {word for text in strings(record) for word in text.lower().split()}
+        if names & {"url", "link", "href", "title"} or len(words) > MOST_WORDS_SUGGESTED:
+            return False
+    return True
+
+
+def _keys_of(records: Any) -> set[str]:
+    listed = records if isinstance(records, list) else ()
+    return {key for record in listed if isinstance(record, dict) for key in record}
 
 
 def lists_in(data: Any, blank: Any = None, keys: Keys = (), path: str = "") -> Iterator[DataList]:

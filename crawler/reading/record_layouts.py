@@ -8,7 +8,14 @@ from typing import Any
 
 from crawler.reading.api_metadata import envelope, find_total_path
 from crawler.reading.data import Keys, leaves, squeezed, strings
-from crawler.reading.hit_lists import Answer, find_hit_list, is_keyed, lists_in, other_searches
+from crawler.reading.hit_lists import (
+    Answer,
+    are_suggestions,
+    find_hit_list,
+    is_keyed,
+    lists_in,
+    other_searches,
+)
 from crawler.reading.html import web_url
 from crawler.reading.listing import LayoutSample, is_cut_short
 from crawler.reading.record_values import anchor_in, link_in, text_of
@@ -52,11 +59,14 @@ def learn_records(
     if blank and isinstance(around, dict) and records_in(nothing, layout) is None:
         layout = replace(layout, nothing=outline(around, blank.query))
     counted = list(zip(datas, map(len, pages), strict=True))
+    titles, others = _find_titles(datas, pages, hits), other_searches(answers, no_hits, hits)
+    others.pop(titles[0] if titles else "", None)
     layout = replace(
         layout,
         total=find_total_path(counted, hits, None if records_in(nothing, layout) else nothing),
-        titles=_find_titles(datas, pages, hits),
-        others=tuple(other_searches(answers, no_hits, hits)),
+        titles=titles,
+        others=tuple(others),
+        suggestions=tuple(path for path, records in others.items() if are_suggestions(records)),
     )
     pages = [records_in(data, layout) or [] for data in datas]
     if _are_bare_ids([record for page in pages for record in page]):

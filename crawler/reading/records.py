@@ -54,6 +54,7 @@ class RecordLayout:
     url: str | None = None  # in place of `link`: a URL with places such as {id}
     titles: tuple[str, str] | None = None  # a second list, and the record's key for an id in it
     others: tuple[str, ...] = ()  # the hits of a multi-search's other searches, which are not read
+    suggestions: tuple[str, ...] = ()  # those of `others` that hold only words to search for
 
 
 def read_records(response: Response, layout: RecordLayout | None, query: str | None) -> Listing:

@@ -43,6 +43,7 @@ def describe(profile: SiteProfile) -> dict[str, Any]:
             f"{n}={v[:100]}" for n, v in profile.scope.kept.items() if n not in turning
         ],
         "cannot be widened": [_narrowing(*pair) for pair in profile.scope.narrowing.items()],
+        "left out": [*profile.scope.unread, *profile.scope.unwanted],
         "language": profile.language,
         "doubts": list(profile.doubts),
     }

@@ -58,6 +58,9 @@ class Scope:
     # Controls that hide documents however they are set, with the values that each show a part.
     # A box to type in has none.
     narrowing: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    # The parts of the site that are never searched, each in plain words.
+    unread: dict[str, str] = field(default_factory=dict)  # with what the user can do about it
+    unwanted: list[str] = field(default_factory=list)  # it holds no documents, or the user chose
 
 
 @dataclass

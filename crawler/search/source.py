@@ -115,8 +115,9 @@ class SearchSource:
         declared, register = (*self._settings.ranges, *self.profile.ranges), self.profile.register
         ranges = tuple(map(whole_range, declared))
         dates = frozenset(each.name for each in declared if isinstance(each.low, date))
-        can_jump, narrowing = self.profile.paging.jump is not None, self.profile.scope.narrowing
-        return Controls(can_jump, ranges, self.profile.choices, dates, narrowing, register)
+        can_jump, scope = self.profile.paging.jump is not None, self.profile.scope
+        choices = self.profile.choices
+        return Controls(can_jump, ranges, choices, dates, scope.narrowing, register, scope.unread)
 
     def seed_words(self) -> tuple[str, ...]:
         common = self.profile.language_words

@@ -33,6 +33,8 @@ def explain(error: ValidationError, model: type[BaseModel], origin: str, flags: 
     key = ".".join(parts)
     if (flag := key.removeprefix("refresh.")) in flags:
         return f"--{flag.replace('_', '-')} {_complaint(problem)}"
+    if key == "browser":  # the first of a union's errors names only one of its types
+        return f"{origin}: browser must be true, false, or the path of the program in quotes"
     if problem["type"] == "missing" and len(parts) > 1:
         return f"{origin}: {key} is missing. Add it"
     return f"{origin}: {key} {_complaint(problem)}".replace(":  ", ": ")

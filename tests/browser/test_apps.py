@@ -9,7 +9,7 @@ from crawler.harvest.client import connect
 from crawler.kinds import open_source
 from crawler.query import Ending, Query
 from crawler.settings.load import load_source
-from tests.support.app import App, ScriptedBooks
+from tests.support.app import App, ScriptedBooks, as_json, shell
 from tests.support.server import Reply
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("chromium")]
@@ -88,6 +88,57 @@ async def test_signed_requests_are_left_to_a_tab():
             with pytest.raises(Unavailable, match="503"):
                 await source.page(Query("river"), 1, None)
     assert len(site.asked_for("/app.js")) == 1
+
+
+YEARS = '<select name="y"><option value="2025">This year<option value="2024">Last year{}</select>'
+
+
+@pytest.mark.parametrize(
+    ("habits", "years", "is_whole"),
+    [
+        ({"control": YEARS.format('<option value="all">Any time'), "signed": True}, ["all"], True),
+        ({"control": "<label><input type=checkbox checked>Fresh</label>"}, ["all"], True),
+        ({"control": YEARS.format(""), "signed": True}, [], False),
+        ({"control": YEARS.format("")}, [None], True),
+        ({"filter": {"year": "2025"}}, ["all"], True),
+        ({"filter": {"year": "2025"}}, [], False),
+    ],
+)
+async def test_a_default_filter_is_widened_or_else_the_coverage_is_unknown(habits, years, is_whole):
+    with App(years=["2024", "2025", *years], **habits) as site:
+        loaded = load_source(site.url, {"rate": 0.0})
+        async with connect(loaded) as web:
+            saved = json.loads(json.dumps((await open_source(loaded.settings, web, None)).saved()))
+        async with connect(loaded) as web:
+            source = await open_source(loaded.settings, web, saved)
+            hits = await all_hits(source, "time")
+    assert (len(hits) == len(site.matches("time"))) is is_whole
+    assert bool(source.controls.unread) is not is_whole
+    assert source.findings()["widened" if is_whole else "left out"]
+
+
+async def test_a_second_search_of_the_page_is_named_as_left_out():
+    script = """
+    app.innerHTML = "<input type=search><ul></ul><p>History, music and the garden</p>";
+    const [box, list] = app.children;
+    const hits = async (name) => (await (await fetch(`/${name}?q=${box.value}`)).json()).items;
+    box.oninput = async () => list.innerHTML = [...await hits("books"), ...await hits("letters")]
+      .map((hit) => `<li><h3>${hit.title}</h3>${hit.text}</li>`).join("");
+    """
+
+    def answer(asked):
+        if asked.path not in ("/books", "/letters"):
+            return asked.path == "/" and shell(script)
+        found = [n for n in site.matches(asked.params["q"]) if bool(n % 4) == ("b" in asked.path)]
+        items = [{"id": n, "title": site.books[n][0], "text": site.books[n][1]} for n in found]
+        return as_json({"items": items})
+
+    with App(20) as site:
+        site.intercept = answer
+        loaded = load_source(site.url, {"rate": 0.0})
+        async with connect(loaded) as web:
+            (part,) = (await open_source(loaded.settings, web, None)).controls.unread
+    assert "/letters?q={query}" in part
 
 
 def test_documents_that_a_script_fills_in_are_rendered_from_one_request_each(crawler):

@@ -106,8 +106,32 @@ def test_nested_requests_are_paged_and_their_hits_read(serve, visit, answer, sea
     assert source.page(ODD).ending is Ending.LAST
     if answer is algolia:
         assert json.loads(algolia(server.asked[-1]).body)["results"][-1]["query"] == ODD
-    doubts = source.search.findings()["doubts"]
-    assert ["results[0].hits" in doubt for doubt in doubts] == [True] * ("words" in str(given))
+    left_out = source.search.findings()["left out"]
+    assert left_out == ["the hits in `results[0].hits`"] * ("words" in str(given))
+    assert not source.search.controls.unread
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("data", "paths"),
+    [
+        (lambda a, b: {"results": [{"hits": a}, {"hits": b}]}, "results[0].hits results[1].hits"),
+        (lambda a, b: {"books": a, "letters": b}, "books letters"),
+    ],
+)
+def test_a_second_list_of_documents_leaves_the_coverage_unknown(serve, crawler, data, paths):
+    def answer(asked):
+        found = records(i for i in matching(sent(asked)["q"]) if i.id < 30)
+        return as_json(data(*([r for r in found if r["id"] % 2 == n] for n in (0, 1))))
+
+    url = f"{api(serve, answer).origin}/api?q={{query}}"
+    said = crawler.harvest(url, expect=3).stdout
+    assert all(f"`{path}`" in said for path in paths.split())
+    assert crawler.status()["coverage"] is None
+    first, second = paths.split()
+    (file := crawler.folder / "one.toml").write_text(f'url = "{url}"\nresults.hits = "{first}"')
+    said = crawler.run("probe", file, "--rate", "0", "--quick")
+    assert f"the hits in `{second}`" in said.stdout + said.stderr
 
 
 def test_a_failed_search_of_a_multi_search_is_not_nothing_found(serve, visit):

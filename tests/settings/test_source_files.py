@@ -44,6 +44,7 @@ def test_a_file_as_editors_save_it(load, saved):
         (URL + "[request]\nrate = 1", "request.rate is misplaced. Move it above the first"),
         (URL + 'token = "x"', "Move it under [sign_in]"),
         (URL + 'rate = "1"', "rate must be a number, without quotes"),
+        (URL + "browser = 3", "browser must be true, false, or the path of the program"),
         (URL + "rate = nan", "rate must be a finite number"),
         (URL + "target = 95", "target must be less than or equal to 1"),
         (URL + 'seed_words = "a"', "seed_words must be a list"),

@@ -9,8 +9,12 @@ from tests.support.server import Reply
 SCRIPT = """
 const root = habits.icon ? app.attachShadow({mode: "closed"}) : app;
 root.innerHTML = `<header>Books on history, music and the garden
-  <button aria-label="Search" hidden>?</button><input placeholder="A word"></header><main></main>`;
-const [icon, box, main] = root.querySelectorAll("button, input, main");
+  <button aria-label="Search" hidden>?</button><input placeholder="A word">
+  ${habits.control ?? ""}</header><main></main>`;
+const [icon, box, main] = root.querySelectorAll("button, input[placeholder], main");
+const control = root.querySelector("select, [type=checkbox]");
+if (control) control.onchange = () => search(0);
+const year = () => (control?.options ? control.value : control?.checked ? "2025" : "all");
 if (habits.icon) {
   icon.hidden = false, box.hidden = true;
   icon.onclick = () => box.hidden = !box.hidden;
@@ -27,7 +31,8 @@ async function api(path, sent, method = "GET") {
   return response.json();
 }
 async function search(at) {
-  const found = await api("/data/find", {q: box.value, at, ...habits.filter});
+  const filter = control ? {year: year()} : habits.filter;
+  const found = await api("/data/find", {q: box.value, at, ...filter});
   shown = [...shown.slice(0, at), ...found.items];
   const hits = shown.map((hit) =>
     `<li><a href="#/book/${hit.id}">${hit.title}</a><p>${hit.snippet}</p></li>`);
@@ -67,7 +72,8 @@ def signature(text):
 
 class App(Library):
     """Habits: `icon` (the box is behind one, in a shadow root), `token` (the uses that one has),
-    `signed`, `post` (for a document), `filter` (sent unasked) and `api` (another origin)."""
+    `signed`, `post` (for a document), `filter` (sent unasked), `control` (the markup of one that
+    sets the year), `years` (the values that the API takes) and `api` (another origin)."""
 
     def __init__(self, books=40, cap=1000, **habits):
         super().__init__(books, cap)
@@ -101,6 +107,10 @@ class App(Library):
             title, text = self.books[int(subject)]
             return as_json({"title": title, "text": text})
         matches = [n for n in self.matches(subject) if n % 2 or "shelf" not in sent]
+        if years := self.habits.get("years"):
+            if (year := sent.get("year")) not in years:
+                return as_json({"error": "Which year?"}, 400)
+            matches = [n for n in matches if year in ("all", None, "2024" if n % 3 else "2025")]
         start = int(sent.get("at", 0))
         items = [
             {"id": n, "title": self.books[n][0], "snippet": f"{self.books[n][1][:40]} …"}

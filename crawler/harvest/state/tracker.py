@@ -121,6 +121,8 @@ class ProgressTracker:
                 f"the form's `{name}` always hides a part of the site. Set it with `parameters` "
                 f"under [request]{choice}"
             )
+        for part, advice in self._source.controls.unread.items():
+            yield f"{part} are left out. {advice}"
         if shared := len(self._documents.inseparable):
             yield (
                 f"{shared:,} keys each stand for several records that nothing tells apart. "
@@ -131,6 +133,8 @@ class ProgressTracker:
         """The documents that no query of the strategy's could bring, which it cannot estimate."""
         if narrowing := self._source.controls.narrowing:
             return f"documents with other values of {', '.join(narrowing)}"
+        if unread := self._source.controls.unread:
+            return " and ".join(unread)
         if len(self._documents.inseparable) > SHARED_KEYS_BORNE * self._documents.held:
             return "records that share a key with a stored one"
         return None

@@ -30,7 +30,7 @@ Values = tuple[str, ...]  # all that is sent under one name
 
 FEW_OPTIONS = 8  # of a longer list, only both ends are tried: that is where "all" stands
 _NEW_NAME = "0name0here0"
-_YEAR = re.compile(r"(?<!\d)(?:1[5-9]|20)\d\d")
+YEAR = re.compile(r"(?<!\d)(?:1[5-9]|20)\d\d")
 _NOT_A_FILTER = re.compile(r"sort|\border( ?by)?$|\b(dir|direction|op|operator|bool\w*|logic)\b")
 _MATCHING = re.compile(
     r"exact|phrase|fuzzy|similar|\bstem|sounds? ?(ex|like)|phonetic|regex|wildcard|spell|synonym"
@@ -90,7 +90,7 @@ def alternatives(control: Filter, offered_only: bool) -> list[Values]:
     """The present values, and others to try. Of those that find the same, the first is best."""
     if control.is_typed:
         value = control.chosen[0] if control.chosen else ""
-        extremes = (_YEAR.sub(year, value, count=1) for year in ("1900", "2100"))
+        extremes = (YEAR.sub(year, value, count=1) for year in ("1900", "2100"))
         return list(dict.fromkeys([("",), control.chosen, *((each,) for each in extremes)]))
     is_box = control.kind == "checkbox"
     options = [o for o in control.options if not (is_box and _is_other_matter(o.label.lower()))]
@@ -99,7 +99,7 @@ def alternatives(control: Filter, offered_only: bool) -> list[Values]:
     if is_about_matching(control):
         return list(dict.fromkeys([control.chosen, *widest]))
     others: list[Values] = [()]
-    if is_box and len(options) == 1 and _INCLUDES.search(options[0].label):
+    if is_box and len(options) == 1 and includes(options[0].label):
         return list(dict.fromkeys([(options[0].value,), control.chosen, ()]))
     if control.multiple:
         every = tuple(option.value for option in options)
@@ -119,7 +119,7 @@ def alternatives(control: Filter, offered_only: bool) -> list[Values]:
 def middle_options(control: Filter) -> list[Values]:
     """Those that `alternatives` leaves out, for when neither end shows everything."""
     middle = control.options[FEW_OPTIONS // 2 : -FEW_OPTIONS // 2]
-    return [] if control.multiple else [(o.value,) for o in middle if not _YEAR.fullmatch(o.label)]
+    return [] if control.multiple else [(o.value,) for o in middle if not YEAR.fullmatch(o.label)]
 
 
 def is_about_matching(control: Filter) -> bool:
@@ -140,6 +140,15 @@ def is_recent_only(control: Filter, values: Values) -> bool:
     """Such as "past 12 months", which may well hold all that the other options do."""
     options = [] if control.multiple else _options_of(control, values)
     return any(_RECENT.search(o.label) and not is_labelled_all(o) for o in options)
+
+
+def names_a_time(label: str) -> bool:
+    return bool(_RECENT.search(label) or YEAR.search(label))
+
+
+def includes(label: str) -> bool:
+    """Whether a checkbox says that it adds documents."""
+    return bool(_INCLUDES.search(label))
 
 
 def parts_of(control: Filter) -> Values:

@@ -71,10 +71,16 @@ async def check_records(trials: TrialSearches) -> None:
             "Say where a document is with document.url: in a source file, write "
             'url = "https://example.org/item/{id}" under [document]'
         )
-    trials.profile.doubts += (
-        f"`{other}` holds the hits of another search, which need a source of their own."
-        for other in layout.others
-    )
+    scope, is_chosen = trials.profile.scope, bool(trials.settings.results.hits)
+    for other in layout.others:
+        part = f"the hits in `{other}`"
+        if is_chosen or other in layout.suggestions:
+            scope.unwanted.append(part)
+        else:
+            scope.unread[part] = (
+                f"They answer another search than `{layout.hits}`. Harvest each as a source of its "
+                "own, with its path as `hits` under [results]"
+            )
 
 
 async def _refuse_echoes(trials: TrialSearches, hits: str | None = None) -> None:
