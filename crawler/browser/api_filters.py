@@ -35,12 +35,14 @@ async def widen_api(client: ApiClient, found: FoundSearch, users_url: str) -> tu
     if layout is None:
         return api, scope
 
-    async def search(name: str, value: Any) -> tuple[Template, Listing | None]:
+    async def search(
+        name: str, value: Any, word: str = found.word
+    ) -> tuple[Template, Listing | None]:
         changed = with_parameters(api.search.fill(PLACEHOLDER), {name: value})
         template = Template.of(changed, "utf-8")
         with suppress(Trouble):
-            answer = await client.call(template.fill(found.word), may_renew=False)
-            listing = await sandboxed(read_records, answer, layout, found.word)
+            answer = await client.call(template.fill(word), may_renew=False)
+            listing = await sandboxed(read_records, answer, layout, word)
             return template, listing if listing.entries else None
         return template, None
 
@@ -58,9 +60,15 @@ async def widen_api(client: ApiClient, found: FoundSearch, users_url: str) -> tu
             said = f'"{other}" in place of "{value}"'.replace(PLACEHOLDER, "{query}")
             scope.widened[name] = "left out" if other is None else said
         elif year := YEAR.search(value):
-            earlier = value.replace(year[0], str(int(year[0]) - 1))
-            _, listing = await search(name, earlier)
-            if listing and _hits(listing) - _hits(widest):
+            _, listing = await search(name, value.replace(year[0], str(int(year[0]) - 1)))
+            if not (hidden := listing and _hits(listing) - _hits(widest)):
+                continue
+            # With no totals, a wider search may begin with the same hits. So one is looked for.
+            wanted = max(hidden, key=lambda hit: (len(hit[2] or ""), str(hit)))
+            wider, listing = await search(name, None, wanted[2] or found.word)
+            if listing and wanted in _hits(listing):
+                api, scope.widened[name] = replace(api, search=wider), "left out"
+            else:
                 scope.unread[f"documents with other values of `{name}`"] = (
                     f"The page always sends {value[:100]!r}. Get a source file from "
                     "`crawler probe`, and harvest it once for each value"

@@ -138,7 +138,8 @@
     for (const input of elements().filter((each) => each.matches("select:not([multiple]), input:is([type=radio], [type=checkbox])"))) {
       const forOtherUse = input.closest("[class*=cookie i], [id*=cookie i], [class*=consent i], [id*=consent i]")?.closest("body *")
         || input.form?.querySelector("[type=password], [type=email]");
-      if (input.disabled || forOtherUse || ![input, ...input.labels].some(isShown)) continue;
+      // A hidden one outside its label only folds a menu.
+      if (input.disabled || forOtherUse || !isShown(input.closest("label") ?? input)) continue;
       const kind = input.localName === "select" ? "select" : input.type;
       const name = (kind === "radio" ? input.name : labelOf(input) || input.name || input.id) || kind;
       if (!found.has(name)) found.set(name, { name, kind, options: [] });

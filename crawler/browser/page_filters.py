@@ -18,6 +18,7 @@ from crawler.settings.site import SiteSettings
 
 MOST_CONTROLS = 8
 MOST_OPTIONS = 4  # of one control; each takes a search or two
+MOST_RARE_WORDS = 3  # one of them will have a single page of hits
 TICKED = "ticked"  # the one value of a checkbox, in page.js too
 _ORDERS = re.compile(r"(?i)relevan|best match|newest|oldest|a\W{1,3}z\b|(a|de)scending|per page")
 _ONLY = re.compile(r"(?i)\b(only|hide|exclude|nur|seulement|uniquement|s[oó]lo|alleen|только)\b")
@@ -68,6 +69,12 @@ async def widen_page(box: SearchBox, explored: Exploration, settings: SiteSettin
         for option in (present, *_others(control)):
             box.choices[control.name] = option.value
             shown[option] = await _search(box, explored, layout)
+        if await _only_orders(box, explored, control, shown):
+            shown = {
+                o: each
+                for o, each in shown.items()
+                if o == present or _is_called_widest(control, o)
+            }
         best = _choose(control, shown, scope)
         box.choices[control.name] = best.value
         await box.search(explored.found[-1].word)
@@ -105,8 +112,30 @@ def _others(control: Filter) -> list[Option]:
     return list(dict.fromkeys([*everything, *ends]))[:MOST_OPTIONS]
 
 
-async def _search(box: SearchBox, explored: Exploration, layout: ListLayout | None) -> _Shown:
-    word = explored.found[-1].word
+async def _only_orders(
+    box: SearchBox, explored: Exploration, control: Filter, shown: dict[Option, _Shown]
+) -> bool:
+    """With no totals: whether a rare word of the hits that another value brought has the same hits
+    under the page's own value."""
+    present, now = next(iter(shown.items()))
+    other = max(shown, key=lambda option: len(shown[option].words - now.words))
+    if now.total is not None or filters.names_a_time(present.label):
+        return False
+    rare = sorted(shown[other].words - now.words, key=lambda word: (-len(word), word))
+    for word in rare[:MOST_RARE_WORDS]:
+        pair = []
+        for option in (other, present):
+            box.choices[control.name] = option.value
+            pair.append(await _search(box, explored, None, word))
+        if pair[0].has_hits and len(pair[0].words ^ pair[1].words) < LEAST_NEW_WORDS:
+            return True
+    return False
+
+
+async def _search(
+    box: SearchBox, explored: Exploration, layout: ListLayout | None, word: str | None = None
+) -> _Shown:
+    word = word or explored.found[-1].word
     await box.search(word)
     page = await box.tab.page()
     total = layout and (await read_hits(page, layout, word)).total
@@ -126,13 +155,14 @@ def _choose(control: Filter, shown: dict[Option, _Shown], scope: PageScope) -> O
     is_dated = filters.names_a_time(present.label)
     has_other_hits = any(len(each.words - now.words) >= LEAST_NEW_WORDS for each in shown.values())
     if now.total is None:
-        hides = has_other_hits and (control.kind != "checkbox" or not control.chosen)
-    else:  # the larger side of a checkbox holds the other, and equal totals mean another order
-        differs = any(each.total not in (None, now.total) for each in shown.values())
-        hides = control.kind != "checkbox" and (differs or (has_other_hits and is_dated))
-    if hides:
+        differs = has_other_hits
+    else:  # equal totals mostly mean another order
+        totals = {each.total for each in shown.values()} - {None}
+        differs = len(totals) > 1 or (has_other_hits and is_dated)
+    if differs and control.kind != "checkbox":  # the larger side of a checkbox holds the other
         scope.narrowing[control.name] = best
-    elif is_dated and best == present:  # it may wait for a button that was not pressed
+    # A time may wait for a button that was not pressed.
+    elif best == present and (is_dated or (differs and now.total is None)):
         scope.kept[control.name] = present.label
     return best
 

@@ -98,10 +98,11 @@ YEARS = '<select name="y"><option value="2025">This year<option value="2024">Las
     [
         ({"control": YEARS.format('<option value="all">Any time'), "signed": True}, ["all"], True),
         ({"control": "<label><input type=checkbox checked>Fresh</label>"}, ["all"], True),
-        ({"control": YEARS.format(""), "signed": True}, [], False),
+        ({"control": YEARS.format("")}, [], False),
         ({"control": YEARS.format("")}, [None], True),
         ({"filter": {"year": "2025"}}, ["all"], True),
         ({"filter": {"year": "2025"}}, [], False),
+        ({"filter": {"year": "2025"}, "uncounted": True}, [None], True),
     ],
 )
 async def test_a_default_filter_is_widened_or_else_the_coverage_is_unknown(habits, years, is_whole):
@@ -115,6 +116,16 @@ async def test_a_default_filter_is_widened_or_else_the_coverage_is_unknown(habit
     assert (len(hits) == len(site.matches("time"))) is is_whole
     assert bool(source.controls.unread) is not is_whole
     assert source.findings()["widened" if is_whole else "left out"]
+
+
+async def test_a_select_that_only_orders_the_hits_hides_nothing():
+    control = "<select><option>up<option>down</select>"
+    with App(control=control, years=["up", "down"], uncounted=True) as site:
+        loaded = load_source(site.url, {"rate": 0.0})
+        async with connect(loaded) as web:
+            source = await open_source(loaded.settings, web, None)
+    assert any(asked.params.get("year") == "down" for asked in site.asked)
+    assert not (source.controls.unread or source.findings()["widened"])
 
 
 async def test_a_second_search_of_the_page_is_named_as_left_out():

@@ -36,8 +36,9 @@ async function search(at) {
   shown = [...shown.slice(0, at), ...found.items];
   const hits = shown.map((hit) =>
     `<li><a href="#/book/${hit.id}">${hit.title}</a><p>${hit.snippet}</p></li>`);
-  main.innerHTML = `<p>${found.total || "No"} results</p><ol>${hits.join("")}</ol>`;
-  if (shown.length < found.total) {
+  const count = found.total || (shown.length ? "Some" : "No");
+  main.innerHTML = `<p>${count} results</p><ol>${hits.join("")}</ol>`;
+  if (found.more ?? shown.length < found.total) {
     main.insertAdjacentHTML("beforeend", "<button>Load more</button>");
     main.lastChild.onclick = () => search(shown.length);
   }
@@ -73,7 +74,8 @@ def signature(text):
 class App(Library):
     """Habits: `icon` (the box is behind one, in a shadow root), `token` (the uses that one has),
     `signed`, `post` (for a document), `filter` (sent unasked), `control` (the markup of one that
-    sets the year), `years` (the values that the API takes) and `api` (another origin)."""
+    sets the year), `years` (the values that the API takes), `uncounted` (no totals) and `api`
+    (another origin)."""
 
     def __init__(self, books=40, cap=1000, **habits):
         super().__init__(books, cap)
@@ -110,12 +112,16 @@ class App(Library):
         if years := self.habits.get("years"):
             if (year := sent.get("year")) not in years:
                 return as_json({"error": "Which year?"}, 400)
-            matches = [n for n in matches if year in ("all", None, "2024" if n % 3 else "2025")]
+            wide = ("all", None, "up", "down")
+            matches = [n for n in matches if year in (*wide, "2025" if n < 26 else "2024")]
+            matches = matches[::-1] if year == "down" else matches
         start = int(sent.get("at", 0))
         items = [
             {"id": n, "title": self.books[n][0], "snippet": f"{self.books[n][1][:40]} …"}
             for n in matches[: self.cap][start : start + self.page]
         ]
+        if self.habits.get("uncounted"):
+            return as_json({"more": start + self.page < len(matches), "items": items})
         return as_json({"total": len(matches), "items": items})
 
 
