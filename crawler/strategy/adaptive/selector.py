@@ -1,6 +1,7 @@
 """Decides page by page between a new term and more of an old one."""
 
 from crawler.query import Ending
+from crawler.strategy.adaptive.depth import DepthSearch
 from crawler.strategy.adaptive.features import TermFeatures
 from crawler.strategy.adaptive.model import FULL_PAGE
 from crawler.strategy.adaptive.new_terms import NewTerms
@@ -23,6 +24,7 @@ class AdaptiveSelector:
         self._term_features = TermFeatures(stats)
         self._new_terms = NewTerms(stats, self._term_features)
         self._next_pages = NextPages(stats, self._term_features)
+        self._depth_search = DepthSearch(stats)
         self._sessions = 0
         self._ranking_due = 0
         self._yield = float(FULL_PAGE)
@@ -37,8 +39,11 @@ class AdaptiveSelector:
             self._yield += max(0.02, 3 / (3 + self._sessions)) * (found + 0.01 - self._yield)
             self._new_terms.observe(session, found, self._sessions)
         self._next_pages.observe(session, found, self._yield, self._sessions)
+        self._depth_search.observe(session)
 
     def propose(self) -> PageRequest | None:
+        if request := self._depth_search.propose():
+            return request
         if self._sessions >= self._ranking_due or not self._new_terms.best():
             self._rank()
         new_term = self._new_terms.best()
