@@ -9,6 +9,8 @@ from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import IO
 
+from crawler.secrets import in_utf16, spellings_of
+
 HIDDEN_COOKIE = "-secret-cookie-"
 PAGE_BYTES = 32 << 20
 FILE_BYTES = 256 << 20  # repositories commonly take files of up to 200 MB
@@ -60,12 +62,25 @@ class Response:
 
     def without_cookies(self) -> "Response":
         """For keeping. A page may repeat its session's id in its links, which need it to work."""
-        hidden = self
-        for value in self.cookies:
-            if value in self.url or (not self.file and value.encode() in self.body):
-                body = hidden.body.replace(value.encode(), HIDDEN_COOKIE.encode())
-                hidden = replace(hidden, url=hidden.url.replace(value, HIDDEN_COOKIE), body=body)
-        return hidden
+        if not self.cookies:
+            return self
+        plain = [(echo, HIDDEN_COOKIE.encode()) for c in self.cookies for echo in spellings_of(c)]
+        echoes = sorted(plain, key=lambda pair: (-len(pair[0]), pair))
+        if b"\0" in self.body[:64]:
+            echoes += [(in_utf16(echo), in_utf16(marker)) for echo, marker in echoes]
+
+        def hide(data: bytes) -> bytes:
+            for echo, marker in echoes:
+                data = data.replace(echo, marker)
+            return data
+
+        def hide_text(text: str) -> str:
+            return hide(text.encode(errors="replace")).decode()
+
+        headers = {name: hide_text(value) for name, value in self.headers.items()}
+        hidden = replace(self, url=hide_text(self.url), headers=headers, cookies=())
+        is_in_body = any(echo in part for part in self.parts() for echo, _ in echoes)
+        return hidden.with_parts(map(hide, self.parts())) if is_in_body else hidden
 
     def with_parts(self, parts: Iterable[bytes]) -> "Response":
         rest = iter(parts)

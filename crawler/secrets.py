@@ -4,6 +4,7 @@ import html
 import json
 import re
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 from urllib.parse import quote, quote_plus, unquote
 
 MARKER = re.compile(r"-secret-(\w+)-", re.ASCII)
@@ -62,7 +63,11 @@ class Secrets:
             shape = rb"(?<==)%s(?!\w)" if wordlike else rb"%s"
             self._echoes += [
                 (echo, re.compile(shape % re.escape(echo)), marker(name).encode())
-                for echo in _spellings(value)
+                for echo in spellings_of(value)
+            ]
+            self._echoes += [
+                (wide, re.compile(re.escape(wide)), in_utf16(marker(name).encode()))
+                for wide in map(in_utf16, () if wordlike else spellings_of(value))
             ]
             self._echoes.sort(key=lambda entry: -len(entry[0]))
         return marker(name)
@@ -91,12 +96,18 @@ class Secrets:
         return self.hide_bytes(text.encode(errors="replace")).decode() if self._echoes else text
 
 
-def _spellings(value: str) -> set[bytes]:
+def in_utf16(ascii_text: bytes) -> bytes:
+    """Without the outer zero, so that it fits either order of bytes."""
+    return ascii_text.decode("latin-1").encode("utf-16-le")[:-1]
+
+
+@lru_cache(maxsize=1024)
+def spellings_of(value: str) -> frozenset[bytes]:
     """The ways in which a site may send a value back."""
     as_json = json_encoded(value)
     spellings = {value, url_encoded(value), quote(value), quote_plus(value), html.escape(value)}
     spellings |= {re.sub(r"%[0-9A-F]{2}", lambda escape: escape[0].lower(), s) for s in spellings}
-    return {text.encode() for text in spellings | {as_json, as_json.replace("/", "\\/")}}
+    return frozenset(map(str.encode, spellings | {as_json, as_json.replace("/", "\\/")}))
 
 
 def is_secret(name: str, value: str) -> bool:

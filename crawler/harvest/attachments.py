@@ -10,12 +10,15 @@ import trio
 from crawler.errors import Trouble
 from crawler.harvest.state.crawl import Crawl
 from crawler.harvest.state.documents import Fetch, key_hash
+from crawler.messages import HIDDEN_COOKIE
 from crawler.reading.file_types import (
+    BINARY_TEXTS,
     DATA,
     TEXTS,
     WEB_PAGES,
     extension,
     file_name,
+    is_only_a_message,
     name_in,
     type_by_name,
 )
@@ -38,7 +41,7 @@ async def with_attachments(crawl: Crawl, fetch: Fetch, page: Document, get: GetF
     stored = {name_of(file.url): file for file in held}
     files = [_itself(page)] if page.is_scan else []
     asked = 0
-    for link in own_links(crawl, fetch, page):
+    for link in (_as_followed(each, held) for each in own_links(crawl, fetch, page)):
         if extension(link.name) in DATA:
             file = Attachment(link.url, link.name, FileState.RECORDED, type_by_name(link.name))
         elif (asked := asked + 1) > MOST_FILES:
@@ -69,8 +72,17 @@ def own_links(crawl: Crawl, fetch: Fetch, page: Document) -> list[FileLink]:
     ]
 
 
+def _as_followed(link: FileLink, held: Sequence[Attachment]) -> FileLink:
+    """In a stored page, a link has a marker where it had the session's id."""
+    if HIDDEN_COOKIE not in link.url:
+        return link
+    shape = re.compile("[^&?#]+".join(map(re.escape, link.url.split(HIDDEN_COOKIE, 2))))
+    return next((replace(link, url=file.url) for file in held if shape.fullmatch(file.url)), link)
+
+
 def attachment_of(link: FileLink, found: Document) -> Attachment:
-    response, headers = found.response, found.response.headers
+    response = found.response.without_cookies()  # as it is stored, or its hash would not find it
+    headers = response.headers
     name = name_in(headers) or file_name(link.name) or file_name(response.url) or link.name
     if found.is_scan:
         state = FileState.SCAN
@@ -161,6 +173,9 @@ class FileFetcher:
         is_page = found and found.media_type in WEB_PAGES and _has_markup(found)
         if found and is_page and link.promise is Promise.FILE:
             raise Trouble(f"{link.url[:200]} answers with a web page, not the file", found.response)
+        if found and not is_page and _lacks_the_file(link, found):
+            said = f"{link.url[:200]} answers with a message or nothing, not the file"
+            raise Trouble(said, found.response)
         return found
 
     async def _as_held(self, link: FileLink, stored: Attachment | None) -> Document | None:
@@ -188,6 +203,15 @@ def _shown_by(link: FileLink, offered: Sequence[FileLink]) -> FileLink | None:
     others = [each for each in offered if extension(each.name) not in DATA]
     is_open = not file_name(link.name) and len(others) == 1
     return named[0] if named else others[0] if is_open else None
+
+
+def _lacks_the_file(link: FileLink, found: Document) -> bool:
+    body = found.response.body
+    if name := name_in(found.response.headers) or file_name(link.name):
+        return extension(name) in BINARY_TEXTS and is_only_a_message(body)
+    if link.promise is Promise.FILE:  # a tag or a record says that it is a PDF
+        return is_only_a_message(body)
+    return not body.strip()
 
 
 def _has_markup(page: Document) -> bool:

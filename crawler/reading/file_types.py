@@ -22,6 +22,9 @@ DATA = word_set(
     "npy npz fits shp sqlite dat bin mp4 m4v mov avi mkv webm mpg mpeg wmv mp3 m4a wav flac ogg "
     "ogv jpg jpeg png gif tif tiff"
 )
+# A file of these types never starts as plain text does.
+BINARY_TEXTS = word_set("pdf docx docm odt epub xlsx xlsm xlsb ods pptx odp")
+MESSAGE_BYTES = 2000  # more than an error message takes; a longer text may be a misnamed document
 
 _NAME = re.compile(r"[^/=&?;]+\.(\w{2,7})(?=$|[&?;]|/(?:download|content)\b)")
 _MEDIA_TYPE = re.compile(r"\s*([\w.+-]+/[\w.+-]+)", re.ASCII)
@@ -71,6 +74,11 @@ def media_type_of(start: bytes, content_type: str) -> str:
         return WEB_PAGES[0]
     is_binary = re.search(rb"[\0-\x08\x0e-\x1a]", start[:1024]) and start[:2] != b"\xff\xfe"
     return said or (UNKNOWN if is_binary else "text/plain")
+
+
+def is_only_a_message(body: bytes) -> bool:
+    """Whether it is nothing, or a few words such as "Too many downloads"."""
+    return len(body) < MESSAGE_BYTES and media_type_of(body, "") == "text/plain"
 
 
 def is_text(media_type: str) -> bool:

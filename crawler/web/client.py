@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from http.cookiejar import Cookie, CookieJar
 from importlib.metadata import version
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import parse_qsl, unquote, urlsplit
 
 import httpx
 import trio
@@ -213,7 +213,8 @@ class WebClient:
     def _hide_secrets(self, response: Response) -> Response:
         secrets = self._config.secrets
         headers = {name: secrets.hide(value) for name, value in response.headers.items()}
-        cookies = tuple(c.value for c in self.cookies if c.value and _is_private(c.name, c.value))
+        private = (v.strip('"') for name, v in self._cookies.recent() if _is_private(name, v))
+        cookies = tuple({spelling for value in private for spelling in (value, unquote(value))})
         hidden = replace(response, headers=headers, cookies=cookies)
         return hidden.with_parts(map(secrets.hide_bytes, response.parts())) if secrets else hidden
 

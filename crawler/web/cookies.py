@@ -1,6 +1,7 @@
 """One source's cookies, kept and sent back byte for byte."""
 
 import urllib.request
+from collections import deque
 from collections.abc import Iterable
 from copy import copy
 from http.cookiejar import Cookie, CookieJar, DefaultCookiePolicy
@@ -12,6 +13,7 @@ from crawler.web.addresses import locate
 # The jar holds text. Latin-1 would also keep every byte, but reads the end of "à" as white space.
 BYTES_AS_TEXT = "cp437"
 COOKIE_BYTES = 4096  # as in browsers; servers refuse a request that brings a much longer one back
+REPLACED = 32  # values: enough for every request in flight to have had its own
 _HTTP_ONLY = ("HttpOnly", "httponly", "HTTPOnly", "Httponly")  # the jar keeps the spelling
 
 
@@ -36,6 +38,14 @@ class Cookies:
         self._policy = _Policy(set(ports))
         self.jar = CookieJar(self._policy)
         self._cookies = httpx.Cookies(self.jar)
+        self._replaced: deque[tuple[str, str]] = deque(maxlen=REPLACED)
+
+    def recent(self) -> set[tuple[str, str]]:
+        """Names and values. An answer may repeat the value that it, or another answer, replaces."""
+        return self._present().union(self._replaced)
+
+    def _present(self) -> set[tuple[str, str]]:
+        return {(cookie.name, cookie.value) for cookie in self.jar if cookie.value}
 
     def add_users(self, cookie: Cookie) -> None:
         kept = copy(cookie)
@@ -61,4 +71,6 @@ class Cookies:
 
     def take(self, answer: httpx.Response, request: httpx.Request) -> None:
         answer.request, answer.headers.encoding = request, BYTES_AS_TEXT
+        before = self._present()
         self._cookies.extract_cookies(answer)
+        self._replaced += before - self._present()

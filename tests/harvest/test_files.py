@@ -1,9 +1,11 @@
 """Documents whose text is in files, and what is kept of the site's responses."""
 
+import gzip
 import json
 import random
 import re
 from html import escape
+from urllib.parse import unquote
 
 import pytest
 from warcio.archiveiterator import ArchiveIterator
@@ -120,6 +122,45 @@ def test_a_failed_file_keeps_its_document_from_being_whole_until_it_comes(crawle
     harvest(crawler, site)
     assert crawler.status()["documents_lacking_text"] == 0
     assert files_of(crawler, 2) == [("read", "history of place2")]
+
+
+def test_a_message_or_nothing_in_place_of_a_file_is_a_failure(crawler, site):
+    site.sent = {"1": Reply(""), "2": Reply("Too many downloads", kind="text/plain")}
+    site.sent["3"] = Reply('{"error": "denied"}', kind="application/json")
+    site.sent |= {"get": Reply(""), "note": Reply("", kind="text/plain")}
+    site.extra = {4: "<a href=/file/get.cgi>Download</a>", 5: "<a href=/file/note.txt>Note</a>"}
+    harvest(crawler, site, expect=3)
+    lacking = {t for t, (content,) in by_title(crawler, "content").items() if content != "whole"}
+    assert lacking == {f"Volume {n}" for n in (1, 2, 3, 4)}
+
+
+def test_cookies_stay_out_of_responses_and_their_files_are_still_found(crawler, site):
+    def answer(asked):
+        old = asked.headers.get("cookie", "").partition("=")[2]
+        if not (page := re.fullmatch(r"/book/(\d+)", asked.path)):
+            return None
+        number = int(page[1])
+        new = f"{COOKIE}%2F{number:02}"
+        site.extra[number] = f"<a href=/file/own.pdf?n={number}&t={new}>Notes</a>" * (number == 1)
+        body = f"{site.book(number, asked).body}<!-- {old} {unquote(new)} -->"
+        body = body.replace(f"data-session={COOKIE}", "")
+        headers = {"Set-Cookie": f"session={new}; Path=/"}
+        if number == 1:
+            named = {"Content-Disposition": f"attachment; filename={new}.pdf"}
+            site.sent["own"] = Reply(files.pdf("notes", padding=new.encode()), headers=named)
+        if number == 2:
+            return Reply(body.encode("utf-16"), headers=headers, kind="text/html; charset=utf-16")
+        return Reply(body, headers=headers)
+
+    site.intercept = answer
+    harvest(crawler, site, settings=f'[request]\nheaders = {{ X-Api-Key = "{KEY}" }}')
+    crawler.run("export", "--output", "site.warc.gz")
+    kept = gzip.decompress((crawler.folder / "site.warc.gz").read_bytes()).replace(b"\0", b"")
+    assert b"data-mark=QA2 " in kept and COOKIE.encode() not in kept and KEY.encode() not in kept
+    crawler.run("reparse", "source.toml")
+    assert crawler.sql("SELECT DISTINCT version, content FROM documents") == [(1, "whole")]
+    crawler.run("original", "site", f"{site.origin}/book/1", "--attachment", "2", "--output", "1")
+    assert b"(notes)" in (crawler.folder / "1").read_bytes()
 
 
 def test_a_refresh_notices_a_changed_file_and_keeps_one_that_fails(crawler, site):

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from crawler.errors import Refused
 from crawler.reading.documents import DocumentSelectors, read_document
 from crawler.reading.documents.titles import is_title
 from crawler.reading.file_types import size_limit
@@ -47,6 +48,26 @@ def test_a_file_is_read_whatever_the_server_calls_it(body, text, content_type):
 )
 def test_a_scan_is_said_to_be_one(pages, is_scan):
     assert read(files.pdf(*pages)).is_scan == is_scan
+
+
+@pytest.mark.parametrize(
+    "body", [files.docx("<w:p><w:drawing/></w:p>"), files.pptx(""), rb"{\rtf1 }"], ids=range(3)
+)
+def test_an_office_file_with_no_text_is_a_scan(body):
+    assert read(body).is_scan and read(body).text is None
+
+
+def test_moved_words_and_numbers_of_footnotes_are_left_out():
+    moved = "<w:moveFrom><w:t>Moss</w:t></w:moveFrom><w:moveTo><w:t>Moss</w:t></w:moveTo>"
+    assert read(files.docx(f"<w:p>{moved}</w:p>")).text == "Moss"
+    note = "<text:note-citation>1</text:note-citation><text:p>Fern</text:p>"
+    assert read(files.odt(f"<text:p>Moss{note}</text:p>")).text == "Moss\nFern"
+
+
+def test_a_book_is_locked_if_a_chapter_is_encrypted():
+    assert read(files.epub("Moss", "One", encrypted="book/font.otf")).text == "One"
+    with pytest.raises(Refused, match="locked"):
+        read(files.epub("Moss", "One", encrypted="book/c0.xhtml"))
 
 
 @pytest.mark.parametrize(

@@ -63,7 +63,7 @@ def pptx(*slides):
     return zipped({f"ppt/slides/slide{n}.xml": slide.format(s) for n, s in enumerate(slides, 9)})
 
 
-def epub(title, *chapters):
+def epub(title, *chapters, encrypted=""):
     numbers = range(len(chapters))
     items = "".join(f'<item id="c{n}" href="c{n}.xhtml"/>' for n in reversed(numbers))
     spine = "".join(f'<itemref idref="c{n}"/>' for n in numbers)
@@ -71,6 +71,7 @@ def epub(title, *chapters):
         {
             "mimetype": "application/epub+zip",
             "META-INF/container.xml": '<c><rootfile full-path="book/p.opf"/></c>',
+            "META-INF/encryption.xml": f'<e><CipherReference URI="{encrypted}"/></e>',
             "book/p.opf": f"<package><title>{title}</title>{items}{spine}</package>",
         }
         | {f"book/c{n}.xhtml": f"<html><title/><p>{chapters[n]}</p></html>" for n in numbers}

@@ -55,10 +55,11 @@ def _read_file(file: IO[bytes], media_type: str, url: str) -> DocumentText:
         from crawler.reading.documents import office  # slow to import, and seldom needed
 
         if media_type == RTF:
-            return DocumentText("", office.read_rtf(file), RTF)
-        return DocumentText(
-            *(office.read_zip if media_type == ZIP else office.read_old_office)(file)
-        )
+            reading: office.Reading = "", office.read_rtf(file), RTF
+        else:
+            reading = (office.read_zip if media_type == ZIP else office.read_old_office)(file)
+        title, text, media_type = reading
+        return DocumentText(title, text or None, media_type, is_scan=text == "")
     except MemoryError:
         raise
     except Exception as error:  # a damaged file raises nearly any kind

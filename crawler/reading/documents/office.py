@@ -13,16 +13,22 @@ from striprtf.striprtf import rtf_to_text
 
 from crawler.reading.file_types import OLE, ZIP
 from crawler.reading.html import parse_page, visible_text
+from crawler.reading.phrases import word_set
 
 Reading = tuple[str, str | None, str]  # title, text and media type
 
 _OPEN_XML = "application/vnd.openxmlformats-officedocument"
 _WORD_PART = re.compile(r"word/(document\d*|footnotes|endnotes)\.xml")
 _SLIDE = re.compile(r"ppt/(slides|notesSlides)/\w+?(\d+)\.xml")
+_ENCRYPTION = "META-INF/encryption.xml"
 _PARSER = etree.XMLParser(resolve_entities=False, no_network=True, huge_tree=True)
 _SPACES = {"tab": "\t", "br": "\n", "cr": "\n", "s": " ", "line-break": "\n", "noBreakHyphen": "-"}
-# Deleted words, field codes, a drawing's measures, and a second copy for older programs.
-_UNSEEN = ("del", "instrText", "tracked-changes", "posOffset", "align", "Fallback", "pPr", "fld")
+# Deleted and moved words, field codes, a footnote's number, a drawing's measures and bytes, and a
+# second copy for older programs.
+_UNSEEN = word_set(
+    "del moveFrom tracked-changes instrText fld note-citation posOffset align pPr binary-data "
+    "Fallback"
+)
 
 
 def read_zip(file: IO[bytes]) -> Reading:
@@ -86,11 +92,17 @@ def _read_epub(archive: ZipFile) -> tuple[str, str]:
     path = next(_xml(archive, "META-INF/container.xml").iter("{*}rootfile")).get("full-path", "")
     package = _xml(archive, path)
     places = {item.get("id"): unquote(item.get("href", "")) for item in package.iter("{*}item")}
+    locked = set()
+    if _ENCRYPTION in archive.namelist():  # an open book may list its fonts there
+        ciphers = _xml(archive, _ENCRYPTION).iter("{*}CipherReference")
+        locked = {unquote(cipher.get("URI", "")) for cipher in ciphers}
     chapters = []
     for entry in package.iter("{*}itemref"):
         name = posixpath.join(posixpath.dirname(path), places[entry.get("idref")])
+        if (name := posixpath.normpath(name)) in locked:
+            raise ValueError("a chapter is encrypted")
         # To an HTML parser, XHTML's empty <title/> would hold the whole chapter.
-        markup = re.sub(rb"<(title|script)\b[^>]*/>", b"", archive.read(posixpath.normpath(name)))
+        markup = re.sub(rb"<(title|script)\b[^>]*/>", b"", archive.read(name))
         chapters.append(visible_text(parse_page(markup, "text/html; charset=utf-8", "").body))
     return package.findtext(".//{*}title") or "", "\n".join(filter(None, chapters))
 

@@ -10,7 +10,14 @@ from crawler.messages import Response
 from crawler.reading.documents import DocumentSelectors, DocumentText, read_document
 from crawler.reading.documents.titles import is_title
 from crawler.reading.documents.values import MAX_TITLE
-from crawler.reading.file_types import WEB_PAGES, media_type_of
+from crawler.reading.file_types import (
+    BINARY_TEXTS,
+    WEB_PAGES,
+    extension,
+    is_only_a_message,
+    media_type_of,
+    name_in,
+)
 from crawler.reading.html import squeeze
 from crawler.reading.listing import Verdict, is_cut_short
 from crawler.reading.terms import split_words
@@ -59,6 +66,15 @@ class DocumentReader:
             raise Trouble(f"{url[:200]} answers with status {response.status}", response)
         if response.redirected and _is_home_of(url, response.url):
             raise Trouble(f"{url[:200]} leads to the site's home page", response)
+        name = name_in(response.headers) or urlsplit(response.url).path
+        is_structured = response.body.lstrip()[:1] in (
+            b"<",
+            b"{",
+            b"[",
+        )  # a page or record about it
+        is_file = extension(name) in BINARY_TEXTS and not (is_structured or read.files)
+        if is_file and is_only_a_message(response.body):
+            raise Trouble(f"{url[:200]} answers with a message or nothing, not the file", response)
 
     def document(
         self,
