@@ -9,7 +9,7 @@ from selectolax.lexbor import LexborNode
 
 from crawler.messages import Response
 from crawler.reading.data import leaves, strings
-from crawler.reading.file_types import DATA, TEXTS, extension, file_name
+from crawler.reading.file_types import DATA, PDF, TEXTS, extension, file_name
 from crawler.reading.html import Page, ancestors, attribute, host_of, markup_names, squeeze, web_url
 from crawler.reading.listing import Entry
 from crawler.reading.selectors import split_attribute
@@ -38,9 +38,12 @@ _NOT_CONTENT = re.compile(
 )
 _OTHERS = re.compile(
     r"\b(?:related|similar|recommend\w*|references|bibliography|cited|see also|popular|latest"
-    r"|recent|most (?:read|viewed|downloaded)|more (?:from|like|by)|footer|navbar|navigation)\b",
+    r"|recent|most (?:read|viewed|downloaded)|more (?:from|like|by)|navbar|navigation)\b"
+    r"(?! (?:version|file|attachment)s?\b)",
     re.I,
 )
+_SITE_FOOTER = re.compile(r"(?<!card )(?<!panel )\bfooter\b", re.I)
+_REFRESH = re.compile(r"url\s*=\s*['\"]?([^'\"]+)", re.I)
 _PICTURES = ("jpg", "jpeg", "png", "gif")
 _HEADINGS = ("h2", "h3", "h4", "h5", "h6")
 _DECLARATIONS = (
@@ -54,7 +57,7 @@ _FILE_KEY = re.compile(r"pdf|file|attach|download|full_?text|document", re.I)
 
 def files_of_page(page: Page, text: str) -> tuple[FileLink, ...]:
     is_cover = len(text) < COVER
-    found = [*_declared(page), *_framed(page, is_cover)]
+    found = [*_declared(page), *_framed(page, is_cover), *_sent_to(page)]
     is_declared = any(rank == DECLARED for rank, _ in found)
     linked = [
         (anchor, rank, link)
@@ -118,11 +121,18 @@ def is_about_others(node: LexborNode) -> bool:
     for depth, around in enumerate([node, *ancestors(node, 8)]):
         if around.tag in ("main", "article"):
             return False
-        if around.tag in ("nav", "footer") or _OTHERS.search(markup_names(around)):
+        names = markup_names(around)
+        if around.tag == "nav" or _OTHERS.search(names) or _is_site_footer(around, names):
             return around.css_first("main, h1") is None
         if depth < 4 and _OTHERS.search(_heading_before(around)):
             return True
     return False
+
+
+def _is_site_footer(node: LexborNode, names: str) -> bool:
+    """An article or a card has a footer of its own, which is where its buttons are."""
+    is_footer = _SITE_FOOTER.search(names) or (node.tag == "footer" and "footer" not in names)
+    return bool(is_footer) and not any(each.tag == "article" for each in ancestors(node, 8))
 
 
 def _heading_before(node: LexborNode) -> str:
@@ -154,10 +164,21 @@ def _framed(page: Page, is_cover: bool) -> Iterator[tuple[int, FileLink]]:
             yield OFFERED, FileLink(url, attribute(node, "title"), Promise.CONTENT)
 
 
+def _sent_to(page: Page) -> Iterator[tuple[int, FileLink]]:
+    """A page may start the download by itself."""
+    for node in page.tree.css('meta[http-equiv="refresh" i]'):
+        refresh = _REFRESH.search(attribute(node, "content"))
+        if not (refresh and (name := file_name(address := refresh[1]))):
+            continue
+        if (url := page.absolute(address)) and _is_same_site(url, page.url):
+            yield OFFERED, FileLink(url, name)
+
+
 def _linked(page: Page, root: LexborNode) -> Iterator[tuple[LexborNode, int, FileLink]]:
     for anchor in root.css("a[href]"):
         href, label = attribute(anchor, "href"), _label(anchor)
-        title, is_download = attribute(anchor, "title"), "download" in anchor.attrs
+        title = attribute(anchor, "title")
+        is_download = "download" in anchor.attrs or attribute(anchor, "type") == PDF
         if not (is_download or _may_be_file(href) or _may_be_file(label) or _may_be_file(title)):
             continue
         if href.startswith("#") or not (url := page.absolute(href)):

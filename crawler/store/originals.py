@@ -3,6 +3,7 @@
 import sqlalchemy as sa
 
 from crawler.errors import CrawlerError, SettingsError
+from crawler.source import FileState
 from crawler.store.responses import attachments_of, present_rows
 from crawler.store.schema import HELD, DocumentState, bodies, documents
 from crawler.store.sources import source_id_of
@@ -27,7 +28,8 @@ def find_original(
         wanted = [theirs[position - 1]] if position else own
     else:
         is_file = pages and not pages[0].media_type.endswith(("html", "xml", "json"))
-        wanted = own if is_file else theirs + own
+        has_failed = any(file.state is FileState.FAILED for file in files)
+        wanted = own if is_file else theirs if has_failed else theirs + own  # no cover in its place
     for sha256, url in wanted:
         is_stored = sa.exists().where(bodies.c.source_id == source_id, bodies.c.sha256 == sha256)
         if sha256 and connection.scalar(sa.select(is_stored)):

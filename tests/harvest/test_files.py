@@ -132,6 +132,8 @@ def test_a_message_or_nothing_in_place_of_a_file_is_a_failure(crawler, site):
     harvest(crawler, site, expect=3)
     lacking = {t for t, (content,) in by_title(crawler, "content").items() if content != "whole"}
     assert lacking == {f"Volume {n}" for n in (1, 2, 3, 4)}
+    crawler.run("original", "site", f"{site.origin}/book/1", "--output", "1.pdf", expect=1)
+    assert not (crawler.folder / "1.pdf").exists()
 
 
 def test_cookies_stay_out_of_responses_and_their_files_are_still_found(crawler, site):
