@@ -39,7 +39,7 @@ _NOT_CONTENT = re.compile(
 _OTHERS = re.compile(
     r"\b(?:related|similar|recommend\w*|references|bibliography|cited|see also|popular|latest"
     r"|recent|most (?:read|viewed|downloaded)|more (?:from|like|by)|navbar|navigation)\b"
-    r"(?! (?:version|file|attachment)s?\b)",
+    r"(?! versions?\b)",
     re.I,
 )
 _SITE_FOOTER = re.compile(r"(?<!card )(?<!panel )\bfooter\b", re.I)
@@ -131,7 +131,9 @@ def is_about_others(node: LexborNode) -> bool:
 
 def _is_site_footer(node: LexborNode, names: str) -> bool:
     """An article or a card has a footer of its own, which is where its buttons are."""
-    is_footer = _SITE_FOOTER.search(names) or (node.tag == "footer" and "footer" not in names)
+    is_footer = _SITE_FOOTER.search(names) or (
+        node.tag == "footer" and "footer" not in names.split()
+    )
     return bool(is_footer) and not any(each.tag == "article" for each in ancestors(node, 8))
 
 

@@ -95,10 +95,11 @@ def test_a_book_is_locked_if_a_chapter_is_encrypted():
         ("<div class=related><div class=card-footer><a href=/a.pdf>PDF</a></div></div>", []),
         ("<div class=site-footer><a href=/terms.pdf>Terms</a></div>", []),
         ("<h2>Latest version</h2><ul><li><a href=/a.pdf>Download</a></ul>", ["/a.pdf"]),
+        ("<h2>Recent files</h2><ul><li><a href=/a.pdf>Download</a></ul>", []),
         ("<meta http-equiv=Refresh content='0; URL=/a.pdf'><p>Wait", ["/a.pdf"]),
         ("<a href=/get/1 type=application/pdf>Opinion</a>", ["/get/1"]),
     ],
-    ids=range(24),
+    ids=range(25),
 )
 def test_the_files_that_are_a_pages_own(html, paths):
     assert [link.url.removeprefix(SITE) for link in read(html).files] == paths
