@@ -120,3 +120,82 @@ def test_a_blank_search_that_shows_only_the_latest_entries_is_not_the_whole():
     run.site.matches = lambda query: matches(query) if query.text else list(range(7))
     run.send(PageRequest(Query("m"), 1, DISCOVERY))
     assert run.run().reason is StopReason.DIMINISHED and run.coverage >= 0.95
+
+
+def renamed(rename, count=100):
+    return [
+        row | {"name": rename(n, row["name"])} if n < count else row
+        for n, row in enumerate(entries(500))
+    ]
+
+
+CYRILLIC = str.maketrans("abdefghiklmnoprstuv", "абдефгхиклмнопрстув")
+
+
+@pytest.mark.parametrize("change", [{}, {"totals": False}, {"totals": False, "refuses": True}])
+@pytest.mark.parametrize(
+    "rename",
+    [
+        lambda n, name: "#@«ÉÖŁ"[n % 6] + name.lower(),
+        lambda n, name: "Ö" + name.lower(),
+        lambda n, name: name.lower().translate(CYRILLIC),
+    ],
+)
+def test_names_that_begin_as_no_known_one_does_are_found(rename, change):
+    habits = replace(SMALL, fields=box(Matching.START, accents_count=True), **change)
+    run = harvest(renamed(rename), habits)
+    assert run.run().reason is StopReason.DIMINISHED and run.coverage >= 0.95
+
+
+def test_a_restart_among_the_unusual_starts_loses_none():
+    run = harvest(renamed(lambda n, name: "#@«ØŁ"[n % 5] + name.lower()), SMALL)
+    while not run.run(len(run.log) + 15):
+        run.restart()
+    assert run.coverage >= 0.95
+    assert len({(request.query, request.page) for request, _ in run.log}) == len(run.log)
+
+
+def test_a_site_that_ignores_the_case_of_a_to_z_only_is_sent_capitals():
+    run = harvest(renamed(lambda n, name: "Ø" + name.lower()), SMALL)
+    matches = run.site.matches
+    run.site.matches = lambda query: [] if query.text.startswith("ø") else matches(query)
+    run.run()
+    assert run.coverage >= 0.95
+
+
+def test_a_mark_that_the_site_drops_is_not_walked():
+    run = harvest(entries(500), SMALL)
+    matches = run.site.matches
+    run.site.matches = lambda query: matches(Query("".join(filter(str.isalnum, query.text))))
+    assert run.run().reason is StopReason.DIMINISHED
+    assert len({r.query for r, _ in run.log if not r.query.text[0].isalnum()}) == 1
+
+
+def test_a_shared_name_is_named_where_its_entries_have_no_value_to_split_by():
+    rows = renamed(lambda n, name: "Smith", 150)
+    rows[:80] = [row | {"size": None} for row in rows[:80]]
+    stop = harvest(rows, replace(SMALL, ranges=NUMBERS)).run()
+    assert stop.reason is StopReason.STALLED and "'smith'" in stop.detail
+
+
+@pytest.mark.parametrize("totals", [True, False])
+def test_entries_that_lack_every_value_are_not_hidden_by_a_second_control(totals):
+    blank = {"size": None, "town": None}
+    rows = [row | blank if n % 4 == 0 else row for n, row in enumerate(entries(500))]
+    run = harvest(rows, replace(BY_NUMBER, totals=totals, selects=("town",)))
+    assert run.run().reason is StopReason.STALLED
+    assert run.strategy.estimate().low <= run.coverage < 0.8
+
+
+def test_a_round_total_is_the_least_that_there_are():
+    rows = entries(500)
+    rows[400:] = [row | {"size": None} for row in rows[400:]]
+    run = harvest(rows, replace(BY_NUMBER, is_sorted=False))
+    assert run.run().reason is StopReason.STALLED
+    assert run.strategy.estimate().high == run.coverage == 0.8
+
+
+def test_an_overflow_with_no_total_is_taken_to_hide_as_many_as_it_shows():
+    run = harvest(renamed(lambda n, name: "Smith", 150), replace(SMALL, totals=False))
+    run.run()
+    assert run.strategy.estimate().size >= len(run.numbers) + SMALL.limit

@@ -34,6 +34,7 @@ MOST_OTHER_BOXES = 3
 STARTS_TRIED = 4
 COLUMNS_TRIED = 3  # for each of them, a search each
 LEAST_ROWS_FOR_A_KEY = 3  # a key that turns out to be shared is made finer by the harvest
+OTHER_STARTS = ("С", "Мар", "Π", "م")  # names in an alphabet unlike the page's
 
 _CODE = re.compile(r"[A-Z]{1,4}[-/]?\d[\w/-]{3,}")
 _NAMES_A_KEY = any_of(
@@ -49,7 +50,7 @@ def starts_to_try(common_words: tuple[str, ...]) -> list[str]:
     spellings = [str.title, str.upper, *(f"{{}}{wildcard}".format for wildcard in WILDCARDS)]
     spelled = [spell(start) for start in (three, one) for spell in spellings]
     plain = [*commonest(3), "san", "mar", *commonest(2), one]
-    return list(dict.fromkeys([*plain, *spelled, "100", "10"]))
+    return list(dict.fromkeys([*plain, *spelled, "100", "10", *OTHER_STARTS]))
 
 
 def _commonest_starts(words: Iterable[str], length: int, most: int) -> list[str]:

@@ -54,6 +54,8 @@ class RegisterPart:
         self._left: Remainder | None = None  # by the latest divider that has finished
         self._held_then = 0
         self._is_proven = False  # by its narrower parts
+        self._undivided: set[int] = set()  # held before any divider was used
+        self._returned: set[int] = set()  # by its ranges and selects
 
     @property
     def target(self) -> float:
@@ -94,6 +96,7 @@ class RegisterPart:
             if is_listed or results.ending is Ending.FAILED:  # the harvest counts failed pages
                 self._left = Remainder()
                 return
+        named, self._undivided = len(self._shared.unsplit), set(self.held)
         for divider in required[:1] or self._dividers:
             if self._is_settled(divider):
                 break
@@ -102,6 +105,11 @@ class RegisterPart:
             self._shared.unsplit[self.query] = None
             room = self._answers.room
             self._left = Remainder(LIKELY_HIDDEN * room, 0, MOST_HIDDEN * room)
+            self._held_then = len(self.held)
+        elif self._walk is None and len(self._shared.unsplit) == named:
+            left = self.remainder()  # entries with no value in any of the controls
+            if left and left.likely > len(self.held) * (1 / self.target - 1):
+                self._shared.unsplit[self.query] = None
 
     def remainder(self) -> Remainder | None:
         if (owed := self.owed) is not None:
@@ -109,7 +117,15 @@ class RegisterPart:
         earlier = self._left and self._left.less(len(self.held) - self._held_then)
         latest = self._walk.remainder() if self._walk else None
         # A field that is often empty reaches few entries, and so sees few that are left.
-        return max(filter(None, (earlier, latest)), key=lambda left: left.likely, default=None)
+        left = max(filter(None, (earlier, latest)), key=lambda left: left.likely, default=None)
+        return left and left.at_least(self._least_owed())
+
+    def _least_owed(self) -> int:
+        """A count that may have stopped at a limit still says that there are so many."""
+        results = self._results
+        if not (results and results.total) or self._answers.is_whole(results):
+            return 0
+        return 0 if results.total.approximate else results.total.count - len(self.held)
 
     @property
     def _results(self) -> Results | None:
@@ -170,7 +186,15 @@ class RegisterPart:
         elif self._results and in_parts == Remainder():
             # A round total may be only where counting stops, unless the parts add up to it.
             self._is_proven = self._results.total == Total(len(self.held))
-        self._left = total_of([self._unreturned(before, parts), in_parts])
+        returned = set().union(*(part.held for part in parts))
+        self._returned |= returned
+        # What one control found is no fair sample for the next: an entry often lacks both values.
+        unreturned = max(
+            self._unreturned(before, returned),
+            self._unreturned(self._undivided, self._returned),
+            key=lambda left: left.likely,
+        )
+        self._left = total_of([unreturned, in_parts])
 
     def _is_first(self, select: Select) -> bool:
         """Whether it can divide a query that still lacks the text that the form insists on."""
@@ -192,10 +216,9 @@ class RegisterPart:
                 else _Span(self, query)
             )
 
-    def _unreturned(self, before: set[int], parts: list["RegisterPart"]) -> Remainder:
+    def _unreturned(self, before: set[int], returned: set[int]) -> Remainder:
         """Entries with no value in a control are in none of its parts. Those held before show how
         common they are."""
-        returned = set().union(*(part.held for part in parts))
         missed = len(before - returned)
         scale = len(returned) / (len(before) - missed + 1) if before else 0
         if self._parent:  # the doubt of many small parts does not add up

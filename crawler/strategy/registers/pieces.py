@@ -101,6 +101,11 @@ class PieceTree:
         # A list that lacks known matches was cut, whatever it looked like.
         return self._answers.is_whole(piece.results) and known <= 1.1 * piece.results.shown + 2
 
+    def is_ignored(self, piece: Piece) -> bool:
+        """Whether the site dropped a mark at its start, and listed entries that lack it."""
+        hits = len(piece.results.documents) if piece.results else 0
+        return self._is_prefix and not piece.text[:1].isalnum() and hits > 2 * len(piece.documents)
+
     def survey(self, is_thorough: bool) -> None:
         """Works out `candidates` and `stuck` afresh, since the limit and the order may change."""
         self._column.forget_chances()
@@ -206,6 +211,8 @@ class PieceTree:
                 self._finished.add(text)
                 return True
             self._finished.discard(text)
+            if self.is_ignored(piece):
+                return True
             if piece.results.ending is Ending.FAILED or piece.results.is_rejected:
                 return True  # the walk counts what these hide
         if self._column.field.match is Matching.PART:

@@ -23,6 +23,9 @@ class Remainder:
             self.likely + other.likely, self.least + other.least, self.most + other.most
         )
 
+    def at_least(self, owed: float) -> "Remainder":
+        return Remainder(*(max(owed, n) for n in (self.likely, self.least, self.most)))
+
     def less(self, found: int) -> "Remainder":
         return Remainder(*(max(0, n - found) for n in (self.likely, self.least, self.most)))
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import astuple, replace
+from dataclasses import replace
 from math import prod
 from typing import Protocol
 
@@ -19,6 +19,7 @@ from crawler.strategy.registers.remainder import (
     combined,
     total_of,
 )
+from crawler.strategy.registers.unusual import starts_with_letters, starts_with_marks
 from crawler.strategy.registers.yields import Floats, PieceYields
 
 LEAST_BATCH, BATCH_GROWTH = 8, 0.1  # a survey of the tree costs as much as some 50 choices
@@ -51,6 +52,10 @@ class WalkedPart(Protocol):
 
 
 def typed(scope: Query, field: TextField, text: str) -> Query:
+    # Many databases ignore the case of a to z only, and a name begins with a capital.
+    if field.match is not Matching.PART and not (field.case_counts or text[:1].isascii()):
+        capital = text[0].upper() + text[1:]
+        text = capital if field.comparable(capital) == text else text
     text += field.wildcard
     if field.name is None:
         return replace(scope, text=text)
@@ -81,12 +86,39 @@ class Walk:
         self._queries = self._dry = self._held_at_survey = 0
         self._usual_yield = 0.0  # new entries a query session, in the latest batch
         self._rejected = 0.0  # the entries that rejected pieces were expected to bring
-        self._is_exhausted = self._has_just_overflowed = False
+        self._is_exhausted = self._has_just_overflowed = self._has_new_start = False
 
     def read(self) -> Requests:
         yield from self._resume()
         for text in self._first_texts:
             yield from self._read(self._column.field.comparable(text))
+        yield from self._read_batches()
+        held, owed = len(self._added), self._scope.owed
+        is_reached = owed is not None and owed <= held * (1 / self._scope.target - 1)
+        if not (is_reached or self._scope.query.text or self._scope.query.choices):
+            yield from self._try_unusual_starts()
+            if self._has_new_start:
+                yield from self._read_batches()
+
+    def _try_unusual_starts(self) -> Requests:
+        """No sample can count these, since they are never among the candidates."""
+        field = self._column.field
+        for text in starts_with_marks(self._column):
+            yield from self._try_start(text)
+            if self._tree.is_ignored(self._tree.find(text)):
+                break
+        for text in starts_with_letters(self._column):
+            yield from self._try_start(field.comparable(text.title()))
+
+    def _try_start(self, text: str) -> Requests:
+        is_new = self._tree.find(text).results is None
+        yield from self._read(text)
+        self._has_new_start |= is_new and bool(
+            self._tree.find(text).documents or self._hidden(text)
+        )
+
+    def _read_batches(self) -> Requests:
+        self._is_exhausted = False
         unsaved: Measurement | None = None
         while self._scope.owed != 0 and (unsaved or not self._is_enough()):
             yield from self._survey()
@@ -114,6 +146,8 @@ class Walk:
             self._has_just_overflowed = self._column.field.match is Matching.START and any(
                 self._hidden(texts[place]) for place in drawn
             )
+            # The earlier measurements knew nothing of a new start, so it is followed to its end.
+            self._has_new_start &= self._usual_yield > 0 or self._has_just_overflowed
             unsaved = self._measure(texts, expected, chances, drawn.tolist())
 
     def remainder(self) -> Remainder | None:
@@ -124,7 +158,7 @@ class Walk:
             return Remainder(0, 0, UNTRIED_LETTERS * len(self._added))
         owed = self._tree.owed - (len(self._added) - self._held_at_survey)
         left = combined(self._measurements, len(self._added))
-        return left and Remainder(*(max(owed, figure) for figure in astuple(left)))
+        return left and left.at_least(owed)
 
     def _out_of_reach(self) -> Remainder | None:
         rejected = Remainder(self._rejected, 0, 2 * self._rejected)
@@ -133,6 +167,8 @@ class Walk:
     def _is_enough(self) -> bool:
         held, owed, left = len(self._added), self._scope.owed, self._within_reach()
         allowed = held * (1 / self._scope.target - 1)
+        if self._has_new_start:
+            return False
         if self._dry >= DRY_QUERIES:
             return True
         if owed is not None:
@@ -152,13 +188,8 @@ class Walk:
         for results in list(self._answers.in_order):
             query = results.query
             text = query.text if field.name is None else query.choices and query.choices[-1].value
-            text = str(text or "").removesuffix(field.wildcard)
-            if (
-                text
-                and text == field.comparable(text)
-                and query != scope
-                and typed(scope, field, text) == query
-            ):
+            text = field.comparable(str(text or "").removesuffix(field.wildcard))
+            if text and query != scope and typed(scope, field, text) == query:
                 yield from self._read(text)
 
     def _survey(self) -> Requests:
@@ -271,6 +302,8 @@ class Walk:
         piece = self._tree.find(text)
         results, known = piece.results, len(piece.documents)
         if results is None or results.is_rejected or self._tree.is_finished(piece):
+            return 0
+        if self._tree.is_ignored(piece):
             return 0
         if (count := self._answers.count(results)) is not None:
             return max(0, count - known)

@@ -1,0 +1,40 @@
+"""Starts that no known value leads to: a mark, an accented letter or another alphabet."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator
+
+from crawler.query import Matching
+from crawler.strategy.registers.column import SearchedColumn
+
+MARKS = "(#@&+.[$!-«„“‘¡"
+ACCENTED = "áàâäåçčďéèêíîľñňóôöőřśšşúüżž"
+OWN_LETTERS = {"æ": "a", "ø": "o", "œ": "o", "ł": "l", "đ": "d", "þ": "t"}  # the nearest plain one
+# Common first letters of names in Cyrillic, Greek, Arabic, Hebrew, Devanagari, Thai, Georgian,
+# Armenian, Korean, Japanese and Chinese.
+OTHER_ALPHABETS = "скпамκαπامמאसकสบსմ한대아ア東大中"
+
+
+def starts_with_marks(column: SearchedColumn) -> list[str]:
+    if column.field.match is not Matching.START:
+        return []  # the words behind a mark are found without it
+    rest = _commonest_start(column, "", column.field.shortest - 1)
+    return [mark + rest for mark in MARKS]
+
+
+def starts_with_letters(column: SearchedColumn) -> Iterator[str]:
+    """Where one letter is too few, it is followed as the nearest plain letter mostly is."""
+    field = column.field
+    plain = {letter: unicodedata.normalize("NFKD", letter)[0] for letter in ACCENTED}
+    letters = OWN_LETTERS | (plain if field.accents_count else {})
+    if field.match is Matching.START:
+        for letter, nearest in letters.items():
+            first = nearest.upper() if field.case_counts else nearest
+            yield letter + _commonest_start(column, first, field.shortest)[1:]
+    if field.shortest == 1:
+        yield from OTHER_ALPHABETS
+
+
+def _commonest_start(column: SearchedColumn, first: str, length: int) -> str:
+    starts = Counter(value[:length] for value in column.values.values() if value.startswith(first))
+    return max(starts, key=starts.__getitem__, default="")
