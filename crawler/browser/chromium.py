@@ -90,15 +90,22 @@ class Chromium:
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
         ours, theirs = socket.socketpair()
         as_root = ["--no-sandbox"] * (os.geteuid() == 0)  # its sandbox refuses to run as root
-        command = [program, *FLAGS, *as_root, f"--user-data-dir={self._home}/profile"]
+        command = [
+            str(Path(program).absolute()),
+            *FLAGS,
+            *as_root,
+            f"--user-data-dir={self._home}/profile",
+        ]
         with theirs:
             self._process = subprocess.Popen(
                 ["/bin/sh", "-c", SHELL, "sh", *command],
                 stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
                 stderr=self._log,
-                # None of our variables, which hold the user's secrets.
-                env={"PATH": os.environ.get("PATH", ""), "HOME": self._home, "TMPDIR": self._home},
+                cwd=self._home,
+                # None of our variables, which hold the user's secrets. It makes a socket in TMPDIR,
+                # and aborts if the path to that is over about 100 bytes.
+                env={"PATH": os.environ.get("PATH", ""), "HOME": self._home, "TMPDIR": "."},
                 process_group=0,  # out of reach of Ctrl-C
             )
         self._socket = trio.socket.from_stdlib_socket(ours)

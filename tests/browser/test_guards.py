@@ -206,7 +206,7 @@ def processes_that_name(folder):
 
 
 def test_no_browser_outlives_a_killed_crawler(crawler, tmp_path_factory):
-    crawler.env["TMPDIR"] = str(folder := tmp_path_factory.mktemp("t"))
+    crawler.env["TMPDIR"] = str(folder := tmp_path_factory.mktemp("a-long-name" * 9))
     page = shell("x = new XMLHttpRequest; x.open('GET', '/up', false); x.send(); for (;;);")
     with Server(lambda asked: page if asked.path == "/" else None) as site:
         process = crawler.start("harvest", site.origin, "--rate", "0")
