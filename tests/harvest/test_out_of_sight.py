@@ -45,3 +45,12 @@ def test_seed_words_reach_the_site_as_typed(harvest, site):
     words = [*(f"absent{number}" for number in range(30)), "AB-1234", "O'Brien"]
     assert harvest(site.api, seed_words=words)["stop_reason"] == "diminished"
     assert set(words) <= {asked.params.get("q") for asked in site.searches}
+
+
+def test_a_word_that_also_matches_a_hidden_field_leaves_nothing_unseen(harvest):
+    with Library(200, cap=1000) as site:
+        plain = site.matches
+        everything = sorted(site.books, key=lambda number: number * 37 % 200)
+        site.matches = lambda query: everything if query in ("water", "stone") else plain(query)
+        status = harvest(site.api)
+    assert status["stop_reason"] == "diminished", status["stop_detail"]

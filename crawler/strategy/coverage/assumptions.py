@@ -13,7 +13,7 @@ from crawler.query import Query
 from crawler.strategy.arrays import largest
 from crawler.strategy.coverage.audit import recent_finds
 from crawler.strategy.coverage.index_loss import IndexLossCheck
-from crawler.strategy.coverage.word_lists import CutList, WordLists, name_of
+from crawler.strategy.coverage.word_lists import LITERAL, CutList, WordLists, name_of
 from crawler.strategy.history import AUDIT, Session
 from crawler.strategy.interfaces import PageRequest
 from crawler.strategy.limits import SHARE_OF_LIMIT
@@ -198,7 +198,9 @@ def counts_more_than_is_left(stats: SourceStats, lists: WordLists) -> tuple[floa
     if lists.are_literal:
         for each in heapq.nlargest(WIDEST, lists.unfinished, key=lambda each: each.unseen):
             matches = Matches.of(stats, each.term, each.progress)
-            known[each.progress] = min(stats.sample.seen, round(matches.typically_known))
+            # Where hits lack the word, as "use" finds "user", any held document may match it.
+            if matches.literal_share >= LITERAL:
+                known[each.progress] = min(stats.sample.seen, round(matches.typically_known))
     seen, fill = stats.sample.seen, max(LEAST_FILL, lists.fill)
     gaps = (
         (_sure_share(total.approximate) * fill * total.count - held, total.count, held, progress)

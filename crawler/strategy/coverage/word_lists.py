@@ -64,7 +64,9 @@ class WordLists:
     @property
     def are_literal(self) -> bool:
         """Whether the site matches just the words that it shows, so that holders are matches."""
-        counts = [(each.progress.hits, each.holders) for each in self._read if each.progress.hits]
+        # A word that pages show and the site does not search must not make up for the reverse.
+        read = (each for each in self._read if each.progress.hits)
+        counts = [(each.progress.hits, min(each.holders, each.progress.hits)) for each in read]
         hits, holders = np.array(counts).sum(axis=0) if counts else (0, 0)
         return bool(hits >= HITS_TO_JUDGE and holders >= LITERAL * hits)
 
