@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable
 
-from crawler.query import Ending, Query
+from crawler.query import Ending, Query, Total
 from crawler.strategy.history import Session
 from crawler.strategy.interfaces import ASIDES
 
@@ -80,8 +80,9 @@ class PageLimits:
             self._ends = 0
         if not more and progress.last_page == self.deepest and self.deepest in progress.pages:
             said, self._says_last = self._says_last, bool(hits)
-            if not (evidence := self._evidence(session)):
-                self._says_last = said  # a query that fits shows nothing of how a limit shows
+            evidence = self._evidence(session)
+            if not evidence or progress.total == Total(progress.hits):
+                self._says_last = said  # a query that may fit shows nothing of how a limit shows
             self._ends += 0 if self.last_page else evidence
         self._note_end(session)
         self._sessions += 1

@@ -6,7 +6,7 @@ No estimate can see them, so a source with a second language would be called don
 import numpy as np
 
 from crawler.query import Ending, Query
-from crawler.strategy.history import Session
+from crawler.strategy.history import QueryProgress, Session
 from crawler.strategy.interfaces import SCOUT, PageRequest
 from crawler.strategy.seeds import SEED
 from crawler.strategy.stats import SourceStats
@@ -20,6 +20,7 @@ ENOUGH_OF_GROUP = (
     200  # documents of an isolated group, from which on the selector and the audit take over
 )
 PATIENCE = 8  # of the group's own terms that find nothing, in a row
+JOINED_PAGES = 5  # of words joined by OR; a longer list is left, and they are sent one by one
 
 
 class OtherLanguages:
@@ -29,6 +30,7 @@ class OtherLanguages:
         self._group: list[int] = []
         self._paying: Query | None = None
         self._fruitless = 0
+        self._joined: Session | None = None  # the first page of the latest words that were joined
 
     def observe(self, session: Session, is_late: bool) -> bool:
         """Returns whether it found an isolated group, of which the evidence so far says nothing.
@@ -36,7 +38,11 @@ class OtherLanguages:
         `is_late`: there is such evidence. Until then, a seed word's finds are like any others.
         """
         request, is_own = session.request, session.request.purpose == SCOUT
-        if is_own and session.answer.ending is Ending.REJECTED and not _is_ascii(request.query):
+        if is_own and "joined" in request.note:
+            self._joined = session
+        if self._joined and self._joined.progress is session.progress:
+            self._drop_joined_words(self._joined)
+        elif is_own and session.answer.ending is Ending.REJECTED and not _is_ascii(request.query):
             self._words = list(filter(str.isascii, self._words))
         if not is_own and not (is_late and SEED in request.note):
             return False
@@ -55,10 +61,13 @@ class OtherLanguages:
     def search(self) -> PageRequest | None:
         """A common word of another language, for when the harvest would otherwise stop."""
         stats = self._stats
-        for query in map(Query, self._words):
-            if not stats.history.was_sent(query) and stats.known_matches(query) < KNOWN_LANGUAGE:
-                return PageRequest(query, purpose=SCOUT)
-        return None
+        words = [
+            word
+            for word in self._words
+            if not stats.history.was_sent(Query(word))
+            and stats.known_matches(Query(word)) < KNOWN_LANGUAGE
+        ]
+        return (self._join(words) or PageRequest(Query(words[0]), 1, SCOUT)) if words else None
 
     def explore(self) -> PageRequest | None:
         """The group's own terms. Among all the known ones, the selector would overlook them."""
@@ -72,6 +81,34 @@ class OtherLanguages:
         if not own.any():
             return None
         return PageRequest(stats.query(int(terms[np.argmax(holders * own)])), purpose=SCOUT)
+
+    def _join(self, words: list[str]) -> PageRequest | None:
+        """Many at once, with OR. A known word goes last, to show that the source read them all."""
+        stats = self._stats
+        if self._joined:
+            progress = self._joined.progress
+            page = progress.next_page
+            goes_on = page and page <= JOINED_PAGES and not progress.new
+            return PageRequest(progress.query, page, SCOUT) if page and goes_on else None
+        if not stats.dialect.or_ or not (known := self._rarest_sent()):
+            return None
+        words = words[: stats.dialect.max_terms - 1]
+        query = stats.dialect.any_of([*words, stats.vocabulary.words[known[0]]])
+        if not query or len(words) <= 2 or stats.history.was_sent(query):
+            return None
+        return PageRequest(query, 1, SCOUT, {"joined": words, "expected": known[1].pages[1][0]})
+
+    def _rarest_sent(self) -> tuple[int, QueryProgress] | None:
+        whole = (each for each in self._stats.sent_terms() if each[1].finished)
+        return min((e for e in whole if e[1].pages[1]), key=lambda e: e[1].hits, default=None)
+
+    def _drop_joined_words(self, first: Session) -> None:
+        """Their whole list holds nothing new. Any other answer has them sent one by one."""
+        progress, note, paging = first.progress, first.request.note, self._stats.paging
+        is_whole = progress.finished and progress.hits < (paging.limit or np.inf)
+        if is_whole and not progress.new and note["expected"] in progress.documents():
+            self._words = [word for word in self._words if word not in note["joined"]]
+            self._joined = None
 
     def _is_exploring(self) -> bool:
         return 0 < len(self._group) < ENOUGH_OF_GROUP and self._fruitless < PATIENCE

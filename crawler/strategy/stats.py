@@ -11,6 +11,7 @@ from crawler.strategy.arrays import Flags, grown
 from crawler.strategy.history import History, QueryProgress, Session
 from crawler.strategy.interfaces import ASIDES, PageAnswer, PageRequest, StrategySettings
 from crawler.strategy.limits import PageLimits
+from crawler.strategy.operators.dialect import Dialect
 from crawler.strategy.sample import Sample
 from crawler.strategy.vocabulary import Vocabulary
 
@@ -25,6 +26,7 @@ class SourceStats:
         self.random = np.random.default_rng(settings.random_seed)
         self.sample = Sample(vocabulary)
         self.paging = PageLimits(settings.pins.return_limit, self.known_matches)
+        self.dialect = Dialect()  # the operator planner sets it, once its probes are done
         self._finders: list[Query] = []
         self.new_round()
 

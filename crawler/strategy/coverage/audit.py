@@ -4,10 +4,13 @@ A draw finds an unseen document with a known chance: the weight of the document'
 the weight of the whole pool. So each find stands for the inverse of that chance (Horvitz and
 Thompson). Only a find whose text holds the drawn term counts, which keeps this true on sources
 that stem or show snippets. It needs no totals, and its finds are harvested like any other.
+
+Where the source has OR, one query carries as many draws as its page has room for.
 """
 
 from collections import deque
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 import numpy as np
 
@@ -27,6 +30,7 @@ UNREACHABLE_FACTOR = 0.7  # Chao's bound has 0.5 here, and geometric counts woul
 
 DRAWS_KEPT = 2000  # bounds the time of an estimate; older draws have mostly faded
 BATCH = 25  # terms drawn at once, since weighing the pool takes a pass over every term
+JOINED_FILL = 0.6  # of a page, for the known matches of joined draws; the rest is for unseen ones
 STALE = 1.02  # a batch is dropped once the documents have grown by this factor
 
 
@@ -102,12 +106,13 @@ def _rarest_shared(others: Ints, owners: Ints) -> int:
 @dataclass(slots=True)
 class Draw:
     progress: QueryProgress
+    word: str
     seen: int  # documents known when it was drawn
     holders: int  # those of them that hold its term
     largest: int  # the most known matches of a term in the pool
     pool: float  # the pool's weight
     pages: int = 0
-    unlearned: int = 0  # finds whose terms are not known yet
+    unlearned: float = 0  # its share of the finds whose terms are not known yet
     stands_for: float = 0  # the unseen documents that its other finds stand for
     recall: float | None = None  # the share of its holders that it returned, once it is over
 
@@ -126,7 +131,7 @@ class RandomAudit:
     def __init__(self, stats: SourceStats) -> None:
         self._stats = stats
         self.draws: deque[Draw] = deque(maxlen=DRAWS_KEPT)
-        self._unlearned: dict[int, Draw] = {}
+        self._unlearned: dict[int, list[Draw]] = {}
         self._batch: list[tuple[int, dict[str, int]]] = []
         self._filled_at = 0  # documents learned
         self.exhausted = False  # the pool was empty when it was last tried
@@ -136,21 +141,24 @@ class RandomAudit:
         if session.request.purpose != AUDIT or session.answer.ending is Ending.FAILED:
             return
         if "pool" in note and not (self.draws and self.draws[-1].progress is session.progress):
-            drawn = note["known"], note["largest"], note["pool"]
-            self.draws.append(Draw(session.progress, session.known, *drawn))
-        if self.draws and (draw := self.draws[-1]).progress is session.progress:
+            pool = note["largest"], note["pool"]
+            for word, known in note.get("joined") or [(session.request.query.text, note["known"])]:
+                self.draws.append(Draw(session.progress, word, session.known, known, *pool))
+        draws = list(takewhile(lambda d: d.progress is session.progress, reversed(self.draws)))
+        for draw in draws:
             draw.pages += 1
-            draw.unlearned += session.new
-            for document in range(session.known, session.known + session.new):
-                self._unlearned[document] = draw
+            draw.unlearned += session.new / len(draws)
+        self._unlearned |= dict.fromkeys(range(session.known, session.known + session.new), draws)
 
     def learn(self, document: int, terms: DocumentTerms) -> None:
         self.exhausted = False
-        draw, stats = self._unlearned.pop(document, None), self._stats
-        if draw is None:
-            return
-        draw.unlearned -= 1
-        drawn = terms.ids == stats.term(draw.progress.query)
+        for draw in (draws := self._unlearned.pop(document, [])):
+            draw.unlearned = max(0, draw.unlearned - 1 / len(draws))
+            self._count_find(draw, terms)
+
+    def _count_find(self, draw: Draw, terms: DocumentTerms) -> None:
+        stats = self._stats
+        drawn = terms.ids == stats.vocabulary.ids.get(draw.word)
         if drawn.any():
             known = stats.sample.frequencies[terms.ids] - 1
             known *= stats.sample.plain[terms.ids] & ~stats.finished[terms.ids]
@@ -180,12 +188,29 @@ class RandomAudit:
             if page := progress.next_page if progress else 1:
                 known = int(stats.sample.frequencies[term])
                 if known <= note["largest"]:
-                    return PageRequest(stats.query(term), page, AUDIT, {**note, "known": known})
+                    alone = PageRequest(stats.query(term), page, AUDIT, {**note, "known": known})
+                    return alone if progress else self._joined(term, note) or alone
         return None
+
+    def _joined(self, first: int, note: dict[str, int]) -> PageRequest | None:
+        """Adds the next draws to one that was made, for as long as they fit."""
+        stats, words, query = self._stats, self._stats.vocabulary.words, None
+        frequencies, terms = stats.sample.frequencies, [first]
+        room = JOINED_FILL * min(stats.paging.size, stats.paging.limit or np.inf)
+        while stats.dialect.or_ and (self._batch or self._fill(note["largest"])):
+            more = [*terms, self._batch[-1][0]]
+            longer = stats.dialect.any_of([words[term] for term in more])
+            if not longer or frequencies[more].sum() > room or longer in stats.history.progress:
+                break
+            self._batch.pop()
+            terms, query = more, longer
+        joined = [[words[term], int(frequencies[term])] for term in terms]
+        return PageRequest(query, 1, AUDIT, {**note, "joined": joined}) if query else None
 
     def tally(self, own_weight: float) -> Tally:
         """A find that is not learned yet is taken to have `own_weight`."""
-        draws = list(self.draws)[: -1 if self.rest_of_draw() else None]
+        unfinished = self.draws[-1].progress if self.rest_of_draw() else None
+        draws = [draw for draw in self.draws if draw.progress is not unfinished]
         if not draws:
             return Tally()
         rows = [
@@ -215,6 +240,6 @@ class RandomAudit:
         if draw.recall is None:
             earlier = np.array([hit for hit in draw.progress.documents() if hit < draw.seen], int)
             terms = self._stats.sample.terms_in(earlier)
-            returned = np.count_nonzero(terms == self._stats.term(draw.progress.query))
+            returned = np.count_nonzero(terms == self._stats.vocabulary.ids.get(draw.word))
             draw.recall = min(1, int(returned) / draw.holders)
         return draw.recall

@@ -42,6 +42,12 @@ class Dialect:
             text = f"({text})"
         return _extend(self.not_, _extend(self.and_, text, (word for (word,) in others)), unwanted)
 
+    def any_of(self, words: Sequence[str]) -> Query | None:
+        """One query for all the matches of several words, if the source can read it."""
+        can_join = self.or_ and len(words) <= self.max_terms and self.reserved.isdisjoint(words)
+        text = self.write([tuple(words)]) if can_join else None
+        return Query(text) if text and len(text) <= self.max_characters else None
+
     def room(self, wanted: Sequence[Group]) -> int:
         """How many more terms the source would read."""
         return self.max_terms - max(1, sum(map(len, wanted)))

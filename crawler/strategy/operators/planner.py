@@ -129,7 +129,7 @@ class OperatorPlanner:
         probes, before = self._probes, self._splitter.dialect
         if probes.attempt and not probes.done:
             return
-        self._splitter.dialect = probes.dialect
+        self._splitter.dialect = self._stats.dialect = probes.dialect
         # The characters that were seen to work vary with the words of the probe.
         alike = replace(before, max_characters=probes.dialect.max_characters) == probes.dialect
         if probes.attempt and not alike:
