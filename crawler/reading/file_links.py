@@ -22,16 +22,19 @@ BUTTON_NOTE = 20  # characters beside a button, such as its file's size
 PROSE = 300  # characters round a link, which then cites its file
 
 _FULL_TEXT = re.compile(r"full[ -]?text|volltext|texte intégral|texto completo|全文", re.I)
+_OFFERS = "herunterladen|télécharge|descarga|scarica|baixar|скачать|下载|ダウンロード|view/open"
+_FORMATS = "pdf|docx?|epub|rtf|odt"
 _DOWNLOAD = re.compile(
-    r"\bdownload\b|herunterladen|télécharge|descarga|scarica|baixar|скачать|下载|ダウンロード"
-    r"|view/open|^\W*(?:(?:view|open|get|as) )?(?:pdf|docx?|epub|rtf|odt)\b(?! \w{3})|\(pdf\b",
+    rf"\bdownload\b|{_OFFERS}|\(pdf\b"
+    rf"|^\W*(?:(?:view|open|get|as) )?(?:{_FORMATS})\b(?! \w{{3}})",
     re.I,
 )
 _DOWNLOAD_PATH = re.compile(r"/(?:download|bitstreams?|viewcontent|get_?file|pdf)[/.?]", re.I)
-_HINT = re.compile(  # far quicker than the rules, and most links fail it
-    rf"\.(?:{'|'.join(TEXTS | DATA)})\b|{_DOWNLOAD_PATH.pattern}|{_DOWNLOAD.pattern}"
-    rf"|{_FULL_TEXT.pattern}",
-    re.I,
+# Most links fail this. It is quick because it is for lower case, and each choice opens with a fixed
+# character.
+_HINT = re.compile(
+    rf"\.(?:{'|'.join(TEXTS | DATA)})\b|{_DOWNLOAD_PATH.pattern}|download|{_OFFERS}|{_FORMATS}"
+    rf"|{_FULL_TEXT.pattern}"
 )
 _NOT_CONTENT = re.compile(
     r"\b(?:cite|citations?|bibtex|endnote|ris|export|adobe|acrobat|statistics|app store)\b", re.I
@@ -122,18 +125,22 @@ def is_about_others(node: LexborNode) -> bool:
         if around.tag in ("main", "article"):
             return False
         names = markup_names(around)
-        if around.tag == "nav" or _OTHERS.search(names) or _is_site_footer(around, names):
+        if around.tag == "nav" or _names_others(names) or _is_site_footer(around, names):
             return around.css_first("main, h1") is None
-        if depth < 4 and _OTHERS.search(_heading_before(around)):
+        if depth < 4 and _names_others(_heading_before(around)):
             return True
     return False
 
 
+@lru_cache(maxsize=4096)  # a site repeats its names and headings on every page
+def _names_others(words: str) -> bool:
+    return bool(_OTHERS.search(words))
+
+
 def _is_site_footer(node: LexborNode, names: str) -> bool:
     """An article or a card has a footer of its own, which is where its buttons are."""
-    is_footer = _SITE_FOOTER.search(names) or (
-        node.tag == "footer" and "footer" not in names.split()
-    )
+    is_named = "footer" in names.split()
+    is_footer = _SITE_FOOTER.search(names) if is_named else node.tag == "footer"
     return bool(is_footer) and not any(each.tag == "article" for each in ancestors(node, 8))
 
 
@@ -145,7 +152,7 @@ def _heading_before(node: LexborNode) -> str:
 
 
 def _declared(page: Page) -> Iterator[tuple[int, FileLink]]:
-    for node in page.tree.css(_DECLARATIONS):
+    for node in page.head.css(_DECLARATIONS):
         address = attribute(node, "content") or attribute(node, "href")
         if address and (url := page.absolute(address)):
             yield DECLARED, FileLink(url, file_name(url))
@@ -168,7 +175,7 @@ def _framed(page: Page, is_cover: bool) -> Iterator[tuple[int, FileLink]]:
 
 def _sent_to(page: Page) -> Iterator[tuple[int, FileLink]]:
     """A page may start the download by itself."""
-    for node in page.tree.css('meta[http-equiv="refresh" i]'):
+    for node in page.head.css('meta[http-equiv="refresh" i]'):
         refresh = _REFRESH.search(attribute(node, "content"))
         if not (refresh and (name := file_name(address := refresh[1]))):
             continue
@@ -178,9 +185,9 @@ def _sent_to(page: Page) -> Iterator[tuple[int, FileLink]]:
 
 def _linked(page: Page, root: LexborNode) -> Iterator[tuple[LexborNode, int, FileLink]]:
     for anchor in root.css("a[href]"):
-        href, label = attribute(anchor, "href"), _label(anchor)
-        title = attribute(anchor, "title")
-        is_download = "download" in anchor.attrs or attribute(anchor, "type") == PDF
+        given = anchor.attributes
+        href, label, title = given.get("href") or "", _label(anchor), given.get("title") or ""
+        is_download = "download" in given or given.get("type") == PDF
         if not (is_download or _may_be_file(href) or _may_be_file(label) or _may_be_file(title)):
             continue
         if href.startswith("#") or not (url := page.absolute(href)):
@@ -202,7 +209,7 @@ def _linked(page: Page, root: LexborNode) -> Iterator[tuple[LexborNode, int, Fil
 
 @lru_cache(maxsize=4096)  # a site repeats its links on every page
 def _may_be_file(said: str) -> bool:
-    return bool(_HINT.search(said))
+    return bool(_HINT.search(said.lower()))
 
 
 def _label(node: LexborNode) -> str:
@@ -234,6 +241,8 @@ def _is_same_site(url: str, other: str) -> bool:
 def _each_once(found: Iterable[tuple[int, FileLink]], own_url: str) -> tuple[FileLink, ...]:
     """Of a preview and a download under one file name, only the download."""
     ranked = [(rank, replace(link, url=link.url.partition("#")[0])) for rank, link in found]
+    if not ranked:
+        return ()
     best = {link.name: rank for rank, link in sorted(ranked, key=lambda pair: pair[0])}
     links: dict[str, FileLink] = {}
     for rank, link in ranked:

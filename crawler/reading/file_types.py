@@ -57,8 +57,10 @@ def type_by_name(name: str) -> str | None:
 
 
 def name_in(headers: Mapping[str, str]) -> str:
+    if "content-disposition" not in headers:
+        return ""
     message = Message()
-    message["content-disposition"] = " ".join(headers.get("content-disposition", "").split())
+    message["content-disposition"] = " ".join(headers["content-disposition"].split())
     return message.get_filename() or ""
 
 
@@ -70,10 +72,12 @@ def media_type_of(start: bytes, content_type: str) -> str:
         return known
     declared = _MEDIA_TYPE.match(content_type.lower())
     said = declared[1] if declared and not _UNTOLD.search(declared[1]) else None
-    if _HTML_START.match(start) and not (said and is_text(said)):
+    if not (said and is_text(said)) and _HTML_START.match(start):
         return WEB_PAGES[0]
+    if said:
+        return said
     is_binary = re.search(rb"[\0-\x08\x0e-\x1a]", start[:1024]) and start[:2] != b"\xff\xfe"
-    return said or (UNKNOWN if is_binary else "text/plain")
+    return UNKNOWN if is_binary else "text/plain"
 
 
 def is_only_a_message(body: bytes) -> bool:

@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from itertools import islice
 from typing import NamedTuple
 from urllib.parse import quote
 
@@ -71,6 +70,12 @@ class Page:
         return node
 
     @cached_property
+    def head(self) -> LexborNode:
+        """Where to look for `meta` and `link`: the whole page only if some have strayed."""
+        has_strays = self.body.css_first("meta, link") is not None
+        return (self.tree.root if has_strays else self.tree.head) or self.body
+
+    @cached_property
     def title(self) -> str:
         node = self.tree.css_first("title:not(svg title)")
         return squeeze(node.text()) if node else ""
@@ -121,6 +126,7 @@ def _with_encoded_query(href: str, encoding: str) -> str:
     return path + mark + query + hash_mark + fragment
 
 
+@lru_cache(maxsize=32)  # each link on a page is compared with the same few
 def host_of(url: str) -> str:
     """The host's name less any `www.`, or nothing for what is not a URL."""
     return URL(url).hostname.removeprefix("www.") if check_url(url) else ""
@@ -148,20 +154,23 @@ def text_lines(root: LexborNode, skip: Callable[[LexborNode], bool]) -> Iterator
                 links -= 1
                 continue
             was_preformatted, preformatted = preformatted, preformatted - (node == "pre")
-        elif (tag := node.tag or "-comment") == "-text":
-            parts.append(text := node.text_content or "")
-            linked = linked or links > 0
-            if text and not text.isspace():
-                start = start or node
-                unlinked = unlinked or not (links or _WORD_CHARACTER.search(text) is None)
-            continue
-        elif node is not root and (tag in _NOT_PROSE or skip(node)):
-            continue
         else:
+            if node is not root and (following := node.next) is not None:
+                pending.append(following)
+            if (tag := node.tag or "-comment") == "-text":
+                parts.append(text := node.text_content or "")
+                linked = linked or links > 0
+                if text and not text.isspace():
+                    start = start or node
+                    unlinked = unlinked or not (links or _WORD_CHARACTER.search(text) is None)
+                continue
+            if node is not root and (tag in _NOT_PROSE or skip(node)):
+                continue
             is_link = tag == "a" and "href" in node.attrs
             if is_link or tag in _BLOCKS:
                 pending.append(tag)
-            pending += reversed([*node.iter(include_text=True)])
+            if (child := node.first_child) is not None:
+                pending.append(child)
             if tag not in _BLOCKS:
                 links += is_link
                 continue
@@ -192,14 +201,11 @@ def attribute(node: LexborNode, name: str) -> str:
 
 def ancestors(node: LexborNode, most: int = 40) -> Iterator[LexborNode]:
     """The nearest elements around a node, up to but not including the body."""
-
-    def climb() -> Iterator[LexborNode]:
+    for _ in range(most):
         parent = node.parent
-        while parent is not None and parent.tag not in ("body", "html", "-document"):
-            yield parent
-            parent = parent.parent
-
-    return islice(climb(), most)
+        if parent is None or parent.tag in ("body", "html", "-document"):
+            return
+        yield (node := parent)
 
 
 def name_words(*names: str) -> str:
@@ -214,10 +220,9 @@ def _split_names(names: str) -> str:
 
 def markup_names(node: LexborNode) -> str:
     """What the page's author calls an element."""
-    attributes = node.attributes
-    if not attributes:
+    if not (given := node.attributes):
         return ""
-    return name_words(*(attributes.get(name) or "" for name in ("id", "class", "role")))
+    return name_words(given.get("id") or "", given.get("class") or "", given.get("role") or "")
 
 
 def picture_name(node: LexborNode) -> str:

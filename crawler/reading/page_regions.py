@@ -8,12 +8,13 @@ from selectolax.lexbor import LexborNode
 from crawler.reading.html import ancestors, attribute, markup_names
 
 # Wrappers of the content itself get names such as "has-sidebar" and "tag-social".
-NOT_A_MODIFIER = r"(?<!has )(?<!with )(?<!no )(?<!not )(?<!and )(?<!tag )(?<!category )"
+# It matches at the start of a word, and tests that first because few places pass.
+NOT_A_MODIFIER = r"\b(?<!has )(?<!with )(?<!no )(?<!not )(?<!and )(?<!tag )(?<!category )"
 MENU_NAMES = "nav|navbar|navigation|menu"  # in a class, an id or a role
 
 _MARGIN_TAGS = ("header", "nav", "aside", "footer", "dialog")
 _MARGIN_NAMES = re.compile(
-    NOT_A_MODIFIER + rf"\b(?:header|banner|masthead|top ?bar|{MENU_NAMES}|side ?bar|"
+    NOT_A_MODIFIER + rf"(?:header|banner|masthead|top ?bar|{MENU_NAMES}|side ?bar|"
     r"footer|facets?|modal|popup|dropdown|widget|logo)\b"
 )
 _ENTRY_CLASS = re.compile(r"(?:result|hit|record|snippet|excerpt|teaser|abstract)(?:\s|$)", re.I)

@@ -9,7 +9,7 @@ from icu4py.breakers import WordBreaker
 MAX_TERMS = 50_000  # distinct terms of one document; the most frequent are kept
 MAX_TERM_LENGTH = 40
 
-_ASCII_SEPARATORS = {code: " " for code in range(128) if not chr(code).isalnum()}
+_ASCII_WORDS = bytes(code if bytes([code]).isalnum() else ord(" ") for code in range(256)).lower()
 _WORD = regex.compile(r"[\p{L}\p{Nd}][\p{L}\p{M}\p{Nd}]*")
 # Scripts written with no spaces between words, which ICU breaks by dictionary.
 _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Line_Break=Complex_Context}]")
@@ -26,7 +26,7 @@ def count_terms(text: str) -> dict[str, int]:
 def split_words(text: str) -> list[str]:
     """The lower-cased runs of letters, marks and digits, in order."""
     if text.isascii():
-        return text.lower().translate(_ASCII_SEPARATORS).split()
+        return text.encode().translate(_ASCII_WORDS).decode().split()
     # A soft hyphen is inside a word, and lower() would leave a loose dot after the Turkish İ.
     plain = unicodedata.normalize("NFC", text.replace("\xad", "")).replace("İ", "i")
     words: list[str] = []

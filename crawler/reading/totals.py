@@ -114,7 +114,7 @@ _NOUN = rf"(?:{RESULTS}|{THINGS})"
 _LEAD_IN = rf"(?:{SHOWING}|{RESULTS})"
 _QUOTED = re.compile(r'"[^"]*"|“[^”]*”|„[^“”]*[“”]|«[^»]*»|「[^」]*」')
 _ASIDE = re.compile(
-    NOT_A_MODIFIER + r"\b(?:facet|side ?bar|footer|refine|cart|basket|comment|carousel)"
+    NOT_A_MODIFIER + r"(?:facet|side ?bar|footer|refine|cart|basket|comment|carousel)"
 )
 
 # Ways to state a total, each with how surely it is one.
@@ -207,10 +207,12 @@ def _doubt(line: Line) -> float:
     return 2 * aside + 3 * line.is_links + 0.9 * len(line.text) / MAX_LINE
 
 
+@lru_cache(maxsize=1024)  # a query's pages all state the same total
 def _best_statement(text: str) -> _Statement | None:
     return next(_statements(_plain(text)), None)
 
 
+@lru_cache(maxsize=4096)  # a site repeats its lines on every page
 def _may_state_total(text: str) -> bool:
     """A quick test that spares most English snippets the wordings."""
     if not _HAS_DIGIT.search(text):

@@ -54,7 +54,7 @@ def article_lines(page: Page, lines: list[Line]) -> list[Line]:
     if page.tree.css_first(_RECORD_OR_THREAD) or _RECORD_OR_THREAD_TYPE.search(data):
         return lines
     is_published = bool(_PUBLISHED_TYPE.search(data) or page.tree.css_first(_PUBLISHED))
-    if not (is_published or page.tree.css_first(_ARTICLE)):
+    if not (is_published or page.head.css_first(_ARTICLE)):
         return lines
     places = _Places()
     placed = [(line, places.path(line.start)) for line in lines]

@@ -66,7 +66,7 @@ def field_name(label: str) -> str:
 
 
 def _tags(page: Page) -> Pairs:
-    for node in page.tree.css("meta[content]"):
+    for node in page.head.css("meta[content]"):
         given = attribute(node, "name") or attribute(node, "property")
         if (name := _TAG_NAME.fullmatch(given)) and given != "og:type":
             yield name[1] or name[2], attribute(node, "content")

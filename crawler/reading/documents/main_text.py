@@ -21,18 +21,19 @@ _CONTENT = (
     ":is(div, section, article, td):is(#content, #main, #main-content, #maincontent)",
 )
 _CONTROL_NAMES = re.compile(
-    NOT_A_MODIFIER + rf"\b(?:{MENU_NAMES}|navbox|menubar|breadcrumbs?|printfooter|"
+    NOT_A_MODIFIER + rf"(?:{MENU_NAMES}|navbox|menubar|breadcrumbs?|printfooter|"
     r"cookies? (?:banner|notice|bar|consent)|share|sharing|advert|toolbar|pagination|pager|"
     r"editsection|headerlink|toc|skip)\b"
 )
 # Inside the content, these hold bylines, footnotes and fact boxes.
 _MARGIN_TAGS = ("header", "footer", "aside", "dialog")
 _MARGIN_NAMES = re.compile(
-    NOT_A_MODIFIER + r"\b(?:header|banner|masthead|footer|contentinfo|side ?bar|social|related|"
+    NOT_A_MODIFIER + r"(?:header|banner|masthead|footer|contentinfo|side ?bar|social|related|"
     r"newsletter|modal|popup)\b"
 )
 # Their ids are made from their own words, as in `<section id="navigation">`.
 _NAMED_BY_TEXT = ("section", "span", "h1", "h2", "h3", "h4", "h5", "h6", "a", "dt")
+_UNREAD = "script, style, select"
 _PROSE = 200  # characters outside links: too many for a control
 _MENU_LINES = 12  # lines of links in a row: too many for a record's authors or subjects
 
@@ -41,11 +42,16 @@ def main_text(page: Page) -> str:
     root = _marked_content(page)
     lines = _content_lines(root, marked=True) if root else []
     dwarfing = 5 * max(_size(lines), _PROSE)  # a mark may be on a teaser, or on nothing
-    if not lines or len(page.body.text()) > dwarfing:
+    if not lines or _most_text(page.body) > dwarfing:
         everything = _less_menus(_content_lines(page.body, marked=False))
         if not lines or _size(everything) > dwarfing:
             lines = everything
     return "\n".join(line.text for line in article_lines(page, lines) or page.lines)
+
+
+def _most_text(root: LexborNode) -> int:
+    """No less than its lines can hold. Scripts often outweigh a page's whole text."""
+    return len(root.text()) - sum(len(node.text()) for node in root.css("script, style"))
 
 
 def _marked_content(page: Page) -> LexborNode | None:
@@ -58,7 +64,7 @@ def _marked_content(page: Page) -> LexborNode | None:
 def _content_lines(root: LexborNode, marked: bool) -> list[Line]:
     articles = root.css('article, main, [itemprop="articleBody"]')[:1]
     wrappers = {node.mem_id for article in articles for node in (article, *ancestors(article))}
-    most = cache(lambda: max(_unlinked_length(root) / 2, _PROSE))
+    most = cache(lambda: _unlinked_length(root) / 2)
 
     def is_boilerplate(node: LexborNode) -> bool:
         tag = node.tag
@@ -73,7 +79,7 @@ def _content_lines(root: LexborNode, marked: bool) -> list[Line]:
             if marked or any(n.tag in ("article", "table", "dl") for n in ancestors(node, 4)):
                 few_words = min(_length(node) / 4, _PROSE)
                 return len(node.css("a[href]")) > 3 and _unlinked_length(node) < few_words
-            return _unlinked_length(node) < most()
+            return (length := _unlinked_length(node)) < _PROSE or length < most()
         return False
 
     return list(text_lines(root, is_boilerplate))
@@ -111,9 +117,12 @@ def _size(lines: list[Line]) -> int:
 
 
 def _unlinked_length(node: LexborNode) -> int:
-    return _length(node) - sum(map(_length, node.css("a[href]")))
+    links = node.css("a[href]")
+    if links and node.css_first(f"a[href] :is({_UNREAD})"):
+        return _length(node) - sum(map(_length, links))
+    return _length(node) - sum(len(link.text(strip=True)) for link in links)
 
 
 def _length(node: LexborNode) -> int:
-    unread = (inner.text(strip=True) for inner in node.css("script, style, select"))
+    unread = (inner.text(strip=True) for inner in node.css(_UNREAD))
     return len(node.text(strip=True)) - sum(map(len, unread))

@@ -20,7 +20,7 @@ _STRONG_SEPARATOR = re.compile(r" (?:[|·•»«]|::) |｜")
 
 
 def read_web_page(page: Page, media_type: str, selectors: DocumentSelectors) -> DocumentText:
-    canonical = page.tree.css_first('link[rel~="canonical" i][href]')
+    canonical = page.head.css_first('link[rel~="canonical" i][href]')
     following = page.tree.css_first(':is(a, link)[rel~="next" i][href]')
     next_link = page.absolute(attribute(following, "href")) if following else None
     given = list(filter(None, [selectors.title, selectors.text, *selectors.fields.values()]))
@@ -111,5 +111,5 @@ def _is_logo(page: Page, heading: LexborNode) -> bool:
 
 
 def _meta(page: Page, css: str) -> str:
-    node = page.tree.css_first(f"meta:is({css})")
+    node = page.head.css_first(f"meta:is({css})")
     return squeeze(attribute(node, "content")) if node else ""

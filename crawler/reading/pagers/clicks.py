@@ -35,21 +35,21 @@ class Clickable:
     node: LexborNode
     text: str  # in lower case
 
-    @cached_property
+    @property
     def hints(self) -> list[str]:
         """What it is called for those who cannot see it."""
-        nodes = [self.node, *self._inner]
-        hints = (attribute(n, name) for n in nodes for name in ("aria-label", "title", "alt"))
+        given = [node.attributes for node in self._with_inner()]
+        hints = (each.get(name) for each in given for name in ("aria-label", "title", "alt"))
         return [squeeze(hint).lower() for hint in hints if hint]
 
     @cached_property
     def names(self) -> str:
         """What the author calls it, its icon, and an element that holds it alone."""
-        nodes = [self.node, *self._inner]
+        nodes = self._with_inner()
         parent = self.node.parent
         if parent is not None and len(list(islice(parent.iter(), 2))) == 1:
             nodes.append(parent)
-        pictures = (picture_name(node) for node in nodes)
+        pictures = map(picture_name, nodes)
         return " ".join([*map(markup_names, nodes), name_words(*pictures)])
 
     @cached_property
@@ -79,9 +79,8 @@ class Clickable:
             )
         )
 
-    @cached_property
-    def _inner(self) -> list[LexborNode]:
-        return list(islice(self.node.traverse(), 1, 5))
+    def _with_inner(self) -> list[LexborNode]:
+        return list(islice(self.node.traverse(), 5))
 
 
 def clickables(page: Page) -> list[Clickable]:
