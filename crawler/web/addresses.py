@@ -3,7 +3,8 @@
 import ipaddress
 import socket
 from collections.abc import Iterable
-from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
 
 import ada_url
 import httpcore
@@ -20,8 +21,7 @@ class PrivateAddress(Refused):
     """Nothing was sent."""
 
 
-@dataclass(frozen=True)
-class Origin:
+class Origin(NamedTuple):
     scheme: str
     name: str
     port: int
@@ -43,18 +43,22 @@ class Origin:
 def locate(url: str, base: str | None = None) -> tuple[str, Origin]:
     """The URL as it is sent, with no user name or fragment, and its origin."""
     try:
-        parsed = ada_url.URL(url, base)
+        href = ada_url.normalize_url(url) if base is None else ada_url.join_url(base, url)
     except ValueError:
         raise Refused(f"{url[:200]} is not a valid URL") from None
-    scheme = parsed.protocol.removesuffix(":")
-    if scheme not in DEFAULT_PORTS:
+    if not href.startswith(("http://", "https://")):
         raise Refused(f"{url[:200]} is neither http nor https")
-    href = parsed.href
     if "@" in href:
-        parsed.username = parsed.password = ""
-        href = parsed.href
-    origin = Origin(scheme, parsed.hostname.strip("[]"), int(parsed.port or DEFAULT_PORTS[scheme]))
-    return href.partition("#")[0], origin
+        href = ada_url.replace_url(href, username="", password="")
+    # Once normalized, a URL always has a path, so its third slash ends its origin.
+    return href.partition("#")[0], _origin_of("/".join(href.split("/", 3)[:3]))
+
+
+@lru_cache(maxsize=256)
+def _origin_of(url: str) -> Origin:
+    parsed = ada_url.URL(url)
+    scheme = parsed.protocol.removesuffix(":")
+    return Origin(scheme, parsed.hostname.strip("[]"), int(parsed.port or DEFAULT_PORTS[scheme]))
 
 
 def is_public(address: str) -> bool:

@@ -197,7 +197,7 @@ class WebClient:
         if is_robots and self._password_is_untried:  # a wrong one would be refused twice
             headers.pop("authorization", None)
         sent_url, body = url, request.body
-        if origin in self._trusted:
+        if self._config.secrets and origin in self._trusted:
             reveal, kind = self._config.secrets.reveal, headers.get("content-type", "")
             is_json = "json" in kind or (body or "").startswith('{"')  # whatever its declared type
             encode = json_encoded if is_json else url_encoded if "urlenc" in kind else str
@@ -211,9 +211,11 @@ class WebClient:
             raise Refused(f"{url[:200]} cannot be sent as a request") from None
 
     def _hide_secrets(self, response: Response) -> Response:
-        secrets = self._config.secrets
+        secrets, recent = self._config.secrets, self._cookies.recent()
+        if not (secrets or recent):
+            return response
         headers = {name: secrets.hide(value) for name, value in response.headers.items()}
-        private = (v.strip('"') for name, v in self._cookies.recent() if _is_private(name, v))
+        private = (v.strip('"') for name, v in recent if _is_private(name, v))
         cookies = tuple({spelling for value in private for spelling in (value, unquote(value))})
         hidden = replace(response, headers=headers, cookies=cookies)
         return hidden.with_parts(map(secrets.hide_bytes, response.parts())) if secrets else hidden

@@ -45,6 +45,6 @@ class Download:
 
     def finish(self, response: Response) -> Response:
         if self._file is None:
-            return replace(response, is_partial=not self.most_bytes)
+            return response if self.most_bytes else replace(response, is_partial=True)
         self._file.flush()
         return replace(response, body=self._start, file=self._file)

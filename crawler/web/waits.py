@@ -101,9 +101,13 @@ def asked_wait(response: Response) -> Wait | None:
 def _complains(notice: Notice, is_told: bool) -> bool:
     """Whether the body says that we ask too much. The less else shows it, the more it must say."""
     text = notice.text
+    is_bare = len(text) <= BARE_CHARACTERS
+    is_a_plea = is_bare and (notice.is_data or _COME_BACK.search(text))
+    if not (notice.is_error or is_told or is_a_plea):
+        return False
     if len(text) > FRAMED_CHARACTERS or _CHALLENGES.search(text):
         return False
-    is_over, is_bare = bool(_OVER_THE_LIMIT.search(text)), len(text) <= BARE_CHARACTERS
+    is_over = bool(_OVER_THE_LIMIT.search(text))
     if notice.is_error:
         has_time = _STATED_TIME.search(text) or any(
             name.startswith("wait") and _ERROR_FIELD.fullmatch(name) for name in notice.fields
@@ -111,9 +115,7 @@ def _complains(notice: Notice, is_told: bool) -> bool:
         return is_over or bool(
             (notice.is_data and has_time) or (is_bare and _NAMES_A_LIMIT.search(text))
         )
-    if is_told:
-        return is_over or bool(_COME_BACK.search(text))
-    return is_over and is_bare and (notice.is_data or bool(_COME_BACK.search(text)))
+    return is_over or (is_told and bool(_COME_BACK.search(text)))
 
 
 def _allowances(headers: Mapping[str, str]) -> Iterator[_Allowance]:
