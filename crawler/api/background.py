@@ -28,9 +28,17 @@ def run_in_background(
     abandoned = threading.Event()
     outcome: futures.Future[Result] = futures.Future()
 
+    def is_asked_to_end() -> bool:
+        return abandoned.is_set() or bool(stop and stop.is_set())
+
+    def wait_until_asked() -> None:
+        while not is_asked_to_end():
+            abandoned.wait(POLL_SECONDS)
+
     async def end_when_asked(end: Callable[[], None]) -> None:
-        while not (abandoned.is_set() or (stop and stop.is_set())):
-            await trio.sleep(POLL_SECONDS)
+        if not is_asked_to_end():
+            # In a thread: at the usual rate, waking trio so often costs as much as the requests.
+            await trio.to_thread.run_sync(wait_until_asked, abandon_on_cancel=True)
         end()
 
     async def supervised() -> Result:
