@@ -182,11 +182,12 @@ class FetchQueue:
         """The first pages wait for each other, since only together do they show what repeats."""
         crawl, links = self._crawl, fetch.links_with(page)
         crawl.repeats.notice(fetch.number, page, (crawl.source.key_of_link(n.url) for n in links))
-        with trio.move_on_after(COMPARING_SECONDS):
-            while self._pages_coming and not crawl.repeats.has_seen_enough:
-                if not links and crawl.rules.site_lines is not None:
-                    break
-                await self._page_came.wait()
+        if not crawl.repeats.has_seen_enough:
+            with trio.move_on_after(COMPARING_SECONDS):
+                while self._pages_coming and not crawl.repeats.has_seen_enough:
+                    if not links and crawl.rules.site_lines is not None:
+                        break
+                    await self._page_came.wait()
         return less_site_lines(crawl, page)
 
     async def _act_on(self, verdicts: list[Judged]) -> None:

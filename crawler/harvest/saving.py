@@ -160,4 +160,5 @@ def less_site_lines(crawl: Crawl, page: Document) -> Document:
     settings = crawl.settings.document
     if page.media_type not in WEB_PAGES or settings.text:
         return page
-    return replace(page, text=crawl.rules.own_text(page.text))
+    text = crawl.rules.own_text(page.text)
+    return page if text == page.text else replace(page, text=text)
