@@ -26,12 +26,17 @@ class Selector(Protocol):
 
 @dataclass(frozen=True)
 class Proof:
-    """What a source's own totals show of the documents that are still unseen."""
+    """What a source's own totals, or its list, show of the documents that are still unseen."""
 
     left: int  # the likeliest number
     fewest: int
     most: int  # 0 ends the crawl as complete
     detail: str  # for the user: what was proven, or which parts could not be split
+    method: str = "the source's own totals"
+    is_checked: bool = False  # a crawl may end on it, once `most` is within the target
+
+    def shows(self, target: float, seen: int) -> bool:
+        return self.is_checked and seen >= target * (seen + self.most)
 
 
 class Planner(Protocol):
@@ -44,7 +49,7 @@ class Planner(Protocol):
     def observe(self, session: Session) -> None:
         """Sees every session, also those that others asked for."""
 
-    def propose(self, selector_yield: float) -> PageRequest | None:
+    def propose(self, selector_yield: float, target: float) -> PageRequest | None:
         """Offered every turn first: a request that should beat the selector, or None.
 
         `selector_yield` is the new documents per session that single terms brought of late. Before

@@ -11,6 +11,7 @@ from crawler.strategy.vocabulary import DocumentTerms
 # Why a page is requested. A strategy may add purposes of its own.
 HARVEST = "harvest"  # for new documents
 PROBE, SCOUT = "probe", "scout"  # to try an operator, or a word of another language
+CHECK = "check"  # to see that a list of everything leaves nothing out
 REVISIT = "revisit"  # to bring a known record back
 DISCOVERY = "discovery"  # while the source was opened
 CANARY = "canary"  # to see that the site still works

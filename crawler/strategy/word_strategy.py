@@ -117,6 +117,8 @@ class WordStrategy:
         for planner in self._planners:
             if (proof := planner.proof()) and not proof.most:
                 return Stop(StopReason.COMPLETE, proof.detail)
+            if proof and proof.shows(self.target, self.stats.sample.seen):
+                return self._last_words() or Stop(StopReason.DIMINISHED, proof.detail)
         move = self._check() if self._checked else None
         move = move or self._selector.propose() or self._seeds.next() or self._last_resort()
         if isinstance(move, Stop) and self._checked:
@@ -125,11 +127,7 @@ class WordStrategy:
             return move
         if move.reason is StopReason.STALLED and (request := self._plan(0)):
             return request
-        return (
-            self._given.unfinished()
-            or (self._languages.search() if self._checked else None)
-            or move
-        )
+        return self._last_words() or move
 
     def estimate(self) -> Estimate:
         judged, counter_evidence = self._believed()
@@ -186,7 +184,7 @@ class WordStrategy:
 
     def _proven(self) -> list[Judged | None]:
         proofs = filter(None, (planner.proof() for planner in self._planners))
-        return [(Unseen(p.fewest, p.left, p.most), "the source's own totals") for p in proofs]
+        return [(Unseen(p.fewest, p.left, p.most), p.method) for p in proofs]
 
     def _believed(self) -> tuple[Judged | None, str | None]:
         """The judgement that stands, and the evidence against any other. A proof always stands."""
@@ -218,8 +216,12 @@ class WordStrategy:
             return request
         return Stop(StopReason.STALLED, f"queries find little more, but {counter_evidence}")
 
+    def _last_words(self) -> PageRequest | None:
+        return self._given.unfinished() or (self._languages.search() if self._checked else None)
+
     def _plan(self, selector_yield: float) -> PageRequest | None:
-        return next(filter(None, (each.propose(selector_yield) for each in self._planners)), None)
+        requests = (each.propose(selector_yield, self.target) for each in self._planners)
+        return next(filter(None, requests), None)
 
     def _check(self) -> PageRequest | Stop | None:
         """A stop, or a query that keeps the estimate true."""

@@ -199,3 +199,29 @@ def test_an_overflow_with_no_total_is_taken_to_hide_as_many_as_it_shows():
     run = harvest(renamed(lambda n, name: "Smith", 150), replace(SMALL, totals=False))
     run.run()
     assert run.strategy.estimate().size >= len(run.numbers) + SMALL.limit
+
+
+LISTED = replace(SMALL, fields=box(Matching.PART), lists_all=True, limit=600)
+
+
+@pytest.mark.parametrize("can_jump", [True, False])
+@pytest.mark.parametrize("totals", [True, False])
+def test_a_list_with_a_round_total_or_none_is_checked_by_counting_pieces(totals, can_jump):
+    run = harvest(entries(500), replace(LISTED, totals=totals))
+    run.strategy.controls = replace(run.site.controls, can_jump=can_jump)
+    stop = run.run()
+    assert (stop.reason, run.coverage) == (StopReason.DIMINISHED, 1)
+    assert len(run.log) < (60 if totals or can_jump else 90)
+    assert 0.95 <= run.strategy.estimate().low < 1
+    run.restart()
+    run.strategy.controls = replace(run.site.controls, can_jump=can_jump)
+    assert run.strategy.next_move() == stop
+
+
+@pytest.mark.parametrize("can_jump", [True, False])
+@pytest.mark.parametrize("totals", [True, False])
+def test_a_list_that_is_cut_off_in_silence_fails_that_check(totals, can_jump):
+    run = harvest(entries(660), replace(LISTED, totals=totals, caps_totals=True))
+    run.strategy.controls = replace(run.site.controls, can_jump=can_jump)
+    while run.coverage < 0.93:
+        assert not run.run(len(run.log) + 20) or run.coverage >= 0.93

@@ -1,5 +1,6 @@
 """What the totals prove about the size of a source, and the spot checks before "complete"."""
 
+from collections.abc import Iterator
 from datetime import date
 
 import numpy as np
@@ -7,12 +8,12 @@ import numpy as np
 from crawler.query import Ending, Query, Range
 from crawler.strategy.choosing import Proof
 from crawler.strategy.history import Session
-from crawler.strategy.interfaces import PageRequest
+from crawler.strategy.interfaces import CHECK, PageRequest
+from crawler.strategy.operators.list_check import CheckWords, ListCheck
 from crawler.strategy.operators.slices import narrowed, pieces
 from crawler.strategy.operators.tree import Kind, Part, Tree
 from crawler.strategy.stats import SourceStats
 
-CHECK = "check"
 CHECKED_HITS = 100  # with none of so many outside the list, under 3% of the source can be
 # A total that is a multiple of ROUND may be where the site stops counting. Then common words are
 # checked until their totals come to so many times the documents held.
@@ -40,15 +41,23 @@ class CompletenessCheck:
         self._recounted = self._refuted = False
         self._judged: tuple[int, int] | None = None
         self._is_all_held = False
+        self._words = CheckWords(stats)
+        self._list_check = ListCheck(stats, self._words)
+        self._list: list[int] = []  # the list of everything in order, once it has ended
 
     def observe(self, session: Session) -> None:
         before = len(self._hit)
         self._hit.update(session.answer.documents)
+        if not self._list and _has_ended(self.tree.root):
+            self._list = list(dict.fromkeys(_in_order(self.tree.root)))
+        if session.request.purpose == CHECK:
+            self._words.observe(session)
+            self._list_check.observe(session)
         if len(self._hit) > before:
             self._checks = self._checked_hits = 0
             self._recounted = False
             self.tree.hold_list_to(len(self._hit))
-        elif session.request.purpose == CHECK:
+        elif session.request.purpose == CHECK and "whole" not in session.request.note:
             self._checks += 1
             if "holders" in session.request.note:
                 self._compare(session)
@@ -79,11 +88,14 @@ class CompletenessCheck:
         if self.holds_all():
             if self._is_checked():
                 return Proof(0, 0, 0, f"the source's totals come to {held:,}, and all were hit")
-            return Proof(0, 0, held, "checking that the source's list leaves nothing out")
+            checking = "checking that the source's list leaves nothing out"
+            return self._proof_by_list() or Proof(0, 0, held, checking)
         if size := self.size:
             left, fewest = self._unseen_among(size)
             detail = f"the source's totals add up to {size:,} documents"
-            return Proof(left, fewest, size - held, detail)
+            return Proof(left, fewest, size - held, detail, is_checked=True)
+        if proof := self._proof_by_list():
+            return proof
         listed = self.tree.root.count or 0
         if working and listed > held and not self.withholds:
             left, _ = self._unseen_among(listed)
@@ -107,14 +119,31 @@ class CompletenessCheck:
             return None
         if not self._recounted:
             return PageRequest(listing.query, 1, CHECK) if self._checks < FEWEST_CHECKS else None
-        sample, is_round = stats.sample, self._rests_on_a_round_total()
-        most = 0.9 * len(self._hit) if is_round else 0.8 * stats.paging.size
-        usable = stats.unsent & (sample.frequencies <= max(1, most))
-        if not usable.any():
+        if not self._rests_on_a_round_total():
+            return self._words.request(0.8 * stats.paging.size)
+        sample = stats.sample
+        usable = stats.unsent & (sample.frequencies <= max(1, 0.9 * len(self._hit)))
+        if not usable.any() or self._words.finds_only_titles:
             return None
         term = int(np.argmax(sample.frequencies * usable))
         holders = int(sample.frequencies[term]) + sample.seen - len(sample.learned)
-        return PageRequest(stats.query(term), 1, CHECK, {"holders": holders} if is_round else {})
+        return PageRequest(stats.query(term), 1, CHECK, {"holders": holders})
+
+    def check_list(self, target: float) -> PageRequest | None:
+        """A word that tests a list whose totals prove nothing, until that shows the target."""
+        proof = self.proof(working=False)
+        if proof and (not proof.most or proof.shows(target, self._stats.sample.seen)):
+            return None
+        return self._list_check.propose(listed) if (listed := self._sole_list()) else None
+
+    def _proof_by_list(self) -> Proof | None:
+        listed = self._sole_list()
+        unshown = max(0, (self.tree.root.count or 0) - len(listed))
+        return self._list_check.proof(listed, unshown) if listed else None
+
+    def _sole_list(self) -> list[int]:
+        """The list of everything, if it was read to its end and no other document was hit."""
+        return self._list if len(self._list) == len(self._hit) else []
 
     def holds_all(self) -> bool:
         root, held = self.tree.root, len(self._hit)
@@ -162,6 +191,19 @@ class CompletenessCheck:
         whole = pieces(part.query, self._stats.controls, *part.cut) if part.cut else []
         expected = {narrowed(part.query, piece) for piece in whole if isinstance(piece, Range)}
         return expected == {each.query for each in part.slices}
+
+
+def _has_ended(part: Part) -> bool:
+    if part.cut:
+        return len(part.slices) == part.cut[1] and all(map(_has_ended, reversed(part.slices)))
+    return bool(part.progress and part.progress.finished and not part.overflows)
+
+
+def _in_order(part: Part) -> Iterator[int]:
+    for _, page in sorted(part.progress.pages.items() if part.progress else ()):
+        yield from page
+    for each in part.slices:
+        yield from _in_order(each)
 
 
 def _listed(part: Part) -> set[int]:

@@ -137,6 +137,8 @@ class Frontier:
         if not part.count:
             return expected
         unseen = part.size - part.known - part.new
+        if unseen > expected and self._splitter.unknown_rest(part):
+            return min(unseen, self._paging.size)
         spent = part.exact and len(part.term_splits) and unseen <= 0
         return 0.0 if spent else min(expected, max(0.1 * expected, unseen))
 

@@ -1,5 +1,6 @@
 """Probes a source, then competes with single terms for each query session."""
 
+from collections import deque
 from dataclasses import replace
 from typing import Any
 
@@ -31,6 +32,8 @@ GOOD_ENOUGH = 0.2  # of a page
 # then yield so many times as much.
 LATE, ADVANTAGE = 0.3, 2
 LEAST, CHEAP = 0.05, 0.5  # new documents a session
+CHEAP_SHARE = 0.02  # of a page, where that is more
+LATEST = 16  # sessions on parts; the first large pages would hide a dry spell for hundreds more
 
 
 class OperatorPlanner:
@@ -55,14 +58,18 @@ class OperatorPlanner:
             self._follow(session)
         self._completeness.observe(session)
 
-    def propose(self, selector_yield: float) -> PageRequest | None:
+    def propose(self, selector_yield: float, target: float) -> PageRequest | None:
         if self.probing and (request := self._probes.propose()):
             return request
-        if self._completeness.holds_all():
-            return self._completeness.check()
-        threshold = self._turns.threshold(
-            selector_yield, self._stats.paging.size, self._is_thorough()
-        )
+        completeness, page_size = self._completeness, self._stats.paging.size
+        if completeness.holds_all():
+            return completeness.check() or completeness.check_list(target)
+        if request := completeness.check_list(target):
+            return request
+        if (proof := self.proof()) and proof.shows(target, self._stats.sample.seen):
+            threshold = self._turns.threshold_past_target(page_size)
+        else:
+            threshold = self._turns.threshold(selector_yield, page_size, self._is_thorough())
         return None if threshold is None else self._frontier.best(threshold)
 
     def split(self, query: Query) -> PageRequest | None:
@@ -170,6 +177,7 @@ class TurnPolicy:
     def __init__(self) -> None:
         self._gain = self._cost = self._selector_yield = 0.0
         self._selector_sessions = 0
+        self._latest: deque[int] = deque(maxlen=LATEST)  # new documents
         self.idle = 0  # sessions since the latest that was spent on a part
 
     def observe(self, session: Session) -> None:
@@ -180,6 +188,7 @@ class TurnPolicy:
             self._gain += session.new - self._gain / OWN_MEMORY
             counts = session.answer.documents or session.request.note.get("share", 0) < STOP_WORD
             self._cost += bool(counts) - self._cost / OWN_MEMORY
+            self._latest.extend([session.new] * bool(counts))
             self.idle = 0
         elif session.request.purpose == HARVEST:
             self._selector_sessions += 1
@@ -200,6 +209,15 @@ class TurnPolicy:
             return None
         own = (self._gain + (THOROUGH_TRIES if thorough else TRIES) * threshold) / (self._cost + 1)
         # At a low yield every other turn is given away, so that the crawl can be checked and ended.
-        if own < threshold or (self._gain < CHEAP * (self._cost - TRIES) and not self.idle):
+        is_low = self._gain < CHEAP * (self._cost - TRIES) or self._is_dry(page_size)
+        if own < threshold or (is_low and not self.idle):
             return None
         return threshold / 2 if thorough else threshold
+
+    def threshold_past_target(self, page_size: int) -> float | None:
+        """The same once the target is shown to be reached, when None ends the crawl."""
+        return None if self._is_dry(page_size) else CHEAP
+
+    def _is_dry(self, page_size: int) -> bool:
+        cheap = max(CHEAP, CHEAP_SHARE * page_size)
+        return len(self._latest) == LATEST and sum(self._latest) < cheap * LATEST

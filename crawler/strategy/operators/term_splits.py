@@ -23,6 +23,9 @@ GROUP_ROOM = 0.4  # of a query's free terms; the others are for excluding
 # Words joined by OR aim at no more than this share of the return limit, and so many pages. Their
 # size is a guess, and a group that overflows must be split again.
 GROUP_FILL, GROUP_PAGES = 0.8, 2
+# A part of up to so many return limits is cut straight into splits that fit. That saves the halves
+# in between, and takes more words to exclude. At 256 terms, 12 to 20 limits did best.
+FEWEST_LIMITS, TERMS_PER_LIMIT = 3, 16
 
 
 Shares = list[tuple[str, float]]  # words, best first, each with the share that should hold it
@@ -64,7 +67,7 @@ class TermSplitter:
 
     def next_split(self, part: Part) -> PageRequest | None:
         self.excluder.review()
-        request = self._rest(part) or self._unknown_rest(part)
+        request = self._rest(part) or self.unknown_rest(part)
         return request or self._split(part, afresh=False) or self._split(part, afresh=True)
 
     def _is_unsent(self, root: Part) -> bool:
@@ -83,7 +86,7 @@ class TermSplitter:
         fits = request and part.left + request.note.get("foreign", -inf) <= 0.9 * limit
         return request if fits else None
 
-    def _unknown_rest(self, part: Part) -> PageRequest | None:
+    def unknown_rest(self, part: Part) -> PageRequest | None:
         """Where no word splits a part, its known documents are excluded one by one."""
         rest, dialect = part.rest, self.dialect
         if not (part.parent and part.is_unsplittable) or (rest and rest.known and not rest.new):
@@ -117,7 +120,10 @@ class TermSplitter:
         if not limit or not part.progress:
             return 0.8
         half = 0.5 if part.latest.count else 0.4
-        near = limit < left < (3 * limit if self.dialect.not_ else inf)
+        limits = max(FEWEST_LIMITS, self.dialect.max_terms // TERMS_PER_LIMIT)
+        if not part.parent and len(part.split_words) < MOST_SUMS and not self._tree.added_size:
+            limits = FEWEST_LIMITS  # small splits add up to a size by chance
+        near = limit < left < (limits * limit if self.dialect.not_ else inf)
         return min(half, FILL * limit / left) if near else half
 
     def _usable(self, part: Part, afresh: bool) -> Iterator[tuple[str, float]]:

@@ -16,6 +16,7 @@ from crawler.strategy.operators.dialect import Group
 FULL_PAGE = 0.8  # of the page size; sources leave some hits off
 ROUNDING = 1.1  # a total may be this much too high
 EMPTY_SPLITS = 4  # in a row, since one or two may be badly chosen words
+SMALL = 3  # return limits; in a larger part, words that take all of it are likelier stop words
 STOP_WORD = 0.15  # a word that is in this share of the documents, and finds nothing
 UNCOUNTED = 2  # return limits: the size assumed for a part that overflows by an unknown amount
 
@@ -145,13 +146,14 @@ class Part:
 
     @property
     def is_unsplittable(self) -> bool:
-        """Whether its latest splits took next to nothing, as among documents that are all alike."""
+        """Whether its latest splits took all or next to nothing, as among documents all alike."""
         latest = self.term_splits[-EMPTY_SPLITS:]
         if len(latest) < EMPTY_SPLITS or any(split.met_a_stop_word for split in latest):
             return False
-        return sum(split.size for split in latest) <= max(
-            EMPTY_SPLITS, self.limits.paging.size // 8
-        )
+        paging = self.limits.paging
+        if all(split.abandoned for split in latest) and self.size <= SMALL * (paging.limit or 0):
+            return True
+        return sum(split.size for split in latest) <= max(EMPTY_SPLITS, paging.size // 8)
 
     @property
     def unsliced(self) -> int | None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from crawler.query import Ending, Query, Total
-from crawler.strategy.interfaces import ASIDES, HARVEST, REVISIT, PageAnswer, PageRequest
+from crawler.strategy.interfaces import ASIDES, CHECK, HARVEST, REVISIT, PageAnswer, PageRequest
 
 Requests = Iterator[PageRequest]  # each is answered before the next is taken
 
@@ -45,6 +45,7 @@ class Answers:
     def __init__(self) -> None:
         self.results: dict[Query, Results] = {}
         self.in_order: list[Results] = []
+        self.checks: dict[Query, PageAnswer] = {}  # single pages, which no walk goes on from
         self.seen: list[int] = []  # the documents, by their first hit
         self.hits: Counter[int] = Counter()
         self.sessions = self.page_size = 0
@@ -61,6 +62,9 @@ class Answers:
         if request.purpose in ASIDES or request.purpose == REVISIT:
             return
         self.sessions += 1
+        if request.purpose == CHECK:
+            self.checks[request.query] = answer
+            return
         if (results := self.results.get(request.query)) is None:
             skipped = (request.page - 1) * self.page_size
             results = self.results[request.query] = Results(request.query, request.note, skipped)

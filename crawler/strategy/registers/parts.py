@@ -5,9 +5,10 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from crawler.query import Choice, Ending, Query, Range, Total
+from crawler.query import Choice, Ending, Matching, Query, Range, Total
 from crawler.strategy.registers.answers import Answers, Requests, Results
 from crawler.strategy.registers.column import SearchedColumn
+from crawler.strategy.registers.list_check import RegisterListCheck
 from crawler.strategy.registers.remainder import Remainder, total_of
 from crawler.strategy.registers.sweep import sweep
 from crawler.strategy.registers.walk import Walk
@@ -96,6 +97,10 @@ class RegisterPart:
             if is_listed or results.ending is Ending.FAILED:  # the harvest counts failed pages
                 self._left = Remainder()
                 return
+            if not self._parent and self.owed is None:
+                yield from self._check_list(results)
+                if self._left:
+                    return
         named, self._undivided = len(self._shared.unsplit), set(self.held)
         for divider in required[:1] or self._dividers:
             if self._is_settled(divider):
@@ -119,6 +124,18 @@ class RegisterPart:
         # A field that is often empty reaches few entries, and so sees few that are left.
         left = max(filter(None, (earlier, latest)), key=lambda left: left.likely, default=None)
         return left and left.at_least(self._least_owed())
+
+    def _check_list(self, results: Results) -> Requests:
+        """A list with no total, or a round one, may be whole although it is the longest."""
+        shared, answers = self._shared, self._answers
+        columns = (each for each in self._dividers if isinstance(each, SearchedColumn))
+        column = next((each for each in columns if each.field.match is Matching.PART), None)
+        is_sole = len(answers.results) == 1 and len(answers.seen) == results.shown
+        if column and is_sole and results.has_ended and self._least_owed() <= 0:
+            check = RegisterListCheck(results, column, answers, shared.can_jump)
+            self._left = yield from check.run(shared.first_texts, self.target)
+            self.hold(answers.seen)
+            self._held_then = len(self.held)
 
     def _least_owed(self) -> int:
         """A count that may have stopped at a limit still says that there are so many."""

@@ -13,6 +13,7 @@ import numpy as np
 from crawler.query import Controls, Ending, Matching, Query, Register
 from crawler.strategy.interfaces import (
     ASIDES,
+    CHECK,
     REVISIT,
     Estimate,
     IndexLoss,
@@ -65,7 +66,7 @@ class RegisterStrategy:
     def observe(self, request: PageRequest, answer: PageAnswer) -> None:
         self._answers.observe(request, answer)
         self._unchecked.append((request.query, answer.documents))
-        if request.purpose not in ASIDES:
+        if request.purpose not in ASIDES and request.purpose != CHECK:
             self._found_by |= dict.fromkeys(answer.documents, request.query)
         if request.purpose in ASIDES or request.purpose == REVISIT:
             if self._rounds == 1 and not self._answers.sessions:

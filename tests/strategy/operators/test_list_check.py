@@ -1,0 +1,90 @@
+"""Lists of everything whose totals prove nothing."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from benchmarks.corpus import Corpus
+from benchmarks.engine import Behaviour, Engine
+from crawler.search.language import WORDS_OF_MANY_LANGUAGES
+from crawler.strategy.operators.list_check import METHOD
+from tests.strategy.crawls import books, texts
+from tests.strategy.operators.sources import LUCENE, SIZE, crawl, requests
+from tests.strategy.test_stopping import in_cyrillic
+
+LIST = Behaviour("id", lists_with="", totals="none")
+
+
+class Partial(Engine):
+    """Its list ends after so many documents, and says nothing of that."""
+
+    def __init__(self, behaviour, listed, corpus=None):
+        super().__init__(corpus or books(SIZE), behaviour)
+        self.listed = listed
+
+    def matches(self, query):
+        matches = super().matches(query)
+        return matches if query.text else matches[: self.listed]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [{}, {"totals": "guessed"}, {"stemming": True}, {"endless": True}],
+    ids=str,
+)
+def test_a_whole_list_ends_the_crawl_after_a_few_words(change):
+    done = crawl(replace(LIST, **change), lag=10).run()
+    estimate = done.strategy.estimate()
+    assert (done.stop.reason, done.coverage) == ("diminished", 1)
+    assert len(done.log) < 190  # the list ends with its short documents, which are hard to hit
+    assert 0.95 <= estimate.low < estimate.coverage < estimate.high == 1
+    assert done.replayed().next_move() == done.stop
+
+
+@pytest.mark.parametrize("totals", ["none", "exact"])
+def test_words_of_titles_check_a_source_that_searches_nothing_else(totals):
+    done = crawl(Engine(books(900), replace(LIST, titles_only=True, totals=totals))).run()
+    assert (done.stop.reason, done.coverage) == ("diminished", 1)
+    assert len(done.log) < 190
+
+
+def test_a_higher_target_takes_more_words():
+    usual, high = crawl(LIST).run(), crawl(LIST, target=0.98).run()
+    assert high.strategy.estimate().low >= 0.98
+    assert len(requests(high, "check")) > 1.3 * len(requests(usual, "check"))
+
+
+@pytest.mark.parametrize("ranking", ["id", "length"])
+@pytest.mark.parametrize("listed", [500, 700, 800, 813])
+@pytest.mark.slow
+def test_a_list_that_holds_just_what_every_query_ranks_first_is_not_believed(ranking, listed):
+    done = crawl(Partial(replace(LIST, ranking=ranking), listed)).run(sessions=220)
+    assert len(done.numbers) > listed
+    assert done.strategy.estimate().method != METHOD
+
+
+@pytest.mark.slow
+def test_a_list_of_one_language_is_not_believed():
+    isolated = [f"{text} {'для' * (n % 8 == 0)}" for n, text in enumerate(in_cyrillic(300))]
+    engine = Partial(LIST, 603, Corpus("two", texts(603) + isolated))
+    assert crawl(engine, foreign_words=WORDS_OF_MANY_LANGUAGES).run().coverage >= 0.95
+
+
+def test_a_new_round_checks_its_own_list():
+    done = crawl(LIST)
+    done.engine.present[np.arange(SIZE) % 3 == 0] = False
+    assert done.run().stop.reason == "diminished"
+    done.engine.publish()
+    done.new_round()
+    assert done.run().coverage == 1
+
+
+def test_a_size_that_adds_up_ends_the_crawl_once_splitting_brings_little():
+    alike = [f"the same notice of {'yes' * (n % 2)} approval" for n in range(130)]
+    behaviour = replace(LUCENE, limit=50, page_size=50, lists_with="*", max_terms=300)
+    done = crawl(Engine(Corpus("notices", alike + texts(1500)), behaviour)).run()
+    assert done.stop.reason == "diminished"
+    assert done.strategy.estimate().coverage == done.coverage > 0.97
+    assert not requests(done, "audit")
+    assert done.replayed().next_move() == done.stop
