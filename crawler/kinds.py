@@ -3,12 +3,14 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from crawler.browser.source import open_site
 from crawler.errors import SettingsError
+from crawler.listings.opening import open_with_listings
 from crawler.search.source import link_keys
 from crawler.settings.source import SourceSettings
 from crawler.source import Source
 from crawler.strategy.interfaces import Pins, Strategy, StrategySettings
+from crawler.strategy.listings.alone import ListingStrategy
+from crawler.strategy.listings.checked import CheckedListingStrategy
 from crawler.strategy.registers.strategy import RegisterStrategy
 from crawler.strategy.selectors import SELECTORS
 from crawler.strategy.vocabulary import Vocabulary
@@ -19,8 +21,8 @@ Saved = Mapping[str, Any]  # what `Source.saved` gave
 
 
 async def open_source(settings: SourceSettings, web: WebClient, saved: Saved | None) -> Source:
-    """With nothing saved, it looks at the site to find out how it is searched."""
-    return await open_site(settings, web, saved)
+    """With nothing saved, it looks at the site to find out how it is listed and searched."""
+    return await open_with_listings(settings, web, saved)
 
 
 def key_of_link_under(saved: Saved) -> Callable[[str], str]:
@@ -38,6 +40,9 @@ def check_selector(settings: SourceSettings) -> None:
 def make_strategy(
     settings: SourceSettings, source: Source, vocabulary: Vocabulary, random_seed: int
 ) -> Strategy:
+    listing = source.controls.listing
+    if listing and not listing.has_search:
+        return ListingStrategy(settings.target, source.controls)
     is_baseline = settings.selector != StrategySettings().selector
     chosen = StrategySettings(
         selector=settings.selector,
@@ -52,4 +57,5 @@ def make_strategy(
     )
     if source.controls.register and not is_baseline:
         return RegisterStrategy(chosen, source.controls)
-    return WordStrategy(chosen, vocabulary, source.controls)
+    words = WordStrategy(chosen, vocabulary, source.controls)
+    return CheckedListingStrategy(words) if listing and not is_baseline else words

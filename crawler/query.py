@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import date
 from enum import StrEnum
 
 
@@ -34,6 +35,20 @@ class Query:
     def word(self) -> str | None:
         """The text, where that is one word which every hit should hold."""
         return self.text if self.text and self.text.isalpha() else None
+
+    @property
+    def is_listing(self) -> bool:
+        """Whether it asks for the source's listing, and is no search."""
+        return self.text is None and any(choice.name == _LISTING for choice in self.choices)
+
+
+_LISTING = "(listing)"
+WHOLE_LISTING = Query(None, choices=(Choice(_LISTING, "all"),))
+
+
+def listing_since(day: date) -> Query:
+    """Asks for the records that were added, changed or deleted on that day or later."""
+    return Query(None, choices=(Choice(_LISTING, day.isoformat()),))
 
 
 @dataclass(frozen=True)
@@ -106,6 +121,19 @@ class Register:
 
 
 @dataclass(frozen=True)
+class ListingOffer:
+    """A source's own list of its documents."""
+
+    name: str  # in plain words
+    has_search: bool
+    page_size: int  # of that search
+    gaps: tuple[str, ...] = ()  # why its latest reading may have missed some, in plain words
+    # Dates, both given where it can list its changes since one.
+    opened_on: str | None = None
+    today: str | None = None
+
+
+@dataclass(frozen=True)
 class Controls:
     """What a source offers beside its search box."""
 
@@ -119,3 +147,4 @@ class Controls:
     register: Register | None = None  # None for prose
     # The parts of the site that no query can reach, and what the user can do, in plain words.
     unread: Mapping[str, str] = field(default_factory=dict)
+    listing: ListingOffer | None = None

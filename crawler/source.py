@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from enum import StrEnum
 from typing import Any, Protocol
 
@@ -76,6 +77,7 @@ class Hit:
     fields: Mapping[str, Any] = field(default_factory=dict)  # JSON
     key_kind: KeyKind = KeyKind.LINK
     files: tuple[FileLink, ...] = ()
+    modified: datetime | None = None  # in UTC, by a listing's word
 
 
 def can_be_fetched(url: str | None) -> bool:
@@ -91,6 +93,7 @@ class ResultPage:
     cursor: str | None  # where `ending` is MORE: all that a later process needs for the next page
     response: Response
     unexplained: str | None = None  # the site's words, where a rejection does not blame the query
+    deleted: tuple[str, ...] = ()  # the keys of documents that a listing says are deleted
 
 
 @dataclass(frozen=True)

@@ -38,10 +38,10 @@ SAVED_AS = "browser"
 
 
 async def open_site(
-    settings: SourceSettings, web: WebClient, saved: Mapping[str, Any] | None
+    settings: SourceSettings, web: WebClient, saved: Mapping[str, Any] | None, account: Account
 ) -> SearchSource:
-    site = ScriptedSite(settings, web)
-    await site.account.sign_in()
+    """`account` has signed in."""
+    site = ScriptedSite(settings, web, account)
     if saved is not None and SAVED_AS in saved:
         site.adopt(AppProfile.from_json(saved[SAVED_AS]))
     try:
@@ -67,9 +67,9 @@ def _with_scope(source: SearchSource, page: PageScope) -> SearchSource:
 class ScriptedSite:
     """All that a browser does for one source. It starts none until one is needed."""
 
-    def __init__(self, settings: SourceSettings, web: WebClient) -> None:
+    def __init__(self, settings: SourceSettings, web: WebClient, account: Account) -> None:
         self._settings, self._web = settings, web
-        self.account, self.browser = Account(settings, web), Browser(settings, web)
+        self.account, self.browser = account, Browser(settings, web)
         self._renderer = Renderer(self.browser)
         self._app: AppProfile | None = None
         self._saved: dict[str, Any] = {}

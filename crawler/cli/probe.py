@@ -111,10 +111,13 @@ def _summary(report: Mapping[str, Any]) -> Iterator[str]:
     doubts = found.pop("doubts")
     for label, text in wording.findings(found):
         yield _row(label[0].upper() + label[1:], text, FINDING_WIDTH)
-    sure = "Less than sure" if doubts else "Sure of the hits, which changed with the query"
+    is_listing = "search" not in found
+    sure = "Sure of the hits" + ("" if is_listing else ", which changed with the query")
+    sure = "Less than sure" if doubts else sure
     yield from ("", f"{sure}. It took {report['query_sessions']} query sessions.", *doubts)
     total = "states no total" if report["total"] is None else f"finds {report['total']:,}"
-    yield from ("", one_line(f"A search for {report['query']!r} {total}. The first hits:"))
+    asked = "The listing" if is_listing else f"A search for {report['query']!r}"
+    yield from ("", one_line(f"{asked} {total}. The first hits:"))
     yield from _hit_rows(report["hits"])
     if text := report["first_document"]:
         yield from ("", "The first one's text begins:")

@@ -8,7 +8,7 @@ from crawler.wording import Status, one_line
 
 EXIT_CODES = {"stalled": 3, "blocked": 4}
 # The findings that say what is covered.
-SCOPE = ("widened", "filters kept", "cannot be widened", "left out")
+SCOPE = ("listing", "listing gaps", "widened", "filters kept", "cannot be widened", "left out")
 CURVE_WIDTH, CURVE_HEIGHT = 60, 6
 EIGHTHS = " ▁▂▃▄▅▆▇█"
 

@@ -153,6 +153,8 @@ class FetchQueue:
         if isinstance(found, Document):
             found = await self._files.complete(fetch, await self._less_repeats(fetch, found))
             await self._act_on(await self._health.judge(FetchedPage(fetch, found, sent)))
+        elif fetch.stored is None and not (fetch.title or fetch.text) and crawl.has_checked_listing:
+            self._saver.mark_dead(fetch.number)
         elif fetch.stored is None:
             await self._fail(fetch, Trouble(f"{fetch.url} is not there (404 or 410)"), False)
         elif found is NoDocument.GONE and held:

@@ -18,7 +18,7 @@ from crawler.messages import Response
 from crawler.query import Query
 from crawler.source import Content, Hit, ResultPage
 from crawler.store import history
-from crawler.store.schema import DocumentState
+from crawler.store.schema import HELD, DocumentState
 from crawler.strategy.interfaces import DISCOVERY, RECHECK, PageAnswer, PageRequest
 
 FIELD_TESTS = 3  # of whether a changed field varies with the query, where the record fails to show
@@ -76,18 +76,38 @@ class PageIntake:
     ) -> PageAnswer:
         page = replace(page, hits=tuple(map(self._texts.corrected, hits)))
         documents = self._crawl.documents
-        self.fields.notice(
-            (hit.key, hit.fields, documents.number_of(hit.key) is None) for hit in page.hits
-        )
+        is_listing = request.query.is_listing
+        if not (is_listing and self._crawl.has_checked_listing):  # its fields are not the search's
+            self.fields.notice(
+                (hit.key, hit.fields, documents.number_of(hit.key) is None) for hit in page.hits
+            )
+        if documents.dead_links:
+            self._revive(page.hits, is_listing)
+        for number in map(documents.number_of, page.deleted):
+            if number is not None and documents.state_of(number) in HELD:
+                documents.mark_gone(await self._crawl.stored(number))
         if any(documents.is_forgotten(documents.number_of(hit.key)) for hit in page.hits):
             page = replace(page, response=replace(page.response, is_partial=True))  # so not kept
         if self._crawl.sessions.round > 1:
-            await self._notice_changes(page, ask_again)
+            await self._notice_changes(page, ask_again, is_listing)
         session = self._crawl.record(request, page)
         self._evidence.observe(session)
         return session.answer
 
-    async def _notice_changes(self, page: ResultPage, ask_again: AskAgain | None) -> None:
+    def _revive(self, hits: Sequence[Hit], is_listing: bool) -> None:
+        """A dead link is tried again in each round, and is a document if a search shows it."""
+        crawl = self._crawl
+        for hit in hits:
+            number = crawl.documents.number_of(hit.key)
+            if number is None or (is_listing and crawl.sessions.has_hit(number)):
+                continue
+            if number in crawl.documents.dead_links:
+                crawl.documents.revive(number, hit)
+                crawl.queue_link(number, hit)
+
+    async def _notice_changes(
+        self, page: ResultPage, ask_again: AskAgain | None, is_listing: bool
+    ) -> None:
         """In the documents that this round hits for the first time."""
         crawl, documents = self._crawl, self._crawl.documents
         seen: set[int] = set()
@@ -98,13 +118,22 @@ class PageIntake:
             seen.add(number)
             documents.clear_vanished(number)
             state = documents.state_of(number)
+            if hit.modified and state is not DocumentState.INLINE:
+                crawl.listed_dates[number] = hit.modified
             if state is DocumentState.GONE and hit.content is Content.LINKED:
                 crawl.queue_link(number, hit)
+            elif state is DocumentState.GONE and is_listing:
+                self._revise(await crawl.stored(number), hit, page.response)
             elif state is DocumentState.INLINE and (hit.content is Content.INLINE or hit.files):
-                await self._compare(number, hit, page.response, ask_again)
+                await self._compare(number, hit, page.response, ask_again, is_listing)
 
     async def _compare(
-        self, number: int, hit: Hit, response: Response, ask_again: AskAgain | None
+        self,
+        number: int,
+        hit: Hit,
+        response: Response,
+        ask_again: AskAgain | None,
+        is_listing: bool,
     ) -> None:
         crawl = self._crawl
         if crawl.documents.is_unchanged(number, hit) and not needs_fetch(hit):
@@ -116,7 +145,7 @@ class PageIntake:
             return
         changes = changes_between(stored, hit, crawl.rules.varying)
         untested = [name for name in changes if self._field_tests[name] < FIELD_TESTS]
-        is_in_doubt = untested and not {TITLE, TEXT}.intersection(changes)
+        is_in_doubt = untested and not (is_listing or {TITLE, TEXT}.intersection(changes))
         if not is_in_doubt or (ask_again and await self._test(number, hit, untested, ask_again)):
             revise()
 

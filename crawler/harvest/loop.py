@@ -92,7 +92,7 @@ class Loop:
         crawl, budget = self._crawl, self._crawl.progress.round_budget
         crawl.strategy.controls = crawl.source.controls
         move = crawl.strategy.next_move()
-        is_spent = budget is not None and crawl.sessions.round_sessions >= budget
+        is_spent = budget is not None and crawl.sessions.round_searches >= budget
         if is_spent and isinstance(move, PageRequest):
             return Stop(StopReason.BUDGET, f"this round's {budget:,} query sessions are spent")
         return move

@@ -32,7 +32,7 @@ async def probe_source(loaded: LoadedSource, operators: bool) -> dict[str, Any]:
         source = await open_source(loaded.settings, web, None)
         firsts = [(query, page) for query, number, page in source.opening_pages if number == 1]
         query, page = max(firsts, key=lambda pair: len(pair[1].hits))
-        document = await _fetch(source, page.hits[0])
+        document = await _fetch(source, page.hits[0]) if page.hits else None
         sessions = len(source.opening_pages)
         findings = source.findings()
         findings["page size"] = source.page_size
@@ -40,7 +40,7 @@ async def probe_source(loaded: LoadedSource, operators: bool) -> dict[str, Any]:
             tried = _OperatorTrial(loaded.settings, source)
             findings |= {k: v for k, v in (await tried.run()).items() if k not in findings}
             sessions += tried.sessions
-    if page.hits[0].content is Content.LINKED and document is None:
+    if page.hits and page.hits[0].content is Content.LINKED and document is None:
         findings["doubts"].append("The first hit's link led to no text that could be read.")
     return {
         "findings": findings,

@@ -66,7 +66,7 @@ class QueryRunner:
             return None
         before, crawl = self._before(request), self._crawl
         cursor = before.page.cursor if before else None
-        if cursor is not None or self._source.controls.can_jump:
+        if cursor is not None or (self._source.controls.can_jump and not request.query.is_listing):
             return cursor
         if query := crawl.sessions.number_of(request.query):
             cursor = await crawl.read(history.cursor_after, query, request.page - 1)

@@ -1,5 +1,7 @@
 """Checks known documents for changes, the longest unchecked first."""
 
+from datetime import datetime
+
 from crawler.errors import Trouble
 from crawler.harvest.fetching import FetchQueue
 from crawler.harvest.health.searching import SearchHealth
@@ -7,14 +9,16 @@ from crawler.harvest.likeness import words_of
 from crawler.harvest.queries import QueryRunner
 from crawler.harvest.saving import DocumentSaver
 from crawler.harvest.state.crawl import Crawl
-from crawler.harvest.state.documents import Fetch
+from crawler.harvest.state.documents import LISTED, Fetch
 from crawler.query import Ending
 from crawler.source import Document
 from crawler.store import history, responses
 from crawler.store.schema import HELD, DocumentState, now
+from crawler.strategy.interfaces import ChangeLister
 
 LEAST_REVISITS = 100
 QUEUED = 16
+SPOT_CHECKS = 20  # of pages that a listing calls unchanged; they show dates that miss one edit in 7
 GONE_UNQUESTIONED = 5
 
 
@@ -38,32 +42,71 @@ class Revisits:
     async def make(self) -> str:
         """Returns what the user should know of them."""
         crawl, documents = self._crawl, self._documents
+        if isinstance(crawl.strategy, ChangeLister) and crawl.strategy.lists_changes:
+            return "the site says that its other documents are unchanged"
         started, most = self._progress.round_started_at or now(), self._settings.max_revisits
         if most is None:
             most = max(LEAST_REVISITS, documents.held // 4)
         left = max(0, most - self._progress.round_revisits)
         accepts_any_loss = self._settings.max_gone == 1  # so those that were doubted come first
-        due = await crawl.read(history.longest_unchecked, started, left, accepts_any_loss)
+        wanted = len(documents) if crawl.listed_dates else left
+        due = await crawl.read(history.longest_unchecked, started, wanted, accepts_any_loss)
+        due, unchanged = await self._by_listed_dates(due, started)
+        due = due[:left]
         inline = [n for n in due if documents.state_of(n) is DocumentState.INLINE]
-        await self._fetch([n for n in due if documents.state_of(n) is not DocumentState.INLINE])
+        pages = [n for n in due if documents.state_of(n) is not DocumentState.INLINE]
+        await self._fetch(pages, len(unchanged))
         unanswered = self._unsettled.unanswered + await self._settle_rewritten()
         await self._search_for(inline + [n for n in unanswered if documents.state_of(n) in HELD])
         self._progress.round_revisits += len(inline)
         await self._fetches.finish(retry=False)
+        await self._keep_listed_dates(pages, started)
         checked, held = await crawl.read(history.checked_since, started), documents.held
         remark = f"{checked:,} of its {held:,} documents were checked for changes"
         if checked == held:
             return remark
+        if unchanged:
+            remark += f", and its listing dates {len(unchanged):,} more as unchanged"
+            return remark + " (--max-revisits)" * (len(due) == left)
         return remark + (" (--max-revisits)" if len(due) == left else ", and the rest could not be")
 
-    async def _fetch(self, numbers: list[int]) -> None:
+    async def _by_listed_dates(
+        self, due: list[int], started: datetime
+    ) -> tuple[list[int], list[int]]:
+        """Those to revisit, the changed ones first, and those that the listing's dates spare."""
+        crawl, dates = self._crawl, self._crawl.listed_dates
+        if not dates:
+            return due, []
+        rows = await crawl.read(history.dates_of)
+        changed = [n for n in due if n in dates and _has_changed(rows[n], dates[n])]
+        same = [n for n in due if n in dates and not _has_changed(rows[n], dates[n])]
+        first = changed + [n for n in due if n not in dates]
+        if self._settings.max_revisits is not None:  # the user says how many to look at
+            return first + same, []
+        tried, rest = same[:SPOT_CHECKS], same[SPOT_CHECKS:]
+        await self._revisit(tried)
+        rows = await crawl.read(history.dates_of)
+        are_false = any(rows[n].changed_at >= started for n in tried)
+        return (first + rest, []) if are_false or self._unsettled.rewritten else (first, rest)
+
+    async def _keep_listed_dates(self, numbers: list[int], started: datetime) -> None:
+        if dates := self._crawl.listed_dates:
+            rows = await self._crawl.read(history.dates_of)
+            for number in dates.keys() & numbers:
+                if rows[number].checked_at >= started:
+                    self._documents.note_listed(rows[number], dates[number])
+
+    async def _revisit(self, numbers: list[int]) -> None:
         for number in numbers:
             self._fetches.add(Fetch.of(await self._crawl.stored(number)))
             await self._fetches.catch_up(QUEUED)
             self._progress.round_revisits += 1
         await self._fetches.finish(retry=False)
-        missing = self._unsettled.missing
-        if len(missing) <= max(GONE_UNQUESTIONED, self._settings.max_gone * len(numbers)):
+
+    async def _fetch(self, numbers: list[int], spared: int) -> None:
+        await self._revisit(numbers)
+        missing, judged = self._unsettled.missing, len(numbers) + spared
+        if len(missing) <= max(GONE_UNQUESTIONED, self._settings.max_gone * judged):
             for stored in missing:
                 self._documents.mark_gone(stored)
             return
@@ -124,3 +167,8 @@ class Revisits:
         for number in tried:
             if not sessions.has_hit(number):
                 self._documents.note_unchecked(number, has_vanished=number in vanished)
+
+
+def _has_changed(stored: history.AnyRow, listed: datetime) -> bool:
+    before = (stored.hit or {}).get(LISTED, listed.isoformat())
+    return bool(before != listed.isoformat() or listed >= stored.checked_at)

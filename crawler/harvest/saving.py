@@ -76,6 +76,10 @@ class DocumentSaver:
         terms = self._documents.fail(fetch.number, error, fetch.title, fetch.text)
         self._teach(fetch.number, terms, True, is_first)
 
+    def mark_dead(self, number: int) -> None:
+        is_first = self._documents.state_of(number) is DocumentState.PENDING
+        self._teach(number, self._documents.mark_dead(number), True, is_first)
+
     def revise(self, stored: AnyRow, document: Document) -> None:
         self._notice_fields(document, is_new=False)
         revise = partial(self._documents.revise, stored, document)

@@ -24,6 +24,8 @@ def describe(profile: SiteProfile) -> dict[str, Any]:
     is_linked = layout.link or (profile.record_layout and profile.record_layout.url)
     turning = (paging.jump and paging.jump.parameter, paging.size_parameter)
     return {
+        "way in": "search",
+        "listings not used": list(profile.unused_listings),
         "search": f"{template.method} {template.url}",
         "found by": profile.origin,
         "query field": next(iter(template.query_fields), None),

@@ -88,6 +88,7 @@ class SiteProfile:
     ranges: list[RangeSettings] = field(default_factory=list)  # that the form was found to offer
     register: Register | None = None  # None for prose
     too_many: str | None = None  # the site's own words for an overflow
+    unused_listings: list[str] = field(default_factory=list)  # each with the reason
 
     @property
     def layout(self) -> ListLayout | RecordLayout | None:

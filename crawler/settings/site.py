@@ -221,6 +221,7 @@ class SiteSettings(Table):
     ranges: list[RangeSettings] = Field(default_factory=list)
     kind: Literal["prose", "register"] | None = None
     boxes: list[BoxSettings] = Field(default_factory=list)
+    listings: bool = True
 
     @field_validator("ranges")
     @classmethod

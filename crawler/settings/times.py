@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 DAY = 24 * 3600
@@ -40,3 +40,8 @@ class Hours:
         since_opening = (3600 * local.hour + 60 * local.minute + local.second - self.opens) % DAY
         length = (self.closes - self.opens) % DAY or DAY
         return 0.0 if since_opening < length else float(DAY - since_opening)
+
+
+def today() -> str:
+    """In UTC, as 2024-01-31."""
+    return datetime.now(UTC).date().isoformat()

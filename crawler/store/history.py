@@ -123,12 +123,19 @@ def longest_unchecked(
     lately_gone = (documents.c.state == DocumentState.GONE) & (
         documents.c.changed_at > before - GONE_FOR_GOOD
     )
+    lately_gone &= documents.c.media_type.is_not(None)  # a deleted record has no page to ask for
     comparable = documents.c.state.in_(set(HELD) - {DocumentState.SNIPPET}) | lately_gone
     checked, passed = documents.c["checked_at", "passed_over_at"]
     last_turn = sa.case((passed > checked, passed), else_=checked)
     numbers = sa.select(documents.c.number).where(documents.c.source_id == source_id, comparable)
     numbers = numbers.where(last_turn < before).order_by(checked if retry else last_turn, "number")
     return list(connection.scalars(numbers.limit(most)))
+
+
+def dates_of(connection: sa.Connection, source_id: int) -> dict[int, AnyRow]:
+    rows = sa.select(*documents.c["number", "hit", "checked_at", "changed_at"])
+    rows = rows.where(documents.c.source_id == source_id)
+    return {row.number: row for row in connection.execute(rows, execution_options=STREAM)}
 
 
 def checked_since(connection: sa.Connection, source_id: int, moment: datetime) -> int:

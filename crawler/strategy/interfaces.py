@@ -13,6 +13,7 @@ HARVEST = "harvest"  # for new documents
 PROBE, SCOUT = "probe", "scout"  # to try an operator, or a word of another language
 CHECK = "check"  # to see that a list of everything leaves nothing out
 REVISIT = "revisit"  # to bring a known record back
+LISTING = "listing"  # to read the source's own list of its documents
 DISCOVERY = "discovery"  # while the source was opened
 CANARY = "canary"  # to see that the site still works
 RESTART = "restart"  # on the way back to a page whose cursor has expired
@@ -162,6 +163,15 @@ class Strategy(Protocol):
 
     def requests_for_words(self, words: Iterable[str]) -> list[PageRequest]:
         """The few searches that are likeliest to show a document with these words at once."""
+
+
+@runtime_checkable
+class ChangeLister(Protocol):
+    """A strategy whose source can say what has changed."""
+
+    @property
+    def lists_changes(self) -> bool:
+        """Whether it did in this round, so that the records which were not hit are as they were."""
 
 
 @runtime_checkable

@@ -48,6 +48,12 @@ class SourceStats:
             self._mark(word, session.progress)
         return session
 
+    def admit(self, query: Query, documents: Sequence[int]) -> None:
+        """Counts documents that came by no search."""
+        new = max(0, max(documents, default=-1) + 1 - self.sample.seen)
+        self.sample.seen += new
+        self._finders += [query] * new
+
     @property
     def sent(self) -> Flags:
         """For each term, whether it was sent alone in this round."""

@@ -93,6 +93,9 @@ class WordStrategy:
         return requests_for_words(self.stats, words)
 
     def observe(self, request: PageRequest, answer: PageAnswer) -> None:
+        if request.query.is_listing:
+            self.stats.admit(request.query, answer.documents)
+            return
         session = self.stats.record(request, answer)
         if self._languages.observe(session, is_late=bool(self._estimator.audit.draws)):
             self._estimator.audit.draws.clear()

@@ -1,5 +1,6 @@
 """One source's requests: paced, allowed by robots.txt, redirected, retried and counted."""
 
+import re
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import AsyncExitStack
 from copy import copy
@@ -103,6 +104,12 @@ class WebClient:
         if self._config.sends_password and locate(response.url)[1] in self._home:
             await self._judge_password(response)
         return response
+
+    async def sitemaps(self, url: str) -> tuple[str, ...]:
+        """Those that the robots.txt of this URL's site names. None where it is not obeyed."""
+        url, origin = locate(url)
+        named = await self._robots.sitemaps(origin) if self._config.obey_robots else []
+        return tuple(dict.fromkeys(f"{origin}{n}" if re.match("/[^/]", n) else n for n in named))
 
     async def aclose(self) -> None:
         await self._closing.aclose()

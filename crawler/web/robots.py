@@ -36,11 +36,7 @@ class Robots:
 
     async def delay_before(self, url: str, origin: Origin) -> float:
         """The Crawl-delay for a URL that is allowed. Raises Disallowed for one that is not."""
-        copy = self._copies[origin]
-        if trio.current_time() >= copy.expires:
-            async with copy.lock:
-                if trio.current_time() >= copy.expires:
-                    await self._refresh(copy, origin)
+        copy = await self._current(origin)
         if copy.rules is None:  # the RFC forbids everything while robots.txt is unreachable
             assert copy.failure
             raise Unavailable(str(copy.failure), copy.failure.response)
@@ -51,6 +47,18 @@ class Robots:
             )
         delay = copy.rules.crawl_delay(PRODUCT) or 0.0
         return min(delay, LONGEST_DELAY) if delay > 0 else 0.0
+
+    async def sitemaps(self, origin: Origin) -> list[str]:
+        rules = (await self._current(origin)).rules
+        return list(rules.sitemaps) if rules else []
+
+    async def _current(self, origin: Origin) -> _Copy:
+        copy = self._copies[origin]
+        if trio.current_time() >= copy.expires:
+            async with copy.lock:
+                if trio.current_time() >= copy.expires:
+                    await self._refresh(copy, origin)
+        return copy
 
     def forget(self, origin: Origin) -> None:
         self._copies[origin].expires = float("-inf")

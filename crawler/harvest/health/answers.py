@@ -119,6 +119,8 @@ class AnswerEvidence:
         self._index = IndexShrinkCheck(1)
 
     def observe(self, session: AnsweredSession) -> None:
+        if session.request.query.is_listing:
+            return  # it says nothing of the search
         self.suspects.observe(session)
         self.index_in(session.round).observe(session)
 

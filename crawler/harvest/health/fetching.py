@@ -157,7 +157,10 @@ def _bears(sign: Sign, stored: history.AnyRow) -> bool:
 
 
 def _body_of(page: FetchedPage) -> set[str]:
-    return words_of(page.document.whole_text, page.document.title, page.fetch.title)
+    """Pages of codes or numbers that a listing named have only their titles to tell them apart."""
+    fetch, document = page.fetch, page.document
+    words = words_of(document.whole_text, document.title, fetch.title)
+    return words if words or fetch.title or fetch.text else {document.title}
 
 
 def _could_be_a_stub(page: FetchedPage) -> bool:

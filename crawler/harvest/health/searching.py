@@ -76,12 +76,14 @@ class SearchHealth:
         if page.unexplained:
             page = await self._confirm_rejection(request, page)
         self._failures = 0
-        if page.hits and request.page > self._deepest:
+        if page.hits and request.page > self._deepest and not request.query.is_listing:
             self._deepest, self._failures_deeper = request.page, 0
         return page
 
     async def ending_after(self, request: PageRequest, trouble: Trouble) -> Ending:
         """What a failure means for its page. Raises Blocked unless it was that page's alone."""
+        if request.query.is_listing:  # no later page can be reached without it
+            raise self._block(trouble) from trouble
         is_deeper = request.page > max(1, self._deepest)
         self._failures_deeper += is_deeper
         # Pages that are forbidden, or never work, are the source's return limit by another name.

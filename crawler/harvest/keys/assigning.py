@@ -61,7 +61,9 @@ class KeyAssigner:
         if self._round != self._crawl.sessions.round:  # edits between rounds are no conflicts
             self._round = self._crawl.sessions.round
             self._shared.forget_sightings()
-        if self._rules.key_from is None:
+        if page.query.is_listing and self._crawl.has_checked_listing:
+            return await self.keyed(hits)  # the search's own hits show whether its keys hold
+        if self._rules.key_from is None and not page.query.is_listing:
             hits = await self._test_for_tokens(page, hits, ask_again)
         while True:
             keyed = await self.keyed(hits)

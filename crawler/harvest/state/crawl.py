@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from copy import deepcopy
 from dataclasses import asdict, replace
+from datetime import datetime
 
 import sqlalchemy as sa
 
@@ -63,6 +64,7 @@ class Crawl:
         self._tracker: ProgressTracker | None = None
         self._saved_layout: object = None
         self._links: list[Fetch] = []
+        self.listed_dates: dict[int, datetime] = {}  # when a refresh's listing says each changed
 
     def replay(self, connection: sa.Connection) -> Iterator[AnsweredSession]:
         """Shows the strategy all that is stored, in the order in which it first came."""
@@ -97,6 +99,12 @@ class Crawl:
     def tracker(self) -> ProgressTracker:
         assert self._tracker, "the run has not begun"
         return self._tracker
+
+    @property
+    def has_checked_listing(self) -> bool:
+        """Whether the source has both a listing and a search."""
+        listing = self.source.controls.listing
+        return bool(listing and listing.has_search)
 
     def next_round(self) -> None:
         self.sessions.next_round()

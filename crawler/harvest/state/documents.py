@@ -4,6 +4,7 @@ from array import array
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import astuple, dataclass, field
+from datetime import datetime
 from hashlib import blake2b
 from typing import Any
 
@@ -31,6 +32,8 @@ STATE_OF_HIT = {
     Content.LINKED: DocumentState.PENDING,
 }
 FILE_FAILED = "a file could not be had: "  # begins the error of a snippet that waits for one
+DEAD_LINK = "a listing names it, but it is not there (404 or 410)"
+LISTED = "listed"  # in the column `hit`: when a listing said that the document was last changed
 HASH_BYTES = 8
 NO_HASH = bytes(HASH_BYTES)
 
@@ -101,6 +104,7 @@ class DocumentIndex:
         self.inseparable: set[str] = set()  # keys of several records that nothing tells apart
         self.teasers: set[int] = set()  # snippets whose pages withhold the rest
         self.lacking_files: set[int] = set()  # snippets of which a file has failed
+        self.dead_links: set[int] = set()  # gone before they were ever fetched
         self._numbers: dict[bytes, int] = {}
         self._content_hashes = bytearray()
         self._states: list[DocumentState] = []
@@ -157,6 +161,8 @@ class DocumentIndex:
         state, key, hit_key, stored_hash, packed, vanished_at, title, error = list(row)
         if error and state == DocumentState.SNIPPET:
             self._note_withheld(len(self._states), error)
+        if error == DEAD_LINK:
+            self.dead_links.add(len(self._states))
         if vanished_at:
             self.vanished.add(len(self._states))
         self._numbers[hit_key] = self._numbers[key] = len(self._states)
@@ -178,6 +184,7 @@ class DocumentIndex:
         row["found_at"] = now()
         if state is DocumentState.PENDING:
             row["hit"] = _said_by_hit(hit.title, hit.fields, hit.files, hit.content)
+            row["hit"] |= {LISTED: hit.modified.isoformat()} if hit.modified else {}
         self._writer.batch.documents.append(row)
         return None if state is DocumentState.PENDING else self._write_text(number, row, version=1)
 
@@ -201,6 +208,24 @@ class DocumentIndex:
         self._change(number).update(self._move(number, DocumentState.FAILED))
         self._change(number).update(error=error, terms=terms.pack())
         return terms
+
+    def mark_dead(self, number: int) -> DocumentTerms:
+        """A stale listing's link is no document that the harvest has failed to get."""
+        terms = self._terms.terms_of("", "")
+        self._change(number).update(self._move(number, DocumentState.GONE), terms=terms.pack())
+        self._change(number).update(error=DEAD_LINK)
+        self.dead_links.add(number)
+        return terms
+
+    def revive(self, number: int, hit: Hit) -> None:
+        """A dead link counts as failed again, until it is fetched."""
+        self.dead_links.remove(number)
+        self._change(number).update(self._move(number, DocumentState.FAILED))
+        self._change(number).update(title=hit.title, text=hit.text)
+
+    def note_listed(self, stored: AnyRow, modified: datetime) -> None:
+        if stored.hit is not None:
+            self._change(stored.number)["hit"] = stored.hit | {LISTED: modified.isoformat()}
 
     def revise(self, stored: AnyRow, found: Document | Hit, stays_snippet: bool = False) -> bool:
         """Records what a known document says now, and returns whether that is a new version."""

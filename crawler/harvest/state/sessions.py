@@ -34,7 +34,7 @@ class SessionLog:
 
     def next_round(self) -> None:
         self.round += 1
-        self.round_sessions = self.round_hits = 0
+        self.round_sessions = self.round_searches = self.round_hits = 0
         self._hit: set[int] = set()
         self._query_numbers: dict[Query, int] = {}
         self._failed: dict[tuple[Query, int], PageRequest] = {}  # pages that are still unread
@@ -128,6 +128,7 @@ class SessionLog:
         self._queries = max(self._queries, query_number)
         self.count += 1
         self.round_sessions += 1
+        self.round_searches += not request.query.is_listing
         self.first_round_sessions += self.round == 1
         if answer:
             self.hits += len(answer.documents)

@@ -1,0 +1,49 @@
+"""All that is known about one listing. Its fields are the keys of stored JSON."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from crawler.reading.records import RecordLayout
+from crawler.search.profile import PageParameter
+from crawler.settings.times import today
+
+SAVED_AS = "listing"
+
+
+class ListingKind(StrEnum):
+    SITEMAP = "sitemap"
+    OAI = "OAI-PMH list"
+    FEED = "feed"
+    INDEX = "list of records"
+
+
+@dataclass
+class ListingProfile:
+    kind: ListingKind
+    urls: tuple[str, ...]  # where it begins
+    layout: RecordLayout | None = None  # a sitemap has none
+    has_search: bool = False
+    shapes: tuple[str, ...] = ()  # where given, it serves only to name links that look like these
+    has_texts: bool = False  # its records were seen to hold all that their pages do
+    is_one_file: bool = False  # it was seen to take no paging
+    paging: PageParameter | None = None  # where it names no next page
+    repeats_choices: bool = False  # with a token of OAI-PMH
+    opened_on: str = field(default_factory=today)
+    gaps: list[str] = field(default_factory=list)  # what its latest reading may have missed
+
+    @property
+    def name(self) -> str:
+        return f"the {self.kind} at {self.urls[0][:200]}"
+
+    def to_json(self) -> dict[str, Any]:
+        return dict(_ADAPTER.dump_python(self, mode="json"))
+
+    @staticmethod
+    def from_json(saved: Any) -> "ListingProfile":
+        return _ADAPTER.validate_python(dict(saved))
+
+
+_ADAPTER = TypeAdapter(ListingProfile)

@@ -1,0 +1,133 @@
+"""A source that has a listing. Its documents, and any searches, are left to a search source."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from crawler.errors import Trouble
+from crawler.listings.files import ListingFiles, read_file
+from crawler.listings.profile import SAVED_AS, ListingKind, ListingProfile
+from crawler.listings.reader import ListingReader
+from crawler.messages import Response
+from crawler.query import WHOLE_LISTING, Controls, ListingOffer, Query
+from crawler.reading.listing_formats import oai
+from crawler.search.describe import source_file
+from crawler.search.discovery.layout import layout_pins
+from crawler.search.rereading import SAID
+from crawler.search.source import SearchSource
+from crawler.settings.site import SiteSettings
+from crawler.settings.times import today
+from crawler.source import Document, Hit, NoDocument, ResultPage
+from crawler.web.client import WebClient
+
+
+class ListingSource:
+    def __init__(
+        self, settings: SiteSettings, web: WebClient, search: SearchSource, listing: ListingProfile
+    ) -> None:
+        self._settings, self._search, self.listing = settings, search, listing
+        self._files = ListingFiles(listing, search.profile, web)
+        self._reader = ListingReader(listing, self._files)
+        self.opening_pages = list(search.opening_pages)
+        self._ahead: dict[int, ResultPage] = {}  # read to open it, and not yet asked for
+        self._revision, self._last_saved = 0, listing.to_json()
+
+    async def read_ahead(self) -> ResultPage:
+        """The next page, which is kept for when the harvest asks for it."""
+        before = self._ahead.get(len(self._ahead))
+        page = await self._reader.page(self.listing.urls, before.cursor if before else None)
+        self._ahead[len(self._ahead) + 1] = page
+        return page
+
+    async def read_opening_page(self) -> ResultPage:
+        """For a source with no search. The strategy goes on from its cursor."""
+        page = await self._reader.page(self.listing.urls, None)
+        self.opening_pages = [(WHOLE_LISTING, 1, page)]
+        return page
+
+    @property
+    def controls(self) -> Controls:
+        listing = self.listing
+        is_dated = listing.kind is ListingKind.OAI and not listing.has_search
+        days = (listing.opened_on, today()) if is_dated else (None, None)
+        gaps = tuple(listing.gaps)
+        offer = ListingOffer(listing.name, listing.has_search, self.page_size, gaps, *days)
+        return replace(self._search.controls, listing=offer)
+
+    @property
+    def page_size(self) -> int:
+        return self._search.page_size or sum(len(page.hits) for _, _, page in self.opening_pages)
+
+    @property
+    def revision(self) -> int:
+        if (saved := self.listing.to_json()) != self._last_saved:
+            self._revision, self._last_saved = self._revision + 1, saved
+        return self._revision + self._search.revision
+
+    def saved(self) -> dict[str, Any]:
+        return self._search.saved() | {SAVED_AS: self.listing.to_json()}
+
+    def findings(self) -> dict[str, Any]:
+        listing, layout = self.listing, self.listing.layout
+        if listing.has_search:
+            way = f"{listing.name}, checked by search"
+            return self._search.findings() | {"way in": way, "listing gaps": list(listing.gaps)}
+        assert layout is not None
+        return {
+            "way in": f"{listing.name}, with no search to check it",
+            "hits": layout.hits,
+            "key": layout.id or ("the link" if layout.link else "a digest of the text"),
+            "doubts": list(listing.gaps),
+        }
+
+    def source_file(self, given: Mapping[str, Any]) -> str:
+        return self._search.source_file(given) if self.listing.shapes else source_file(given, None)
+
+    def seed_words(self) -> tuple[str, ...]:
+        return self._search.seed_words()
+
+    def dictionary(self) -> tuple[str, ...]:
+        return self._search.dictionary()
+
+    def function_words(self) -> tuple[str, ...]:
+        return self._search.function_words()
+
+    def foreign_words(self) -> tuple[str, ...]:
+        return self._search.foreign_words()
+
+    def key_of_link(self, url: str) -> str:
+        return self._search.key_of_link(url)
+
+    async def page(self, query: Query, number: int, cursor: str | None) -> ResultPage:
+        if not query.is_listing:
+            if not self.listing.has_search:
+                raise Trouble(f"{self.listing.name} cannot be searched")
+            return await self._search.page(query, number, cursor)
+        if page := self._ahead.pop(number, None):
+            return page
+        urls = self.listing.urls
+        if query != WHOLE_LISTING:
+            urls = (oai.first_url(urls[0], since=query.choices[0].value),)
+        return await self._reader.page(urls, cursor if number > 1 else None)
+
+    async def fetch_document(
+        self, url: str, etag: str | None = None, modified: str | None = None, known_title: str = ""
+    ) -> Document | NoDocument:
+        return await self._search.fetch_document(url, etag, modified, known_title)
+
+    async def read_document(
+        self, response: Response, known_title: str = "", later_pages: Sequence[Response] = ()
+    ) -> Document:
+        return await self._search.read_document(response, known_title, later_pages)
+
+    async def read_hits(self, response: Response) -> Sequence[tuple[str, Hit]]:
+        listing, stored = self.listing, self.listing.layout
+        if stored is None or (listing.shapes and not listing.has_texts):
+            return await self._search.read_hits(response)
+        pins = {} if listing.shapes else layout_pins(self._settings, is_html=False)
+        layouts = stored, replace(stored, **{name: pins[name] for name in SAID if name in pins})
+        before, after = [
+            self._files.hits(await read_file(listing.kind, layout, response)) for layout in layouts
+        ]
+        keyed = before if len(before) == len(after) else after
+        return [(old.key, new) for old, new in zip(keyed, after, strict=True)]

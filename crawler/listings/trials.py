@@ -1,0 +1,172 @@
+"""The few requests that show what a listing is, before a harvest relies on it."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+from urllib.parse import quote, urlsplit
+
+from crawler.errors import Trouble
+from crawler.listings.files import read_file
+from crawler.listings.profile import ListingKind, ListingProfile
+from crawler.messages import Request, Response
+from crawler.reading.data import format_of
+from crawler.reading.listing import Entry
+from crawler.reading.listing_formats import oai
+from crawler.reading.listing_formats.feeds import feed_layout
+from crawler.reading.listing_formats.file import ListingFile
+from crawler.reading.listing_formats.indexes import index_layout, paging_names
+from crawler.reading.terms import split_words
+from crawler.reading.urls import parameters_of
+from crawler.sandbox.pool import sandboxed
+from crawler.search.discovery.layout import NONSENSE
+from crawler.search.parameters import with_parameters
+from crawler.search.profile import PageParameter
+from crawler.search.searching.page_parameters import PAGE_NAME, bare, is_position_name, is_size_name
+from crawler.settings.site import PagingSettings
+from crawler.source import Document, Source
+from crawler.web.client import WebClient
+from crawler.web.downloads import SizeLimit
+
+ANY_PAGING = {"page": 2, "offset": 1, "start": 1, "skip": 1, "limit": 1, "per_page": 1}
+LARGEST_USUAL_PAGE = 250  # records, that an API gives unasked
+PAGES_COMPARED = 2  # as for a search's hits
+
+
+class RepeatingClient:
+    """Keeps the answers that it gets, and gives each once more to whoever asks `web` for it."""
+
+    def __init__(self, web: WebClient) -> None:
+        self._web, self._kept = web, dict[str, Response]()
+        self.web = web.through(self._send)
+
+    async def get(self, url: str) -> Response:
+        if url not in self._kept:
+            self._kept[url] = await self._web.send(Request(url))
+        return self._kept[url]
+
+    def forget(self) -> None:
+        self._kept.clear()
+
+    async def _send(self, request: Request, limit: SizeLimit | None) -> Response:
+        kept = self._kept.pop(request.url, None) if request == Request(request.url) else None
+        return kept or await self._web.send(request, limit)
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A listing of records, and its first file."""
+
+    profile: ListingProfile
+    response: Response
+    file: ListingFile
+
+    @classmethod
+    async def at(
+        cls, url: str, client: RepeatingClient, pins: dict[str, Any]
+    ) -> "Candidate | None":
+        response = await client.get(url)
+        if oai.is_oai(response):
+            kind, url = ListingKind.OAI, oai.first_url(url)
+            layout, response = replace(oai.oai_layout(url), **pins), await client.get(url)
+        elif response.status >= 300 or format_of(response) == "html":
+            return None
+        elif feed := await sandboxed(feed_layout, response):
+            kind, layout = ListingKind.FEED, replace(feed, **pins)
+        elif index := await sandboxed(index_layout, response, pins):
+            kind, layout = ListingKind.INDEX, index
+        else:
+            return None
+        file = await read_file(kind, layout, response)
+        if not (file.entries or file.children or kind is ListingKind.OAI):
+            return None
+        return cls(ListingProfile(kind, (url,), layout), response, file)
+
+    @property
+    def goes_on(self) -> bool:
+        """Whether it is more than a feed of the latest few."""
+        file = self.file
+        return bool(file.next or file.is_whole or file.total) and not file.error
+
+    async def ignores(self, names: list[str], client: RepeatingClient, is_guess: bool) -> bool:
+        """Whether a word under these names changes nothing. Learns whether paging does."""
+        words: dict[str, Any] = dict.fromkeys(names, NONSENSE)
+        may_be_one = is_guess and self.profile.kind is ListingKind.INDEX and not self.file.next
+        if may_be_one and await self._names_under(words | ANY_PAGING, client) == _names(self.file):
+            self.profile.is_one_file = await self._looks_whole()
+            return True
+        return await self._names_under(words, client) == _names(self.file)
+
+    async def is_named_file(self, client: RepeatingClient) -> bool:
+        """Whether it is like /search/index.json, and not a search like /search/otters.json."""
+        found = re.fullmatch(r"([^?]*/)[^/?]+(\.(json|xml)(\?.*)?)", self.profile.urls[0])
+        words = split_words(" ".join(f"{e.title} {e.text}" for e in self.file.entries[:1]))
+        if not (found and words):
+            return False
+        return not await self._names_at(found[1] + quote(max(words, key=len)) + found[2], client)
+
+    async def find_paging(self, given: PagingSettings, client: RepeatingClient) -> None:
+        """For an API that names no next page."""
+        profile, size = self.profile, len(self.file.entries)
+        pinned = given.page_parameter or given.offset_parameter
+        is_done = profile.is_one_file or self.file.is_whole or (self.file.total or size + 1) <= size
+        if self.file.next or (not pinned and (is_done or profile.kind is not ListingKind.INDEX)):
+            return
+        own = parameters_of(profile.urls[0])
+        around = await sandboxed(paging_names, self.response)
+        named = [name for name in (*own, *around) if is_position_name(name)]
+        for name in [pinned] if pinned else dict.fromkeys([*named, "page", "offset"]):
+            is_page = bool(given.page_parameter if pinned else PAGE_NAME.fullmatch(bare(name)))
+            for first in (0, 1):  # a wrong guess at the first would skip a page
+                paging = PageParameter("page", name, first)
+                paging = paging if is_page else PageParameter("offset", name, first, size)
+                found = await self._names_under({name: paging.position(2)}, client)
+                if found and found != _names(self.file) and own.get(name, "0") in ("0", str(first)):
+                    profile.paging = paging
+                    return
+
+    async def _names_under(self, values: dict[str, Any], client: RepeatingClient) -> set[str]:
+        request = with_parameters(Request(self.profile.urls[0]), values)
+        return await self._names_at(request.url, client)
+
+    async def _names_at(self, url: str, client: RepeatingClient) -> set[str]:
+        profile = self.profile
+        with suppress(Trouble):
+            response = await client.get(url)
+            if response.status < 300:
+                return _names(await read_file(profile.kind, profile.layout, response))
+        return set()
+
+    async def _looks_whole(self) -> bool:
+        """An API may take its paging under names that were not tried, and a file may be a part."""
+        count, url = len(self.file.entries), self.profile.urls[0]
+        is_paged = any(is_position_name(n) or is_size_name(n) for n in parameters_of(url))
+        is_part = re.search(
+            r"(?i)latest|recent|newest|page\W?\d|\W\d{1,3}\.\w+$", urlsplit(url).path
+        )
+        around = await sandboxed(paging_names, self.response)
+        if is_paged or is_part or around:
+            return False
+        if count <= LARGEST_USUAL_PAGE:
+            return bool(count % 5 and count % 4)
+        return bool(count % 50 or re.search(r"\.(json|xml)$", urlsplit(url).path))
+
+
+async def holds_whole_texts(by_link: dict[str, Entry], source: Source) -> bool:
+    """Whether the pages of the longest records say no more than those do, and have no files."""
+    longest = sorted(by_link.items(), key=lambda pair: -len(pair[1].text))
+    for url, entry in longest[:PAGES_COMPARED]:
+        try:
+            page = await source.fetch_document(url, known_title=entry.title)
+        except Trouble:
+            return False
+        if not isinstance(page, Document) or page.files:
+            return False
+        words = set(split_words(page.text or ""))
+        if len(words - set(split_words(f"{entry.title} {entry.text}"))) >= 0.1 * len(words):
+            return False
+    return len(longest) >= PAGES_COMPARED
+
+
+def _names(file: ListingFile) -> set[str]:
+    return {*file.children, *(f"{e.id} {e.url} {e.title or e.text}" for e in file.entries)}

@@ -1,0 +1,98 @@
+"""Reads an answer of OAI-PMH, and writes its requests."""
+
+import re
+from dataclasses import replace
+from urllib.parse import unquote_plus, urlencode
+
+from crawler.errors import Trouble
+from crawler.messages import Response
+from crawler.reading.data import format_of, strings
+from crawler.reading.html import web_url
+from crawler.reading.listing import Entry
+from crawler.reading.listing_formats.file import ListingFile, latest_moment
+from crawler.reading.records import RecordLayout, read_records
+from crawler.reading.selectors import value_at
+from crawler.reading.urls import parameters_of
+from crawler.reading.xml import parse_xml
+
+TOKEN = "resumptionToken"
+CHOICES = ("metadataPrefix", "set", "from", "until")
+
+_ARGUMENTS = ("verb", "identifier", TOKEN, *CHOICES)
+_ROOT = re.compile(rb"<(\w+:)?OAI-PMH[\s>]")
+_RECORDS = '"OAI-PMH".ListRecords.record'
+
+
+def is_oai(response: Response) -> bool:
+    return format_of(response) != "json" and bool(_ROOT.search(response.body[:2048]))
+
+
+def oai_layout(url: str) -> RecordLayout:
+    is_dublin_core = parameters_of(url)["metadataPrefix"] == "oai_dc"
+    text = "metadata.*.[description, abstract]" if is_dublin_core else None
+    return RecordLayout(_RECORDS, id="header.identifier", title="metadata.*.title", text=text)
+
+
+def first_url(url: str, since: str | None = None) -> str:
+    """The first page of the records, with the format, set and dates that `url` chooses."""
+    chosen = {name: value for name, value in parameters_of(url).items() if name in CHOICES}
+    if since and "until" not in chosen:  # the two would have to be of one granularity
+        chosen["from"] = max(since, chosen.get("from", ""))
+    return _with_arguments(url, {"metadataPrefix": "oai_dc"} | chosen)
+
+
+def resumed_url(url: str, token: str, repeats_choices: bool) -> str:
+    """The standard wants the token alone, and some servers refuse it so."""
+    chosen = {n: v for n, v in parameters_of(url).items() if n in CHOICES and repeats_choices}
+    return _with_arguments(url, chosen | {TOKEN: token})
+
+
+def read_oai(response: Response, layout: RecordLayout) -> ListingFile:
+    root = parse_xml(response.body) if is_oai(response) else None
+    if root is None:
+        raise Trouble("it is not a well-formed answer of OAI-PMH")
+    if (error := root.find("{*}error")) is not None:
+        if error.get("code") == "noRecordsMatch":
+            return ListingFile(is_whole=True)
+        return ListingFile(error=f"{error.get('code')}: {(error.text or '').strip()[:200]}")
+    if (records := root.find("{*}ListRecords")) is None:
+        raise Trouble("it has no ListRecords")
+    as_xml = replace(response, headers={"content-type": "text/xml"})
+    read = read_records(as_xml, layout, None).entries
+    entries = tuple(_with_link(entry) for entry in read if not _is_deleted(entry))
+    stamp = "header.datestamp || header.dateStamp"
+    token = records.find(f"{{*}}{TOKEN}")
+    text = "" if token is None else (token.text or "").strip()
+    size = "" if token is None else token.get("completeListSize", "")
+    return ListingFile(
+        entries,
+        next={TOKEN: text} if text not in ("", "0") else None,  # pycsw ends with 0, which restarts
+        total=int(size) if re.fullmatch(r"[1-9][0-9]{0,14}", size) else None,
+        is_whole=True,
+        deleted=tuple(entry.id for entry in read if entry.id and _is_deleted(entry)),
+        modified={e.url: latest_moment(value_at(stamp, e.fields)) for e in entries if e.url},
+    )
+
+
+def links_of(entry: Entry) -> list[str]:
+    """A record may name its page after a DOI or a handle."""
+    named = strings(value_at("metadata.*.[identifier, relation]", entry.fields))
+    links = (web_url(text, text) for text in named if text.startswith(("http://", "https://")))
+    return list(filter(None, [entry.url, *links]))
+
+
+def _with_link(entry: Entry) -> Entry:
+    named = strings(value_at("metadata.*.identifier", entry.fields))
+    links = (web_url(text, text) for text in named if text.startswith(("http://", "https://")))
+    return replace(entry, url=entry.url or next(links, None))
+
+
+def _is_deleted(entry: Entry) -> bool:
+    return bool(value_at("header.status", entry.fields) == "deleted")
+
+
+def _with_arguments(url: str, arguments: dict[str, str]) -> str:
+    """A base URL may have a query of its own."""
+    base, _, query = url.partition("#")[0].partition("?")
+    own = [p for p in query.split("&") if p and unquote_plus(p.partition("=")[0]) not in _ARGUMENTS]
+    return f"{base}?{'&'.join([*own, urlencode({'verb': 'ListRecords'} | arguments)])}"

@@ -1,0 +1,1 @@
+"""The strategies for a source that lists its documents: with a search to check that, or without."""

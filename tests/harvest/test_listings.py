@@ -1,0 +1,191 @@
+"""Listings with no search to check them: OAI-PMH, feeds and index files."""
+
+import json
+
+import pytest
+
+from crawler import Crawler
+from tests.support.library import Library, generate_books
+from tests.support.listings import Repository, atom, xml
+from tests.support.server import Reply
+
+pytestmark = pytest.mark.slow
+
+
+def ending(status):
+    return status["stop_reason"], status["documents"], status["coverage"]
+
+
+def data(value):
+    return Reply(json.dumps(value), kind="application/json")
+
+
+def records(site, numbers):
+    return [{"id": n, "title": site.books[n][0], "text": site.books[n][1]} for n in numbers]
+
+
+@pytest.mark.parametrize("bent", [False, True])
+def test_oai_resumes_also_once_its_token_has_expired(harvest, crawler, bent):
+    with Repository(bent=bent) as site:
+        site.deleted = {3, 44}
+        assert harvest(site.oai, max_requests=5)["stop_reason"] == "budget"
+        site.intercept = lambda asked: Reply(status=503) if "|40|" in str(asked.params) else None
+        assert ending(harvest(site.oai, max_requests=99))[:2] == ("blocked", 39)
+        site.intercept, site.epoch = lambda asked: None, 1
+        assert ending(harvest(site.oai)) == ("complete", 43, 1)
+    assert "shelf 1" in crawler.value("SELECT fields FROM documents WHERE key = 'oai:1'")
+
+
+def test_oai_that_gives_less_than_it_counts_is_not_complete(harvest):
+    with Repository(50) as site:
+        site.most = 30
+        assert ending(harvest(site.oai)) == ("stalled", 30, 0.6)
+
+
+def test_oai_is_refreshed_by_date_unless_its_total_says_otherwise(harvest, crawler):
+    def refresh():
+        site.asked.clear()
+        status = harvest(site.oai, new_round=True)
+        assert status["stop_reason"] == "complete"
+        return status["documents"], status["gone_documents"], len(site.asked_for("/oai"))
+
+    with Repository() as site:
+        harvest(site.oai)
+        site.stock(site.books | {30: ("Revised", "anew"), 99: ("Added", "today")})
+        site.deleted = {40}
+        site.touch(30, 40, 99)
+        assert refresh() == (45, 1, 2)
+        assert crawler.value("SELECT text FROM documents WHERE key = 'oai:30'") == "anew"
+        site.deleted = set()
+        assert refresh() == (46, 0, 2)
+        site.stock(site.books | {98: ("Added", "with an old date")})
+        assert refresh() == (47, 0, 6)
+        site.dates = {}
+        assert refresh()[:2] == (47, 0)
+        del site.books[20]
+        refresh()
+    assert crawler.sql("SELECT key FROM documents WHERE vanished_at IS NOT NULL") == [("oai:20",)]
+
+
+def test_probe_reparse_and_the_report_work_on_a_listing(crawler):
+    with Repository() as site:
+        assert Crawler.probe(site.oai, rate=0)["total"] == 45
+        printed = crawler.run("probe", site.oai, "--rate", "0").stdout
+        crawler.harvest(crawler.source_file(printed))
+    assert "OAI-PMH" in crawler.run("status", "source").stdout
+    crawler.run(
+        "reparse", crawler.source_file(f'{printed}\n[results]\ntext = "metadata.dc.subject"')
+    )
+    assert crawler.value("SELECT text FROM documents WHERE key = 'oai:44'") == "shelf 2"
+    assert crawler.value("SELECT count(*) FROM responses") == 45
+    crawler.run("report", "--output", "report.html")
+    assert "OAI-PMH" in (crawler.folder / "report.html").read_text()
+
+
+def paged_atom(site, asked):
+    page = int(asked.params.get("page", 0))
+    onward = f'<link rel="next" href="list?page={page + 1}"/>' * (page < 2)
+    return atom(site, list(site.books)[20 * page : 20 * page + 20], onward)
+
+
+def latest_atom(site, asked):
+    return atom(site, range(1, 21))
+
+
+def circular_atom(site, asked):
+    return atom(site, range(1, 21), '<link rel="next" href="list?page=2"/>')
+
+
+def rss_of_summaries(site, asked):
+    page = int(asked.params.get("page", 0))
+    items = "".join(
+        f"<item><title>{site.books[n][0]}</title><link>{site.url}book/{n}</link>"
+        f"<description>{site.books[n][1][:30]}</description></item>"
+        for n in list(site.books)[30 * page : 30 * page + 30]
+    )
+    onward = '<a:link rel="next" href="/list?page=1"/>' * (not page)
+    return xml(
+        f'<rss xmlns:a="http://www.w3.org/2005/Atom"><channel>{onward}{items}</channel></rss>'
+    )
+
+
+def json_feed(site, asked):
+    page = int(asked.params.get("page", 0))
+    listed = records(site, list(site.books)[30 * page : 30 * page + 30])
+    items = [{"id": r["id"], "title": r["title"], "content_text": r["text"]} for r in listed]
+    onward = {} if page else {"next_url": f"{site.url}list?page=1"}
+    return data({"version": "https://jsonfeed.org/version/1.1", "items": items} | onward)
+
+
+def catalogue(site, asked, head=""):
+    if shelf := asked.params.get("shelf"):
+        return atom(site, [n for n in site.books if n % int(shelf) == 0])
+    kind = "application/atom+xml;profile=opds-catalog"
+    shelves = "".join(
+        f'<entry><id>{n}</id><title>Shelf</title><link type="{kind}" href="/list{n}"/></entry>'
+        for n in ("?shelf=2", "?shelf=1", "")
+    )
+    return atom(site, [], head + shelves)
+
+
+def one_file(site, asked):
+    return data({"config": {"lang": "en"}, "docs": records(site, site.books)})
+
+
+def first_page_alone(site, asked):
+    return data(records(site, range(1, 21)))
+
+
+def first_page_with_total(site, asked):
+    return data({"total": 47, "items": records(site, range(1, 21))})
+
+
+def unnamed_pages(site, asked):
+    page = int(asked.params.get("page", 0))
+    return data(records(site, list(site.books)[20 * page : 20 * page + 20]))
+
+
+def two_lists(site, asked):
+    return data({"posts": records(site, range(1, 28)), "notes": records(site, range(28, 48))})
+
+
+WHOLE = ("complete", 47, 1)
+ENDINGS = {
+    **dict.fromkeys([paged_atom, rss_of_summaries, json_feed, catalogue], WHOLE),
+    **dict.fromkeys([one_file, unnamed_pages], WHOLE),
+    **dict.fromkeys([latest_atom, circular_atom, first_page_alone], ("stalled", 20, None)),
+    first_page_with_total: ("stalled", 20, 20 / 47),
+    two_lists: ("stalled", 27, None),
+}
+
+
+@pytest.mark.parametrize("answer", ENDINGS)
+def test_a_list_claims_only_what_it_shows(harvest, crawler, answer):
+    with Library(47) as site:
+        site.intercept = lambda asked: answer(site, asked) if asked.path == "/list" else None
+        assert ending(harvest(f"{site.url}list")) == ENDINGS[answer]
+    assert len(site.asked_for("/list")) <= 8
+    texts = [text for (text,) in crawler.sql("SELECT text FROM documents")]
+    assert any(site.books[1][1] in text for text in texts)
+
+
+def test_a_page_with_no_search_leads_to_the_listing_that_it_links(harvest):
+    with Repository() as site:
+        front = Reply('<h1>Archive</h1><a href="/oai?mode=oai">OAI-PMH</a>')
+        site.intercept = lambda asked: front if asked.path == "/" else None
+        assert ending(harvest(site.url)) == ("complete", 45, 1)
+
+
+def test_a_catalogue_is_checked_by_the_search_that_it_names(harvest):
+    def answer(asked):
+        if asked.path == "/look":
+            return atom(site, site.matches(asked.params.get("q", "")))
+        if asked.params.get("shelf"):
+            return atom(site, range(1, 61))
+        search = '<link rel="search" href="/look?q={searchTerms}"/>'
+        return catalogue(site, asked, search) if asked.path == "/list" else None
+
+    with Library(generate_books(100)) as site:
+        site.intercept = answer
+        status = harvest(f"{site.url}list")
+    assert status["documents"] >= 95 and "then search" in status["findings"]["way in"]

@@ -1,0 +1,122 @@
+"""A listing beside a search."""
+
+import gzip
+import random
+
+import pytest
+
+from crawler.listings import reader
+from crawler.reading.listing_formats.shapes import shapes_of
+from tests.support.library import generate_books
+from tests.support.listings import MappedLibrary, Repository
+from tests.support.server import Reply
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture
+def site():
+    with MappedLibrary() as library:
+        yield library
+
+
+def islands(count):
+    chance = random.Random(0)
+    codes = iter(lambda: " ".join(f"x{chance.getrandbits(40):x}1" for _ in range(4)), None)
+    return {number: (next(codes), next(codes)) for number in range(1000, 1000 + count)}
+
+
+def test_a_whole_sitemap_saves_searches_and_shows_islands_also_after_a_restart(
+    harvest, site, monkeypatch
+):
+    monkeypatch.setattr(reader, "LINKS_A_PAGE", 40)
+    site.stock(site.books | islands(30))
+    site.listed = [*site.books, *range(5000, 5040)]  # some were deleted long ago
+    assert harvest(site.url, max_requests=100)["stop_reason"] == "budget"
+    status = harvest(site.url, max_requests=1000)
+    assert (status["stop_reason"], status["documents"]) == ("diminished", 230)
+    assert (status["failed_documents"], status["gone_documents"]) == (0, 40)
+    assert 0.95 <= status["coverage_low"] < 1 and len(site.searches) < 80
+    assert "sitemap" in status["findings"]["way in"] and not site.asked_for("/tag")
+    assert "30 of its documents share no word" in status["findings"]["listing"]
+
+
+def test_search_finds_the_newest_documents_that_a_sitemap_lacks(harvest, site):
+    site.listed = site.listed[:170]  # and they rank last
+    status = harvest(site.url)
+    assert status["documents"] >= 190 and status["coverage_low"] <= status["documents"] / 200
+    assert "then search" in status["findings"]["way in"]
+
+
+def test_a_stale_sitemap_shows_that_islands_are_out_of_reach(harvest, site):
+    site.stock(generate_books(100) | islands(100))
+    site.listed = [number for number in site.books if number % 5 < 3]
+    status = harvest(site.url)
+    assert status["stop_reason"] == "stalled"
+    assert (status["coverage"] or 0) < status["documents"] / 200 + 0.05
+
+
+def test_broken_files_are_passed_over(harvest, site):
+    replies = {
+        "/bomb": Reply(gzip.compress(b" " * (33 << 20), 1)),
+        "/cut": Reply("<urlset><url><loc>"),
+        "/down": Reply(status=503),
+    }
+    site.intercept = lambda asked: replies.get(asked.path)
+    site.first_maps = [site.origin + path for path in (*replies, "/private", "/maps.xml")]
+    status = harvest(site.url)
+    assert (status["stop_reason"], status["documents"]) == ("diminished", 200)
+    gaps = status["findings"]["listing gaps"]
+    causes = ("larger than 32 MB", "well-formed", "503", "forbids")
+    assert all(cause in gap for cause, gap in zip(causes, gaps, strict=True))
+    assert not site.asked_for("/private")
+
+
+@pytest.mark.parametrize(
+    ("path", "settings"),
+    [("find?q=time&shelf=maps", {}), ("find?q=music+{query}", {}), ("", {"listings": False})],
+)
+def test_a_part_of_the_site_or_a_setting_leaves_the_sitemap_alone(harvest, site, path, settings):
+    status = harvest(site.url + path, max_documents=5, **settings)
+    assert status["findings"]["way in"] == "search" and not site.asked_for("/map")
+
+
+def test_a_sitemap_that_holds_no_hit_is_not_used(harvest, site):
+    site.listed = range(5000, 5100)
+    status = harvest(site.url, max_documents=5)
+    assert "none of the search's hits" in status["findings"]["listings not used"][0]
+    assert status["gone_documents"] == 0
+
+
+def test_a_refresh_goes_by_lastmod_until_that_proves_false(harvest, crawler, site):
+    harvest(site.url)
+    books = site.books | generate_books(3, seed=9, first=500)
+    books[150] = (books[150][0], books[150][1] + " revised")
+    site.stock({number: book for number, book in books.items() if not 100 <= number < 110})
+    site.listed, site.dates = list(site.books), {150: "2020-06-01"}
+    site.asked.clear()
+    status = harvest(site.url, new_round=True)
+    assert (status["documents"], status["gone_documents"]) == (193, 10)
+    changed = "SELECT count(*) FROM documents WHERE version > 1"
+    assert crawler.value(changed) == 1 and len(site.asked_for("/book")) < 40
+    site.stock({number: (title, f"{text} again") for number, (title, text) in site.books.items()})
+    harvest(site.url, new_round=True)
+    assert crawler.value(changed) >= 100
+
+
+def test_linked_records_that_hold_their_texts_spare_the_pages(harvest):
+    with Repository(200) as site:
+        site.menu = '<a href="/oai?mode=oai&verb=Identify">For harvesters</a>'
+        status = harvest(site.url)
+    assert (status["stop_reason"], status["documents"]) == ("diminished", 200)
+    assert len(site.asked_for("/book")) < 50
+    assert "fields" not in status["stop_detail"]
+
+
+def test_shapes_keep_what_the_hits_share():
+    links = [f"http://a/view?do=show&id={n}" for n in range(9)] + ["http://a/help"]
+    links += [f"http://a/2024/doc-{n}.html" for n in range(9)]
+    assert shapes_of(links) == (
+        r"http://a/(?:view)\?do=(?:show)&id=[0-9]+",
+        r"http://a/[0-9]+/doc\-[0-9]+\.html",
+    )
