@@ -35,6 +35,10 @@ from crawler.web.client import WebClient
 MOST_LINKED = 3  # listings of a page that are looked at
 REQUESTS_TO_MEET_A_HIT, PAGES_TO_MEET_A_HIT = 20, 100  # that are read ahead, and kept in memory
 
+_SITEMAP = re.compile(rb"<(urlset|sitemapindex)[\s>]")
+# In the search's path. Any other folder that the hits' links lack may name a part of the site.
+_PLAIN_FOLDER = re.compile(r"(?i).*(search|find|suche|cherche|api|cgi|\.php).*|v\d+|\w\w?(-\w\w)?")
+
 
 async def open_with_listings(
     settings: SourceSettings, web: WebClient, saved: Mapping[str, Any] | None
@@ -59,6 +63,9 @@ class _Opening:
             if self._given.holds(QUERY) or self._given.body is not None:
                 return await self._beside(await self._search(), None)
             front = await self._client.get(self._settings.url)
+            if front.status >= 400 and "oai" in front.url.lower():  # it may want a verb
+                asked = await self._client.get(oai.first_url(self._settings.url))
+                front = asked if oai.is_oai(asked) else front
             if format_of(front) == "html" and not oai.is_oai(front):
                 return await self._from_page(front)
             return await self._from_data(front)
@@ -86,8 +93,17 @@ class _Opening:
         settings, given = self._settings, self._given
         url = with_parameters(Request(settings.url), settings.request.parameters).url
         candidate = None
-        with suppress(*(() if oai.is_oai(front) else (Trouble,))):
-            candidate = await Candidate.at(url, self._client, layout_pins(settings, False))
+        if _SITEMAP.search(front.body[:2048]):
+            raise CrawlerError(
+                f"{front.url[:200]} is a sitemap, which does not say which of its links are "
+                "documents. Give the site's search page: its hits do, and the sitemap is then used"
+            )
+        if oai.is_oai(front):
+            pins = layout_pins(settings, is_html=False)
+            candidate = await Candidate.at(oai.first_url(url), self._client, pins)
+        elif b"OpenSearchDescription" not in front.body[:2048]:
+            with suppress(Trouble, SettingsError):  # discovery words them better
+                candidate = await Candidate.at(url, self._client, layout_pins(settings, False))
         if candidate is None or (
             given_request.by_last_segment(given, front)
             and not await candidate.is_named_file(self._client)
@@ -116,8 +132,8 @@ class _Opening:
                 search = await self._search(re.sub("(?i)%7BsearchTerms%7D", QUERY, url))
                 layout = search.profile.record_layout
                 checked = replace(listing, layout=layout, has_search=True, gaps=[])
-                if layout and (source := await self._if_it_meets(search, checked)):
-                    return source
+                if layout:
+                    return await self._if_it_meets(search, checked) or search
         await candidate.find_paging(settings.paging, self._client)
         site = SiteProfile(Template(listing.urls[0]), listing.name, record_layout=listing.layout)
         for path in listing.layout.others if listing.layout and not settings.results.hits else ():
@@ -159,7 +175,7 @@ class _Opening:
             or settings.ranges
             or any("\0" in value and value.strip('\0*%"') for value in sent.values())
             or own_path & set(sent.values())  # a collection's page, whose form names it
-            or len(set(folders) - set(link.split("/"))) > 1
+            or not all(name in link.split("/") or _PLAIN_FOLDER.fullmatch(name) for name in folders)
         )
         if has_filters:
             return "it would list more than the part of the site that your URL or file chooses"
@@ -179,7 +195,7 @@ class _Opening:
                     yield listing
                 else:
                     others.append(listing)
-        if urls := await self._web.sitemaps(search.profile.template.url):
+        if urls := await self._web.sitemaps(self._settings.url):
             yield ListingProfile(ListingKind.SITEMAP, urls, has_search=True, shapes=shapes)
         for listing in others:
             yield listing

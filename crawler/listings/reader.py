@@ -18,7 +18,7 @@ from crawler.source import Hit, ResultPage
 LINKS_A_PAGE = 1000  # of a sitemap's 50,000, so that few wait to be fetched
 DEEPEST = 8  # lists within lists
 MOST_BARREN = 50  # files in a row with no document
-BARREN_ALIKE = 3  # sitemaps whose names differ only in a number, before the rest are passed over
+BARREN_ALIKE = 10  # sitemaps whose names differ only in a number, before the rest are passed over
 MOST_FAILURES = 3  # in a row; each may take all its retries
 MOST_GAPS = 5  # that are kept, to show the user
 USUAL_LIMIT = 1000  # of an API's records, or a multiple of it
@@ -35,6 +35,7 @@ class _Place:
     records: int = 0
     deleted: int = 0
     total: int | None = None
+    gaps: tuple[str, ...] = ()  # in the first place alone, for all
 
 
 @dataclass(frozen=True)
@@ -59,17 +60,19 @@ class ListingReader:
         self._fruitful: set[str] = set()
         self._barren = self._failures = 0
         self._may_restart = True
+        self._start = _Place(Request(_START))
 
     async def page(self, urls: tuple[str, ...], cursor: str | None) -> ResultPage:
         """Beside a search, whatever fails is noted as a gap and passed over."""
         nothing = Response(urls[0], 200, {}, b"")
         if cursor is None:
-            for memory in (self._profile.gaps, self._loaded, self._named_by, self._digests):
+            for memory in (self._loaded, self._named_by, self._digests):
                 memory.clear()
             self._may_restart = False
         self._loaded[_START] = _Loaded(nothing, steps=urls, is_last=True)
         self._barren = self._failures = 0
         places = _CURSOR.validate_json(cursor) if cursor else [_Place(Request(_START))]
+        self._start = places[0]
         while places:
             loaded, place = await self._load(places), places[-1]
             if self._barren >= MOST_BARREN or self._failures >= MOST_FAILURES:
@@ -82,7 +85,9 @@ class ListingReader:
                 self._enter(places, step)
             else:
                 return self._page_of(step, loaded, places)
-        return ResultPage((), None, Ending.LAST, None, nothing)
+        self._profile.gaps = list(self._start.gaps)
+        ending = Ending.REJECTED if self._start.gaps else Ending.LAST
+        return ResultPage((), None, ending, None, nothing)
 
     def _page_of(self, hits: tuple[Hit, ...], loaded: _Loaded, places: list[_Place]) -> ResultPage:
         place, deleted = places[-1], loaded.file.deleted
@@ -91,6 +96,8 @@ class ListingReader:
         while self._leave_if_read(places):
             pass
         cursor = _CURSOR.dump_json(places, exclude_defaults=True).decode() if places else None
+        if not places:
+            self._profile.gaps = list(self._start.gaps)
         ending = Ending.MORE if places else Ending.LAST
         page = ResultPage(hits, total if is_counted else None, ending, cursor, loaded.response)
         return replace(page, deleted=deleted)
@@ -199,8 +206,7 @@ class ListingReader:
         return None
 
     def _note_gap(self, gap: str) -> None:
-        if gap not in self._profile.gaps and len(self._profile.gaps) < MOST_GAPS:
-            self._profile.gaps.append(gap)
+        self._start.gaps = (*self._start.gaps, gap)[:MOST_GAPS]
 
 
 def _family(url: str) -> str:

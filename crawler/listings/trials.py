@@ -30,6 +30,7 @@ from crawler.web.downloads import SizeLimit
 
 ANY_PAGING = {"page": 2, "offset": 1, "start": 1, "skip": 1, "limit": 1, "per_page": 1}
 LARGEST_USUAL_PAGE = 250  # records, that an API gives unasked
+FEWEST_RECORDS = 10  # fewer are more likely an API's description of itself
 PAGES_COMPARED = 2  # as for a search's hits
 
 
@@ -78,7 +79,8 @@ class Candidate:
         else:
             return None
         file = await read_file(kind, layout, response)
-        if not (file.entries or file.children or kind is ListingKind.OAI):
+        fewest = FEWEST_RECORDS if kind is ListingKind.INDEX and not file.next else 1
+        if len(file.entries) < fewest and not (file.children or kind is ListingKind.OAI):
             return None
         return cls(ListingProfile(kind, (url,), layout), response, file)
 

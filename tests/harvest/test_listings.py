@@ -6,7 +6,7 @@ import pytest
 
 from crawler import Crawler
 from tests.support.library import Library, generate_books
-from tests.support.listings import Repository, atom, xml
+from tests.support.listings import Repository, atom, sitemap, xml
 from tests.support.server import Reply
 
 pytestmark = pytest.mark.slow
@@ -167,6 +167,22 @@ def test_a_list_claims_only_what_it_shows(harvest, crawler, answer):
     assert len(site.asked_for("/list")) <= 8
     texts = [text for (text,) in crawler.sql("SELECT text FROM documents")]
     assert any(site.books[1][1] in text for text in texts)
+
+
+@pytest.mark.parametrize(
+    ("reply", "said"),
+    [
+        (
+            xml(sitemap("sitemapindex", "sitemap", [(f"/{n}", 1) for n in range(13)])),
+            "is a sitemap",
+        ),
+        (data({"routes": [{"name": "find"}, {"name": "item"}, {"name": "help"}]}), "No hits"),
+    ],
+)
+def test_a_list_of_other_things_is_refused(crawler, reply, said):
+    with Library(1) as site:
+        site.intercept = lambda asked: reply if asked.path == "/list" else None
+        assert said in crawler.harvest(f"{site.url}list", expect=1).stderr
 
 
 def test_a_page_with_no_search_leads_to_the_listing_that_it_links(harvest):

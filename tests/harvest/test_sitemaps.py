@@ -116,7 +116,9 @@ def test_linked_records_that_hold_their_texts_spare_the_pages(harvest):
 def test_shapes_keep_what_the_hits_share():
     links = [f"http://a/view?do=show&id={n}" for n in range(9)] + ["http://a/help"]
     links += [f"http://a/2024/doc-{n}.html" for n in range(9)]
+    links += [f"http://a/shelf/7/{n}" for n in range(9)]
     assert shapes_of(links) == (
+        r"http://a/(?:shelf)/(?:7)/[0-9]+",
         r"http://a/(?:view)\?do=(?:show)&id=[0-9]+",
         r"http://a/[0-9]+/doc\-[0-9]+\.html",
     )

@@ -32,7 +32,8 @@ def shapes_of(keys: Iterable[str]) -> tuple[str, ...]:
 
 def _part(values: tuple[str, ...]) -> str:
     uses = Counter(values)
-    if all(map(str.isdecimal, uses)):  # also where all are one year
+    # One number in all of them names a collection, unless it is the latest year.
+    if all(map(str.isdecimal, uses)) and (len(uses) > 1 or re.fullmatch(r"20\d\d", values[0])):
         return _NUMBER
     if len(uses) <= max(1, len(values) / LINKS_FOR_EACH_FOLDER):
         usual = sorted(value for value, times in uses.items() if times >= FEWEST_ALIKE)

@@ -73,7 +73,7 @@ class ListingStrategy:
         last, changes, total = self._last, self._changes, self._whole.first_total
         if not (last and changes and changes.is_read) or self._whole.is_read:
             return False
-        if len(changes.documents) < (changes.total or 0) or self._whole.pages > 1:
+        if len(changes.documents) < (changes.total or 0) or changes.broke_off:
             return False
         # Records that are announced as deleted stay in the total.
         new = self._seen - self._seen_before
@@ -98,7 +98,7 @@ class ListingStrategy:
         since_whole = self._last.rounds_since_whole + 1 if self._last and self.lists_changes else 0
         is_done = self.lists_changes or (self._whole.is_read and not self._left())
         last = _LastRound(self._day, self._whole.first_total, since_whole)
-        self._last = last if is_done and self._day else None
+        self._last = last if is_done and self._day and not self._whole.broke_off else None
         self._begin_round()
 
     def _left(self) -> int:

@@ -16,6 +16,7 @@ class ListingProgress:
     total: int | None = None  # less the deleted records that have been met
     first_total: int | None = None
     is_read: bool = False
+    broke_off: bool = False
 
     def observe(self, request: PageRequest, answer: PageAnswer) -> None:
         if request.query != self.query or answer.ending is Ending.FAILED:
@@ -23,6 +24,7 @@ class ListingProgress:
         self.documents.update(answer.documents)
         if request.purpose != RECHECK:
             self.pages, self.is_read = request.page, answer.ending is not Ending.MORE
+            self.broke_off = answer.ending is Ending.REJECTED
             self.total = answer.total.count if answer.total else self.total
             self.first_total = self.total if request.page == 1 else self.first_total
 
