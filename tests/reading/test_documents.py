@@ -175,3 +175,20 @@ def test_a_character_that_xml_forbids_loses_nothing(encoding, control):
     assert read(xml.encode(encoding), "text/xml").text == "мох A\nend"
     with pytest.raises(Refused):
         read(xml[:-4].encode(encoding), "text/xml")
+
+
+@pytest.mark.parametrize("before", ["", "<p>An element that ends the head</p>"])
+def test_tags_are_read_in_the_head_and_where_they_have_strayed(before):
+    tags = (
+        "<meta name=citation_title content=Moss><meta name=citation_pdf_url content=/moss.pdf>"
+        "<link rel=canonical href=/moss>"
+    )
+    page = read(f"<meta name=author content=Ann>{before}{tags}<p>{PROSE}")
+    assert (page.title, page.fields["author"]) == ("Moss", "Ann")
+    assert page.canonical == "https://library.example/moss"
+    assert [file.name for file in page.files] == ["moss.pdf"]
+
+
+def test_a_style_inside_a_link_does_not_count_against_the_prose_beside_it():
+    icon = f"<a href=/a><svg><style>{'a{}' * 1000}</style></svg></a>"
+    assert PROSE.strip() in read(f"<main>Moss<div class=share>{icon}{PROSE}</div></main>").text

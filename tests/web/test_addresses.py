@@ -43,6 +43,19 @@ def test_odd_spellings_of_an_address_are_seen_through():
     )
 
 
+@pytest.mark.parametrize(
+    ("link", "origin"),
+    [
+        ("?to=http://b.example/", Origin("https", "a.example", 443)),
+        ("/@b.example/", Origin("https", "a.example", 443)),
+        ("//a.example@b.example", Origin("https", "b.example", 443)),
+        ("HTTP:\\\\[::1]:81?/x", Origin("http", "::1", 81)),
+    ],
+)
+def test_a_link_has_the_origin_that_a_browser_would_give_it(link, origin):
+    assert locate(link, "https://a.example/find")[1] == origin
+
+
 @pytest.mark.parametrize("name", ["127.0.0.1", "localhost"])
 async def test_a_redirect_never_connects_to_a_private_host_that_was_not_named(get, name):
     with Server(lambda asked: Reply("inside")) as inside:
