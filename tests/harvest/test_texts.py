@@ -172,6 +172,24 @@ def test_a_maintenance_page_is_not_the_answer_to_a_query_of_several_words(harves
     assert crawler.sql("SELECT query FROM query_sessions WHERE outcome = 'rejected'") == []
 
 
+def test_a_known_query_that_meets_a_maintenance_page_is_sent_again(harvest, crawler, site):
+    several_words = []
+
+    def outage(asked):
+        if " " in asked.params.get("q", "") and asked.params.get("page", "1") == "1":
+            several_words.append(asked.target)
+            if len(several_words) in (4, 5):  # a seed word, and the known query after it
+                return Reply("<h1>Back soon</h1><p>We are upgrading our systems.</p>")
+        return None
+
+    site.intercept = outage
+    pairs = [" ".join(text.split()[:2]) for _, text in list(site.books.values())[:6]]
+    harvest(site.api, seed_words=pairs)
+    canaries = "SELECT query, outcome FROM query_sessions WHERE purpose = 'canary' ORDER BY number"
+    (first, outcome), (second, _) = [row for row in crawler.sql(canaries) if " " in row[0]][:2]
+    assert (outcome, second) == ("trouble", first)
+
+
 def test_an_article_in_several_pages_is_one_whole_document(harvest, crawler, site):
     def page(asked):
         if not asked.path.startswith("/book/"):

@@ -52,6 +52,9 @@ class SearchHealth:
             request = PageRequest(known.query, purpose=CANARY)
             try:
                 page = await self._source.page(request.query, 1, None)
+                if page.unexplained and not attempt:  # a rejection only if it comes again
+                    self._crawl.sessions.write(request, None)
+                    page = await self._source.page(request.query, 1, None)
             except Trouble as again:
                 self._crawl.sessions.write(request, None)
                 trouble = again
