@@ -153,7 +153,7 @@ class FetchQueue:
         if isinstance(found, Document):
             found = await self._files.complete(fetch, await self._less_repeats(fetch, found))
             await self._act_on(await self._health.judge(FetchedPage(fetch, found, sent)))
-        elif fetch.stored is None and not (fetch.title or fetch.text) and crawl.has_checked_listing:
+        elif self._is_only_listed(fetch):
             self._saver.mark_dead(fetch.number)
         elif fetch.stored is None:
             await self._fail(fetch, Trouble(f"{fetch.url} is not there (404 or 410)"), False)
@@ -214,6 +214,15 @@ class FetchQueue:
         if may_pass and fetch.stored is None and fetch.attempts < ATTEMPTS:
             self._retry_later(fetch)
         await self._health.note_failure(trouble, page)
+        # Many sites answer for a deleted document with an error page, or with their home page.
+        is_answered = trouble.response is not None and trouble.response.status == 200
+        if is_answered and fetch.attempts == ATTEMPTS and self._is_only_listed(fetch):
+            self._saver.mark_dead(fetch.number)
+
+    def _is_only_listed(self, fetch: Fetch) -> bool:
+        """Whether only a listing names it, so that searches will show if it is a document."""
+        is_bare = fetch.stored is None and not (fetch.title or fetch.text)
+        return is_bare and self._crawl.has_checked_listing
 
     def _retry_later(self, fetch: Fetch) -> None:
         self._later.append((trio.current_time() + RETRY_SECONDS, fetch))

@@ -32,13 +32,15 @@ def test_a_whole_sitemap_saves_searches_and_shows_islands_also_after_a_restart(
     monkeypatch.setattr(reader, "LINKS_A_PAGE", 40)
     site.stock(site.books | islands(30))
     site.listed = [*site.books, *range(5000, 5040)]  # some were deleted long ago
+    home = Reply(status=302, headers={"Location": "/"})
+    site.intercept = lambda asked: home if asked.path.startswith("/book/500") else None
     assert harvest(site.url, max_requests=100)["stop_reason"] == "budget"
     status = harvest(site.url, max_requests=1000)
     assert (status["stop_reason"], status["documents"]) == ("diminished", 230)
     assert (status["failed_documents"], status["gone_documents"]) == (0, 40)
     assert 0.95 <= status["coverage_low"] < 1 and len(site.searches) < 80
     assert "sitemap" in status["findings"]["way in"] and not site.asked_for("/tag")
-    assert "30 of its documents share no word" in status["findings"]["listing"]
+    assert "cannot reach about 13%" in status["findings"]["listing"]
 
 
 def test_search_finds_the_newest_documents_that_a_sitemap_lacks(harvest, site):
@@ -51,6 +53,14 @@ def test_search_finds_the_newest_documents_that_a_sitemap_lacks(harvest, site):
 def test_a_stale_sitemap_shows_that_islands_are_out_of_reach(harvest, site):
     site.stock(generate_books(100) | islands(100))
     site.listed = [number for number in site.books if number % 5 < 3]
+    status = harvest(site.url)
+    assert status["stop_reason"] == "stalled"
+    assert (status["coverage"] or 0) < status["documents"] / 200 + 0.05
+
+
+def test_a_stale_sitemap_shows_that_the_search_lacks_documents(harvest, site):
+    matches, site.listed = site.matches, [number for number in site.books if number % 5 < 3]
+    site.matches = lambda query: [number for number in matches(query) if number % 3]
     status = harvest(site.url)
     assert status["stop_reason"] == "stalled"
     assert (status["coverage"] or 0) < status["documents"] / 200 + 0.05

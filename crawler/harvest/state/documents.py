@@ -32,7 +32,7 @@ STATE_OF_HIT = {
     Content.LINKED: DocumentState.PENDING,
 }
 FILE_FAILED = "a file could not be had: "  # begins the error of a snippet that waits for one
-DEAD_LINK = "a listing names it, but it is not there (404 or 410)"
+DEAD_LINK = "a listing names it, but it is not there"
 LISTED = "listed"  # in the column `hit`: when a listing said that the document was last changed
 HASH_BYTES = 8
 NO_HASH = bytes(HASH_BYTES)

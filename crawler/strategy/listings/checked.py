@@ -3,8 +3,6 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-import numpy as np
-
 from crawler.query import WHOLE_LISTING, Controls
 from crawler.strategy.history import GIVEN
 from crawler.strategy.interfaces import (
@@ -21,11 +19,12 @@ from crawler.strategy.interfaces import (
 )
 from crawler.strategy.listings.check import CHECK, ListingCheck
 from crawler.strategy.listings.progress import ListingProgress
+from crawler.strategy.listings.reach import share_out_of_reach
 from crawler.strategy.seeds import GivenWords
 from crawler.strategy.vocabulary import DocumentTerms
 from crawler.strategy.word_strategy import WordStrategy
 
-IN_TEMPLATE = 0.9  # of the documents, that hold a word
+MOST_OUT_OF_REACH = 0.99
 METHOD = "the share of the search's hits that the listing holds"
 
 
@@ -35,6 +34,8 @@ class CheckedListingStrategy:
     def __init__(self, words: WordStrategy) -> None:
         self._words, self._stats = words, words.stats
         self._given = GivenWords(self._stats)
+        # `target` is raised where fetches fail, but the check counts those as unlisted itself.
+        self._wanted = words.target
         self._empty: set[int] = set()  # links that led to nothing
         self._begin_round()
 
@@ -43,6 +44,7 @@ class CheckedListingStrategy:
         self._offer = self.controls.listing
         self._listing, self._listed = ListingProgress(WHOLE_LISTING), set[int]()
         self._check = ListingCheck(self._stats, self._listed, self._offer.page_size)
+        self._hit: set[int] = set()  # by searches
         self._is_searching = False
 
     @property
@@ -71,6 +73,7 @@ class CheckedListingStrategy:
             self._listing.observe(request, answer)
             self._listed.update(set(answer.documents) - self._empty)
             return
+        self._hit.update(answer.documents)
         self._given.observe(self._stats.history.sessions[-1])
         if request.purpose not in (CHECK, GIVEN, REVISIT, *ASIDES):
             self._is_searching = True
@@ -86,11 +89,11 @@ class CheckedListingStrategy:
     def next_move(self) -> PageRequest | Stop:
         if not self._listing.is_read:
             return self._listing.next_page()
-        if self._is_searching or self._check.is_refuted(self.target):
+        if self._is_searching or self._check.is_refuted(self._wanted):
             return self._search()
         if request := self._given.next() or self._check.required() or self._given.unfinished():
             return request
-        if (self.estimate().low or 0) >= self.target:
+        if (self.estimate().low or 0) >= self._wanted:
             return Stop(StopReason.DIMINISHED, f"{self._offer.name} was read, and {self._held()}")
         return self._check.draw() or self._search()
 
@@ -112,7 +115,7 @@ class CheckedListingStrategy:
             return Estimate()
         if self._is_searching:
             return self._less_unreachable(self._words.estimate())
-        if self._check.is_refuted(self.target) or not (unseen := self._check.unseen()):
+        if self._check.is_refuted(self._wanted) or not (unseen := self._check.unseen()):
             return Estimate()
         seen = self._stats.sample.seen
         found = seen - len(self._empty)
@@ -120,26 +123,21 @@ class CheckedListingStrategy:
         coverage, low, high = shares
         return Estimate(coverage, low, high, METHOD, seen + unseen.likely)
 
-    def _isolated(self) -> int:
-        """Listed documents that share only the template's words: no query leads to them."""
-        sample = self._stats.sample
-        holders = sample.frequencies
-        shared = sample.sums(((holders > 1) & (holders < IN_TEMPLATE * sample.seen)).astype("f4"))
-        is_alone = (shared == 0) & (sample.lengths > 0)
-        return int(np.count_nonzero(is_alone[list(self._listed)]))
-
     def _unreachable(self) -> int:
-        """A listing that lacks some of the other documents lacks as many of the isolated ones."""
-        isolated, listed = self._isolated(), len(self._listed)
-        unlisted = self._stats.sample.seen - len(self._empty) - listed
-        return round(isolated * unlisted / max(1, listed - isolated))
+        """The documents that the word strategy's estimate cannot know to be missing."""
+        listed, hit, empty = self._listed, self._hit, self._empty
+        unlisted = self._stats.sample.seen - len(empty) - len(listed)
+        beyond = min(MOST_OUT_OF_REACH, share_out_of_reach(self._stats, listed, hit))
+        # It counts a dead link as seen. Those that searches show were dead only for a while.
+        alive = len(empty & hit) * len(listed - hit) / max(1, len(listed & hit))
+        return round(unlisted * beyond / (1 - beyond) + min(alive, len(empty - hit)))
 
     def _less_unreachable(self, estimate: Estimate) -> Estimate:
         seen, hidden = self._stats.sample.seen, self._unreachable()
         most = seen / (seen + hidden) if hidden else 1
         if estimate.coverage is None or estimate.coverage <= most:
             return estimate
-        missing = f"about {hidden:,} documents are unlisted, and share no word with the rest"
+        missing = f"about {hidden:,} documents are neither listed nor within the reach of search"
         low = (estimate.low or 0) * seen / (seen + 2 * hidden)
         high = seen / (seen + hidden / 2)
         return Estimate(estimate.coverage * most, low, high, METHOD, seen + hidden, missing=missing)
@@ -150,8 +148,8 @@ class CheckedListingStrategy:
         found: dict[str, Any] = self._words.findings() if self._is_searching else {}
         if self._is_searching:
             found["way in"] = f"{self._offer.name}, and then search for what it lacks"
-        isolated = self._isolated()
-        alone = f"; {isolated:,} of its documents share no word with any other" * bool(isolated)
+        beyond = share_out_of_reach(self._stats, self._listed, self._hit)
+        alone = f"; search cannot reach about {beyond:.0%} of its documents" * (beyond >= 0.01)
         return found | {"listing": f"{len(self._listed):,} documents; {self._held()}{alone}"}
 
     def new_round(self) -> None:
