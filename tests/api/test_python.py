@@ -53,7 +53,10 @@ def test_it_reads_back_what_it_harvested_and_leaves_the_process_alone(db, librar
 
 
 @pytest.mark.parametrize("way", ["interrupt", "event", "callback"])
-def test_a_stopped_harvest_drains(store, library, way):
+def test_a_stopped_harvest_drains(store, library, way, request):
+    # A shell starts background jobs with SIGINT ignored.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     stop = threading.Event()
     end = {
         "interrupt": lambda _: signal.raise_signal(signal.SIGINT),
