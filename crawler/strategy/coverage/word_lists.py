@@ -1,7 +1,7 @@
 """Which words' lists were whole and which were cut off, judged again by all that is known now."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -60,15 +60,12 @@ class WordLists:
         self._read: list[WordList] = []  # to their end, and not cut off
         self.limit: int | None = None  # the return limit, or the length that may be one
         self.fill = 1.0  # how full the pages are that offer another
+        self._shown: float | None = None  # the share of the matches whose text shows the word
 
     @property
     def are_literal(self) -> bool:
         """Whether the site matches just the words that it shows, so that holders are matches."""
-        # A word that pages show and the site does not search must not make up for the reverse.
-        read = (each for each in self._read if each.progress.hits)
-        counts = [(each.progress.hits, min(each.holders, each.progress.hits)) for each in read]
-        hits, holders = np.array(counts).sum(axis=0) if counts else (0, 0)
-        return bool(hits >= HITS_TO_JUDGE and holders >= LITERAL * hits)
+        return (self._shown or 0) >= LITERAL
 
     def end_round(self) -> None:
         self._earlier = self._latest_progress()
@@ -91,6 +88,13 @@ class WordLists:
                 self._read.append(each)
                 if current.get(query) is progress and self._ended_by_itself(progress):
                     self.whole.append(each)
+        self._shown = self._shown_share()
+        if self._shown and not self.are_literal:  # then held documents match without showing it
+            unshown = 1 / self._shown - 1
+            self.cut = [
+                replace(each, past_the_cut=max(0, each.past_the_cut - unshown * each.holders))
+                for each in self.cut
+            ]
 
     def unreachable(self) -> Floats:
         """For each document, the chance that no list but a cut one would have led to it."""
@@ -116,6 +120,12 @@ class WordLists:
         rarest = np.minimum.reduceat(ranks[sample.terms_in(documents)], lengths.cumsum() - lengths)
         terms: Ints = rarest[rarest < NO_LINK] % size
         return terms
+
+    def _shown_share(self) -> float | None:
+        # A word that pages show and the site does not search must not make up for the reverse.
+        hits = sum(each.progress.hits for each in self._read)
+        holders = sum(min(each.holders, each.progress.hits) for each in self._read)
+        return holders / hits if hits >= HITS_TO_JUDGE else None
 
     def _shared(self) -> Flags:
         """For each term, whether one document that holds it can lead to another."""
