@@ -35,9 +35,7 @@ def source_options(command: Command) -> Command:
         setting(
             "--rate", type=float, help="Requests a second per host; 0 is unlimited.  [default: 1]"
         ),
-        setting(
-            "--target", type=float, help="The least coverage at which to stop.  [default: 0.95]"
-        ),
+        setting("--target", type=float, help="The coverage to reach.  [default: 0.95]"),
         setting(
             "--max-requests", type=int, help="Stop at this many requests, earlier runs included."
         ),

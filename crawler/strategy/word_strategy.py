@@ -98,7 +98,7 @@ class WordStrategy:
             return
         session = self.stats.record(request, answer)
         if self._languages.observe(session, is_late=bool(self._estimator.audit.draws)):
-            self._estimator.audit.draws.clear()
+            self._estimator.start_again()
             self._stop_rule = StopRule()
         self._selector.observe(session)
         self._seeds.observe(session)

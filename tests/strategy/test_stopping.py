@@ -152,6 +152,34 @@ def test_popular_words_under_a_limit_do_not_pass_for_a_whole_crawl():
     assert_truthful(crawl, tolerance=0.1)
 
 
+@pytest.mark.parametrize("totals", ["exact", "none"])
+@pytest.mark.slow
+def test_a_stuck_selector_does_not_pass_for_a_whole_crawl(totals):
+    crawl = crawl_of(books(2000), Behaviour("bm25", 50, totals=totals)).run(coverage=0.6)
+    read = next(request for request, answer in crawl.log if answer.documents)
+    crawl.strategy._selector.propose = lambda: replace(read, purpose="harvest", note={})
+    crawl.run(sessions=4000)
+    assert crawl.coverage >= 0.93 or not (crawl.stop and crawl.stop.reason in DONE)
+    assert crawl.strategy.estimate().low <= crawl.coverage + 0.02
+
+
+@pytest.mark.slow
+def test_totals_that_the_unseen_documents_escape_do_not_end_a_crawl():
+    chance, rare = random.Random(0), [f"rare{number}" for number in range(600)]
+    long = [f"{text} {chance.choice(rare)}" for text in texts(900)]
+    stubs = [" ".join(chance.sample(rare, 3)) for _ in range(200)]
+    crawl = crawl_of(Corpus("stubs", long + stubs)).run()
+    assert crawl.coverage >= 0.93
+    assert_truthful(crawl)
+
+
+@pytest.mark.slow
+def test_the_stop_comes_soon_after_the_target():
+    crawls = [crawl_of(books(3000), lag=20, random_seed=seed).run() for seed in range(3)]
+    assert min(crawl.coverage for crawl in crawls) >= 0.93
+    assert np.mean([len(c.log) / (c.sessions_to(0.95) or len(c.log)) for c in crawls]) < 1.4
+
+
 def test_a_source_that_goes_empty_is_not_taken_for_exhausted():
     crawl = crawl_of(books(600), Behaviour("bm25", 50, totals="none")).run(coverage=0.5)
     crawl.engine.search = lambda query, page: Page([], Total(0), Ending.LAST)

@@ -29,6 +29,7 @@ UNREACHABLE_FACTOR = 0.7  # Chao's bound has 0.5 here, and geometric counts woul
 
 
 DRAWS_KEPT = 2000  # bounds the time of an estimate; older draws have mostly faded
+LATEST_FINDS = 10  # draws with finds; earlier finds were easier, and stood for fewer
 BATCH = 25  # terms drawn at once, since weighing the pool takes a pass over every term
 JOINED_FILL = 0.6  # of a page, for the known matches of joined draws; the rest is for unseen ones
 STALE = 1.02  # a batch is dropped once the documents have grown by this factor
@@ -112,6 +113,7 @@ class Draw:
     largest: int  # the most known matches of a term in the pool
     pool: float  # the pool's weight
     pages: int = 0
+    finds: float = 0  # its share of those of its query
     unlearned: float = 0  # its share of the finds whose terms are not known yet
     stands_for: float = 0  # the unseen documents that its other finds stand for
     recall: float | None = None  # the share of its holders that it returned, once it is over
@@ -147,6 +149,7 @@ class RandomAudit:
         draws = list(takewhile(lambda d: d.progress is session.progress, reversed(self.draws)))
         for draw in draws:
             draw.pages += 1
+            draw.finds += session.new / len(draws)
             draw.unlearned += session.new / len(draws)
         self._unlearned |= dict.fromkeys(range(session.known, session.known + session.new), draws)
 
@@ -208,20 +211,19 @@ class RandomAudit:
         return PageRequest(query, 1, AUDIT, {**note, "joined": joined}) if query else None
 
     def tally(self, own_weight: float) -> Tally:
-        """A find that is not learned yet is taken to have `own_weight`."""
+        """A find that is not learned yet counts as the latest did, or as one of `own_weight`."""
         unfinished = self.draws[-1].progress if self.rest_of_draw() else None
         draws = [draw for draw in self.draws if draw.progress is not unfinished]
         if not draws:
             return Tally()
         rows = [
-            (
-                draw.seen,
-                self._recall(draw),
-                draw.stands_for + draw.unlearned * draw.pool / own_weight,
-            )
-            for draw in draws
+            (d.seen, self._recall(d), d.stands_for, d.pool, d.finds, d.unlearned) for d in draws
         ]
-        seen, recalls, stands_for = np.array(rows).T
+        seen, recalls, stands_for, pools, finds, unlearned = np.array(rows).T
+        latest = np.flatnonzero(finds > unlearned)[-LATEST_FINDS:]
+        share = (stands_for / pools)[latest].sum() + 1 / own_weight
+        share /= (finds - unlearned)[latest].sum() + 1
+        stands_for += unlearned * share * pools
         return Tally(self._stats.sample.seen - seen, recalls, stands_for, draws[-1].pool)
 
     def _fill(self, largest: int) -> bool:

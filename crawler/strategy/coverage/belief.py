@@ -1,4 +1,4 @@
-"""Weighs the audit and the totals into a belief about the number of unseen documents.
+"""Weighs the yield, the audit and the totals into a belief about the number of unseen documents.
 
 A belief is an array of odds, one for each number on a grid.
 """
@@ -9,6 +9,7 @@ import numpy as np
 
 from crawler.strategy.arrays import Floats
 from crawler.strategy.coverage.audit import Tally
+from crawler.strategy.coverage.decline import DeclineGuess
 from crawler.strategy.coverage.totals import TotalsEstimate
 
 FIRST, STEP = -3, 0.05
@@ -16,7 +17,7 @@ GRID = np.exp(np.arange(FIRST, 19, STEP))
 TAIL = 0.05  # left out of the range at each end
 FAR_OFF, FAR_OFF_SHARE = 1.5, 0.03  # times the likeliest number, plus this share of those seen
 PRIOR_POWER = 0.7  # between even odds for each number (1) and for each order of magnitude (0)
-MEMORY = 1.5  # a draw fades as this many times the unseen documents are found after it
+MEMORY = 4  # a draw fades as this many times the unseen documents are found after it
 
 # Errors beyond chance, on a log scale, and biases, as factors. The errors widen the range: "Range
 # holds" in benchmarks.calibration shows a change. Both biases raise the number unseen, because the
@@ -24,8 +25,10 @@ MEMORY = 1.5  # a draw fades as this many times the unseen documents are found a
 # because too high a coverage is the worse mistake. "Largest error" shows a change in those.
 AUDIT_ERROR, AUDIT_BIAS = 0.08, 1.05
 UNREACHABLE_ERROR = 0.5  # wide, since it is extrapolated from documents with one or two links
-# Wide, since the common terms in an unseen document can only be guessed.
-TOTALS_ERROR, TOTALS_BIAS = 0.45, 1.1
+TOTALS_BIAS = 1.2
+STUCK = 0.25  # the chance allowed that the yield has fallen with 1% to half of the source unseen
+FEW = 3  # documents: errors count in proportion above this, and in documents below
+TAILS = 4  # degrees of freedom of Student's t, so that one method cannot silence another
 # How far off the count of documents outside the pool may be, in standard errors. It has a long
 # upper tail, because there may be far more of them than there seem to be.
 MISSES = np.arange(-3, 30, 0.5)
@@ -54,17 +57,24 @@ def prior(seen: int) -> Floats:
     return np.asarray(GRID**PRIOR_POWER / (1 + GRID / (30 * seen)), np.float64)
 
 
+def after_decline(guess: DeclineGuess, seen: int) -> Floats:
+    """The belief to start from, once the selector's yield has been watched."""
+    fallen = _near(guess.unseen, FEW, guess.spread) * (GRID / (GRID + FEW)) ** PRIOR_POWER
+    stuck = prior(seen) / (GRID + seen / 100) ** PRIOR_POWER / (1 + GRID / seen)
+    return np.asarray((1 - STUCK) * fallen / fallen.sum() + STUCK * stuck / stuck.sum())
+
+
 def none_visible() -> Floats:
     """The belief where every term of the pool was read to its end."""
     return np.eye(1, len(GRID)).ravel()
 
 
-def visible(tally: Tally, own_weight: float, seen: int) -> Floats:
+def visible(tally: Tally, own_weight: float, seen: int, before: Floats) -> Floats:
     """The belief about the unseen documents that an audit can find."""
     likely = seen
     for _ in range(3):
         draw_weights = np.exp(-tally.since / (MEMORY * likely + 10))
-        belief = prior(seen) * _audit_likelihood(tally, draw_weights, tally.pool / own_weight)
+        belief = before * _audit_likelihood(tally, draw_weights, tally.pool / own_weight)
         likely = Unseen.of(belief).likely
     return belief
 
@@ -82,13 +92,14 @@ def with_outside_pool(belief: Floats, outside_pool: float, unreachable: float) -
 
 
 def totals_likelihood(by_totals: TotalsEstimate) -> Floats:
-    """Errors count in proportion where the unseen are many, and in documents where they are few."""
-    floor = max(1, by_totals.error) / TOTALS_ERROR
-    misses = (
-        np.log((GRID + floor) / (TOTALS_BIAS * max(0, by_totals.unseen) + floor)) / TOTALS_ERROR
-    )
-    likelihood: Floats = (1 + misses**2 / 12) ** -6.5  # Student's t, for its wider tails
-    return likelihood
+    floor = max(FEW, by_totals.error / by_totals.spread)
+    return _near(TOTALS_BIAS * max(0, by_totals.unseen), floor, by_totals.spread)
+
+
+def _near(unseen: float, floor: float, spread: float) -> Floats:
+    """Errors count in proportion above the floor, and in documents below it."""
+    misses = np.log((GRID + floor) / (unseen + floor)) / spread
+    return np.asarray((1 + misses**2 / TAILS) ** (-(TAILS + 1) / 2))
 
 
 def _audit_likelihood(tally: Tally, draw_weights: Floats, usual_find: float) -> Floats:

@@ -10,12 +10,14 @@ from crawler.strategy.arrays import Floats
 from crawler.strategy.coverage.audit import PoolStats, RandomAudit, count_unreachable, recent_finds
 from crawler.strategy.coverage.belief import (
     Unseen,
+    after_decline,
     none_visible,
     prior,
     totals_likelihood,
     visible,
     with_outside_pool,
 )
+from crawler.strategy.coverage.decline import YieldDecline
 from crawler.strategy.coverage.totals import TotalsAccuracy, TotalsEstimator
 from crawler.strategy.history import AUDIT, Session
 from crawler.strategy.interfaces import HARVEST, Estimate, PageRequest
@@ -28,7 +30,7 @@ MOST_OUTSIDE_POOL = 20  # past this it rests on a few documents, and has read 0.
 
 VARIED_LENGTHS = 0.3  # the coefficient of variation from which documents count as heterogeneous
 YIELD_FALLS = 1.4  # the yield falls as this power of the unseen documents
-MARGIN = 0.7  # a crawl stops with about this share of what the target would leave
+MARGIN = 0.75  # a crawl stops with about this share of what the target would leave
 
 
 class Estimator:
@@ -36,19 +38,28 @@ class Estimator:
         self._stats = stats
         self.audit = RandomAudit(stats)
         self.totals_estimator = TotalsEstimator(stats, counted_queries)
+        self._decline = YieldDecline()
         self.audit_share = 0.0  # of the query sessions; the stop rule sets it
         self._credit = 0.0  # audit sessions that are due
         self._pool: PoolStats | None = None
         self._accuracy: TotalsAccuracy | None = None
         self._unreachable = 0.0
         self._recompute_due = 0.0
+        self._judged: tuple[Unseen, str] | None = None
+        self._judged_at: tuple[int, ...] = ()
 
     def observe(self, session: Session) -> None:
         self.audit.observe(session)
         self.totals_estimator.observe(session)
+        self._decline.observe(session)
         if session.request.purpose in (AUDIT, HARVEST):
             self._credit += self.audit_share - (session.request.purpose == AUDIT)
             self._credit = min(max(self._credit, -10), 10)
+
+    def start_again(self) -> None:
+        """For when documents turn up of which the evidence so far says nothing."""
+        self.audit.draws.clear()
+        self._decline = YieldDecline()
 
     def propose(self) -> PageRequest | None:
         """A query for the audit, if one is due."""
@@ -67,12 +78,23 @@ class Estimator:
     def unseen(self) -> tuple[Unseen, str] | None:
         """How many documents are unseen and how that was judged; None while it is too early."""
         sample = self._stats.sample
-        if not sample.learned:
-            return None
+        state = len(self._stats.history.sessions), sample.seen, len(sample.learned)
+        if self._judged_at != (*state, self.audit.exhausted):
+            self._judged_at = (*state, self.audit.exhausted)
+            self._judged = self._judge() if sample.learned else None
+        return self._judged
+
+    def _judge(self) -> tuple[Unseen, str] | None:
+        sample = self._stats.sample
         self._recompute()
+        pool = self._pool = PoolStats.of(self._stats)
         belief, methods = prior(sample.seen), []
-        if (audited := self._audited()) is not None:
-            belief, methods = audited, ["an audit with random terms"]
+        if pool.outside_pool <= MOST_OUTSIDE_POOL:
+            before = self._before_audit()
+            if (audited := self._audited(pool, before)) is not None:
+                methods.append("an audit with random terms")
+            reachable = before if audited is None else audited
+            belief = with_outside_pool(reachable, pool.outside_pool, self._unreachable)
         by_totals = self.totals_estimator.read(self._accuracy) if self._accuracy else None
         if by_totals and by_totals.error < max(0.02 * sample.seen, by_totals.unseen):
             # Should the audit miss documents with no sign of that, the totals can overrule it.
@@ -81,18 +103,20 @@ class Estimator:
             methods.append("the totals of common terms")
         return (Unseen.of(belief), " and ".join(methods)) if methods else None
 
-    def _audited(self) -> Floats | None:
-        pool = self._pool = PoolStats.of(self._stats)
-        if pool.outside_pool > MOST_OUTSIDE_POOL:
-            return None
-        tally = self.audit.tally(pool.own_weight)
+    def _before_audit(self) -> Floats:
+        """A baseline's yield says little, and so does a later round's: the easy finds are gone."""
+        stats, guess = self._stats, self._decline.guess()
+        if guess and stats.settings.selector == "adaptive" and not stats.known_at_start:
+            return after_decline(guess, stats.sample.seen)
+        return prior(stats.sample.seen)
+
+    def _audited(self, pool: PoolStats, before: Floats) -> Floats | None:
         if self.audit.exhausted and self._answers():
-            belief = none_visible()
-        elif tally.recalls.sum() >= FEWEST_DRAWS:
-            belief = visible(tally, pool.own_weight, self._stats.sample.seen)
-        else:
+            return none_visible()
+        tally = self.audit.tally(pool.own_weight)
+        if tally.recalls.sum() < FEWEST_DRAWS:
             return None
-        return with_outside_pool(belief, pool.outside_pool, self._unreachable)
+        return visible(tally, pool.own_weight, self._stats.sample.seen, before)
 
     def _answers(self) -> bool:
         """Whether terms that were read to their end brought hits: a dead source ends them all."""

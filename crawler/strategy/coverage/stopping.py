@@ -14,6 +14,12 @@ RECENT_HITS, FEWEST_SESSIONS, RECENT_SESSIONS = 1000, 30, 150  # for the recent 
 PAYING_YIELD = 0.03  # new documents a session
 PATIENCE, LEAST_PATIENCE = 600, 100  # sessions over which that is judged
 
+# What the likeliest figure and the range's low end may leave unseen, over what the target allows.
+# benchmarks.calibration chose them: the soonest stops with none below 93% at a target of 95%.
+LIKELY_LEFT, MOST_LEFT = 0.8, 1.2
+MOST_SHORT = 0.01  # of the source: however low the target, the range may start only so far below
+MOST_LEFT_AT_THE_END = 1.5  # once no query pays, more work would hardly narrow the range
+
 # The audit's share of the query sessions.
 AUDIT_WHEN_FAR = 0.02  # enough for a rough figure
 AUDIT_WHEN_NEAR = 0.12  # while the range is vague or reaches the target
@@ -75,7 +81,9 @@ class StopRule:
         return AUDIT_WHEN_NEAR if high >= target or high - low > VAGUE else AUDIT_WHEN_FAR
 
     def verdict(self, estimate: Estimate, target: float) -> Stop | None:
-        if self._has_diminished(target) and (estimate.low or 0) >= target:
+        is_near = (estimate.low or 0) >= target - MOST_SHORT
+        is_shown = is_near and _leaves(estimate, target, LIKELY_LEFT, MOST_LEFT)
+        if is_shown and self._has_diminished(target):
             cause = f"recent queries took {self.recent_degree:,.0f} hits for each new document"
             return _diminished(estimate, cause)
         in_doubt = (estimate.high or 1) >= target
@@ -91,7 +99,12 @@ class StopRule:
 
 def is_close_enough(estimate: Estimate, target: float) -> bool:
     """What is asked of an estimate whose range more work would hardly narrow."""
-    return (estimate.coverage or 0) >= target and 1 - (estimate.low or 0) <= 1.5 * (1 - target)
+    return _leaves(estimate, target, 1, MOST_LEFT_AT_THE_END)
+
+
+def _leaves(estimate: Estimate, target: float, likely: float, most: float) -> bool:
+    coverage, low = estimate.coverage or 0, estimate.low or 0
+    return 1 - coverage <= likely * (1 - target) and 1 - low <= most * (1 - target)
 
 
 def final_verdict(estimate: Estimate, target: float, cause: str) -> Stop:

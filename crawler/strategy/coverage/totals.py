@@ -5,6 +5,7 @@ terms in an unseen document, is the number of unseen documents. That is rough, b
 free, and it sees documents that no query can reach, which an audit does not.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -24,6 +25,9 @@ ENOUGH = 8  # of those lists; with fewer, one odd total would decide
 
 TERMS = 12  # each costs a session, and several even out the subjects of single terms
 MOST_USELESS = 4  # answers with no total of use, after which no more are sought
+# The least error on a log scale, and that of chance over the root of the unseen matches. "Range
+# holds" in benchmarks.calibration shows a change.
+ERROR, CHANCE = 0.18, 1.5
 STOP_WORD_LETTERS = 4  # once the source has ignored two terms, only longer ones are sent
 
 
@@ -67,6 +71,7 @@ class TotalsAccuracy:
 class TotalsEstimate:
     unseen: float
     error: float  # in documents, from totals that count other things than the text shows
+    spread: float  # on a log scale, from guessing how many of the terms an unseen document has
 
 
 class TotalsEstimator:
@@ -111,12 +116,18 @@ class TotalsEstimator:
         held = np.isin(sample.terms_in(documents), list(totals))
         each = (np.repeat(shares, lengths) @ held + shares.mean()) / shares.sum()
         known = int(sample.frequencies[list(totals)].sum())
-        unseen = (min(1, accuracy.literal) * sum(totals.values()) - known) / each
+        matches = min(1, accuracy.literal) * sum(totals.values()) - known
+        unseen = matches / each
         # The 0.002 keeps even totals that look perfect from being taken as certain.
         doubt = 0.002 + self._vagueness() + abs(1 - accuracy.literal) + accuracy.scatter
         if unseen < -3 * doubt * known / each:  # more documents hold the terms than are counted
             return None
-        return TotalsEstimate(unseen - (sample.seen - len(sample.learned)), doubt * known / each)
+        # The totals say nothing of documents, such as stubs, that have none of the terms.
+        owners = np.repeat(np.arange(len(documents)), lengths)
+        counted = (len(np.unique(owners[held])) + 1) / (len(documents) + 1)
+        spread = math.sqrt(ERROR**2 / counted + CHANCE**2 / (max(0, matches) + 1))
+        unlearned = sample.seen - len(sample.learned)
+        return TotalsEstimate(unseen - unlearned, doubt * known / each, spread)
 
     def queries(self) -> list[Query]:
         return [self._stats.query(term) for term in self._totals()]

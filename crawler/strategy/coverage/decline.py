@@ -1,0 +1,46 @@
+"""Guesses the unseen documents from how far the selector's yield has fallen.
+
+That costs no query, and is steadier than a short audit. But the yield also falls when the selector
+is merely stuck, so this is only the starting belief, which the audit or the totals must confirm.
+"""
+
+import math
+from dataclasses import dataclass
+
+from crawler.strategy.history import Session
+from crawler.strategy.interfaces import HARVEST
+
+FEWEST_SESSIONS = 20
+RECENT = 0.25  # of the selector's sessions
+MOST_KEPT = 0.95  # of the mean yield; one that has not fallen says only that much is left
+# Fitted to 28 sources of eight corpora, for the likelihood of the true number along the way.
+FACTOR = 0.68
+DEGREE_POWER = 0.5  # a high mean degree marks a tight return limit, under which finds trail off
+ERROR, CHANCE = 0.38, 1.3  # on a log scale: between sources, and over the root of the finds
+
+
+@dataclass(frozen=True)
+class DeclineGuess:
+    unseen: float
+    spread: float  # its standard error, on a log scale
+
+
+class YieldDecline:
+    def __init__(self) -> None:
+        self._found = [0]  # a running sum
+        self._hits = 0
+
+    def observe(self, session: Session) -> None:
+        # A source that has ceased to answer must not pass for an exhausted one.
+        if session.request.purpose == HARVEST and session.answer.documents:
+            self._found.append(self._found[-1] + session.new)
+            self._hits += len(session.answer.documents)
+
+    def guess(self) -> DeclineGuess | None:
+        sessions, found = len(self._found) - 1, self._found[-1]
+        if sessions < FEWEST_SESSIONS or not found:
+            return None
+        recent = found - self._found[int((1 - RECENT) * sessions)]
+        fallen = 1 - min(MOST_KEPT, recent / (RECENT * found))
+        spread = math.hypot(ERROR / math.sqrt(fallen), CHANCE / math.sqrt(recent + 1))
+        return DeclineGuess(FACTOR * (self._hits / found) ** DEGREE_POWER * recent / fallen, spread)
