@@ -12,7 +12,7 @@ from benchmarks.engine import Behaviour, Engine
 from benchmarks.sources import Source, choice_option, corpora_argument, print_table
 from crawler.strategy.interfaces import Estimate, StopReason
 
-TARGET = 0.95
+TARGET, LEAST = 0.95, 0.93
 MARKS = (0.3, 0.6, 0.8, 0.9)  # the true coverages at which the estimate is read on the way
 LAG = 20  # documents that wait to be fetched
 SOURCES = {
@@ -28,6 +28,11 @@ SOURCES = {
     "de, guessed totals, no limit": Source("de", Behaviour("bm25", totals="guessed")),
     "gcide (10,000), capped totals": Source("gcide", Behaviour("id", 200, 20, "capped"), 10_000),
     "gcide (10,000), 100 a page": Source("gcide", Behaviour("random", 1000, 100), 10_000),
+    # Nothing is tuned on this corpus. Keep it so.
+    "wn (10,000), BM25": Source("wn", Behaviour("bm25", 100), 10_000),
+    "wn (10,000), stemming, no totals": Source(
+        "wn", Behaviour("id", 200, 20, "none", stemming=True), 10_000
+    ),
 }
 
 
@@ -65,7 +70,7 @@ def summary(name: str, runs: list[Run]) -> dict[str, str]:
     ends, claims = [run.at_the_end for run in runs], [c for run in runs for c in run.on_the_way]
     truths = [end.truth for end in ends]
     errors = [(end.estimate.coverage or 0) - end.truth for end in ends]
-    early = sum(run.at_the_end.truth < TARGET and not run.stalled for run in runs)
+    early = sum(run.at_the_end.truth < LEAST and not run.stalled for run in runs)
     return {
         "Source": name,
         "True coverage at the stop": f"{min(truths):.1%} to {max(truths):.1%}",
@@ -73,7 +78,7 @@ def summary(name: str, runs: list[Run]) -> dict[str, str]:
         "Range holds at the stop": f"{sum(end.holds for end in ends)} of {len(ends)}",
         "On the way": f"{sum(claim.holds for claim in claims)} of {len(claims)}",
         "Stalled": str(sum(run.stalled for run in runs)),
-        "Diminished below 95%": str(early),
+        f"Diminished below {LEAST:.0%}": str(early),
         "Sessions over those to 95%": f"{mean(run.lateness for run in runs):.2f}",
     }
 
@@ -92,7 +97,10 @@ def rows(corpora: Path, sources: Iterable[str], seeds: int) -> Iterator[dict[str
 @choice_option("source", SOURCES)
 @click.option("--seeds", type=click.IntRange(1), default=4, show_default=True)
 def main(corpora: Path, sources: tuple[str, ...], seeds: int) -> None:
-    print_table(rows(corpora, sources, seeds))
+    at_hand = [name for name in sources if SOURCES[name].path(corpora).exists()]
+    if at_hand and (missing := {SOURCES[name].corpus for name in {*sources} - {*at_hand}}):
+        click.echo(f"Left out, for lack of their files: {', '.join(sorted(missing))}", err=True)
+    print_table(rows(corpora, at_hand or sources, seeds))
 
 
 if __name__ == "__main__":

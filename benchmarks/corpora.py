@@ -67,6 +67,7 @@ READERS: dict[str, Callable[[Path], Entries]] = {
     "foldoc": partial(dictionary, "foldoc"),
     "gcide": partial(dictionary, "gcide"),
     "de": quotations,
+    "wn": partial(dictionary, "wn"),
 }
 
 
@@ -90,6 +91,7 @@ def main(name: str, path: Path, into: Path) -> None:
     gcide   The GNU Collaborative International Dictionary of English:
             Debian's dict-gcide
     de      German quotations: Debian's fortunes-de, by Andreas Tille and others
+    wn      WordNet, by Princeton University: Debian's dict-wn
 
     \b
     A Debian package need not be installed:

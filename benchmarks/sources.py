@@ -25,8 +25,11 @@ class Source:
     documents: int | None = None  # only the first so many
     language: str = "en"
 
+    def path(self, corpora: Path) -> Path:
+        return corpora / f"{self.corpus}.jsonl.xz"
+
     def engine(self, corpora: Path) -> Engine:
-        return Engine(_read(corpora / f"{self.corpus}.jsonl.xz", self.documents), self.behaviour)
+        return Engine(_read(self.path(corpora), self.documents), self.behaviour)
 
 
 @lru_cache(maxsize=1)

@@ -4,7 +4,7 @@ import lzma
 import pytest
 from click.testing import CliRunner
 
-from benchmarks import calibration, choosing, freshness
+from benchmarks import calibration, choosing, freshness, until_the_stop
 from benchmarks.corpus import Corpus
 from benchmarks.engine import Behaviour, Engine
 from benchmarks.greedy import greedy_curve
@@ -48,6 +48,13 @@ def test_selectors_are_compared_on_any_corpus_file(corpora, tmp_path):
 def test_calibration_counts_every_run(corpora):
     rows = table(calibration.main, corpora, "--source", "foldoc, snippets", "--seeds", 2)
     assert rows["All"][2].endswith("of 2")
+
+
+def test_a_whole_harvest_is_set_beside_the_pages_that_its_documents_fill(corpora):
+    name = "an empty query lists everything"
+    rows = table(until_the_stop.main, corpora, "--source", name, "--corpus", "books", "--seeds", 1)
+    requests, fewest, ratio, held, _ = rows[name]
+    assert (fewest, held, ratio) == ("30", "100.0%", f"{int(requests) / 30:.2f}")
 
 
 def test_freshness_holds_back_the_share_it_is_given(corpora):
