@@ -5,13 +5,13 @@ import unicodedata
 import numpy as np
 from numpy.typing import NDArray
 
-from crawler.strategy.arrays import Flags, Ints, grown, spans
+from crawler.strategy.arrays import Flags, Floats, Ints, grown, spans
 from crawler.strategy.vocabulary import DocumentTerms, Vocabulary
 
 OPERATOR_WORDS = frozenset({"and", "or", "not", "near"})
 LONGEST_TERM = 30
 BATCH = 4096  # documents that may wait to be counted
-UNINDEXED_ENTRIES = 60_000  # scanning this many is about as quick as a look-up in the index
+INDEXING_COST = 10  # extending the index takes about as long as so many scans of every entry
 
 
 def is_plain(word: str) -> bool:
@@ -40,11 +40,14 @@ class Sample:
         self._owners = np.zeros(0, np.uint32)
         self._starts = np.zeros(0, np.int64)
         self._lengths = np.zeros(0, np.int64)
+        self._words = np.zeros(0, np.int64)  # for each document, with repeats
+        self._all_words = 0
         self._frequencies = np.zeros(0, np.int64)
         self._plain = np.zeros(0, np.bool_)
         self._checked = 0
-        self._index = np.zeros(0, np.uint32)  # the owners of the earlier entries, sorted by term
+        self._index = np.zeros(0, np.uint32)  # the numbers of the earlier entries, sorted by term
         self._index_starts = np.zeros(1, np.int64)
+        self._scanned = 0  # later entries that were searched one by one, since it was extended
 
     def learn(self, document: int, terms: DocumentTerms, partial: bool) -> None:
         self.seen = max(self.seen, document + 1)
@@ -97,21 +100,41 @@ class Sample:
 
     def holders(self, term: int) -> NDArray[np.uint32]:
         """The known documents that hold a term."""
+        return self.occurrences(term)[0]
+
+    def occurrences(self, term: int) -> tuple[NDArray[np.uint32], NDArray[np.uint8]]:
+        """The known documents that hold a term, and how often each does."""
+        entries = self._entries(term)
+        return self._owners[entries], self._counts[entries]
+
+    def damping(self, documents: NDArray[np.uint32]) -> Floats:
+        """What BM25 weighs a term's count against, with its usual k1 = 1.2 and b = 0.75."""
         self._count()
-        if self._size - len(self._index) > max(UNINDEXED_ENTRIES, self._size // 16):
-            self._build_index()
-        later = slice(len(self._index), self._size)
-        recent: NDArray[np.uint32] = self._owners[later][self._terms[later] == term]
+        return 0.3 + 0.9 * len(self.learned) / max(1, self._all_words) * self._words[documents]
+
+    def _entries(self, term: int) -> Ints:
+        self._count()
+        self._scanned += self._size - len(self._index)
+        if self._scanned > INDEXING_COST * self._size:
+            self._extend_index()
+        indexed = len(self._index)
+        recent: Ints = indexed + (self._terms[indexed : self._size] == term).nonzero()[0]
         if term + 1 >= len(self._index_starts):
             return recent
         start, end = self._index_starts[term : term + 2]
         return np.concatenate([self._index[start:end], recent])
 
-    def _build_index(self) -> None:
-        keys = self._terms[: self._size].astype(np.uint64) << np.uint64(32)
-        keys |= self._owners[: self._size]
+    def _extend_index(self) -> None:
+        """Sorts only the entries that it lacks, and puts each after the others of its term."""
+        indexed = len(self._index)
+        keys = self._terms[indexed : self._size].astype(np.uint64) << np.uint64(32)
+        keys |= np.arange(indexed, self._size, dtype=np.uint32)
         keys.sort()
-        self._index = keys.astype(np.uint32)
+        entries = keys.astype(np.uint32)
+        if indexed:
+            ends = self._index_starts.take(self._terms[entries] + 1, mode="clip")
+            entries = np.insert(self._index, ends, entries)
+        self._index, self._scanned = entries, 0
         self._index_starts = np.concatenate([[0], np.cumsum(self._frequencies)])
 
     def _count(self) -> None:
@@ -119,6 +142,7 @@ class Sample:
             self._frequencies = grown(self._frequencies, len(self.vocabulary))
             self._starts = grown(self._starts, self.seen)
             self._lengths = grown(self._lengths, self.seen)
+            self._words = grown(self._words, self.seen)
         if self._waiting:
             self._append(np.array(self.learned[-len(self._waiting) :]), self._waiting)
             self._waiting = []
@@ -136,3 +160,6 @@ class Sample:
         self._counts[added] = np.concatenate([terms.counts for terms in batch])
         self._owners[added] = np.repeat(documents, lengths)
         np.add.at(self._frequencies, self._terms[added], 1)
+        counts = self._counts[added].astype(np.int64)
+        np.add.at(self._words, self._owners[added], counts)
+        self._all_words += int(counts.sum())

@@ -16,7 +16,7 @@ def test_statistics_match_a_plain_count_in_any_order_of_learning(counts, random)
     vocabulary, order = Vocabulary(), random.sample(range(len(counts)), len(counts))
     sample = Sample(vocabulary)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(sample_module, "UNINDEXED_ENTRIES", 6)
+        patch.setattr(sample_module, "INDEXING_COST", 3)
         for learned, document in enumerate(order, 1):
             sample.learn(document, vocabulary.encode(counts[document]), partial=False)
             if random.random() < 0.5 and learned < len(order):
@@ -25,6 +25,9 @@ def test_statistics_match_a_plain_count_in_any_order_of_learning(counts, random)
                 holders = sorted(each for each in order[:learned] if word in counts[each])
                 assert sorted(sample.holders(term)) == holders
                 assert sample.frequencies[term] == len(holders)
+                assert all(
+                    counts[d][word] == n for d, n in zip(*sample.occurrences(term), strict=True)
+                )
     assert sample.lengths.tolist() == [len(each) for each in counts]
     assert sample.sums(np.ones(len(vocabulary), np.float32)).tolist() == sample.lengths.tolist()
     for document, expected in enumerate(counts):

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from crawler.strategy.adaptive.features import TERM_FEATURES, Floats32, TermFeatures
+from crawler.strategy.adaptive.features import TERM_FEATURES, TermFeatures
+from crawler.strategy.adaptive.likeness import Floats32
 from crawler.strategy.adaptive.model import Row, YieldModel, noted
 from crawler.strategy.arrays import Flags, Floats, Ints, grown, largest
 from crawler.strategy.history import QueryProgress, Session
@@ -23,9 +24,9 @@ MISSES = 2  # ignored terms of one kind; a single one may be chance
 # Under a static one they are at the back, which only a source that can jump lets us reach at once.
 FRONT, BACK = "front", "back"
 NEW_TERM = "opening"  # the key of its features in a stored note
-# While so many terms are in several documents, and the yield is above this, terms of one document
-# are not ranked. They seldom fill a page, and ranking them takes time.
-PLENTY, POOR_YIELD = 5000, 0.2
+# While so many terms are larger, and the yield is above this, terms of one document or of half a
+# page are not ranked. They seldom fill a page, and ranking them takes time.
+PLENTY, POOR_YIELD = 2500, 0.2
 CREDIT = 1.5  # more than 1, since most of a query's later pages are read too late to be counted
 
 # What a term's number of known documents says. The bends let the best number be anywhere.
@@ -35,19 +36,27 @@ SIZE_PRIORS = {
     "pages": (0.5, 0.4),
     "past a third of a page": (-0.2, 0.4),
     "past one page": (-0.2, 0.4),
-    "past three pages": (0, 0.4),
-    "past twelve pages": (0, 0.7),
-    "near the limit": (-0.3, 0.7),
-    "past the limit": (0, 0.7),
+    "past three pages": (-0.1, 0.4),
+    "past twelve pages": (0, 0.4),
+    "near the limit": (0, 0.4),
+    "past the limit": (0, 0.4),
     "at the back": (0, 0.4),
     "at the back, by pages": (0, 0.4),
-    "short of the back": (-0.3, 0.7),
+    "short of the back": (0, 0.4),
     "room after the page": (0, 0.7),
+}
+# Near the weights that fit the true yields of all unsent terms, on `de`, `foldoc` and `ng20-bm25`.
+TERM_PRIORS = {
+    "short": (0.1, 0.3),
+    "near unseen matches": (0.3, 0.4),
+    "easily missed": (0.6, 0.2),
+    "easily missed, within the limit": (0.8, 0.3),
+    "unlike any query sent": (0.8, 0.3),
 }
 PRIORS = (
     SIZE_PRIORS
-    | dict.fromkeys(TERM_FEATURES, (0.3, 0.5))
-    | {f"{feature}, by size": (0, 0.2) for feature in TERM_FEATURES}
+    | {feature: TERM_PRIORS[feature] for feature in TERM_FEATURES}
+    | {f"{feature}, by size": (0, 0.15) for feature in TERM_FEATURES}
 )
 
 
@@ -125,9 +134,9 @@ class NewTerms:
     def rank(self, count: int, recent_yield: float, now: int) -> None:
         stats = self._stats
         terms = np.flatnonzero(stats.unsent & ~self._ignored.suspects())
-        repeated = terms[stats.sample.frequencies[terms] > 1]
-        if len(repeated) > PLENTY and recent_yield > POOR_YIELD:
-            terms = repeated  # half of all terms are in one document, and those are a last resort
+        for few in (1, stats.paging.size // 2) if recent_yield > POOR_YIELD else ():
+            larger = terms[stats.sample.frequencies[terms] > few]
+            terms = larger if len(larger) > PLENTY else terms
         lifts = self._term_features.lifts(terms)
         self._model.fit(now, stats.paging.size)
         weights = self._model.draw(stats.random)

@@ -8,25 +8,29 @@ from math import log
 import numpy as np
 
 from crawler.strategy.adaptive.features import TERM_FEATURES, TermFeatures
+from crawler.strategy.adaptive.gaps import Gaps
 from crawler.strategy.adaptive.model import FULL_PAGE, Row, YieldModel, noted
+from crawler.strategy.adaptive.order import HitOrder
 from crawler.strategy.history import QueryProgress, Session
 from crawler.strategy.interfaces import PageRequest
 from crawler.strategy.stats import Matches, SourceStats
 
 NEXT_PAGE = "sequel"  # the key of its features in a stored note
 PRIORS = {
-    "constant": (0.5, 1),
+    "constant": (0.2, 1),
     "recent yield": (0.2, 0.3),
     "fall in yield since it was left": (0, 0.5),
-    "unseen per unread hit": (0.4, 0.4),
-    "the same, were its hits typical": (0, 0.4),
+    "unseen per unread hit": (0.1, 0.3),
+    "the same, were its hits typical": (0.1, 0.3),
     "no total": (0, 0.5),
     "literal share": (0, 0.5),
-    "yield so far": (0.2, 0.3),
+    "yield so far": (0.1, 0.3),
     "pages": (0, 0.5),
     "share within the limit": (0, 0.5),
-    **dict.fromkeys(TERM_FEATURES, (0, 0.5)),
-    "yield of the nearest page": (0.3, 0.3),
+    **dict.fromkeys(TERM_FEATURES, (0, 0.3)),
+    "unseen per hit of its gap": (0.5, 0.3),
+    "easily missed, near the page": (0.4, 0.3),
+    "yield of the nearest page": (0.1, 0.3),
     "far from that page": (0, 0.5),
     "step from that page": (0, 0.5),
     "fullness": (1, 0.3),
@@ -35,13 +39,14 @@ PRIORS = {
     "nearness to the front": (0, 0.5),
 }
 REVIEWS = 40  # the most queries that are weighed again in one turn
+MOST_ORDERED = 2000  # known matches; sorting more would cost more than the rest of a choice
 
 
 class NextPages:
     """Queries wait in a heap under their last known expected yield, which seldom rises."""
 
-    def __init__(self, stats: SourceStats, term_features: TermFeatures) -> None:
-        self._stats, self._term_features = stats, term_features
+    def __init__(self, stats: SourceStats, term_features: TermFeatures, order: HitOrder) -> None:
+        self._stats, self._term_features, self._hit_order = stats, term_features, order
         self.model = YieldModel(PRIORS)
         self._heap: list[tuple[float, int, QueryProgress]] = []
         self._places: dict[QueryProgress, int] = {}  # the one entry of each query that counts
@@ -91,31 +96,43 @@ class NextPages:
         if progress.next_page is None or not stats.sample.learned:
             return []
         term = stats.term(progress.query)
+        gaps = None if term is None else self._gaps(term, progress)
         if term is None:  # a seed word that no known text holds
             matches, lifts = Matches(None, 0, 0, 0, progress.hits), [0.0] * len(TERM_FEATURES)
         else:
-            matches = Matches.of(stats, term, progress)
+            matches = gaps.matches if gaps else Matches.of(stats, term, progress)
             lifts = self._term_features.lifts(np.array([term]))[:, 0].tolist()
         count = self._likely_count(progress, matches)
+        unseen = _unseen_features(progress, matches, count)
+        so_far = _log_yield(progress.new, progress.hits, paging.size)
+        of_the_list = so_far if matches.total is None else unseen[1]
         shared = [
             1,
             log(recent_yield),
             log(recent_yield / self._left_at[progress]),
-            *_unseen_features(progress, matches, count),
+            *unseen,
             log(matches.literal_share),
-            _log_yield(progress.new, progress.hits, paging.size),
+            so_far,
             log(count / paging.size) / 2,
             log(min(1, (paging.limit or count) / count)),
             *lifts,
         ]
         weighed = []
         for page in self._candidates(progress, matches.total or matches.known):
-            features = shared + _page_features(progress, page, count, paging.size, matches.total)
+            share, lift = gaps.around(page, count) if gaps else (None, 0)
+            features = [*shared, of_the_list if share is None else _log_share(share), lift]
+            features += _page_features(progress, page, count, paging.size, matches.total)
             expected = self.model.predict(features)
             if not stats.controls.can_jump:
                 expected = max(expected, self._rest(progress, matches, features, page))
             weighed.append((expected, page, features))
         return weighed
+
+    def _gaps(self, term: int, progress: QueryProgress) -> Gaps | None:
+        if max(self._stats.sample.frequencies[term], progress.hits) > MOST_ORDERED:
+            return None
+        holders = self._hit_order.holders(term)
+        return Gaps(self._stats, progress, holders, self._term_features.easily_missed(holders))
 
     def _rest(
         self, progress: QueryProgress, matches: Matches, features: list[float], page: int
@@ -162,7 +179,11 @@ def _unseen_features(progress: QueryProgress, matches: Matches, count: float) ->
     unread = max(1, count - progress.hits)
     knowns = matches.known, matches.typically_known
     shares = ((max(0, count - known) + 0.2) / unread for known in knowns)
-    return [*(log(FULL_PAGE * share + 0.02) for share in shares), 0]
+    return [*map(_log_share, shares), 0]
+
+
+def _log_share(unseen: float) -> float:
+    return log(FULL_PAGE * unseen + 0.02)
 
 
 def _page_features(

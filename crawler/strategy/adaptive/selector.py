@@ -6,6 +6,7 @@ from crawler.strategy.adaptive.features import TermFeatures
 from crawler.strategy.adaptive.model import FULL_PAGE
 from crawler.strategy.adaptive.new_terms import NewTerms
 from crawler.strategy.adaptive.next_pages import NextPages
+from crawler.strategy.adaptive.order import HitOrder
 from crawler.strategy.history import PLAIN_PURPOSES, Session
 from crawler.strategy.interfaces import HARVEST, PageRequest
 from crawler.strategy.stats import SourceStats
@@ -21,9 +22,10 @@ RANKING_LASTS = 30  # sessions; more on a large source, where it costs more and 
 class AdaptiveSelector:
     def __init__(self, stats: SourceStats) -> None:
         self._stats = stats
-        self._term_features = TermFeatures(stats)
+        order = HitOrder(stats)
+        self._term_features = TermFeatures(stats, order)
         self._new_terms = NewTerms(stats, self._term_features)
-        self._next_pages = NextPages(stats, self._term_features)
+        self._next_pages = NextPages(stats, self._term_features, order)
         self._depth_search = DepthSearch(stats)
         self._sessions = 0
         self._ranking_due = 0

@@ -110,7 +110,7 @@ def test_no_part_is_said_to_lack_more_than_is_still_unseen():
     done = crawl(replace(LIST, limit=40, days=12)).run()
     named = done.strategy.findings().get("parts that could not be split", [])
     gaps = [int(name.split()[-4]) for name in named if name.endswith("not shown")]
-    assert max(gaps, default=0) <= SIZE * (1 - done.strategy.estimate().low) + 1
+    assert max(gaps, default=0) <= len(done.numbers) * (1 / done.strategy.estimate().low - 1) + 1
 
 
 def test_documents_published_meanwhile_are_not_taken_as_held():
