@@ -45,7 +45,8 @@ SIZE_PRIORS = {
     "short of the back": (0, 0.4),
     "room after the page": (0, 0.7),
 }
-# Near the weights that fit the true yields of all unsent terms, on `de`, `foldoc` and `ng20-bm25`.
+# From fits to the true yields of all unsent terms on `de`, `foldoc` and `ng20-bm25`, then raised a
+# little, which did no worse on the first and the last.
 TERM_PRIORS = {
     "short": (0.1, 0.3),
     "near unseen matches": (0.3, 0.4),

@@ -28,6 +28,7 @@ PRIORS = {
     "pages": (0, 0.5),
     "share within the limit": (0, 0.5),
     **dict.fromkeys(TERM_FEATURES, (0, 0.3)),
+    # These two are near where learning ended on `de`, `foldoc` and `ng20-bm25`.
     "unseen per hit of its gap": (0.5, 0.3),
     "easily missed, near the page": (0.4, 0.3),
     "yield of the nearest page": (0.1, 0.3),
