@@ -36,13 +36,13 @@ SIZE_PRIORS = {
     "pages": (0.5, 0.4),
     "past a third of a page": (-0.2, 0.4),
     "past one page": (-0.2, 0.4),
-    "past three pages": (-0.1, 0.4),
-    "past twelve pages": (0, 0.4),
+    "past three pages": (0, 0.4),
+    "past twelve pages": (0, 0.7),
     "near the limit": (0, 0.4),
     "past the limit": (0, 0.4),
     "at the back": (0, 0.4),
     "at the back, by pages": (0, 0.4),
-    "short of the back": (0, 0.4),
+    "short of the back": (-0.3, 0.7),
     "room after the page": (0, 0.7),
 }
 # From fits to the true yields of all unsent terms on `de`, `foldoc` and `ng20-bm25`, then raised a

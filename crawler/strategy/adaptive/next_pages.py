@@ -17,7 +17,7 @@ from crawler.strategy.stats import Matches, SourceStats
 
 NEXT_PAGE = "sequel"  # the key of its features in a stored note
 PRIORS = {
-    "constant": (0.2, 1),
+    "constant": (0, 1),
     "recent yield": (0.2, 0.3),
     "fall in yield since it was left": (0, 0.5),
     "unseen per unread hit": (0.1, 0.3),
@@ -31,7 +31,7 @@ PRIORS = {
     # These two are near where learning ended on `de`, `foldoc` and `ng20-bm25`.
     "unseen per hit of its gap": (0.5, 0.3),
     "easily missed, near the page": (0.4, 0.3),
-    "yield of the nearest page": (0.1, 0.3),
+    "yield of the nearest page": (0.3, 0.3),
     "far from that page": (0, 0.5),
     "step from that page": (0, 0.5),
     "fullness": (1, 0.3),
