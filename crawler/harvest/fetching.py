@@ -222,7 +222,8 @@ class FetchQueue:
     def _is_only_listed(self, fetch: Fetch) -> bool:
         """Whether only a listing names it, so that searches will show if it is a document."""
         is_bare = fetch.stored is None and not (fetch.title or fetch.text)
-        return is_bare and self._crawl.has_checked_listing
+        is_shown = fetch.number in self._crawl.documents.shown_by_search
+        return is_bare and not is_shown and self._crawl.has_checked_listing
 
     def _retry_later(self, fetch: Fetch) -> None:
         self._later.append((trio.current_time() + RETRY_SECONDS, fetch))

@@ -83,6 +83,9 @@ class PageIntake:
             )
         if documents.dead_links:
             self._revive(page.hits, is_listing)
+        for hit in page.hits if self._crawl.has_checked_listing and not is_listing else ():
+            if (number := documents.number_of(hit.key)) is not None:
+                documents.note_shown(number, hit)
         for number in map(documents.number_of, page.deleted):
             if number is not None and documents.state_of(number) in HELD:
                 documents.mark_gone(await self._crawl.stored(number))

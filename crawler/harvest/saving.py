@@ -48,6 +48,8 @@ class DocumentSaver:
         other = self._other_holder(fetch.number, document)
         if other is None and self._crawl.rules.key_from == TITLE_AND_SNIPPET:
             other = documents.number_with_content(document, fetch)
+        if other is None and self._crawl.has_checked_listing:
+            other = await self._holder_by_other_way(fetch, document)
         if may_wait and other is not None and documents.state_of(other) is DocumentState.PENDING:
             self._deferred.append((fetch, document))
             return
@@ -140,6 +142,16 @@ class DocumentSaver:
     def _other_holder(self, number: int, document: Document) -> int | None:
         holder = self._documents.number_of(document.key)
         return None if holder == number else holder
+
+    async def _holder_by_other_way(self, fetch: Fetch, document: Document) -> int | None:
+        """A listing and the search may name one page by two links. Only a hit has a title."""
+        if not document.text or document.files:
+            return None
+        other = self._documents.number_with_content(document, fetch)
+        if other is None:
+            return None
+        hit = (await self._crawl.stored(other)).hit or {}
+        return other if bool(hit.get("title")) != bool(fetch.title) else None
 
     async def _is_copy_of(self, other: int | None, document: Document) -> bool:
         """Sites name wrong canonical URLs too, and believing one would lose a document."""

@@ -12,7 +12,13 @@ from crawler.errors import Blocked, CrawlerError, Disallowed, SettingsError, Tro
 from crawler.listings.files import ListingFiles
 from crawler.listings.profile import SAVED_AS, ListingKind, ListingProfile
 from crawler.listings.source import ListingSource
-from crawler.listings.trials import Candidate, RepeatingClient, holds_whole_texts
+from crawler.listings.trials import (
+    Candidate,
+    RepeatingClient,
+    field_that_pages_lack,
+    holds_whole_texts,
+    search_shows_any,
+)
 from crawler.messages import Request, Response
 from crawler.reading.data import format_of
 from crawler.reading.front_page import read_forms
@@ -29,7 +35,7 @@ from crawler.search.profile import SiteProfile
 from crawler.search.source import SearchSource
 from crawler.search.template import QUERY, Template
 from crawler.settings.source import SourceSettings
-from crawler.source import Content, KeyKind, Source
+from crawler.source import Content, Hit, KeyKind, Source
 from crawler.web.client import WebClient
 
 MOST_LINKED = 3  # listings of a page that are looked at
@@ -157,6 +163,8 @@ class _Opening:
         unused, refusal = search.profile.unused_listings, self._refusal(search, hits[0].key)
         async with aclosing(self._offered(search, None if refusal else front, shapes)) as offered:
             async for listing in offered:
+                if not refusal and (name := await field_that_pages_lack(hits, search)):
+                    refusal = f"it lacks the field `{name[:80]}`, which only the hits show"
                 if not refusal and (source := await self._if_it_meets(search, listing)):
                     return source
                 cause = refusal or "; ".join(["it showed none of the search's hits", *listing.gaps])
@@ -228,10 +236,13 @@ class _Opening:
         keys = {hit.key for _, _, page in search.opening_pages for hit in page.hits}
         source = ListingSource(self._settings, self._client.web, search, listing)
         last_request = self._web.gate.requests + REQUESTS_TO_MEET_A_HIT
+        listed: list[Hit] = []
         for _ in range(PAGES_TO_MEET_A_HIT):
             page = await source.read_ahead()
+            listed += page.hits
             if any(hit.key in keys for hit in page.hits):
                 return source
             if not page.cursor or self._web.gate.requests >= last_request:
                 break
-        return None
+        # The first hits may all be newer than the listing.
+        return source if listing.shapes and await search_shows_any(listed, search) else None

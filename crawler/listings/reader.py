@@ -21,7 +21,8 @@ MOST_BARREN = 50  # files in a row with no document
 BARREN_ALIKE = 10  # sitemaps whose names differ only in a number, before the rest are passed over
 MOST_FAILURES = 3  # in a row; each may take all its retries
 MOST_GAPS = 5  # that are kept, to show the user
-USUAL_LIMIT = 1000  # of an API's records, or a multiple of it
+USUAL_LIMIT = 1000  # of a list's records, or a multiple of it
+SMALL_LIMITS = (*range(100, 1000, 100), 250, 1500, 2500)
 
 
 @dataclass
@@ -33,6 +34,7 @@ class _Place:
     digest: str = ""  # of the file in which `step` counts
     pages: int = 0  # before this one
     records: int = 0
+    size: int = 0  # the records on its first page
     deleted: int = 0
     total: int | None = None
     gaps: tuple[str, ...] = ()  # in the first place alone, for all
@@ -179,6 +181,7 @@ class ListingReader:
         del self._loaded[place.request.url]
         place.pages += 1
         place.records += len(file.entries) + len(file.deleted)
+        place.size = place.size or place.records
         place.deleted += len(file.deleted)
         if loaded.is_last:
             return True
@@ -190,19 +193,27 @@ class ListingReader:
 
     def _doubt(self, place: _Place, last: ListingFile, is_main: bool) -> str | None:
         """Why a list that names no further page may still not be whole."""
-        if place.total is not None:
-            if is_main or place.records >= place.total:  # the strategy judges the main one's total
+        url, records = place.request.url[:200], place.records
+        if place.total is not None and records <= place.total:  # a smaller one counts a page
+            if is_main or records == place.total:  # the strategy judges the main one's total
                 return None
-            return f"{place.request.url[:200]} ends after {place.records:,} of {place.total:,}"
-        if last.is_whole or self._profile.is_one_file:
+            return f"{url} ends after {records:,} of {place.total:,}"
+        is_oai = self._profile.kind is ListingKind.OAI
+        if self._profile.is_one_file or (last.is_whole and not is_oai):
             return None
-        if place.pages == 1 and is_main:
+        if is_oai and not records:
+            return None
+        if is_oai and not (last.entries or last.deleted) and not records % place.size:
+            return f"{url} gives no records, although the page before it was full and promised more"
+        if place.pages == 1 and is_main and not is_oai:
             return (
                 f"it has {place.records:,} entries and names no next page or total, so they may be "
                 "only the latest, or the first page"
             )
-        if place.records and place.records % USUAL_LIMIT == 0:
-            return f"it ends after exactly {place.records:,} entries, which may be the site's limit"
+        # A catalogue's "top 100" is whole, and so is a short list that says outright that it ends.
+        is_small_limit = records in SMALL_LIMITS and is_main and not last.is_whole
+        if is_small_limit or (records and records % USUAL_LIMIT == 0):
+            return f"it ends after exactly {records:,} entries, which may be the site's limit"
         return None
 
     def _note_gap(self, gap: str) -> None:

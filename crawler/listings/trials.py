@@ -1,6 +1,7 @@
 """The few requests that show what a listing is, before a harvest relies on it."""
 
 import re
+from collections.abc import Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
@@ -10,7 +11,8 @@ from crawler.errors import Trouble
 from crawler.listings.files import read_file
 from crawler.listings.profile import ListingKind, ListingProfile
 from crawler.messages import Request, Response
-from crawler.reading.data import format_of
+from crawler.query import Query
+from crawler.reading.data import format_of, leaves
 from crawler.reading.listing import Entry
 from crawler.reading.listing_formats import oai
 from crawler.reading.listing_formats.feeds import feed_layout
@@ -24,7 +26,7 @@ from crawler.search.parameters import with_parameters
 from crawler.search.profile import PageParameter
 from crawler.search.searching.page_parameters import PAGE_NAME, bare, is_position_name, is_size_name
 from crawler.settings.site import PagingSettings
-from crawler.source import Document, Source
+from crawler.source import Document, Hit, Source
 from crawler.web.client import WebClient
 from crawler.web.downloads import SizeLimit
 
@@ -32,6 +34,11 @@ ANY_PAGING = {"page": 2, "offset": 1, "start": 1, "skip": 1, "limit": 1, "per_pa
 LARGEST_USUAL_PAGE = 250  # records, that an API gives unasked
 FEWEST_RECORDS = 10  # fewer are more likely an API's description of itself
 PAGES_COMPARED = 2  # as for a search's hits
+PAGES_SEARCHED_FOR = 3
+SHORTEST_PROSE = 6  # words; a field with so many may be a snippet of the page's text
+ALIKE = 0.6  # of a value's words, since a snippet has markup and cut words
+
+_OF_THE_QUERY = re.compile(r"(?i)score|rank|relevan|position|highlight")  # in a field's name
 
 
 class RepeatingClient:
@@ -88,7 +95,8 @@ class Candidate:
     def goes_on(self) -> bool:
         """Whether it is more than a feed of the latest few."""
         file = self.file
-        return bool(file.next or file.is_whole or file.total) and not file.error
+        is_oai = self.profile.kind is ListingKind.OAI
+        return bool(is_oai or file.next or file.is_whole or file.total) and not file.error
 
     async def ignores(self, names: list[str], client: RepeatingClient, is_guess: bool) -> bool:
         """Whether a word under these names changes nothing. Learns whether paging does."""
@@ -168,6 +176,49 @@ async def holds_whole_texts(by_link: dict[str, Entry], source: Source) -> bool:
         if len(words - set(split_words(f"{entry.title} {entry.text}"))) >= 0.1 * len(words):
             return False
     return len(longest) >= PAGES_COMPARED
+
+
+async def field_that_pages_lack(hits: Sequence[Hit], source: Source) -> str | None:
+    """One that the hits show, and that a document which came by a listing would therefore lack."""
+    for hit in sorted(hits, key=lambda hit: -len(hit.fields))[:PAGES_COMPARED]:
+        if not (hit.url and (own := _fields_beyond(hit, f"{hit.url} {hit.title}"))):
+            continue
+        with suppress(Trouble):
+            page = await source.fetch_document(hit.url, known_title=hit.title)
+            if isinstance(page, Document):
+                values = " ".join(str(value) for _, value in leaves(dict(page.fields)))
+                own = _fields_beyond(hit, f"{hit.url} {hit.title} {values}", page.text or "")
+        if own:
+            return own[0]
+    return None
+
+
+def _fields_beyond(hit: Hit, values: str, text: str = "") -> list[str]:
+    in_values, in_text, names = set(split_words(values)), set(split_words(text)), []
+    for keys, value in leaves(dict(hit.fields)):
+        name, words = ".".join(keys), set(split_words("" if value is None else str(value)))
+        kept = in_values | in_text if len(words) >= SHORTEST_PROSE else in_values
+        if len(words & kept) < ALIKE * len(words) and not _OF_THE_QUERY.search(name):
+            names.append(name)
+    return names
+
+
+async def search_shows_any(listed: Sequence[Hit], search: Source) -> bool:
+    """Whether searches for the words of a few listed pages return a listed link."""
+    pages: list[tuple[Set[str], Set[str]]] = []
+    for hit in listed[:: len(listed) // PAGES_SEARCHED_FOR + 1]:
+        with suppress(Trouble):
+            if isinstance(page := await search.fetch_document(hit.url or ""), Document):
+                pages.append((set(split_words(page.title)), set(split_words(page.text or ""))))
+    keys = {hit.key for hit in listed}
+    for at, (title, text) in enumerate(pages):
+        others = set[str]().union(*(a | b for a, b in pages[:at] + pages[at + 1 :]))
+        if own := sorted(filter(str.isalpha, title - others or text - others)):
+            with suppress(Trouble):
+                found = await search.page(Query(max(own, key=len)), 1, None)
+                if any(hit.key in keys for hit in found.hits):
+                    return True
+    return False
 
 
 def _names(file: ListingFile) -> set[str]:

@@ -10,6 +10,7 @@ from crawler.strategy.vocabulary import DocumentTerms, Vocabulary
 
 OPERATOR_WORDS = frozenset({"and", "or", "not", "near"})
 LONGEST_TERM = 30
+TITLE_WORDS = 3  # a document's first terms, which stand in for its title
 BATCH = 4096  # documents that may wait to be counted
 INDEXING_COST = 10  # extending the index takes about as long as so many scans of every entry
 
@@ -89,6 +90,12 @@ class Sample:
         """The documents' terms, one document after another; `lengths` says how many each has."""
         self._count()
         return self._terms[spans(self._starts[documents], self._lengths[documents])]
+
+    def title_counts(self) -> Ints:
+        """For each term, the number of known documents whose title holds it."""
+        lengths = np.minimum(self.lengths, TITLE_WORDS)
+        firsts = self._terms[spans(self._starts[: self.seen], lengths)]
+        return np.bincount(firsts, minlength=len(self.vocabulary))
 
     def sums(self, values: NDArray[np.float32]) -> NDArray[np.float32]:
         """For each document, the sum of its terms' values."""

@@ -42,6 +42,30 @@ def test_oai_that_gives_less_than_it_counts_is_not_complete(harvest):
         assert ending(harvest(site.oai)) == ("stalled", 30, 0.6)
 
 
+@pytest.mark.parametrize(("books", "stop"), [(45, "stalled"), (25, "complete")])
+def test_oai_with_no_total_may_run_dry_only_after_a_short_page(harvest, books, stop):
+    with Repository(books) as site:
+        site.most, pages = 1000, site.records
+        site.records = lambda params: (
+            '<error code="noRecordsMatch"/>'
+            if "|30|" in params.get("resumptionToken", "")
+            else pages(params).replace("completeListSize", "other")
+        )
+        assert ending(harvest(site.oai))[:2] == (stop, min(30, books))
+
+
+@pytest.mark.parametrize(("count", "stop"), [(200, "stalled"), (150, "complete")])
+def test_next_links_that_end_at_a_usual_limit_prove_nothing(harvest, count, stop):
+    def answer(asked):
+        start = int(asked.params.get("start", 0))
+        onward = f'<link rel="next" href="list?start={start + 50}"/>' * (start + 50 < count)
+        return atom(site, range(start + 1, start + 51), onward) if asked.path == "/list" else None
+
+    with Library(count) as site:
+        site.intercept = answer
+        assert ending(harvest(f"{site.url}list"))[:2] == (stop, count)
+
+
 def test_oai_is_refreshed_by_date_unless_its_total_says_otherwise(harvest, crawler):
     def refresh():
         site.asked.clear()
@@ -128,6 +152,31 @@ def catalogue(site, asked, head=""):
     return atom(site, [], head + shelves)
 
 
+def rss_1(site, asked):
+    items = "".join(
+        f'<item r:about="{site.url}book/{n}"><title>{site.books[n][0]}</title>'
+        f"<link>{site.url}book/{n}</link></item>"
+        for n in range(1, 21)
+    )
+    spaces = (
+        'xmlns="http://purl.org/rss/1.0/" xmlns:r="http://www.w3.org/1999/02/22-rdf-syntax-ns#"'
+    )
+    return xml(f"<r:RDF {spaces}><channel><title>Latest</title></channel>{items}</r:RDF>")
+
+
+def opds_2(site, asked):
+    if "shelf" not in asked.params:
+        kind = "application/opds+json"
+        shelves = [{"href": f"/list?shelf={n}", "title": "Shelf", "type": kind} for n in (0, 1)]
+        return data({"metadata": {"title": "All"}, "navigation": shelves})
+    books = [
+        {"metadata": {"identifier": f"urn:{n}", "title": title, "description": text}, "links": []}
+        for n, (title, text) in site.books.items()
+        if n % 2 == int(asked.params["shelf"])
+    ]
+    return data({"metadata": {"title": "Shelf"}, "publications": books})
+
+
 def one_file(site, asked):
     return data({"config": {"lang": "en"}, "docs": records(site, site.books)})
 
@@ -151,9 +200,9 @@ def two_lists(site, asked):
 
 WHOLE = ("complete", 47, 1)
 ENDINGS = {
-    **dict.fromkeys([paged_atom, rss_of_summaries, json_feed, catalogue], WHOLE),
+    **dict.fromkeys([paged_atom, rss_of_summaries, json_feed, catalogue, opds_2], WHOLE),
     **dict.fromkeys([one_file, unnamed_pages], WHOLE),
-    **dict.fromkeys([latest_atom, circular_atom, first_page_alone], ("stalled", 20, None)),
+    **dict.fromkeys([latest_atom, rss_1, circular_atom, first_page_alone], ("stalled", 20, None)),
     first_page_with_total: ("stalled", 20, 20 / 47),
     two_lists: ("stalled", 27, None),
 }

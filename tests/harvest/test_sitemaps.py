@@ -1,13 +1,15 @@
 """A listing beside a search."""
 
 import gzip
+import json
 import random
+import re
 
 import pytest
 
 from crawler.listings import reader
 from crawler.reading.listing_formats.shapes import shapes_of
-from tests.support.library import generate_books
+from tests.support.library import generate_books, words_of
 from tests.support.listings import MappedLibrary, Repository
 from tests.support.server import Reply
 
@@ -48,6 +50,85 @@ def test_search_finds_the_newest_documents_that_a_sitemap_lacks(harvest, site):
     status = harvest(site.url)
     assert status["documents"] >= 190 and status["coverage_low"] <= status["documents"] / 200
     assert "then search" in status["findings"]["way in"]
+
+
+def test_stubs_that_a_sitemap_lacks_count_for_more_than_their_few_hits(harvest, site):
+    stubs = {n: (title, "") for n, (title, _) in generate_books(90, seed=3, first=500).items()}
+    site.stock(generate_books(200, words=80) | stubs)
+    site.cap = 1000
+    status = harvest(site.url, max_requests=350)  # it takes far more to find them all
+    assert status["stop_reason"] == "budget" and (status["coverage_low"] or 0) < 0.95
+
+
+@pytest.mark.parametrize("has_totals", [True, False])
+def test_everyday_words_show_a_group_that_a_sitemap_lacks(harvest, site, has_totals):
+    everyday = "time other people some water only"
+    site.stock(
+        {n: (title, f"{text} {'notice' * (n % 5 < 2)}") for n, (title, text) in site.books.items()}
+        | {n: (title, f"{everyday} notice {text}") for n, (title, text) in islands(40).items()}
+    )
+    site.cap, framed = 1000, site.framed
+    if not has_totals:
+        site.framed = lambda title, main, *rest: framed(
+            title, re.sub(r"\d+ results", "", main), *rest
+        )
+    assert harvest(site.url)["documents"] >= 228
+
+
+def test_a_search_of_titles_checks_a_sitemap(harvest, site):
+    titles = {number: words_of(title) for number, (title, _) in site.books.items()}
+    site.matches = lambda query: [n for n in titles if set() < words_of(query) <= titles[n]]
+    status = harvest(site.url)
+    assert (status["stop_reason"], status["documents"]) == ("diminished", 200)
+    assert len(site.searches) < 100
+
+
+def test_a_sitemap_older_than_all_of_the_first_hits_is_used(harvest, site):
+    site.stock(generate_books(600))
+    matches, site.listed = site.matches, range(1, 101)
+    site.matches = lambda query: matches(query)[::-1]
+    site.cap = 10
+    assert "sitemap" in harvest(site.url, max_documents=5)["findings"]["way in"]
+
+
+def test_a_page_that_is_listed_under_another_link_is_stored_once(harvest, site):
+    site.listed = [n + 5000 * (n % 4 == 0) for n in site.books]
+
+    def old_link(asked):
+        found = re.fullmatch(r"/book/5(\d\d\d)", asked.path)
+        return found and site.book(int(found[1]), asked)
+
+    site.intercept = old_link
+    status = harvest(site.url)
+    assert (status["stop_reason"], status["documents"]) == ("diminished", 200)
+
+
+def test_a_listed_page_that_fails_is_not_gone_while_the_search_shows_it(harvest, site):
+    site.stock(generate_books(80))
+    site.listed, closed = list(site.books), {f"/book/{n}" for n in range(20, 80, 3)}
+    wall = site.framed("Members", "<h1>Members</h1><p>This item is kept for our members.</p>")
+    site.intercept = lambda asked: wall if asked.path in closed else None
+    status = harvest(site.url)
+    assert status["stop_reason"] == "stalled"
+    assert 60 <= status["documents"] <= 62  # it takes three pages alike to show an error page
+    assert status["gone_documents"] <= 1 and (status["coverage"] or 0) < 0.8
+
+
+@pytest.mark.parametrize("field", ["shelf", "score"])
+def test_a_sitemap_is_not_used_where_a_field_would_be_lost(harvest, site, field):
+    def answer(asked):
+        if asked.path != "/api":
+            return None
+        items = [
+            {"url": f"{site.url}book/{n}", "title": site.books[n][0], field: 900 + n}
+            for n in site.matches(asked.params.get("q", ""))[:10]
+        ]
+        return Reply(json.dumps({"items": items}), kind="application/json")
+
+    site.intercept = answer
+    findings = harvest(site.api, max_documents=5)["findings"]
+    assert (findings["way in"] == "search") == (field == "shelf")
+    assert ("`shelf`" in str(findings["listings not used"])) == (field == "shelf")
 
 
 def test_a_stale_sitemap_shows_that_islands_are_out_of_reach(harvest, site):

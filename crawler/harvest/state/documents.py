@@ -105,6 +105,7 @@ class DocumentIndex:
         self.teasers: set[int] = set()  # snippets whose pages withhold the rest
         self.lacking_files: set[int] = set()  # snippets of which a file has failed
         self.dead_links: set[int] = set()  # gone before they were ever fetched
+        self.shown_by_search: set[int] = set()  # unfetched when it showed them: no dead links
         self._numbers: dict[bytes, int] = {}
         self._content_hashes = bytearray()
         self._states: list[DocumentState] = []
@@ -222,6 +223,12 @@ class DocumentIndex:
         self.dead_links.remove(number)
         self._change(number).update(self._move(number, DocumentState.FAILED))
         self._change(number).update(title=hit.title, text=hit.text)
+
+    def note_shown(self, number: int, hit: Hit) -> None:
+        """Its title tells a later run too that it is more than a listing's link."""
+        if self._states[number] in (DocumentState.PENDING, DocumentState.FAILED):
+            self.shown_by_search.add(number)
+            self._change(number).update(title=hit.title, text=hit.text)
 
     def note_listed(self, stored: AnyRow, modified: datetime) -> None:
         if stored.hit is not None:

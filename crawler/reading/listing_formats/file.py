@@ -16,9 +16,7 @@ class ListingFile:
     children: tuple[str, ...] = ()  # the URLs of the lists that it names
     next: str | Mapping[str, Any] | None = None  # a URL, or the parameters to change in this one
     total: int | None = None
-    is_whole: bool = (
-        False  # by its format or its own word, nothing is left out where no page follows
-    )
+    is_whole: bool = False  # by its own word, nothing is left out where no page follows
     deleted: tuple[str, ...] = ()  # ids
     modified: Mapping[str | None, datetime | None] = field(default_factory=dict)  # by URL
     search_url: str | None = None  # of a search that covers the same documents

@@ -53,7 +53,7 @@ def read_oai(response: Response, layout: RecordLayout) -> ListingFile:
         raise Trouble("it is not a well-formed answer of OAI-PMH")
     if (error := root.find("{*}error")) is not None:
         if error.get("code") == "noRecordsMatch":
-            return ListingFile(is_whole=True)
+            return ListingFile()
         return ListingFile(error=f"{error.get('code')}: {(error.text or '').strip()[:200]}")
     if (records := root.find("{*}ListRecords")) is None:
         raise Trouble("it has no ListRecords")
@@ -68,7 +68,7 @@ def read_oai(response: Response, layout: RecordLayout) -> ListingFile:
         entries,
         next={TOKEN: text} if text not in ("", "0") else None,  # pycsw ends with 0, which restarts
         total=int(size) if re.fullmatch(r"[1-9][0-9]{0,14}", size) else None,
-        is_whole=True,
+        is_whole=token is not None and text in ("", "0"),
         deleted=tuple(entry.id for entry in read if entry.id and _is_deleted(entry)),
         modified={e.url: latest_moment(value_at(stamp, e.fields)) for e in entries if e.url},
     )

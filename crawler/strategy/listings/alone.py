@@ -113,7 +113,7 @@ class ListingStrategy:
         if self._changes and self.lists_changes:
             since = self._changes.query.choices[0].value
             return Stop(StopReason.COMPLETE, f"{name} was read for its changes since {since}")
-        if total is None:
+        if total is None or total < count:
             return Stop(StopReason.COMPLETE, f"{read}, with {count:,} documents and no total")
         if not self._left():
             return Stop(StopReason.COMPLETE, f"{read}, and gave all {count:,} that it counts")

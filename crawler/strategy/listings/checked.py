@@ -37,6 +37,8 @@ class CheckedListingStrategy:
         # `target` is raised where fetches fail, but the check counts those as unlisted itself.
         self._wanted = words.target
         self._empty: set[int] = set()  # links that led to nothing
+        self._by_terms: dict[int, int] = {}  # the first document with each hash
+        self._twins: list[set[int]] = []  # pairs of links to one text
         self._begin_round()
 
     def _begin_round(self) -> None:
@@ -72,6 +74,7 @@ class CheckedListingStrategy:
         if request.query.is_listing:
             self._listing.observe(request, answer)
             self._listed.update(set(answer.documents) - self._empty)
+            self._join(self._twins)
             return
         self._hit.update(answer.documents)
         self._given.observe(self._stats.history.sessions[-1])
@@ -85,6 +88,18 @@ class CheckedListingStrategy:
         if partial and not len(terms.ids):
             self._empty.add(document)
             self._listed.discard(document)
+        elif not partial:
+            first = self._by_terms.setdefault(hash(terms.pack()), document)
+            if first != document:
+                self._twins.append({first, document})
+                self._join(self._twins[-1:])
+
+    def _join(self, twins: Iterable[set[int]]) -> None:
+        """A listing may spell a link otherwise than the search does, as after a change of title."""
+        for pair in twins:
+            if len(pair & self._listed) == 1:
+                self._listed.update(pair)
+                self._hit.update(pair)
 
     def next_move(self) -> PageRequest | Stop:
         if not self._listing.is_read:
@@ -149,7 +164,8 @@ class CheckedListingStrategy:
         if self._is_searching:
             found["way in"] = f"{self._offer.name}, and then search for what it lacks"
         beyond = share_out_of_reach(self._stats, self._listed, self._hit)
-        alone = f"; search cannot reach about {beyond:.0%} of its documents" * (beyond >= 0.01)
+        is_known = beyond >= 0.01 and not self._check.finds_only_titles()
+        alone = f"; search cannot reach about {beyond:.0%} of its documents" * is_known
         return found | {"listing": f"{len(self._listed):,} documents; {self._held()}{alone}"}
 
     def new_round(self) -> None:

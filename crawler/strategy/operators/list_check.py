@@ -10,7 +10,6 @@ from statistics import median
 
 import numpy as np
 
-from crawler.strategy.arrays import Ints
 from crawler.strategy.choosing import Proof
 from crawler.strategy.history import QueryProgress, Session
 from crawler.strategy.interfaces import CHECK, PageRequest
@@ -22,7 +21,6 @@ METHOD = "the source's list, checked with words"
 
 # A source searches only titles if most of so many words return under this share of their holders.
 WORDS_TO_JUDGE, FEW_HOLDERS = 3, 0.35
-TITLE_WORDS = 3  # a document's first terms, which stand in for its title
 
 PAGES, MOST_PAGES = 1.9, 4  # that a word's matches should fill, and that are read of them
 MOST_SESSIONS = 40  # and half of what the list took; then the usual estimate is left to decide
@@ -56,7 +54,7 @@ class CheckWords:
         `whole`: it is to be read to its end.
         """
         stats, by_titles = self._stats, self.finds_only_titles
-        counts = self._title_counts() if by_titles else stats.sample.frequencies
+        counts = stats.sample.title_counts() if by_titles else stats.sample.frequencies
         usable = stats.unsent & (counts <= max(1, most / max(1, self._matches_per_holder())))
         if whole:
             usable &= (counts > 1) & (counts % LIMIT_STEP > 0)
@@ -71,11 +69,6 @@ class CheckWords:
     def _matches_per_holder(self) -> float:
         ratios = [(p.total.count if p.total else p.hits) / known for p, known in self._sent]
         return median(ratios or [1])
-
-    def _title_counts(self) -> Ints:
-        sample = self._stats.sample
-        firsts = [sample.terms_of(document).ids[:TITLE_WORDS] for document in sample.learned]
-        return np.bincount(np.concatenate(firsts), minlength=len(self._stats.vocabulary))
 
 
 class ListCheck:
