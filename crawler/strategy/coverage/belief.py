@@ -25,9 +25,9 @@ MEMORY = 4  # a draw fades as this many times the unseen documents are found aft
 # because too high a coverage is the worse mistake. "Largest error" shows a change in those.
 AUDIT_ERROR, AUDIT_BIAS = 0.08, 1.05
 UNREACHABLE_ERROR = 0.5  # wide, since it is extrapolated from documents with one or two links
-TOTALS_BIAS = 1.2
+TOTALS_BIAS = 1.1
 STUCK = 0.25  # the chance allowed that the yield has fallen with 1% to half of the source unseen
-FEW = 3  # documents: errors count in proportion above this, and in documents below
+FEW = 3  # documents or matches: errors count in proportion above this, and in documents below
 TAILS = 4  # degrees of freedom of Student's t, so that one method cannot silence another
 # How far off the count of documents outside the pool may be, in standard errors. It has a long
 # upper tail, because there may be far more of them than there seem to be.
@@ -92,7 +92,7 @@ def with_outside_pool(belief: Floats, outside_pool: float, unreachable: float) -
 
 
 def totals_likelihood(by_totals: TotalsEstimate) -> Floats:
-    floor = max(FEW, by_totals.error / by_totals.spread)
+    floor = max(FEW * max(1, by_totals.per_match), by_totals.error / by_totals.spread)
     return _near(TOTALS_BIAS * max(0, by_totals.unseen), floor, by_totals.spread)
 
 

@@ -72,6 +72,7 @@ class TotalsEstimate:
     unseen: float
     error: float  # in documents, from totals that count other things than the text shows
     spread: float  # on a log scale, from guessing how many of the terms an unseen document has
+    per_match: float  # the documents that one unseen match stands for
 
 
 class TotalsEstimator:
@@ -127,7 +128,7 @@ class TotalsEstimator:
         counted = (len(np.unique(owners[held])) + 1) / (len(documents) + 1)
         spread = math.sqrt(ERROR**2 / counted + CHANCE**2 / (max(0, matches) + 1))
         unlearned = sample.seen - len(sample.learned)
-        return TotalsEstimate(unseen - unlearned, doubt * known / each, spread)
+        return TotalsEstimate(unseen - unlearned, doubt * known / each, spread, 1 / each)
 
     def queries(self) -> list[Query]:
         return [self._stats.query(term) for term in self._totals()]
