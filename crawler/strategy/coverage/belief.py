@@ -27,6 +27,8 @@ AUDIT_ERROR, AUDIT_BIAS = 0.08, 1.05
 UNREACHABLE_ERROR = 0.5  # wide, since it is extrapolated from documents with one or two links
 TOTALS_BIAS = 1.1
 STUCK = 0.25  # the chance allowed that the yield has fallen with 1% to half of the source unseen
+# However far the yield falls, it says nothing against so many stubs, which few queries can hit.
+HARD_TO_FIND = 0.05  # of the documents seen; less stopped at 90% where a fifth were stubs
 FEW = 3  # documents or matches: errors count in proportion above this, and in documents below
 TAILS = 4  # degrees of freedom of Student's t, so that one method cannot silence another
 # How far off the count of documents outside the pool may be, in standard errors. It has a long
@@ -59,7 +61,9 @@ def prior(seen: int) -> Floats:
 
 def after_decline(guess: DeclineGuess, seen: int) -> Floats:
     """The belief to start from, once the selector's yield has been watched."""
-    fallen = _near(guess.unseen, FEW, guess.spread) * (GRID / (GRID + FEW)) ** PRIOR_POWER
+    most = max(guess.unseen, HARD_TO_FIND * seen)
+    fallen = _near(np.clip(GRID, guess.unseen, most), FEW, guess.spread)
+    fallen *= (GRID / (GRID + most)) ** PRIOR_POWER
     stuck = prior(seen) / (GRID + seen / 100) ** PRIOR_POWER / (1 + GRID / seen)
     return np.asarray((1 - STUCK) * fallen / fallen.sum() + STUCK * stuck / stuck.sum())
 
@@ -96,7 +100,7 @@ def totals_likelihood(by_totals: TotalsEstimate) -> Floats:
     return _near(TOTALS_BIAS * max(0, by_totals.unseen), floor, by_totals.spread)
 
 
-def _near(unseen: float, floor: float, spread: float) -> Floats:
+def _near(unseen: float | Floats, floor: float, spread: float) -> Floats:
     """Errors count in proportion above the floor, and in documents below it."""
     misses = np.log((GRID + floor) / (unseen + floor)) / spread
     return np.asarray((1 + misses**2 / TAILS) ** (-(TAILS + 1) / 2))

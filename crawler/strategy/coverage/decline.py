@@ -14,7 +14,7 @@ FEWEST_SESSIONS = 20
 RECENT = 0.25  # of the selector's sessions
 MOST_KEPT = 0.95  # of the mean yield; one that has not fallen says only that much is left
 # Fitted to 28 sources of eight corpora, for the likelihood of the true number along the way.
-FACTOR = 0.6
+FACTOR = 0.43
 DEGREE_POWER = 0.5  # a high mean degree marks a tight return limit, under which finds trail off
 ERROR, CHANCE = 0.38, 1.3  # on a log scale: between sources, and over the root of the finds
 

@@ -16,8 +16,8 @@ PATIENCE, LEAST_PATIENCE = 600, 100  # sessions over which that is judged
 
 # What the likeliest figure and the range's low end may leave unseen, over what the target allows.
 # benchmarks.calibration chose them: the soonest stops with none below 93% at a target of 95%.
-LIKELY_LEFT, MOST_LEFT = 0.85, 1.3
-MOST_SHORT = 0.015  # of the source: however low the target, the range may start only so far below
+LIKELY_LEFT, MOST_LEFT = 0.8, 1.2
+MOST_SHORT = 0.01  # of the source: however low the target, the range may start only so far below
 MOST_LEFT_AT_THE_END = 1.5  # once no query pays, more work would hardly narrow the range
 
 # The audit's share of the query sessions.

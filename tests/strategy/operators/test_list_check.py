@@ -51,7 +51,7 @@ def test_words_of_titles_check_a_source_that_searches_nothing_else(totals):
 
 def test_a_higher_target_takes_more_words():
     usual, high = crawl(LIST).run(), crawl(LIST, target=0.98).run()
-    assert high.strategy.estimate().low >= 0.974
+    assert high.strategy.estimate().low >= 0.976
     assert len(requests(high, "check")) > 1.3 * len(requests(usual, "check"))
 
 
