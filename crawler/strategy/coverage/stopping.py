@@ -16,15 +16,16 @@ PATIENCE, LEAST_PATIENCE = 600, 100  # sessions over which that is judged
 
 # What the likeliest figure and the range's low end may leave unseen, over what the target allows.
 # benchmarks.calibration chose them: the soonest stops with none below 93% at a target of 95%.
-LIKELY_LEFT, MOST_LEFT = 0.8, 1.2
+LIKELY_LEFT, MOST_LEFT = 0.85, 1.2
 MOST_SHORT = 0.01  # of the source: however low the target, the range may start only so far below
 MOST_LEFT_AT_THE_END = 1.5  # once no query pays, more work would hardly narrow the range
 
 # The audit's share of the query sessions.
 AUDIT_WHEN_FAR = 0.02  # enough for a rough figure
 AUDIT_WHEN_NEAR = 0.12  # while the range is vague or reaches the target
-AUDIT_WHEN_DIMINISHED = 0.5  # once returns have diminished
-AUDIT_AT_THE_END = 0.9  # once no other query pays
+AUDIT_WHEN_DIMINISHED = 0.4  # once returns have diminished; 0.8 stopped later
+AUDIT_AT_THE_END = 0.9  # once no other query pays, or only the width of the range is in the way
+LITTLE_LEFT = 0.65  # of what the target allows; benchmarks.calibration shows a change
 VAGUE = 0.35  # a range wider than this tells the user little, so the audit gets more sessions
 # How many audit sessions that last stage takes, if the range is short of the target or spans it.
 LAST_AUDIT, LAST_AUDIT_IN_DOUBT = 150, 800
@@ -75,9 +76,10 @@ class StopRule:
         if estimate.coverage is None and not self._has_diminished(target):
             return 2 * AUDIT_WHEN_NEAR
         if high >= target and self._has_diminished(target):
-            return (
-                AUDIT_WHEN_DIMINISHED if (estimate.coverage or 1) >= target else 2 * AUDIT_WHEN_NEAR
-            )
+            coverage = estimate.coverage or 1
+            if 1 - coverage <= LITTLE_LEFT * (1 - target):
+                return AUDIT_AT_THE_END
+            return AUDIT_WHEN_DIMINISHED if coverage >= target else 2 * AUDIT_WHEN_NEAR
         return AUDIT_WHEN_NEAR if high >= target or high - low > VAGUE else AUDIT_WHEN_FAR
 
     def verdict(self, estimate: Estimate, target: float) -> Stop | None:
