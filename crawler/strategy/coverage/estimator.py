@@ -18,7 +18,7 @@ from crawler.strategy.coverage.belief import (
     with_outside_pool,
 )
 from crawler.strategy.coverage.decline import YieldDecline
-from crawler.strategy.coverage.totals import TotalsAccuracy, TotalsEstimator
+from crawler.strategy.coverage.totals import TotalsAccuracy, TotalsEstimate, TotalsEstimator
 from crawler.strategy.history import AUDIT, Session
 from crawler.strategy.interfaces import HARVEST, Estimate, PageRequest
 from crawler.strategy.stats import SourceStats
@@ -88,14 +88,14 @@ class Estimator:
         sample = self._stats.sample
         self._recompute()
         pool = self._pool = PoolStats.of(self._stats)
+        by_totals = self.totals_estimator.read(self._accuracy) if self._accuracy else None
         belief, methods = prior(sample.seen), []
         if pool.outside_pool <= MOST_OUTSIDE_POOL:
             before = self._before_audit()
-            if (audited := self._audited(pool, before)) is not None:
+            if (audited := self._audited(pool, before, by_totals)) is not None:
                 methods.append("an audit with random terms")
             reachable = before if audited is None else audited
             belief = with_outside_pool(reachable, pool.outside_pool, self._unreachable)
-        by_totals = self.totals_estimator.read(self._accuracy) if self._accuracy else None
         if by_totals and by_totals.error < max(0.02 * sample.seen, by_totals.unseen):
             # Should the audit miss documents with no sign of that, the totals can overrule it.
             doubt = prior(sample.seen) / prior(sample.seen).sum() * 1e-3
@@ -110,8 +110,11 @@ class Estimator:
             return after_decline(guess, stats.sample.seen)
         return prior(stats.sample.seen)
 
-    def _audited(self, pool: PoolStats, before: Floats) -> Floats | None:
-        if self.audit.exhausted and self._answers():
+    def _audited(
+        self, pool: PoolStats, before: Floats, by_totals: TotalsEstimate | None
+    ) -> Floats | None:
+        is_counted_out = by_totals and by_totals.unseen + by_totals.error < 1
+        if self.audit.exhausted and (is_counted_out or self._answers()):
             return none_visible()
         tally = self.audit.tally(pool.own_weight)
         if tally.recalls.sum() < FEWEST_DRAWS:
