@@ -27,7 +27,7 @@ from crawler.web.gate import Halted
 
 DRAIN_SECONDS = 8
 FINISHED = set(StopReason) - {StopReason.BLOCKED}
-LEAST_ROUND = 300  # query sessions: a quarter of a small source's would go on its totals alone
+LEAST_ROUND = 300  # query sessions: a third of a small source's would go on its totals alone
 
 Watch = Callable[[Progress], None]
 
@@ -117,7 +117,7 @@ class Run:
             crawl.next_round()  # its pages may be of another size, and its cursors are void
         if self._wants_new_round(health):
             crawl.next_round()
-            usual = max(LEAST_ROUND, crawl.sessions.first_round_sessions // 4)
+            usual = max(LEAST_ROUND, crawl.sessions.first_round_sessions // 3)
             self._progress.begin_refresh(self._settings.refresh.max_query_sessions or usual)
         elif self._refresh is Refresh.NEVER and self._progress.stop_reason in FINISHED:
             self._progress.round_budget = None  # the user asks for more than the round allowed

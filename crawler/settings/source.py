@@ -39,7 +39,7 @@ class RefreshSettings(Table):
     """How the daemon keeps a finished source fresh."""
 
     every: str | Literal[False] = "7d"
-    max_query_sessions: Count | None = None  # a round; by default a quarter of the first crawl's
+    max_query_sessions: Count | None = None  # a round; by default a third of the first crawl's
     max_revisits: Annotated[int, Field(ge=0, lt=2**31)] | None = None  # by default a quarter
     max_gone: Annotated[float, Field(ge=0, le=1)] = 0.2  # of a round's revisits
 

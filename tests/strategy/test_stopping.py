@@ -215,7 +215,7 @@ def test_a_later_round_finds_new_documents_for_less(ranking, least):
     crawl.run(sessions=first + 60)
     crawl.strategy = crawl.replayed()
     assert crawl.run().stop.reason in DONE
-    assert len(crawl.log) - first < 0.3 * first
+    assert len(crawl.log) - first < 0.38 * first
     assert np.isin(late, list(crawl.numbers)).mean() >= least
     assert_truthful(crawl)
 

@@ -13,9 +13,9 @@ from crawler.strategy.coverage.totals import TotalsEstimator
 from crawler.strategy.limits import SHARE_OF_LIMIT
 from crawler.strategy.stats import SourceStats
 
-# A refresh should cost at most about a quarter of a first crawl.
-BUDGET = 0.24  # of the first crawl's query sessions
-LEAST_BUDGET = 200  # a quarter of a small source's would go on asking for its totals
+# About a third of a first crawl. A quarter finds a tenth fewer of the new documents.
+BUDGET = 0.32  # of the first crawl's query sessions
+LEAST_BUDGET = 200  # a third of a small source's would go on asking for its totals
 # The last few new documents cost the most to find.
 ENOUGH = 0.97  # of the growth in the totals
 FEWEST_TERMS = 3  # the growth of fewer totals may reflect one subject
