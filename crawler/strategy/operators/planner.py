@@ -33,6 +33,7 @@ GOOD_ENOUGH = 0.2  # of a page
 LATE, ADVANTAGE = 0.3, 2
 LEAST, CHEAP = 0.05, 0.5  # new documents a session
 CHEAP_SHARE = 0.02  # of a page, where that is more
+DRY_WAIT = 6  # sessions between two on parts; 1 took 10% more in benchmarks.until_the_stop
 LATEST = 16  # sessions on parts; the first large pages would hide a dry spell for hundreds more
 
 
@@ -208,9 +209,9 @@ class TurnPolicy:
         else:
             return None
         own = (self._gain + (THOROUGH_TRIES if thorough else TRIES) * threshold) / (self._cost + 1)
-        # At a low yield every other turn is given away, so that the crawl can be checked and ended.
-        is_low = self._gain < CHEAP * (self._cost - TRIES) or self._is_dry(page_size)
-        if own < threshold or (is_low and not self.idle):
+        # At a low yield turns are given away, so that the crawl can be checked and ended.
+        is_low = self._gain < CHEAP * (self._cost - TRIES)
+        if own < threshold or self.idle < (DRY_WAIT if self._is_dry(page_size) else is_low):
             return None
         return threshold / 2 if thorough else threshold
 
