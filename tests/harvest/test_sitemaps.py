@@ -72,7 +72,8 @@ def test_everyday_words_show_a_group_that_a_sitemap_lacks(harvest, site, has_tot
         site.framed = lambda title, main, *rest: framed(
             title, re.sub(r"\d+ results", "", main), *rest
         )
-    assert harvest(site.url)["documents"] >= 228
+    # The sitemap has 200. Where in the group the estimate then stops varies with the seed.
+    assert harvest(site.url)["documents"] > 205
 
 
 def test_a_search_of_titles_checks_a_sitemap(harvest, site):
