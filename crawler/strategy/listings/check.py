@@ -15,13 +15,12 @@ import numpy as np
 from crawler.query import Ending, Query
 from crawler.strategy.arrays import Ints
 from crawler.strategy.coverage.belief import Unseen
-from crawler.strategy.interfaces import PageAnswer, PageRequest
+from crawler.strategy.interfaces import CHECK, PageAnswer, PageRequest
 from crawler.strategy.listings.reach import IN_TEMPLATE
 from crawler.strategy.operators.list_check import FEW_HOLDERS
 from crawler.strategy.sample import TITLE_WORDS
 from crawler.strategy.stats import SourceStats
 
-CHECK = "check"
 DRAWN, HOLDERS, READ_OUT = "drawn", "holders", "read out"  # in notes
 
 COMMON_WORDS, EVERYDAY_WORDS = 8, 4  # whose totals are compared

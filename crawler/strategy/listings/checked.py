@@ -7,6 +7,7 @@ from crawler.query import WHOLE_LISTING, Controls
 from crawler.strategy.history import GIVEN
 from crawler.strategy.interfaces import (
     ASIDES,
+    CHECK,
     DISCOVERY,
     REVISIT,
     Estimate,
@@ -17,7 +18,7 @@ from crawler.strategy.interfaces import (
     Stop,
     StopReason,
 )
-from crawler.strategy.listings.check import CHECK, ListingCheck
+from crawler.strategy.listings.check import ListingCheck
 from crawler.strategy.listings.progress import ListingProgress
 from crawler.strategy.listings.reach import share_out_of_reach
 from crawler.strategy.seeds import GivenWords
