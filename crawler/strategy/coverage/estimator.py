@@ -78,9 +78,10 @@ class Estimator:
     def unseen(self) -> tuple[Unseen, str] | None:
         """How many documents are unseen and how that was judged; None while it is too early."""
         sample = self._stats.sample
-        state = len(self._stats.history.sessions), sample.seen, len(sample.learned)
-        if self._judged_at != (*state, self.audit.exhausted):
-            self._judged_at = (*state, self.audit.exhausted)
+        sessions = len(self._stats.history.sessions)
+        state = sessions, sample.seen, len(sample.learned), self.audit.exhausted
+        if self._judged_at != state:
+            self._judged_at = state
             self._judged = self._judge() if sample.learned else None
         return self._judged
 
