@@ -59,6 +59,11 @@ class Total:
     approximate: bool = False  # the source says so: "about", "more than", "gte"
 
 
+def surer(kept: Total | None, other: Total | None) -> Total | None:
+    """Returns `kept`, unless it is missing, or a guess where `other` is exact."""
+    return other if kept is None or (kept.approximate and other and not other.approximate) else kept
+
+
 class Ending(StrEnum):
     """What a page of results shows about the page after it."""
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from crawler.query import Ending, Query, Total
+from crawler.query import Ending, Query, Total, surer
 from crawler.strategy.interfaces import ASIDES, HARVEST, PageAnswer, PageRequest
 
 AUDIT, TOTAL, GIVEN = "audit", "total", "given"
@@ -86,7 +86,7 @@ class History:
         new = max(0, max(answer.documents, default=-1) + 1 - known)
         # A page past the end often says "0 results", whatever the query matches.
         if answer.total and (answer.total.count or (request.page == 1 and not progress.hits)):
-            progress.total = answer.total
+            progress.total = surer(answer.total, progress.total)
         if request.purpose not in ASIDES:
             progress.add(request.page, answer, new)
         session = Session(request, answer, progress, known, new)

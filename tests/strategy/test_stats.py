@@ -4,6 +4,7 @@ from benchmarks.engine import Behaviour
 from crawler.query import Controls, Ending, Query, Total
 from crawler.strategy.interfaces import PageAnswer, PageRequest, Pins, StrategySettings
 from crawler.strategy.limits import PageLimits
+from crawler.strategy.registers.answers import Answers
 from crawler.strategy.stats import SourceStats
 from crawler.strategy.vocabulary import Vocabulary
 from tests.strategy.crawls import books, crawl_of
@@ -110,3 +111,13 @@ def test_a_crawl_finds_the_page_size_the_limit_and_the_worth_of_totals(behaviour
     found = crawl_of(books(1500), behaviour).run(coverage=0.9).strategy.findings()
     assert (found["page size"], found["return limit"]) == (behaviour.page_size, behaviour.limit)
     assert found["totals"].startswith(totals)
+
+
+@pytest.mark.parametrize("order", [(0, 1), (1, 0)])
+def test_a_guessed_total_never_replaces_an_exact_one(stats, order):
+    totals, answers = (Total(25), Total(640, approximate=True)), Answers()
+    for page, which in enumerate(order, 1):
+        session = PageRequest(Query("river"), page), PageAnswer((0,), totals[which], Ending.MORE)
+        progress = stats.record(*session).progress
+        answers.observe(*session)
+    assert progress.total == answers.results[Query("river")].total == Total(25)

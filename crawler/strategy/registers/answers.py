@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from crawler.query import Ending, Query, Total
+from crawler.query import Ending, Query, Total, surer
 from crawler.strategy.interfaces import ASIDES, CHECK, HARVEST, REVISIT, PageAnswer, PageRequest
 
 Requests = Iterator[PageRequest]  # each is answered before the next is taken
@@ -73,7 +73,7 @@ class Answers:
         results.ending = answer.ending
         if answer.ending is Ending.FAILED:
             return
-        results.page, results.total = request.page, results.total or answer.total
+        results.page, results.total = request.page, surer(results.total, answer.total)
         results.documents |= dict.fromkeys(answer.documents)
         results.new += new
         results.new_on_last_page = len(new)
