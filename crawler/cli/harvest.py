@@ -22,7 +22,9 @@ from crawler.wording import one_line
 @click.argument("where", metavar="TARGET")
 @source_options
 @click.option(
-    "--refresh", is_flag=True, help="On a finished source, look for what is new or changed."
+    "--refresh",
+    is_flag=True,
+    help="Look for what is new or changed. An unfinished harvest is finished first.",
 )
 @json_option
 @db_option

@@ -44,6 +44,9 @@ class Loop:
         await self._fetches.load()
         await self._intake.take_opening_pages()
         await self._crawl.commit()
+        return await self.finish_round()
+
+    async def finish_round(self) -> Stop:
         stop = await self._search_until_stop()
         if self._crawl.progress.round_budget is not None and not self._is_full():
             stop = await self._still_stalled(stop)

@@ -28,6 +28,7 @@ from crawler.web.gate import Halted
 DRAIN_SECONDS = 8
 FINISHED = set(StopReason) - {StopReason.BLOCKED}
 LEAST_ROUND = 300  # query sessions: a third of a small source's would go on its totals alone
+NOT_REFRESHED = "no stored document was checked for changes, since the harvest must finish first"
 
 Watch = Callable[[Progress], None]
 
@@ -58,6 +59,7 @@ class Run:
         self._evidence = AnswerEvidence()
         self._crawl: Crawl | None = None
         self._loop: Loop | None = None
+        self._owes_refresh = False  # one was asked for, and an unfinished harvest comes first
         self._gate.requests += self._progress.requests
         self._gate.name, self._gate.limit = writer.claim.name, settings.max_requests
         writer.count_requests()
@@ -71,7 +73,7 @@ class Run:
             async with plain_nursery() as fetches:
                 try:
                     self._loop = await self._prepare(opened or await self._open(), fetches)
-                    outcome = await self._loop.run()
+                    outcome = await self._refreshed_if_owed(await self._loop.run())
                 except Trouble as trouble:
                     outcome = trouble
                 except Halted:
@@ -116,13 +118,30 @@ class Run:
             await health.check_new_layout()
             crawl.next_round()  # its pages may be of another size, and its cursors are void
         if self._wants_new_round(health):
-            crawl.next_round()
-            usual = max(LEAST_ROUND, crawl.sessions.first_round_sessions // 3)
-            self._progress.begin_refresh(self._settings.refresh.max_query_sessions or usual)
+            self._begin_refresh(crawl)
         elif self._refresh is Refresh.NEVER and self._progress.stop_reason in FINISHED:
             self._progress.round_budget = None  # the user asks for more than the round allowed
+        is_harvest = self._progress.round_budget is None
+        self._owes_refresh = self._refresh is Refresh.NOW and is_harvest and bool(crawl.documents)
         crawl.begin()
         return Loop(crawl, intake, health, self._gate, fetches)
+
+    def _begin_refresh(self, crawl: Crawl) -> None:
+        crawl.next_round()
+        usual = max(LEAST_ROUND, crawl.sessions.first_round_sessions // 3)
+        self._progress.begin_refresh(self._settings.refresh.max_query_sessions or usual)
+
+    async def _refreshed_if_owed(self, stop: Stop) -> Stop:
+        """Returns the stop of the refresh that follows a harvest which had to finish first."""
+        crawl, loop = self._crawl, self._loop
+        if not (crawl and loop and self._owes_refresh) or stop.reason is StopReason.BUDGET:
+            return stop
+        self._progress.note_stop(stop)
+        crawl.tracker.review(force=True)  # the view `rounds` shows how each round ended
+        self._progress.clear_stop()
+        self._owes_refresh = False
+        self._begin_refresh(crawl)
+        return await loop.finish_round()
 
     def _replay(self, connection: sa.Connection, source: Source) -> Crawl:
         crawl = Crawl(connection, self._writer, self._settings, source)
@@ -162,6 +181,8 @@ class Run:
         if outcome is None and self._gate.spent:
             limit = f"the limit of {self._gate.limit:,} requests is reached"
             outcome = Stop(StopReason.BUDGET, f"{limit} (--max-requests)")
+        if isinstance(outcome, Stop) and self._owes_refresh:
+            outcome = replace(outcome, detail=f"{outcome.detail}; {NOT_REFRESHED}")
         if isinstance(outcome, Trouble):
             stop: Stop | None = self._writer.note_block(outcome)
         elif stop := outcome:
