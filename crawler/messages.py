@@ -1,12 +1,12 @@
 """HTTP requests and responses as plain values."""
 
 import hashlib
+import os
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
-from pathlib import Path
-from tempfile import NamedTemporaryFile
+from tempfile import TemporaryFile
 from typing import IO
 
 from crawler.secrets import in_utf16, spellings_of
@@ -49,16 +49,18 @@ class Response:
 
     @property
     def size(self) -> int:
-        return Path(self.file.name).stat().st_size if self.file else len(self.body)
+        return os.fstat(self.file.fileno()).st_size if self.file else len(self.body)
 
     def parts(self) -> Iterator[bytes]:
         """The whole body. A part ends with a line where it can, so that no secret is cut in two."""
         if self.file is None:
             yield self.body
             return
-        with Path(self.file.name).open("rb") as file:
-            while part := file.read(PART_BYTES):
-                yield part + file.readline(PART_BYTES)
+        at = 0  # not the file's own position, which other threads and a parser share
+        while ahead := os.pread(self.file.fileno(), 2 * PART_BYTES, at):
+            part = ahead[: ahead.find(b"\n", PART_BYTES) + 1 or None]
+            at += len(part)
+            yield part
 
     def without_cookies(self) -> "Response":
         """For keeping. A page may repeat its session's id in its links, which need it to work."""
@@ -87,7 +89,7 @@ class Response:
         first, second = next(rest, b""), next(rest, None)
         if second is None:
             return replace(self, body=first, file=None)
-        file = NamedTemporaryFile(prefix="crawler-")  # noqa: SIM115
+        file = TemporaryFile()  # noqa: SIM115
         file.writelines(chain([first, second], rest))
         file.flush()
         return replace(self, body=first, file=file)

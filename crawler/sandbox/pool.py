@@ -20,6 +20,7 @@ from trio.lowlevel import RunVar, wait_readable, wait_writable
 from crawler.errors import Refused
 from crawler.messages import Response
 from crawler.sandbox import process
+from crawler.sandbox.descriptors import DescriptorPath
 from crawler.sandbox.process import PARSE_MEGABYTES, PARSE_SECONDS
 
 Arguments = TypeVarTuple("Arguments")
@@ -121,11 +122,14 @@ class _Parser:
     def is_alive(self) -> bool:
         return self._process.poll() is None
 
-    async def exchange(self, call: bytes) -> bytearray:
+    async def exchange(self, call: bytes, files: list[int]) -> bytearray:
         """Raises ConnectionError if the process dies."""
         unsent = memoryview(process.framed(call))
-        while unsent := unsent[self._connection.send(unsent) :]:
-            await wait_writable(self._connection)
+        connection = self._connection
+        sent = socket.send_fds(connection, [unsent], files) if files else connection.send(unsent)
+        while unsent := unsent[sent:]:
+            await wait_writable(connection)
+            sent = connection.send(unsent)
         answer, head = bytearray(), process.LENGTH_BYTES
         while len(answer) < head + int.from_bytes(answer[:head]):
             await wait_readable(self._connection)
@@ -143,8 +147,9 @@ class _Parser:
 async def _call_in_parser(function: Callable[..., Any], arguments: tuple[object, ...]) -> Any:
     """Cancelling this ends the process."""
     call, parser = pickle.dumps((function, arguments)), _take_parser()
+    files = [each.descriptor for each in arguments if isinstance(each, DescriptorPath)]
     try:
-        result, error = pickle.loads(await parser.exchange(call))
+        result, error = pickle.loads(await parser.exchange(call, files))
     except BaseException:
         parser.end()
         raise

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from tempfile import NamedTemporaryFile
+from tempfile import TemporaryFile
 from typing import IO
 
 import trio
@@ -39,7 +39,7 @@ class Download:
             raise Refused(f"the file is larger than {self.most_bytes >> 20} MB")
         self._time.deadline = self._deadline + size / SLOWEST_BYTES_A_SECOND
         if size > PART_BYTES:
-            self._file = self._file or NamedTemporaryFile(prefix="crawler-")  # noqa: SIM115
+            self._file = self._file or TemporaryFile()  # noqa: SIM115
             self._file.write(body)
             body.clear()
 

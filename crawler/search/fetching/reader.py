@@ -21,6 +21,7 @@ from crawler.reading.file_types import (
 from crawler.reading.html import squeeze
 from crawler.reading.listing import Verdict, is_cut_short
 from crawler.reading.terms import split_words
+from crawler.sandbox.descriptors import DescriptorPath
 from crawler.sandbox.pool import parsed
 from crawler.search.account import Account
 from crawler.search.error_messages import block_message
@@ -54,7 +55,7 @@ class DocumentReader:
         if response.is_partial:
             return DocumentText("", None, media_type_of(response.body, response.content_type))
         parts = (response.body, response.content_type, response.url)
-        path = response.file.name if response.file else None
+        path = DescriptorPath.of(response.file.fileno()) if response.file else None
         return await parsed(response, read_document, *parts, self._selectors, path)
 
     def check(self, url: str, response: Response, read: DocumentText) -> None:
