@@ -88,7 +88,7 @@ def test_a_failed_export_leaves_the_earlier_file(crawler):
     done = crawler.run("export", "-o", earlier, expect=1, preexec_fn=limit_files)
     assert "Cannot write" in done.stderr and "Next time" not in done.stderr
     assert earlier.read_text() == "earlier"
-    assert not list(crawler.folder.glob(".*.part"))
+    assert not list(crawler.folder.glob(".crawler-*"))
 
 
 @pytest.mark.slow
