@@ -9,13 +9,9 @@ import sqlalchemy as sa
 
 from crawler.store import schema, sources
 from crawler.store.database import ConnectionLost
-from crawler.store.responses import (
-    KeptResponse,
-    delete_files_and_responses,
-    delete_results,
-    write_responses,
-)
-from crawler.store.schema import attachments, documents, progress, sessions, shared, terms, versions
+from crawler.store.responses import KeptResponse, mark_outdated, write_responses
+from crawler.store.schema import attachments, documents, progress, sessions, shared, terms
+from crawler.store.versions import keep_versions
 
 Row = dict[str, Any]
 CHANGE = "change_number"  # a document's row has this key where readers must hear of the change
@@ -37,7 +33,6 @@ class Batch:
     attachments: dict[int, list[Row]] = field(default_factory=dict)  # all of each document's
     responses: list[KeptResponse] = field(default_factory=list)
     outdated: list[int] = field(default_factory=list)  # documents whose responses no longer hold
-    outdated_results: list[int] = field(default_factory=list)  # or only their pages of results
     terms: list[tuple[int, str]] = field(default_factory=list)
     frequencies: list[tuple[int, int]] = field(default_factory=list)  # (frequency, term number)
     estimates: list[Row] = field(default_factory=list)
@@ -76,12 +71,10 @@ def write_batch(connection: sa.Connection, claim: sources.Claim, batch: Batch) -
     _number_changes(connection, [*batch.documents, *batch.document_changes.values()])
     _insert(connection, documents, owner, batch.documents)
     if batch.replaced:
-        _keep_versions(connection, owner, batch.replaced)
+        keep_versions(connection, owner, batch.replaced)
     _change(connection, documents, owner, batch.document_changes)
     if batch.outdated:
-        delete_files_and_responses(connection, owner, batch.outdated)
-    if batch.outdated_results:
-        delete_results(connection, owner, batch.outdated_results)
+        mark_outdated(connection, owner, batch.outdated)
     if batch.attachments:
         theirs = attachments.c.document_number.in_(batch.attachments)
         connection.execute(sa.delete(attachments).where(attachments.c.source_id == owner, theirs))
@@ -131,12 +124,3 @@ def _write_terms(connection: sa.Connection, owner: int, batch: Batch) -> None:
             f" WHERE source_id = {owner:d} AND number = {mark}",
             batch.frequencies,
         )
-
-
-def _keep_versions(connection: sa.Connection, owner: int, numbers: list[int]) -> None:
-    kept = ("version", "changed_at", "title", "fields", "text")
-    present = sa.select(documents.c.id, sa.literal(schema.now()), *documents.c[kept])
-    present = present.where(documents.c.source_id == owner, documents.c.number.in_(numbers))
-    connection.execute(
-        sa.insert(versions).from_select(["document_id", "replaced_at", *kept], present)
-    )

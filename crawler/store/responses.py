@@ -1,6 +1,6 @@
 """Documents' files, and what the site sent. Each body is compressed and stored once by its hash."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from datetime import datetime
 from typing import Any
@@ -11,7 +11,7 @@ import zstandard
 from crawler.messages import Response
 from crawler.source import Attachment, FileState
 from crawler.store.history import AnyRow
-from crawler.store.schema import ResponseKind, attachments, bodies, responses
+from crawler.store.schema import ResponseKind, attachments, bodies, now, responses
 
 # Any other may carry a token or a session's id.
 KEPT_HEADERS = (
@@ -24,6 +24,7 @@ KEPT_HEADERS = (
 )
 ATTACHMENT_COLUMNS = tuple(field.name for field in fields(Attachment) if field.name != "response")
 
+_IS_READABLE = (responses.c.kind != ResponseKind.ATTACHMENT) & responses.c.outdated_at.is_(None)
 _INSERT_BODY, _INSERT_RESPONSE = sa.insert(bodies), sa.insert(responses)
 _HELD_BODIES = sa.select(bodies.c.sha256).where(
     bodies.c.source_id == sa.bindparam("owner"),
@@ -67,6 +68,12 @@ def _rows(source_id: int, kept: KeptResponse, response: Response) -> Iterator[di
         yield row | {"document_number": number, "headers": None if place else headers}
 
 
+def mark_outdated(connection: sa.Connection, source_id: int, numbers: Collection[int]) -> None:
+    """Keeps these documents' responses from being read again as what the site says now."""
+    theirs = (responses.c.source_id == source_id) & responses.c.document_number.in_(numbers)
+    connection.execute(sa.update(responses).where(theirs, _IS_READABLE).values(outdated_at=now()))
+
+
 def parts_of(connection: sa.Connection, source_id: int, sha256: str) -> Iterator[bytes]:
     mine = (bodies.c.source_id == source_id) & (bodies.c.sha256 == sha256)
     parts = sa.select(bodies.c.compressed).where(mine).order_by(bodies.c.part)
@@ -88,7 +95,7 @@ def response_with(connection: sa.Connection, source_id: int, sha256: str) -> Res
 def present_rows(connection: sa.Connection, source_id: int, number: int) -> Sequence[AnyRow]:
     """The response that a document was last read from, and then those of its later pages."""
     mine = (responses.c.source_id == source_id) & (responses.c.document_number == number)
-    rows = sa.select(responses).where(mine, responses.c.kind != ResponseKind.ATTACHMENT)
+    rows = sa.select(responses).where(mine, _IS_READABLE)
     found = connection.execute(rows.order_by(responses.c.id)).all()
     firsts = [place for place, row in enumerate(found) if row.kind != ResponseKind.LATER_PAGE]
     return found[firsts[-1] :] if firsts else ()
@@ -117,7 +124,12 @@ def _attachments(
     rows = sa.select(*attachments.c[ATTACHMENT_COLUMNS], attachments.c.position)
     rows = rows.where(attachments.c.source_id == source_id, chosen).limit(most)
     found = sorted(connection.execute(rows), key=lambda row: row.position)
-    return [Attachment(row.url, row.name, FileState(row.state), *row[3:-1]) for row in found]
+    return [attachment_from(row._asdict()) for row in found]
+
+
+def attachment_from(stored: Mapping[str, Any]) -> Attachment:
+    values = {name: stored[name] for name in ATTACHMENT_COLUMNS if name in stored}
+    return Attachment(**values | {"state": FileState(stored["state"])})
 
 
 def delete_files_and_responses(

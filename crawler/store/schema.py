@@ -9,7 +9,7 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy import BigInteger, Column, DateTime, Double, Integer, LargeBinary
 
-REVISION = 4  # of the newest migration
+REVISION = 5  # of the newest migration
 OLDEST_USABLE = REVISION  # an older one works too where the migrations since only add indexes
 VERSION_TABLE = "crawler_schema_version"
 ESCAPED_NUL = re.compile(r"(?<!\\)((?:\\\\)*)\\u0000")
@@ -227,6 +227,16 @@ versions = sa.Table(
     Column("title", Text, nullable=False),
     Column("fields", Json),
     Column("text", Text),
+    Column("attachments", Json),  # its files, with their texts
+    *(Column(name, Text) for name in ("state", "error")),
+)
+
+fingerprints = sa.Table(  # of forgotten documents, to know them under a new key
+    "crawler_fingerprints",
+    metadata,
+    Column("id", Id, primary_key=True),
+    _source_id(index=True),
+    Column("hashes", Json, nullable=False),
 )
 
 
@@ -268,6 +278,7 @@ responses = _part_of_document(
     Column("sha256", Text, nullable=False),
     Column("fetched_at", DateTime, nullable=False),
     Column("headers", Json),  # of a page of results, only in the row of its first document
+    Column("outdated_at", DateTime),  # when its document changed, by a response that is not kept
     sa.Index("crawler_responses_by_body", "source_id", "sha256"),
 )
 

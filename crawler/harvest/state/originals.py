@@ -26,7 +26,7 @@ class Originals:
 
     def keep_results(self, numbers: Sequence[int], response: Response) -> None:
         if response.is_partial:  # it is not kept, and an older one must not pass for it
-            self._writer.batch.outdated_results += numbers
+            self._writer.batch.outdated += numbers
         elif numbers:
             self._keep(numbers, ResponseKind.RESULTS, response)
 
