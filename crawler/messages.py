@@ -9,9 +9,7 @@ from itertools import chain
 from tempfile import TemporaryFile
 from typing import IO
 
-from crawler.secrets import in_utf16, spellings_of
-
-HIDDEN_COOKIE = "-secret-cookie-"
+HIDDEN_COOKIE = "-secret-cookie-"  # in responses of format 2, for any cookie that looked random
 PAGE_BYTES = 32 << 20
 FILE_BYTES = 256 << 20  # repositories commonly take files of up to 200 MB
 PART_BYTES = 2 << 20  # the most of a file that is in memory at once
@@ -25,6 +23,13 @@ class Request:
     headers: Mapping[str, str] = field(default_factory=dict)
 
 
+@dataclass
+class _Keeping:
+    """Shared by a response and its copies, since a secret may come to light in any of them."""
+
+    is_withheld: bool = False
+
+
 @dataclass(frozen=True)
 class Response:
     url: str  # after redirects
@@ -34,7 +39,17 @@ class Response:
     redirected: bool = False
     is_partial: bool = False  # never kept: only its start was read, or it shows a forgotten record
     file: IO[bytes] | None = None  # a temporary one with a large body, of which `body` is the start
-    cookies: tuple[str, ...] = field(default=(), repr=False, compare=False)  # their secret values
+    # With the credentials that the site issued, where this has markers. Only for a browser's page.
+    for_scripts: "Response | None" = field(default=None, repr=False, compare=False)
+    _keeping: _Keeping = field(default_factory=_Keeping, repr=False, compare=False)
+
+    @property
+    def is_withheld(self) -> bool:
+        """Whether its body holds a secret that no marker can replace, and so is never stored."""
+        return self._keeping.is_withheld
+
+    def withhold(self) -> None:
+        self._keeping.is_withheld = True
 
     @property
     def content_type(self) -> str:
@@ -63,26 +78,7 @@ class Response:
             yield part
 
     def without_cookies(self) -> "Response":
-        """For keeping. A page may repeat its session's id in its links, which need it to work."""
-        if not self.cookies:
-            return self
-        plain = [(echo, HIDDEN_COOKIE.encode()) for c in self.cookies for echo in spellings_of(c)]
-        echoes = sorted(plain, key=lambda pair: (-len(pair[0]), pair))
-        if b"\0" in self.body[:64]:
-            echoes += [(in_utf16(echo), in_utf16(marker)) for echo, marker in echoes]
-
-        def hide(data: bytes) -> bytes:
-            for echo, marker in echoes:
-                data = data.replace(echo, marker)
-            return data
-
-        def hide_text(text: str) -> str:
-            return hide(text.encode(errors="replace")).decode()
-
-        headers = {name: hide_text(value) for name, value in self.headers.items()}
-        hidden = replace(self, url=hide_text(self.url), headers=headers, cookies=())
-        is_in_body = any(echo in part for part in self.parts() for echo, _ in echoes)
-        return hidden.with_parts(map(hide, self.parts())) if is_in_body else hidden
+        return self
 
     def with_parts(self, parts: Iterable[bytes]) -> "Response":
         rest = iter(parts)

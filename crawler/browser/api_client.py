@@ -22,6 +22,7 @@ from crawler.secrets import (
 )
 from crawler.web.addresses import locate
 from crawler.web.client import WebClient
+from crawler.web.credentials import ISSUED_MARKER
 from crawler.web.downloads import SizeLimit
 
 HEADER = "header "  # begins the place of a token that is sent as one
@@ -68,7 +69,7 @@ class ApiClient:
         self.api, self._web, self._search_again = api, web, search_again
         self._origin = locate(api.search.url)[1]
         self.values: dict[str, str] = {}
-        self._secrets, self._in_urls = Secrets(), Secrets()
+        self.credentials, self._secrets = web.credentials, Secrets()
         self._lock = trio.Lock()
         self._renewals = 0
         self._futile_until = dict.fromkeys((True, False), float("-inf"))  # for searches, and others
@@ -78,11 +79,12 @@ class ApiClient:
         for request in reversed([each for each in requests if self._is_search(each)]):
             sent = parameters(request) | {HEADER + n: v for n, v in request.headers.items()}
             if all(place in sent for place in self.api.tokens.values()):
-                self.values = {name: sent[place] for name, place in self.api.tokens.items()}
-                self._secrets = Secrets(self.values)
                 for name, place in self.api.tokens.items():
+                    self.values[name] = self.credentials.issued.reveal(sent[place])
                     if not place.startswith(HEADER):
-                        self._in_urls.add(name, self.values[name])
+                        self.credentials.add_page_token(name, self.values[name], self._origin)
+                self._secrets = Secrets(self.values)
+                self.credentials.notice_headers(request.headers, self._origin)
                 return True
         return False
 
@@ -94,7 +96,8 @@ class ApiClient:
             sent = replace(call, headers={**call.headers, **request.headers})
             return replace(await self.call(sent, limit), url=request.url, redirected=False)
         if locate(request.url)[1] != self._origin:
-            return await self._web.send(request, limit)
+            needs_token = ISSUED_MARKER.search(request.url)
+            return await (self.call if needs_token else self._web.send)(request, limit)
         headers = self.api.search.headers
         if not self._is_search(request):  # the others could change what a page answers with
             headers = {name: value for name, value in headers.items() if MARKER.search(value)}
@@ -103,7 +106,8 @@ class ApiClient:
     async def call(
         self, request: Request, limit: SizeLimit | None = None, may_renew: bool = True
     ) -> Response:
-        if self.api.tokens and not self.values:  # as in a run that resumes
+        lacks_one = self.api.tokens or self.credentials.lacks_a_value(request.url)
+        if lacks_one and not (self.values or self._renewals):  # as in a run that resumes
             await self._renew(self._renewals)
         renewals = self._renewals
         response = await self._with_tokens(request, limit)
@@ -126,28 +130,14 @@ class ApiClient:
             self._renewals += 1
 
     async def _with_tokens(self, request: Request, limit: SizeLimit | None) -> Response:
+        """The client reveals the tokens in a URL, so that no message or response names one."""
         if not self.values or locate(request.url)[1] != self._origin:
             return await self._web.send(request, limit)
         reveal, body = self._secrets.reveal, request.body
         encode = json_encoded if (body or "").startswith(("{", "[")) else url_encoded
-        revealed = Request(
-            reveal(request.url, url_encoded),
-            request.method,
-            body and reveal(body, encode),
-            {name: reveal(value) for name, value in request.headers.items()},
-        )
-        try:
-            response = await self._web.send(revealed, limit)
-        except Trouble as trouble:
-            answer = trouble.response and self._hidden(trouble.response)
-            raise type(trouble)(self._in_urls.hide(str(trouble)), answer) from None
-        return self._hidden(response)
-
-    def _hidden(self, response: Response) -> Response:
-        hiding = self._in_urls
-        return replace(
-            response, url=hiding.hide(response.url), body=hiding.hide_bytes(response.body)
-        )
+        headers = {name: reveal(value) for name, value in request.headers.items()}
+        revealed = replace(request, body=body and reveal(body, encode), headers=headers)
+        return await self._web.send(revealed, limit)
 
     @property
     def _endpoint(self) -> str:

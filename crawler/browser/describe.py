@@ -48,7 +48,9 @@ def printed_settings(
     if own and api.tokens and not _has_account(settings):  # a token often belongs to a session
         plain["request"]["headers"]["cookie"] = "; ".join(own)
     # A token that every visitor gets is no secret. One that an account got is left as a variable.
-    return dict(_revealed(plain, Secrets({} if _has_account(settings) else client.values)))
+    if _has_account(settings):
+        return plain
+    return dict(_revealed(_revealed(plain, Secrets(client.values)), client.credentials.issued))
 
 
 def findings(found: dict[str, Any], app: AppProfile, settings: SiteSettings) -> dict[str, Any]:

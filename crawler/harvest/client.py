@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager
 from dataclasses import replace
 
+from crawler.sandbox.hiding import hiding
 from crawler.settings.load import LoadedSource
 from crawler.settings.source import SourceSettings
 from crawler.settings.times import Hours
@@ -24,6 +25,7 @@ async def connect(
         url=settings.url,
         pace=_pace(settings),
         login_url=settings.sign_in.login_url,
+        password=settings.sign_in.password,
         headers=credentials | settings.request.headers,
         secrets=source.secrets,
         contact=settings.contact,
@@ -34,7 +36,8 @@ async def connect(
         ),
     )
     async with aclosing(WebClient(config, pacer or Pacer(), gate or Gate())) as web:
-        yield web
+        with hiding(web.credentials.private):
+            yield web
 
 
 def _pace(settings: SourceSettings) -> Pace:

@@ -21,6 +21,7 @@ from crawler.errors import Refused
 from crawler.messages import Response
 from crawler.sandbox import process
 from crawler.sandbox.descriptors import DescriptorPath
+from crawler.sandbox.hiding import hide_in_error, without_secrets
 from crawler.sandbox.process import PARSE_MEGABYTES, PARSE_SECONDS
 
 Arguments = TypeVarTuple("Arguments")
@@ -55,11 +56,14 @@ async def parsed(
     """Like `sandboxed`, but a page too small to do harm is read here, which is cheaper."""
     started = trio.current_time()
     if started < _sandbox_all_until.get() or not is_harmless(response):
-        return await sandboxed(function, *arguments)
+        return await _sandboxed(function, arguments, response)
     try:
-        return function(*arguments)
+        return without_secrets(function(*arguments), response)
     except RecursionError:
         raise Refused(TOO_DEEP) from None
+    except Exception as error:
+        hide_in_error(error)
+        raise
     finally:
         if (spent := trio.current_time() - started) > SLOW_SECONDS:
             _sandbox_all_until.set(started + SANDBOX_ALL_FACTOR * spent)
@@ -76,11 +80,21 @@ def is_harmless(response: Response) -> bool:
 
 
 async def sandboxed(function: Callable[[*Arguments], Result], *arguments: *Arguments) -> Result:
-    """Calls a module-level function within the limits, or raises Refused."""
+    """Calls a module-level function within the limits, or raises Refused.
+
+    Its result and its errors have markers in place of the source's secrets.
+    """
+    return await _sandboxed(function, arguments, *arguments)
+
+
+async def _sandboxed(
+    function: Callable[..., Result], arguments: tuple[object, ...], *sources: object
+) -> Result:
     slot = await _take_slot()  # first, so that the time limit leaves out the wait for a process
     try:
         with trio.move_on_after(PARSE_SECONDS):
-            return cast(Result, await _call_in_parser(function, arguments))
+            read = cast(Result, await _call_in_parser(function, arguments))
+            return without_secrets(read, *sources)
         raise Refused(f"the page took over {PARSE_SECONDS} s to read")
     except (MemoryError, ConnectionError, SelectolaxError):
         raise Refused(f"the page could not be read within {PARSE_MEGABYTES} MB") from None
@@ -158,6 +172,7 @@ async def _call_in_parser(function: Callable[..., Any], arguments: tuple[object,
     else:
         _idle.append(parser)
     if error:
+        hide_in_error(error)
         raise error
     return result
 

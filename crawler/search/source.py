@@ -91,6 +91,7 @@ class SearchSource:
         self._scripts = scripts
         self.profile = profile = sender.profile
         self._settings, self._account, self._sender = settings, account, sender
+        self._credentials = web.credentials
         self._pager = Pager(profile, settings)
         self._reader = DocumentReader(profile, settings.document, account)
         self._fetcher = DocumentFetcher(profile, settings.document, web, account, self._reader)
@@ -174,7 +175,9 @@ class SearchSource:
         if found.files:  # its text is in them
             return found
         page = await self._scripts.filled_in(found.response, found.text or "")
-        return await self.read_document(page, known_title) if page else found
+        if page is None:
+            return found
+        return await self.read_document(self._credentials.hidden(page, True), known_title)
 
     async def read_document(
         self, response: Response, known_title: str = "", later_pages: Sequence[Response] = ()

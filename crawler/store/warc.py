@@ -12,7 +12,7 @@ from warcio.warcwriter import WARCWriter
 
 from crawler.messages import PART_BYTES
 from crawler.store.responses import parts_of
-from crawler.store.schema import documents, responses
+from crawler.store.schema import bodies, documents, responses
 from crawler.store.sources import source_id_of
 
 ABOUT = "Responses as decoded, with few of their headers, and with markers in place of secrets"
@@ -25,6 +25,8 @@ def write_warc(
     chosen = sa.select(sa.func.min(responses.c.id)).group_by(
         *responses.c["source_id", "sha256", "url"]
     )
+    its_body = bodies.c.source_id == responses.c.source_id, bodies.c.sha256 == responses.c.sha256
+    chosen = chosen.where(sa.exists().where(*its_body))  # one that holds a secret is not stored
     if source is not None:
         chosen = chosen.where(responses.c.source_id == source_id_of(connection, source))
     if since is not None:

@@ -8,16 +8,17 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from http.cookiejar import Cookie, CookieJar
 from importlib.metadata import version
-from urllib.parse import parse_qsl, unquote, urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
 import httpx
 import trio
 
 from crawler.errors import PasswordRefused, Refused, Unavailable
 from crawler.messages import Request, Response
-from crawler.secrets import Secrets, is_secret, json_encoded, looks_random, url_encoded
+from crawler.secrets import Secrets, json_encoded, url_encoded
 from crawler.web.addresses import AddressRules, Origin, PrivateAddress, locate
 from crawler.web.cookies import Cookies
+from crawler.web.credentials import Credentials, Occasion
 from crawler.web.downloads import SizeLimit
 from crawler.web.gate import Gate
 from crawler.web.headers import users_headers
@@ -40,6 +41,7 @@ class ClientConfig:
     url: str
     pace: Pace
     login_url: str | None = None
+    password: str | None = None  # its marker
     headers: Mapping[str, str] = field(default_factory=dict)  # for the source's origin alone
     secrets: Secrets = field(default_factory=Secrets)
     contact: str | None = None
@@ -55,6 +57,9 @@ class WebClient:
         self._trusted = self._home | locate(config.login_url or config.url)[1].with_upgrade()
         named = [origin.host for origin in self._trusted]
         self._cookies = Cookies(origin.port for origin in self._trusted)
+        self.credentials = Credentials(
+            config.secrets, locate(config.url)[1], self._trusted, bool(config.login_url)
+        )
         self._transport = Transport(AddressRules([*named, *config.allow_hosts]), self._cookies)
         self._robots = Robots(self._fetch_robots)
         contact = f" (+{config.contact})" if config.contact else ""
@@ -72,7 +77,7 @@ class WebClient:
         return self._cookies.jar
 
     def add_users_cookie(self, cookie: Cookie) -> None:
-        self._config.secrets.add_cookie(cookie.name, cookie.value or "")
+        self.credentials.add_users_cookie(cookie)
         self._cookies.add_users(cookie)
 
     def cookies_for_scripts(self, url: str) -> list[tuple[str, str]]:
@@ -98,8 +103,8 @@ class WebClient:
         Give `limit` where it may be a file.
         Raises Unavailable, Refused or Disallowed, and Halted once the gate is closed.
         """
-        if self._relay:
-            return await self._relay(request, limit)
+        if self._relay:  # its answer may come from a browser's tab
+            return self.credentials.hidden(await self._relay(request, limit), limit is not None)
         response = await self._follow(request, limit=limit)
         if self._config.sends_password and locate(response.url)[1] in self._home:
             await self._judge_password(response)
@@ -143,12 +148,14 @@ class WebClient:
     ) -> Response:
         obey_robots = self._config.obey_robots and not is_robots
         url, origin = locate(request.url)
+        occasion = Occasion(url, not limit and self._is_sign_in(request), limit is not None)
+        self.credentials.notice_headers(request.headers, origin)
         for hop in range(REDIRECTS + 1):
             pace = self._config.pace
             if obey_robots and (delay := await self._robots.delay_before(url, origin)):
                 pace = replace(pace, interval=max(pace.interval, delay))
             outgoing = partial(self._build, request, url, origin, is_robots)
-            attempt = partial(self._try, outgoing, url, origin, pace, limit)
+            attempt = partial(self._try, outgoing, url, origin, pace, limit, occasion)
             response = await with_retries(attempt, self.gate)
             if response.status not in REDIRECT_STATUSES or "location" not in response.headers:
                 return replace(response, redirected=True) if hop else response
@@ -157,6 +164,11 @@ class WebClient:
             origin = next_origin
         raise Refused(f"{request.url[:200]} redirects more than {REDIRECTS} times")
 
+    def _is_sign_in(self, request: Request) -> bool:
+        login_url, password = self._config.login_url, self._config.password
+        has_password = password and password in f"{request.url} {request.body}"
+        return bool(login_url and (request.url == login_url or has_password))
+
     async def _try(
         self,
         build: Callable[[], httpx.Request],
@@ -164,6 +176,7 @@ class WebClient:
         origin: Origin,
         pace: Pace,
         limit: SizeLimit | None,
+        occasion: Occasion,
     ) -> Response:
         outgoing, host = build(), self._pacer.hosts[origin.host]
         with self.gate.waiting():
@@ -175,9 +188,10 @@ class WebClient:
             if self.gate.refusal and self._config.sends_password:
                 raise self.gate.refusal
             self.gate.admit()
-            response = self._hide_secrets(
-                await self._transport.exchange(outgoing, origin, url, limit)
-            )
+            response = await self._transport.exchange(outgoing, origin, url, limit)
+            for cookie in self.cookies:
+                self.credentials.notice_cookie(cookie, origin, occasion)
+            response = self.credentials.hidden(response, occasion.is_document)
             wait = asked_wait(response)
             if wait and wait.seconds:
                 await self._pacer.pause(origin.host, wait.seconds, self.gate)
@@ -191,7 +205,7 @@ class WebClient:
             raise
         except Unavailable as fault:
             host.failed()
-            raise type(fault)(self._config.secrets.hide(str(fault)), fault.response) from None
+            raise type(fault)(self.credentials.hide(str(fault)), fault.response) from None
         finally:
             host.slots.release()
         host.answered(trio.current_time() - started)
@@ -204,32 +218,18 @@ class WebClient:
         if is_robots and self._password_is_untried:  # a wrong one would be refused twice
             headers.pop("authorization", None)
         sent_url, body = url, request.body
-        if self._config.secrets and origin in self._trusted:
-            reveal, kind = self._config.secrets.reveal, headers.get("content-type", "")
+        if self.credentials.users or self.credentials.issued:
+            reveal, kind = self.credentials.reveal, headers.get("content-type", "")
             is_json = "json" in kind or (body or "").startswith('{"')  # whatever its declared type
             encode = json_encoded if is_json else url_encoded if "urlenc" in kind else str
-            sent_url, body = reveal(url, url_encoded), body and reveal(body, encode)
-            headers = {name: reveal(value) for name, value in headers.items()}
+            sent_url, body = reveal(url, origin, url_encoded), body and reveal(body, origin, encode)
+            headers = {name: reveal(value, origin) for name, value in headers.items()}
         try:
             encoded = [(name.encode(), value.encode()) for name, value in headers.items()]
             content = None if body is None else body.encode(errors="surrogateescape")
             return httpx.Request(request.method, sent_url, headers=encoded, content=content)
         except (httpx.InvalidURL, UnicodeError):
             raise Refused(f"{url[:200]} cannot be sent as a request") from None
-
-    def _hide_secrets(self, response: Response) -> Response:
-        secrets, recent = self._config.secrets, self._cookies.recent()
-        if not (secrets or recent):
-            return response
-        headers = {name: secrets.hide(value) for name, value in response.headers.items()}
-        private = (v.strip('"') for name, v in recent if _is_private(name, v))
-        cookies = tuple({spelling for value in private for spelling in (value, unquote(value))})
-        hidden = replace(response, headers=headers, cookies=cookies)
-        return hidden.with_parts(map(secrets.hide_bytes, response.parts())) if secrets else hidden
-
-
-def _is_private(name: str, value: str) -> bool:
-    return len(value) >= 8 and (looks_random(value) or is_secret(name, value))
 
 
 def _is_same_page(url: str, own: str) -> bool:

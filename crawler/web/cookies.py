@@ -1,7 +1,6 @@
 """One source's cookies, kept and sent back byte for byte."""
 
 import urllib.request
-from collections import deque
 from collections.abc import Iterable
 from copy import copy
 from http.cookiejar import Cookie, CookieJar, DefaultCookiePolicy
@@ -13,8 +12,11 @@ from crawler.web.addresses import locate
 # The jar holds text. Latin-1 would also keep every byte, but reads the end of "à" as white space.
 BYTES_AS_TEXT = "cp437"
 COOKIE_BYTES = 4096  # as in browsers; servers refuse a request that brings a much longer one back
-REPLACED = 32  # values: enough for every request in flight to have had its own
 _HTTP_ONLY = ("HttpOnly", "httponly", "HTTPOnly", "Httponly")  # the jar keeps the spelling
+
+
+def is_http_only(cookie: Cookie) -> bool:
+    return any(map(cookie.has_nonstandard_attr, _HTTP_ONLY))
 
 
 class _Policy(DefaultCookiePolicy):
@@ -38,14 +40,6 @@ class Cookies:
         self._policy = _Policy(set(ports))
         self.jar = CookieJar(self._policy)
         self._cookies = httpx.Cookies(self.jar)
-        self._replaced: deque[tuple[str, str]] = deque(maxlen=REPLACED)
-
-    def recent(self) -> set[tuple[str, str]]:
-        """Names and values. An answer may repeat the value that it, or another answer, replaces."""
-        return self._present().union(self._replaced)
-
-    def _present(self) -> set[tuple[str, str]]:
-        return {(cookie.name, cookie.value) for cookie in self.jar if cookie.value}
 
     def add_users(self, cookie: Cookie) -> None:
         kept = copy(cookie)
@@ -56,7 +50,7 @@ class Cookies:
     def for_scripts(self, url: str) -> list[tuple[str, str]]:
         request = httpx.Request("GET", f"{locate(url)[1]}/")
         self.attach(request)
-        hidden = {c.name for c in self.jar if any(map(c.has_nonstandard_attr, _HTTP_ONLY))}
+        hidden = {c.name for c in self.jar if is_http_only(c)}
         pairs = (pair.partition("=") for pair in request.headers.get("cookie", "").split("; "))
         return [(name, value) for name, _, value in pairs if name and name not in hidden]
 
@@ -71,6 +65,4 @@ class Cookies:
 
     def take(self, answer: httpx.Response, request: httpx.Request) -> None:
         answer.request, answer.headers.encoding = request, BYTES_AS_TEXT
-        before = self._present()
         self._cookies.extract_cookies(answer)
-        self._replaced += before - self._present()

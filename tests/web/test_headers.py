@@ -52,7 +52,7 @@ async def test_the_users_cookies_stay_on_their_port_and_come_back_hidden(client)
             await web.send(Request(other.origin))
     sent = site.asked[0].headers["cookie"].encode("latin-1").decode()
     assert set(sent.split("; ")) == set(written.split("; "))
-    assert response.body == b"-secret-cookie_sid- -secret-cookie_sid_decoded- ?page=1000"
+    assert response.body == b"-secret-cookie_sid- -secret-cookie_sid- ?page=1000"
     assert other.asked[0].headers["cookie"] == "visit=1"
 
 

@@ -8,7 +8,7 @@ from crawler.query import Query
 from crawler.reading.data import format_of
 from crawler.reading.front_page import FrontPage, named_parameters
 from crawler.reading.listing import BLOCK_PAGES, Verdict
-from crawler.reading.urls import UrlKeyRules, learn_key_rules
+from crawler.reading.urls import UrlKeyRules, learn_key_rules, parameters_of
 from crawler.sandbox.pool import sandboxed
 from crawler.search.account import Account
 from crawler.search.discovery.boxless import find_hits_by_filters
@@ -45,6 +45,7 @@ from crawler.search.language import SEED_WORDS, word_list
 from crawler.search.parameters import parameters, with_parameters
 from crawler.search.searching.sender import Exchange
 from crawler.search.template import PLACEHOLDER, QUERY, Template
+from crawler.secrets import cookie_label, marker
 from crawler.settings.site import SiteSettings
 from crawler.web.client import WebClient
 
@@ -159,7 +160,14 @@ def _learn_links(trials: TrialSearches, web: WebClient) -> None:
     given = UrlKeyRules(tuple(document.ignore_parameters), tuple(document.keep_parameters))
     pages = [(e.query.text or "", e.listing.entries) for e in trials.with_hits()]
     cookies = {cookie.value for cookie in web.cookies if cookie.value and len(cookie.value) > 3}
-    trials.profile.identity = learn_key_rules(pages, given, cookies)
+    markers = {marker(cookie_label(cookie.name)) for cookie in web.cookies}
+    rules = learn_key_rules(pages, given, cookies | markers)
+    if web.credentials.has_account:  # a link may need the session that it names
+        links = (parameters_of(entry.url or "") for _, entries in pages for entry in entries)
+        names = {name for link in links for name, value in link.items() if value in markers}
+        needed = names.intersection(rules.ignored).difference(given.ignored)
+        rules = replace(rules, guessed=tuple(sorted(needed.union(rules.guessed))))
+    trials.profile.identity = rules
 
 
 async def _repeat_a_search(trials: TrialSearches) -> None:

@@ -17,6 +17,7 @@ from crawler.search.searching.page_parameters import is_position_name
 from crawler.settings.site import DocumentSettings
 from crawler.source import Document, NoDocument
 from crawler.web.client import WebClient
+from crawler.web.credentials import ISSUED_MARKER
 
 CANONICALS_FETCHED, SPOT_CHECK = 5, 25  # the first ones, and then one in so many
 CLAIMS_TO_IGNORE_A_PARAMETER = 5  # as many as are fetched, since a wrong rule merges documents
@@ -51,7 +52,8 @@ class DocumentFetcher:
         shut_out = response.status in (401, 403) or (
             read and read.obstacle and not read.is_challenge
         )
-        if shut_out and at_home and await self._account.sign_in_again(sign_ins):
+        is_ours = at_home or ISSUED_MARKER.search(url)
+        if shut_out and is_ours and await self._account.sign_in_again(sign_ins):
             response, read = await self._get(request)
         if response.status == 304 and self._has_moved(url, response):
             response, read = await self._get(Request(url))

@@ -5,7 +5,7 @@ from collections import Counter, deque
 from collections.abc import Iterable, Sequence
 from urllib.parse import urlsplit
 
-from crawler.errors import Trouble
+from crawler.errors import Refused, Trouble
 from crawler.messages import Response
 from crawler.reading.documents import DocumentSelectors, DocumentText, read_document
 from crawler.reading.documents.titles import is_title
@@ -22,7 +22,8 @@ from crawler.reading.html import squeeze
 from crawler.reading.listing import Verdict, is_cut_short
 from crawler.reading.terms import split_words
 from crawler.sandbox.descriptors import DescriptorPath
-from crawler.sandbox.pool import parsed
+from crawler.sandbox.hiding import inflates_to_a_secret, is_compressed, secrets_to_hide
+from crawler.sandbox.pool import parsed, sandboxed
 from crawler.search.account import Account
 from crawler.search.error_messages import block_message
 from crawler.search.profile import SiteProfile
@@ -56,6 +57,7 @@ class DocumentReader:
             return DocumentText("", None, media_type_of(response.body, response.content_type))
         parts = (response.body, response.content_type, response.url)
         path = DescriptorPath.of(response.file.fileno()) if response.file else None
+        await _withhold_if_it_inflates_to_a_secret(response, path)
         return await parsed(response, read_document, *parts, self._selectors, path)
 
     def check(self, url: str, response: Response, read: DocumentText) -> None:
@@ -179,6 +181,17 @@ class TitleChooser:
             and named.isdisjoint(split_words(read.title))
             and named.issubset(split_words((read.text or "")[:OPENING]))
         )
+
+
+async def _withhold_if_it_inflates_to_a_secret(response: Response, path: str | None) -> None:
+    if response.is_withheld or not (is_compressed(response.body) and (known := secrets_to_hide())):
+        return
+    try:
+        is_clean = not await sandboxed(inflates_to_a_secret, response.body, path, known)
+    except Refused:  # it is too large to look through
+        is_clean = False
+    if not is_clean:
+        response.withhold()
 
 
 def _is_home_of(url: str, landed: str) -> bool:

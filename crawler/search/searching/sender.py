@@ -9,6 +9,7 @@ from crawler.reading.data import format_of
 from crawler.reading.listing import BLOCK_PAGES, Entry, Listing, Verdict
 from crawler.reading.lists import read_list, read_other_page
 from crawler.reading.records import read_records
+from crawler.sandbox.hiding import without_secrets
 from crawler.sandbox.pool import SMALL_JSON_BYTES, parsed, sandboxed
 from crawler.search.account import Account
 from crawler.search.parameters import parameters
@@ -90,7 +91,8 @@ class SearchSender:
             return await parsed(response, read_list, response, layout, text, number, names)
         match format_of(response):
             case "json" if len(response.body) <= SMALL_JSON_BYTES:
-                return read_records(response, profile.record_layout, text)
+                read = read_records(response, profile.record_layout, text)
+                return without_secrets(read, response)
             case "json" | "xml":
                 return await sandboxed(read_records, response, profile.record_layout, text)
         listing = await sandboxed(read_other_page, response, names)
