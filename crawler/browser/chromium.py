@@ -2,20 +2,22 @@
 
 import itertools
 import json
-import os
+import logging
+import re
 import shutil
-import signal
 import socket
-import subprocess
-import tempfile
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import trio
 
+from crawler.browser.process import BrowserProcess, changes_user
 from crawler.errors import Refused, SettingsError
+
+log = logging.getLogger(__name__)
 
 Json = dict[str, Any]
 
@@ -28,7 +30,6 @@ PROGRAMS = (
     "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
 )
 SCRIPT_MEGABYTES = 512  # a page's JavaScript objects
-PROCESS_MEGABYTES = 2048  # all that one of its processes may write to, buffers included
 FLAGS = (
     "--headless",
     "--remote-debugging-pipe",
@@ -63,9 +64,8 @@ FLAGS = (
     "WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup",
     f"--js-flags=--max-old-space-size={SCRIPT_MEGABYTES}",
 )
-# Chromium quits when descriptor 3 closes, however the crawler ends. The shell then clears up.
-SHELL = f'ulimit -d {PROCESS_MEGABYTES << 10}; "$@" 3<&0 4<&0 </dev/null; rm -rf "$HOME"; kill -9 0'
-CLOSING_SECONDS = 5
+STARTING_SECONDS = 60
+_ABOUT_SANDBOX = re.compile(r"(?i)usable sandbox|suid sandbox|new namespace|zygote_host")
 RECEIVE_BYTES = 1 << 18
 
 
@@ -86,34 +86,24 @@ class Chromium:
     """Messages move only while `exchange` runs."""
 
     def __init__(self, program: str) -> None:
-        self._home = tempfile.mkdtemp(prefix="crawler-browser-")
-        self._log = tempfile.TemporaryFile()  # noqa: SIM115
-        ours, theirs = socket.socketpair()
-        as_root = ["--no-sandbox"] * (os.geteuid() == 0)  # its sandbox refuses to run as root
-        command = [
-            str(Path(program).absolute()),
-            *FLAGS,
-            *as_root,
-            f"--user-data-dir={self._home}/profile",
-        ]
-        with theirs:
-            self._process = subprocess.Popen(
-                ["/bin/sh", "-c", SHELL, "sh", *command],
-                stdin=theirs.fileno(),
-                stdout=subprocess.DEVNULL,
-                stderr=self._log,
-                cwd=self._home,
-                # None of our variables, which hold the user's secrets. It makes a socket in TMPDIR,
-                # and aborts if the path to that is over about 100 bytes.
-                env={"PATH": os.environ.get("PATH", ""), "HOME": self._home, "TMPDIR": "."},
-                process_group=0,  # out of reach of Ctrl-C
-            )
-        self._socket = trio.socket.from_stdlib_socket(ours)
+        self._program = str(Path(program).absolute())
+        self._launch()
         self._numbers = itertools.count(1)
         self._unsent, self._unread = bytearray(), bytearray()
         self._has_unsent = trio.Event()
         self._waiting: dict[int, Callable[[Json], None]] = {}
-        self._has_spoken = False
+
+    async def wait_until_started(self) -> None:
+        """Returns once it answers. That is before any page, so none can turn the sandbox off."""
+        if await self._answers():
+            return
+        # With no sandbox, only being another user keeps a page from the crawler's secrets.
+        if changes_user() and self._sandbox_failure():
+            await self.aclose()
+            self._launch("--no-sandbox")
+            if await self._answers():
+                return _warn_of_no_sandbox()
+        raise self._cannot_start()
 
     def tell(self, method: str, session: str | None = None, **parameters: Any) -> int:
         """Sends a command without waiting for its answer, and returns its number."""
@@ -147,21 +137,28 @@ class Chromium:
                     self._read(received, on_event)
             nursery.cancel_scope.cancel()
         await trio.lowlevel.checkpoint()
-        raise Refused("the browser crashed") if self._has_spoken else self._cannot_start()
+        raise Refused("the browser crashed")
 
     async def aclose(self) -> None:
         self._socket.close()
-        with trio.move_on_after(CLOSING_SECONDS, shield=True):
-            while self._process.poll() is None:
-                await trio.sleep(0.02)
-        if self._process.poll() is None:
-            os.killpg(self._process.pid, signal.SIGKILL)
-            self._process.wait()
-        self._log.close()
-        shutil.rmtree(self._home, ignore_errors=True)
+        await self._process.aclose()
+
+    def _launch(self, *flags: str) -> None:
+        ours, theirs = socket.socketpair()
+        with ours, theirs:
+            self._process = BrowserProcess([self._program, *FLAGS, *flags], theirs)
+            self._socket = trio.socket.from_stdlib_socket(ours.dup())
+
+    async def _answers(self) -> bool:
+        with trio.move_on_after(STARTING_SECONDS):
+            try:
+                await self._socket.send(b'{"id": 0, "method": "Browser.getVersion"}\0')
+                return bool(await self._socket.recv(1, socket.MSG_PEEK))
+            except ConnectionError:
+                return False
+        raise Refused(f"the browser did not start within {STARTING_SECONDS} s")
 
     def _read(self, received: bytes, on_event: Callable[[Json], None]) -> None:
-        self._has_spoken = True
         self._unread += received
         if b"\0" in received:
             *whole, self._unread = self._unread.split(b"\0")
@@ -180,11 +177,22 @@ class Chromium:
                 self._has_unsent = trio.Event()
                 await self._has_unsent.wait()
 
+    def _sandbox_failure(self) -> str | None:
+        return next(filter(_ABOUT_SANDBOX.search, self._process.output()), None)
+
     def _cannot_start(self) -> SettingsError:
-        self._log.seek(0)
-        lines = self._log.read(1 << 16).decode(errors="replace").splitlines()
-        said = next((line for line in lines if "sandbox" in line.lower()), "".join(lines[-1:]))
-        return SettingsError(
-            f"The browser did not start ({said[:300] or 'it gave no reason'}). Check that it runs "
-            "for this user with its sandbox, or name another as `browser` in a source file"
-        )
+        if said := self._sandbox_failure():
+            advice = "Its sandbox needs user namespaces. Allow them, as docs/javascript.md says"
+        else:
+            said = "".join(self._process.output()[-1:]) or "it gave no reason"
+            user = "the user nobody, as whom root starts it" if changes_user() else "this user"
+            advice = f"Check that it runs for {user}, or name another as `browser` in a source file"
+        return SettingsError(f"The browser did not start ({said[:300]}). {advice}")
+
+
+@cache
+def _warn_of_no_sandbox() -> None:
+    log.warning(
+        "Chromium's sandbox cannot start here, so it runs as the user nobody without one. "
+        "Allow user namespaces to turn it on, as docs/javascript.md says"
+    )

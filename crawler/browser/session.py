@@ -108,6 +108,7 @@ class Browser:
         self._started = trio.current_time()
         _running().append(self)
         self.network.begin_visit()
+        await chromium.wait_until_started()
         chromium.tell("Fetch.enable")  # on the browser itself, so that it covers workers too
         chromium.tell("Browser.setDownloadBehavior", behavior="deny")
         return chromium

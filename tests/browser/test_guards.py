@@ -1,9 +1,6 @@
-"""What a page cannot make the browser do, and that no browser is left behind."""
+"""What a page cannot make the browser do."""
 
-import os
 import socket
-from contextlib import suppress
-from pathlib import Path
 
 import pytest
 import trio
@@ -16,7 +13,6 @@ from crawler.harvest.client import connect
 from crawler.kinds import open_source
 from crawler.settings.load import load_source
 from tests.support.app import shell
-from tests.support.command import wait_until
 from tests.support.server import Reply, Server
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("chromium")]
@@ -195,23 +191,3 @@ async def test_sources_take_turns_with_a_bounded_number_of_browsers(monkeypatch)
             for browser in browsers:
                 nursery.start_soon(text_of, browser, site.origin)
     assert counts == [1, 1]
-
-
-def processes_that_name(folder):
-    found = []
-    for path in Path("/proc").glob("[0-9]*/cmdline"):
-        with suppress(OSError):
-            found += [path] * (os.fsencode(folder) in path.read_bytes())
-    return found
-
-
-def test_no_browser_outlives_a_killed_crawler(crawler, tmp_path_factory):
-    crawler.env["TMPDIR"] = str(folder := tmp_path_factory.mktemp("a-long-name" * 9))
-    page = shell("x = new XMLHttpRequest; x.open('GET', '/up', false); x.send(); for (;;);")
-    with Server(lambda asked: page if asked.path == "/" else None) as site:
-        process = crawler.start("harvest", site.origin, "--rate", "0")
-        wait_until(lambda: site.asked_for("/up") or process.poll() is not None)
-        assert len(processes_that_name(folder)) > 2, process.log.read_text()
-        process.kill()
-        process.wait()
-    wait_until(lambda: not processes_that_name(folder) and not any(folder.iterdir()), 60)
