@@ -9,13 +9,14 @@ from urllib.parse import quote, unquote
 
 from crawler.browser.api_client import ApiClient, token_places, with_markers
 from crawler.browser.api_search import FoundSearch
+from crawler.browser.controls import way_into_hit
 from crawler.browser.network import Call
+from crawler.browser.permits import Permit
 from crawler.browser.profile import Api, DocumentCall
 from crawler.browser.search_box import SearchBox
 from crawler.browser.texts import main_words, words_in
 from crawler.errors import Trouble
 from crawler.messages import Request, Response
-from crawler.reading.consent import ACCEPTS
 from crawler.reading.data import leaves
 from crawler.reading.listing import Entry, is_cut_short
 from crawler.reading.record_values import text_of
@@ -54,17 +55,15 @@ async def open_a_hit(
     await box.search(found.word)
     before = await box.tab.page()
     captions = {text: entry for entry in entries for text in _captions(entry, entries)}
-    origin = f"{locate(before.url)[1]}/"
-    shown = [
-        element
-        for element in await box.tab.showing(list(captions))
-        if element.text in captions and not ACCEPTS.search(element.text.lower())
-        if not element.href.startswith("http") or element.href.startswith(origin)
-    ]
-    if len(entries) < 2 or not shown:
+    shown = [each for each in await box.tab.showing(list(captions)) if each.text in captions]
+    press = way_into_hit(shown, str(locate(before.url)[1]))
+    if len(entries) < 2 or press is None:
         return None
-    entry = captions[shown[0].text]
-    await box.tab.press(shown[0])
+    element, permit = press
+    entry = captions[element.text]
+    # Another field, such as a status, may be the caption of a button that sets it.
+    is_title = not entry.title or element.text == " ".join(entry.title.split())
+    await box.tab.press(element, permit if is_title else Permit.READ)
     page = await box.tab.page()
     if address := page.url if page.url != before.url else None:
         words = set(await sandboxed(main_words, page)) - usual_words

@@ -1,12 +1,23 @@
-"""Chooses among a page's boxes and controls by what they say."""
+"""Chooses among a page's boxes and controls, and says what pressing one may send.
+
+A control is known only if all that it says is known. A guess is pressed where there is no other
+way, or under a permit that lets it do no more than search.
+"""
 
 import re
 from collections import Counter
 from collections.abc import Collection
+from urllib.parse import unquote, urlsplit
 
+from crawler.browser.permits import Permit
 from crawler.browser.tab import Element
+from crawler.reading import captions
 from crawler.reading.consent import ACCEPTS
-from crawler.reading.phrases import any_of, either
+from crawler.reading.forms.purposes import QUERY, SHORTCUT, means_change
+from crawler.reading.html import name_words
+from crawler.reading.phrases import any_of
+
+Press = tuple[Element, Permit]
 
 _SEARCH = any_of(
     r"find look_?up q query keywords? filter cerca sök søg haku ara",
@@ -14,49 +25,80 @@ _SEARCH = any_of(
     "検索 搜索 搜尋 검색 بحث 🔍 🔎",
 )
 _OTHER_USE = re.compile(r"e-?mail|newsletter|subscri|password|log-?in|comment|chat|coupon|message")
-_UNDOES = re.compile(r"clear|reset|close|cancel|delete|remove|save|advanced")
-_MORE = re.compile(
-    r"\W*"
-    + either(
-        r"(?:load|show|view|see|get)_(?:the_)?(?:\d+_)?(?:more|next)\b.* more(?:_results|_hits)? "
-        r"(?:go_to_)?(?:the_)?next(?:_page|_results|_\d+)? older "
-        r"(?:mehr|weitere)\b.* weiter nächste(?:_seite)? (?:page_)?suivante? volgende meer_laden "
-        r"(?:(?:voir|afficher|charger)_)?plus(?:_de_résultats)? siguiente próxim[ao] successiv[ao] "
-        r"(?:(?:ver|cargar|carregar|mostrar)_)?(?:más|mais)(?:_resultados)? toon_meer "
-        r"далее (?:показать_)?ещ[её] 次へ もっと見る 下一页 加载更多 다음 더_보기"
-    )
-    + r"\W*"
-)
-_DECLINES = any_of(
-    "reject decline refuse deny dismiss close no_thanks (?:necessary|essential)_(?:cookies_)?only "
-    "only_(?:necessary|essential) ablehnen schließen nur_notwendige refuser rechazar rifiuta",
-    "weiger отклон 拒否 拒绝",
+_OTHER_ICON = re.compile(r"clear|close|star\b|bell|heart|bookmark|fav")
+# "Load more books", but also "Get more credits".
+_MAY_PAGE = re.compile(
+    r"\W*(?:(?:load|show|view|see|get) (?:the )?(?:\d+ )?(?:more|next)|mehr|weitere)\b"
 )
 _ARROWS = ("›", ">", "→", "❯", "»")  # beside any of the others, » is the last page
 _NAMED_MORE = re.compile(r"(?<![a-z])(next|(load|show)[-_]?more)(?![a-z])")
+_NAMED_LOADER = re.compile(r"(?<![a-z])load[-_]?more(?![a-z])")
 _LONGEST_CAPTION = 40
 
 
 def search_box(boxes: list[Element], must_say_so: bool) -> Element | None:
     usable = [box for box in boxes if not _OTHER_USE.search(f"{box.text} {box.label}".lower())]
     named = (box for box in usable if _SEARCH.search(_all_of(box)))
-    return next(named, None if must_say_so else next(iter(usable), None))
+    found = next(filter(is_search_box, usable), None) or next(named, None)
+    return found or (None if must_say_so else next(iter(usable), None))
 
 
-def search_controls(controls: list[Element], origin: str) -> list[Element]:
-    """Those that may show a search box or send its search, likeliest first."""
-    found = [
+def is_search_box(box: Element) -> bool:
+    """Says whether the box itself says so, and not only what surrounds it."""
+    if box.is_search or any(map(captions.only_names_search, box.own_names.split())):
+        return True
+    says = _SEARCH.search(_caption(box)) or QUERY.search(name_words(box.own_names))
+    return bool(says) and not means_change(_caption(box))
+
+
+def openers(controls: list[Element], origin: str) -> list[Press]:
+    """Returns those that may show a search box, likeliest first."""
+    usable = sorted(_harmless(controls, origin), key=lambda each: bool(each.href))
+    guessed = [
         control
-        for control in _harmless(controls, origin)
-        if _SEARCH.search(_all_of(control)) and not _UNDOES.search(_caption(control))
+        for control in usable
+        if _is_named_search(control)
+        or is_search_address(control.href)
+        or (control.opens and _SEARCH.search(_caption(control)))
     ]
-    return sorted(found, key=lambda each: (not _SEARCH.search(_caption(each)), bool(each.href)))
+    known = [control for control in usable if captions.only_searches(_caption(control))]
+    return [*((c, Permit.SEARCH) for c in known), *((c, Permit.READ) for c in guessed)]
+
+
+def search_button(controls: list[Element], origin: str, may_guess: bool) -> Element | None:
+    """Returns the one that sends the search that has been typed."""
+    usable = _harmless(controls, origin)
+    found = [control for control in usable if captions.only_searches(_caption(control))]
+    if may_guess and not found:
+        found = list(filter(_is_named_search, usable))
+    # The icon that opened the box comes before it, and would close it again.
+    return min(found, key=lambda each: (not each.is_after_box, bool(each.href)), default=None)
+
+
+def form_button(controls: list[Element], origin: str, may_guess: bool) -> Element | None:
+    """Returns the button of the box's form that Enter may press."""
+    own = [control for control in controls if control.submits]
+    usable = _harmless(own, origin)
+    icons = (c for c in usable if not _caption(c) and _is_named_search(c))
+    only = usable[0] if usable and may_guess and len(own) == 1 else None
+    return search_button(own, origin, may_guess=False) or next(icons, only)
+
+
+def may_send_bare(controls: list[Element], origin: str) -> bool:
+    """Says whether some button of the box's form may be for searching."""
+    return any(control.submits for control in _harmless(controls, origin))
+
+
+def is_search_address(url: str) -> bool:
+    path = unquote(urlsplit(url.replace("#/", "/")).path)
+    last = path.rstrip("/").rpartition("/")[2].partition(".")[0]
+    return captions.only_names_search(last) and not means_change(name_words(path))
 
 
 def more_control(
     controls: list[Element], origin: str, page: int, excluded: Collection[str]
-) -> Element | None:
-    """The one that shows the hits after `page`. `excluded` has signatures and hits' links."""
+) -> Press | None:
+    """Returns the one that shows the hits after `page`. `excluded` has signatures and hits' links."""
     usable = [
         control
         for control in reversed(_harmless(controls, origin))
@@ -65,18 +107,46 @@ def more_control(
     # One that comes with every hit unfolds that hit. A pager may stand above and below them.
     times = Counter(map(_caption, usable))
     usable = [control for control in usable if times[_caption(control)] <= 2 or not control.text]
-    ranked = [
-        *(c for c in usable if _MORE.fullmatch(c.text.lower()) or _MORE.fullmatch(c.label.lower())),
-        *(c for c in usable if _NAMED_MORE.search(c.names.lower()) and len(c.text) <= 2),
-        *(c for c in usable if c.text == str(page + 1)),
-        *(c for arrow in _ARROWS for c in usable if c.text == arrow),
+    known = [
+        # One word, such as "Next", may as well send a questionnaire.
+        (control, Permit.SEARCH if " " in (control.text or control.label) else Permit.READ)
+        for control in usable
+        if captions.only_pages(_caption(control))
     ]
-    return next(iter(ranked), None)
+    named = [c for c in usable if _NAMED_MORE.search(c.names.lower()) and len(c.text) <= 2]
+    numbered = [c for c in usable if c.text == str(page + 1)]
+    arrows = [c for arrow in _ARROWS for c in usable if c.text == arrow]
+    worded = [
+        c
+        for c in usable
+        if _MAY_PAGE.match(_caption(c)) or _NAMED_LOADER.search(c.own_names.lower())
+    ]
+    labelled = [c for c in usable if captions.only_pages(c.text) or captions.only_pages(c.label)]
+    guessed = [
+        (control, Permit.READ if _is_link(control) and control not in worded else Permit.REPEAT)
+        for control in (*labelled, *named, *numbered, *arrows, *worded)
+    ]
+    return next(iter(known + guessed), None)
 
 
 def declining_control(controls: list[Element], origin: str) -> Element | None:
-    """The one that says no to a banner."""
-    return next((c for c in _harmless(controls, origin) if _DECLINES.search(_caption(c))), None)
+    """Returns the one that says no to a banner."""
+    return next(
+        (c for c in _harmless(controls, origin) if captions.only_declines(_caption(c))), None
+    )
+
+
+def way_into_hit(shown: list[Element], origin: str) -> Press | None:
+    """Returns the first that opens its hit. Each has the hit's text, and its own as a label."""
+    for each in shown:
+        if not (each.opens and _stays(each, origin)) or ACCEPTS.search(each.text.lower()):
+            continue
+        if each.label.startswith(each.text):
+            return each, Permit.SEARCH
+        besides = each.label.replace(each.text, "").lower()
+        if _is_link(each) and not (len(besides) <= _LONGEST_CAPTION and means_change(besides)):
+            return each, Permit.READ
+    return None
 
 
 def signature(control: Element) -> str:
@@ -88,8 +158,26 @@ def _harmless(controls: list[Element], origin: str) -> list[Element]:
         control
         for control in controls
         if len(control.text) <= _LONGEST_CAPTION and not ACCEPTS.search(_caption(control))
-        if not control.href.startswith("http") or control.href.startswith(f"{origin}/")
+        if _stays(control, origin) and not means_change(_caption(control))
+        if not SHORTCUT.search(_caption(control))
     ]
+
+
+def _stays(control: Element, origin: str) -> bool:
+    return not control.href.startswith("http") or control.href.startswith(f"{origin}/")
+
+
+def _is_link(control: Element) -> bool:
+    return control.href.startswith("http") and not control.href.endswith("#")
+
+
+def _is_named_search(control: Element) -> bool:
+    """Says whether its author calls it search and no more, and its caption adds no doubt."""
+    names = [name for name in control.own_names.split() if _SEARCH.search(name_words(name))]
+    words = name_words(control.own_names)
+    if _SEARCH.search(_caption(control)) or means_change(words) or _OTHER_ICON.search(words):
+        return False
+    return bool(names) and all(map(captions.only_names_search, names))
 
 
 def _caption(element: Element) -> str:

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, replace
 
 from crawler.browser import controls
 from crawler.browser.network import Call
+from crawler.browser.permits import Permit
+from crawler.browser.profile import Submit
 from crawler.browser.search_box import SearchBox
 from crawler.browser.texts import words_in
 from crawler.errors import Blocked, Trouble
@@ -17,6 +19,7 @@ from crawler.search.language import FUNCTION_WORDS, searchable, word_list
 from crawler.settings.site import SiteSettings
 
 MOST_WORDS = 12
+WORDS_FOR_A_WAY = 3  # that must go unanswered before a less certain way to search is tried
 MOST_WITH_HITS = 4  # a small source may have no second page for any word
 LEAST_NEW_WORDS = 4  # fewer are a message, or a suggested spelling
 MANY_NEW_WORDS = 20  # enough to learn a layout from
@@ -45,7 +48,7 @@ async def explore(box: SearchBox, settings: SiteSettings) -> Exploration:
     words = await first_words(settings, front, language)
     skipped = set(await sandboxed(word_list, language, FUNCTION_WORDS))
     if box.submit != "address":
-        await _learn_to_submit(box)
+        await _learn_to_submit(box, words)
     explored = await _with_no_hits(box)
     tried: list[str] = []
     while len(tried) < MOST_WORDS and not _is_enough(explored.found):
@@ -55,7 +58,7 @@ async def explore(box: SearchBox, settings: SiteSettings) -> Exploration:
             break
         tried.append(word)
         await box.search(word)
-        if box.submit == "enter" and await _has_opened_a_hit(box, word, explored.blank):
+        if box.submit in ("key", "enter") and await _has_opened_a_hit(box, word, explored.blank):
             box.submit = "typing"
             await box.open()
             explored = await _with_no_hits(box)
@@ -68,19 +71,43 @@ async def explore(box: SearchBox, settings: SiteSettings) -> Exploration:
     return explored
 
 
-async def _learn_to_submit(box: SearchBox) -> None:
-    """By a word with no hits, since where there are some, Enter may open the first."""
+async def _learn_to_submit(box: SearchBox, words: list[str]) -> None:
+    """Sets `box.submit`. A guess is pressed only if the page does not search without it."""
+    # A word with no hits, since where there are some, Enter may open the first.
     word = NONSENSE[::-1]  # a page that remembers its answers calls for each word only once
+    box.submit = "typing"
+    is_answered = await _is_answered(box, word)
+    box.calls, refusals = [], box.refusals
+    # Where typing searches, Enter may be for something else.
+    with box.allowing(Permit.READ if is_answered else Permit.SEARCH):
+        is_sent = await box.press_enter() or bool(box.calls)
+    if is_answered and box.refusals > refusals:
+        await box.open()
+    elif is_sent:
+        box.submit = "key"
+    elif not is_answered:
+        is_sent = await box.press_button(may_guess=False) or bool(box.calls)
+        box.submit = "button" if is_sent else await _way_that_answers(box, words)
+
+
+async def _way_that_answers(box: SearchBox, words: list[str]) -> Submit:
+    """Returns the most certain one. A page may show nothing at all for a word with no hits."""
+    ways: tuple[Submit, ...] = ("key", "enter", "button")
+    for way in ways:
+        box.submit = way
+        for word in words[:WORDS_FOR_A_WAY]:
+            if await _is_answered(box, word):
+                await box.open()
+                return way
+    return "key"
+
+
+async def _is_answered(box: SearchBox, word: str) -> bool:
     before = await sandboxed(words_in, await box.tab.page())
     await box.search(word)
     # Typing may have brought no more than a button that clears the box.
     after = await sandboxed(words_in, await box.tab.page())
-    is_answered = before != after or any(call.carries(word) for call in box.calls)
-    box.calls = []
-    if await box.send_by("enter") or box.calls:
-        box.submit = "enter"
-    elif not is_answered:
-        box.submit = "button" if await box.send_by("button") or box.calls else "enter"
+    return before != after or any(call.carries(word) for call in box.calls)
 
 
 async def _with_no_hits(box: SearchBox) -> Exploration:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 import trio
 
 from crawler.browser.chromium import Json
+from crawler.browser.permits import Permits
 from crawler.browser.unwanted import is_unwanted
 from crawler.errors import Refused, Trouble, Unavailable
 from crawler.messages import Request, Response
@@ -47,6 +48,7 @@ class PageNetwork:
         self._shared_cookies: set[tuple[str, str]] = set()
         self._asked: Counter[tuple[str, str | None]] = Counter()
         self._received_bytes = 0
+        self.permits = Permits()
         self.calls: list[Call] = []  # since `begin_step`
         self.lost_script: Trouble | None = None  # likewise
         self.challenge: Response | None = None
@@ -72,6 +74,7 @@ class PageNetwork:
         try:
             if is_unwanted(request.url, kind, self._site):
                 return None
+            self.permits.check(request, kind)
             self._take_cookies(paused["request"])
             response = await self._response_to(request, kind)
             self.last_answered = trio.current_time()

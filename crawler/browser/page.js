@@ -13,6 +13,7 @@
   const timers = new Set();
   const workers = new Map();
   let requests = 0, lastActive = now(), changed = true, timerDepth = 0, listed = [], box = null;
+  let forEnter = null; // the button that Enter may press, or the form that it may send with none
   const nextFrame = () => new Promise((drawn) => (requestAnimationFrame(drawn), later(drawn, 5000)));
   const active = () => (lastActive = now());
 
@@ -71,6 +72,16 @@
   });
   delete Navigator.prototype.serviceWorker; // it would fetch the whole site to keep it offline
 
+  // Enter in a box clicks its form's first button, whatever that does. No other click is trusted.
+  function guardEnter(event) {
+    if (!event.isTrusted || event.composedPath()[0] === forEnter) return;
+    event.preventDefault();
+    event.stopImmediatePropagation();
+    const chosen = forEnter;
+    if (chosen) queueMicrotask(() => (chosen.localName === "form" ? HTMLFormElement.prototype.requestSubmit.call(chosen) : chosen.click()));
+  }
+  addEventListener("click", (event) => top.deepwebCrawler?.guardEnter(event), true);
+
   function children(node) {
     if (node.localName === "iframe") return node.contentDocument?.body ? [node.contentDocument.body] : [];
     const assigned = node.localName === "slot" ? node.assignedNodes() : [];
@@ -111,6 +122,10 @@
       label: said(element, "aria-label", "title", "placeholder").slice(0, 200),
       names: [element.parentElement, element, ...[...element.querySelectorAll("*")].slice(0, 3)]
         .map((near) => (near ? said(near, ...NAMES) : "")).join(" ").slice(0, 600),
+      own_names: [element, ...[...element.querySelectorAll("*")].slice(0, 3)]
+        .map((part) => said(part, "id", "class", "name", "for", "alt", "data-icon", "data-testid")).join(" ").slice(0, 600),
+      opens: element.matches("summary, [aria-haspopup]:not([aria-haspopup=false]), [aria-expanded=false]"),
+      submits: Boolean(element.form && element.form === box?.form && /^(submit|image)$/.test(element.type)),
       href: `${element.closest("a")?.href ?? ""}`,
       is_after_box: Boolean(box?.compareDocumentPosition(element) & Node.DOCUMENT_POSITION_FOLLOWING),
       ...more(element),
@@ -122,7 +137,8 @@
     if (element.closest("a, button, summary")) return element;
     for (let near = element, up = 0; near && up < 3; near = near.parentElement, up++) {
       const links = [...near.querySelectorAll("a[href]")];
-      if (links.length) return links.every((link) => link.href === links[0].href) ? links[0] : element;
+      const leadsOn = (link) => link.href === links[0].href && !link.matches("[href='#'], [href=''], [href^=javascript], [data-method], [rel~=nofollow]");
+      if (links.length) return links.every(leadsOn) ? links[0] : element;
     }
     return element;
   }
@@ -153,12 +169,21 @@
     }
     return found;
   }
+  // A box that stands for a value among others, of which some are ticked. One alone is a switch.
+  function isOneOfSeveral(input) {
+    const group = (each) => each.closest("fieldset, [role=group], ul");
+    const hasValue = (each) => !/^(on|1|true|yes|)$/i.test(each.value);
+    const isAlike = (other) => (input.name && other.name === input.name)
+      || (group(input) ? group(other) === group(input) : hasValue(input) && hasValue(other));
+    return [...input.getRootNode().querySelectorAll("[type=checkbox]:checked")].some(isAlike);
+  }
   function optionToPress(name, value) {
     const { kind, options } = filters().get(name) ?? { options: [] };
     return options.find((each) => (kind === "checkbox" ? each.isChosen !== Boolean(value) : each.value === value && !each.isChosen));
   }
 
   const crawler = {
+    guardEnter,
     begin() {
       changed = false;
       timers.clear();
@@ -185,16 +210,24 @@
       const typed = "input:is(:not([type]), [type=text i], [type=search i]), textarea[role], [contenteditable][role$=box]";
       const forOtherUse = (input) => input.form?.querySelector("[type=password], [type=email], textarea:not([role])");
       const found = elements().filter((each) => each.matches(typed) && isShown(each) && !each.disabled && !each.readOnly && !forOtherUse(each));
-      return describe(found, (input) => ({ text: [...(input.labels ?? [])].map(textOf).join(" ").slice(0, 200) }));
+      return describe(found, (input) => ({
+        text: [...(input.labels ?? [])].map(textOf).join(" ").slice(0, 200),
+        is_search: input.matches("[type=search i], [role=searchbox], [enterkeyhint=search], :is(search, [role=search]) *"),
+      }));
     },
     // Less those within `hits`, where a short one may be a pager that is marked up like a hit.
     controls(hits) {
-      const pressed = "a, button, summary, label[for], input:is([type=submit], [type=button]), [role=button], [onclick], [class*=search i]:not(:has(input, a, button)):not(input)";
+      const pressed = "a, button, summary, label[for], input:is([type=submit], [type=button], [type=image]), [role=button], [onclick], [class*=search i]:not(:has(input, a, button)):not(input)";
       const off = ":disabled, [aria-disabled=true], .disabled, [class*='--disabled']";
       const isInHit = (each) => hits && each.closest(hits)?.textContent.trim().length > 60;
       const found = elements().filter((each) =>
         each.matches(pressed) && !isInHit(each) && each.textContent.length < 400 && !each.closest(off) && isShown(each));
       return describe(found, (each) => ({ text: textOf(each) || `${each.value ?? ""}` }));
+    },
+    action: () => (box?.form ? (box.form.getAttribute("action") ?? "") : null),
+    // With no button, the form is sent bare or not at all.
+    letEnterPress(number, orSendBare) {
+      forEnter = listed[number] ?? (orSendBare ? box?.form : null);
     },
     // For each text that is shown, what to press to open the hit that it belongs to.
     showing(texts) {
@@ -203,12 +236,17 @@
         all.find((each) => textOf(each) === text) ?? (text.length > 8 && all.find((each) => textOf(each).includes(text)));
       const found = new Map(texts.map((text) => [holder(text), text]).filter(([each]) => each)
         .map(([each, text]) => [wayIn(each), text]).reverse());
-      return describe([...found.keys()].reverse(), (each) => ({ text: found.get(each) }));
+      return describe([...found.keys()].reverse(), (each) => {
+        const whole = each.closest("a, button, summary, label, [role=button]") ?? each;
+        const toggles = whole.matches("label, [aria-pressed], [aria-checked], [data-method]");
+        return { text: found.get(each), label: textOf(whole).slice(0, 2000), opens: !toggles };
+      });
     },
     filters: () =>
       [...filters().values()].map(({ name, kind, options }) => ({
         name,
         kind,
+        multiple: kind === "checkbox" && isOneOfSeveral(options[0].input),
         chosen: options.filter((each) => each.isChosen).map((each) => each.value),
         options: options.map(({ value, label }) => ({ value, label })),
       })),

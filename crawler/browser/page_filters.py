@@ -5,12 +5,15 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from crawler.browser.exploring import LEAST_NEW_WORDS, Exploration
+from crawler.browser.permits import Permit
 from crawler.browser.search_box import SearchBox
 from crawler.browser.tab_search import learn_tab_layout, read_hits
 from crawler.browser.texts import words_in
 from crawler.errors import Trouble
 from crawler.reading.consent import ACCEPTS
 from crawler.reading.forms import Filter, Option
+from crawler.reading.forms.purposes import means_change
+from crawler.reading.html import name_words
 from crawler.reading.lists import ListLayout
 from crawler.sandbox.pool import sandboxed
 from crawler.search.discovery import filters
@@ -65,24 +68,61 @@ async def widen_page(box: SearchBox, explored: Exploration, settings: SiteSettin
         if present.value and stands_in(settings.url, present.value):
             scope.kept[control.name] = present.label
             continue
-        shown = {}
-        for option in (present, *_others(control)):
-            box.choices[control.name] = option.value
-            shown[option] = await _search(box, explored, layout)
-        if await _only_orders(box, explored, control, shown):
-            shown = {
-                o: each
-                for o, each in shown.items()
-                if o == present or _is_called_widest(control, o)
-            }
-        best = _choose(control, shown, scope)
-        box.choices[control.name] = best.value
-        await box.search(explored.found[-1].word)
-        if best == present:
+        if _is_unknown_switch(control):
+            scope.kept[control.name] = present.label
+            continue
+        refusals = box.refusals
+        with box.allowing(Permit.REPEAT):  # a choice may take effect only with the next search
+            best = await _best_option(box, explored, layout, control, scope)
+        is_refused = box.refusals > refusals
+        if best == present or is_refused:
             del box.choices[control.name]
         else:
             scope.widened[control.name] = f'"{best.label}" in place of "{present.label}"'
+        if is_refused:
+            _report_untried(control, best, scope)
+            await box.open()  # or the page might send it with a later search
+            await box.search(explored.found[-1].word)
     return scope
+
+
+async def _best_option(
+    box: SearchBox,
+    explored: Exploration,
+    layout: ListLayout | None,
+    control: Filter,
+    scope: PageScope,
+) -> Option:
+    """Returns the option that shows most, and leaves it chosen."""
+    present, shown = _present(control), {}
+    for option in (present, *_others(control)):
+        box.choices[control.name] = option.value
+        shown[option] = await _search(box, explored, layout)
+    if await _only_orders(box, explored, control, shown):
+        shown = {o: s for o, s in shown.items() if o == present or _is_called_widest(control, o)}
+    best = _choose(control, shown, scope)
+    box.choices[control.name] = best.value
+    await box.search(explored.found[-1].word)
+    return best
+
+
+def _is_unknown_switch(control: Filter) -> bool:
+    """Says whether a tick might ask for something, such as mail, along with the search."""
+    is_alone = control.kind == "checkbox" and not (control.chosen or control.multiple)
+    return is_alone and not filters.includes(control.options[0].label)
+
+
+def _report_untried(control: Filter, best: Option, scope: PageScope) -> None:
+    """Records a control that wanted to send more than a search."""
+    present = _present(control)
+    if (
+        best != present
+        or filters.names_a_time(present.label)
+        or any(_is_called_widest(control, option) for option in _others(control))
+    ):
+        scope.narrowing[control.name] = present
+    else:
+        scope.kept[control.name] = present.label
 
 
 def _may_hide(control: Filter, has_ticks: bool) -> bool:
@@ -91,6 +131,8 @@ def _may_hide(control: Filter, has_ticks: bool) -> bool:
         return False
     if control.kind == "checkbox":  # where none is ticked, a tick mostly narrows the search
         return has_ticks or filters.includes(labels)
+    if means_change(f"{name_words(control.name)} search"):
+        return False
     is_open = not control.chosen or filters.stands_for_all(control, control.chosen)
     return not is_open and bool(_others(control))
 

@@ -11,8 +11,9 @@ from crawler.messages import Request
 from crawler.reading.lists import ListLayout
 from crawler.search.template import Template
 
-# How a search is set off. "address" is for a URL of the user's that holds {query}.
-Submit = Literal["typing", "enter", "button", "address"]
+# How a search is set off. "key" is Enter, which presses a form's button only if that is known to
+# search. "enter" and "button" also press a guess. "address" is for a URL that holds {query}.
+Submit = Literal["typing", "key", "enter", "button", "address"]
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,12 @@
 """Finds a page's search box, searches in it, and asks for more hits."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 
 from crawler.browser import controls
 from crawler.browser.network import Call
+from crawler.browser.permits import Permit
 from crawler.browser.profile import Submit
 from crawler.browser.session import Browser
 from crawler.browser.tab import Element, Tab
@@ -36,6 +38,21 @@ class SearchBox:
         self.hits: str | None = None  # CSS, once it is known
         self.choices: dict[str, str] = {}  # the values to give the page's filters, by name
         self.calls: list[Call] = []  # those of the latest search, or of asking for more
+        self._permit = Permit.READ  # for sending what is typed: more, if the box says it searches
+
+    @property
+    def refusals(self) -> int:
+        """How many of the page's requests were not sent, since they might change something."""
+        return self._network.permits.refusals
+
+    @contextmanager
+    def allowing(self, at_most: Permit) -> Iterator[None]:
+        """Limits what every action but a load may send."""
+        self.tab.at_most = at_most
+        try:
+            yield
+        finally:
+            self.tab.at_most = Permit.LOAD
 
     async def open(self) -> Response:
         """Loads the page, puts the cursor in its box, and returns the page."""
@@ -61,39 +78,59 @@ class SearchBox:
         return changed
 
     async def _search(self, text: str) -> bool:
+        self._network.permits.typed = text
         if self.submit == "address":
             await self._load(text)
             self.calls = list(self.tab.calls)
             return True
         if not (self.tab.is_open and await self.tab.focus()):
             await self.open()
-        changed = await self.tab.type(text, self.submit == "enter", self.submit != "button")
-        self.calls = list(self.tab.calls)
-        return await self.send_by(self.submit) if self.submit == "button" else changed
-
-    async def send_by(self, submit: Submit) -> bool:
-        """Sends the text that has been typed."""
-        if submit == "enter":
-            changed = await self.tab.enter()
+        await self.tab.type(text)
+        if self.submit in ("key", "enter"):
+            changed = await self._enter(self.submit == "enter", after_typing=True)
         else:
-            found = controls.search_controls(await self.tab.controls(), self._origin)
-            # The icon that opened the box comes before it, and would close it again.
-            buttons = [control for control in found if control.is_after_box] or found
-            if not buttons:
-                return False
-            changed = await self.tab.press(buttons[0])
+            changed = await self.tab.rest(expects_change=self.submit != "button")
+        self.calls = list(self.tab.calls)
+        return await self.press_button(may_guess=True) if self.submit == "button" else changed
+
+    async def press_enter(self) -> bool:
+        """Sends the text that has been typed, and presses no guess."""
+        changed = await self._enter(may_guess=False, after_typing=False)
         self.calls += self.tab.calls
         return changed
 
-    async def more_control(self, page: int, excluded: Collection[str]) -> Element | None:
+    async def press_button(self, may_guess: bool) -> bool:
+        """Sends the text that has been typed."""
+        button = controls.search_button(await self.tab.controls(), self._origin, may_guess)
+        if button is None:
+            return False
+        is_known = controls.search_button([button], self._origin, may_guess=False)
+        changed = await self.tab.press(button, Permit.SEARCH if is_known else self._permit)
+        self.calls += self.tab.calls
+        return changed
+
+    async def _enter(self, may_guess: bool, after_typing: bool) -> bool:
+        action = await self.tab.form_action()
+        shown = [] if action is None else await self.tab.controls()
+        button = controls.form_button(shown, self._origin, may_guess)
+        is_bare = controls.is_search_address(action or "") or (
+            may_guess and (controls.may_send_bare(shown, self._origin))
+        )
+        await self.tab.let_enter_press(button, is_bare)
+        is_known = button and controls.search_button([button], self._origin, may_guess=False)
+        return await self.tab.enter(Permit.SEARCH if is_known else self._permit, after_typing)
+
+    async def more_control(self, page: int, excluded: Collection[str]) -> controls.Press | None:
         return controls.more_control(
             await self.tab.controls(self.hits), self._origin, page, excluded
         )
 
     async def more(self, page: int, excluded: Collection[str]) -> bool:
         """Asks for the hits after `page`, and says whether the page changed."""
-        control = await self.more_control(page, excluded)
-        changed = await (self.tab.press(control) if control else self.tab.scroll())
+        press, refusals = await self.more_control(page, excluded), self.refusals
+        changed = await (self.tab.press(*press) if press else self.tab.scroll())
+        if press and self.refusals > refusals and not changed:  # it was no pager
+            changed = await self.tab.scroll()
         self.calls = list(self.tab.calls)
         return changed
 
@@ -123,28 +160,32 @@ class SearchBox:
         if await self._focus_box():
             return True
         if no := controls.declining_control(await self.tab.controls(), self._origin):
-            await self.tab.press(no)
+            await self.tab.press(no, Permit.READ)
         elif not await self.tab.wait_for_change():
             return False
         await self.check(await self.tab.page())
         return await self._focus_box()
 
     async def _focus_box(self) -> bool:
-        box = await self._find_box()
-        return box is not None and await self.tab.focus(box)
+        box, was_opened = await self._find_box()
+        if box is None:
+            return False
+        self._permit = Permit.SEARCH if was_opened or controls.is_search_box(box) else Permit.READ
+        return await self.tab.focus(box)
 
-    async def _find_box(self) -> Element | None:
+    async def _find_box(self) -> tuple[Element | None, bool]:
+        """Returns the box, and whether a control for searching brought it up."""
         before = await self.tab.boxes()
         if box := controls.search_box(before, must_say_so=True):
-            return box
+            return box, False
         old, pressed = {(box.label, box.names) for box in before}, list[Element]()
         for _ in range(MOST_OPENERS):
-            found = controls.search_controls(await self.tab.controls(), self._origin)
-            if (opener := next((each for each in found if each not in pressed), None)) is None:
+            found = controls.openers(await self.tab.controls(), self._origin)
+            if (press := next((each for each in found if each[0] not in pressed), None)) is None:
                 break
-            pressed.append(opener)
-            await self.tab.press(opener)
+            pressed.append(press[0])
+            await self.tab.press(*press)
             new = [box for box in await self.tab.boxes() if (box.label, box.names) not in old]
             if box := controls.search_box(new, must_say_so=False):
-                return box
-        return controls.search_box(await self.tab.boxes(), must_say_so=False)
+                return box, press[1] is Permit.SEARCH
+        return controls.search_box(await self.tab.boxes(), must_say_so=False), False

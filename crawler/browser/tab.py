@@ -15,6 +15,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from crawler.browser.chromium import CallFailed, Chromium, Json
 from crawler.browser.network import Call
+from crawler.browser.permits import Permit
 from crawler.browser.session import Browser
 from crawler.errors import Refused, Trouble
 from crawler.messages import Response
@@ -39,6 +40,10 @@ class Element:
     names: str  # its ids, classes and the like, with its neighbours'
     href: str
     is_after_box: bool  # the one that was last typed in
+    own_names: str = ""  # without its neighbours'
+    opens: bool = False  # its markup says that it shows something
+    submits: bool = False  # the form of that box
+    is_search: bool = False  # a box whose markup says so
 
 
 _ELEMENTS = TypeAdapter(list[Element])
@@ -59,6 +64,7 @@ class Tab:
         self._browser, self._network = browser, browser.network
         self._opened_in: Chromium | None = None
         self._session = ""
+        self.at_most = Permit.LOAD  # for every action but a load
 
     @property
     def is_open(self) -> bool:
@@ -72,40 +78,49 @@ class Tab:
     async def load(self, url: str) -> bool:
         if not self.is_open:
             await self._open()
-        await self._begin()
+        await self._begin(Permit.LOAD)
         if (await self._call("Page.navigate", url=url)).get("errorText"):
             troubles = (call.outcome for call in self.calls if isinstance(call.outcome, Trouble))
             raise next(troubles, Refused(f"{url[:200]} cannot be shown in a browser"))
-        return await self._rest()
+        return await self.rest()
 
-    async def type(self, text: str, then_enter: bool, expects_change: bool) -> bool:
-        """Replaces what is selected in the box."""
-        await self._begin()
+    async def type(self, text: str) -> None:
+        """Replaces what is selected in the box. `enter` or `rest` ends the action."""
+        await self._begin(Permit.SEARCH)
         if text:
             await self._call("Input.insertText", text=text)
         await self._key(_END if text else _BACKSPACE)  # some boxes listen only for keys
-        if then_enter:
-            await self._key(_ENTER, text="\r")
-        return await self._rest(expects_change)
 
-    async def enter(self) -> bool:
-        await self._begin()
+    async def let_enter_press(self, button: Element | None, or_send_bare: bool) -> None:
+        """Sets what Enter does to the box's form, in place of pressing its first button."""
+        await self._run("letEnterPress", button.number if button else -1, or_send_bare)
+
+    async def enter(self, permit: Permit, after_typing: bool) -> bool:
+        if after_typing:
+            self._allow(permit)
+        else:
+            await self._begin(permit)
         await self._key(_ENTER, text="\r")
-        return await self._rest(expects_change=False)
+        return await self.rest(expects_change=after_typing)
 
-    async def press(self, control: Element) -> bool:
-        await self._begin()
+    async def press(self, control: Element, permit: Permit) -> bool:
+        await self._begin(permit)
         await self._run("press", control.number)
-        return await self._rest()
+        return await self.rest()
 
     async def scroll(self) -> bool:
-        await self._begin()
+        await self._begin(Permit.SEARCH)
         await self._run("scroll")
-        return await self._rest(expects_change=False)
+        return await self.rest(expects_change=False)
+
+    async def form_action(self) -> str | None:
+        """Returns where the box's form says that it is sent. None if the box has no form."""
+        action = await self._run("action")
+        return action if isinstance(action, str) else None
 
     async def wait_for_change(self) -> bool:
         await self._run("begin")
-        return await self._rest()
+        return await self.rest()
 
     async def focus(self, box: Element | None = None) -> bool:
         """With no box, the one that was last used, if it is still there."""
@@ -125,9 +140,9 @@ class Tab:
         """Sets a filter. False where it had that value, or the page does not show it."""
         if await self._run("lacks", name, value) is not True:
             return False
-        await self._begin()
+        await self._begin(Permit.REPEAT)
         await self._run("choose", name, value)
-        await self._rest(expects_change=False)
+        await self.rest(expects_change=False)
         return True
 
     async def showing(self, texts: list[str]) -> list[Element]:
@@ -155,12 +170,18 @@ class Tab:
             "Page.addScriptToEvaluateOnNewDocument", source=_helper(), runImmediately=True
         )
 
-    async def _begin(self) -> None:
+    def _allow(self, permit: Permit) -> None:
+        if permit is not Permit.LOAD:
+            permit = max(permit, self.at_most, key=lambda each: each.value)
+        self._network.permits.permit = permit
+
+    async def _begin(self, permit: Permit) -> None:
+        self._allow(permit)
         self._browser.begin_step()
         with suppress(CallFailed):  # the page is leaving, and the next begins afresh
             await self._run("begin")
 
-    async def _rest(self, expects_change: bool = True) -> bool:
+    async def rest(self, expects_change: bool = True) -> bool:
         network = self._network
         while True:
             with suppress(CallFailed):  # the tab is between two pages

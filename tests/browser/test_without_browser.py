@@ -2,7 +2,7 @@
 
 import pytest
 
-from crawler.browser.controls import more_control, search_controls
+from crawler.browser.controls import more_control, search_button
 from crawler.browser.tab import Element
 from crawler.browser.texts import awaits_scripts
 from crawler.browser.unwanted import is_unwanted
@@ -74,14 +74,13 @@ def test_only_what_a_page_needs_is_wanted(url, kind, unwanted):
 )
 def test_the_control_that_shows_more_hits(controls, chosen):
     found = more_control(controls, SITE, 1, {f"{SITE}/hit"})
-    assert (found and found.text) == chosen
+    assert (found and found[0].text) == chosen
 
 
 def test_a_button_that_accepts_is_never_pressed_to_search():
     icon = control("", label="Search")
-    assert search_controls([control("Agree and search"), control("Clear search"), icon], SITE) == [
-        icon
-    ]
+    others = [control("Agree and search"), control("Clear search")]
+    assert search_button([*others, icon], SITE, may_guess=True) == icon
 
 
 @pytest.mark.parametrize(
