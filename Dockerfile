@@ -9,7 +9,7 @@ COPY migrations migrations
 RUN uv sync --locked --no-dev --no-editable
 
 FROM python:3.12-slim AS plain
-RUN useradd --uid 10001 --home-dir /data --create-home crawler
+RUN useradd --uid 10001 --home-dir /data --create-home crawler && chmod 700 /data
 COPY --from=build /opt/crawler /opt/crawler
 ENV PATH=/opt/crawler/bin:$PATH CRAWLER_METRICS_PORT=9310
 USER 10001

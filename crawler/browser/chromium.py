@@ -102,7 +102,8 @@ class Chromium:
             await self.aclose()
             self._launch("--no-sandbox")
             if await self._answers():
-                return _warn_of_no_sandbox()
+                _warn_of_no_sandbox()
+                return
         raise self._cannot_start()
 
     def tell(self, method: str, session: str | None = None, **parameters: Any) -> int:

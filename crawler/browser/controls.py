@@ -27,9 +27,7 @@ _SEARCH = any_of(
 _OTHER_USE = re.compile(r"e-?mail|newsletter|subscri|password|log-?in|comment|chat|coupon|message")
 _OTHER_ICON = re.compile(r"clear|close|star\b|bell|heart|bookmark|fav")
 # "Load more books", but also "Get more credits".
-_MAY_PAGE = re.compile(
-    r"\W*(?:(?:load|show|view|see|get) (?:the )?(?:\d+ )?(?:more|next)|mehr|weitere)\b"
-)
+_MAY_PAGE = re.compile(r"\W*((load|show|view|see|get) (the )?(\d+ )?(more|next)|mehr|weitere)\b")
 _ARROWS = ("›", ">", "→", "❯", "»")  # beside any of the others, » is the last page
 _NAMED_MORE = re.compile(r"(?<![a-z])(next|(load|show)[-_]?more)(?![a-z])")
 _NAMED_LOADER = re.compile(r"(?<![a-z])load[-_]?more(?![a-z])")
@@ -98,11 +96,11 @@ def is_search_address(url: str) -> bool:
 def more_control(
     controls: list[Element], origin: str, page: int, excluded: Collection[str]
 ) -> Press | None:
-    """Returns the one that shows the hits after `page`. `excluded` has signatures and hits' links."""
+    """Returns the one that shows the hits after `page`, less the `excluded` keys and links."""
     usable = [
         control
         for control in reversed(_harmless(controls, origin))
-        if signature(control) not in excluded and control.href not in excluded
+        if not any(key in excluded for key in (signature(control), control.href, identity(control)))
     ]
     # One that comes with every hit unfolds that hit. A pager may stand above and below them.
     times = Counter(map(_caption, usable))
@@ -116,11 +114,8 @@ def more_control(
     named = [c for c in usable if _NAMED_MORE.search(c.names.lower()) and len(c.text) <= 2]
     numbered = [c for c in usable if c.text == str(page + 1)]
     arrows = [c for arrow in _ARROWS for c in usable if c.text == arrow]
-    worded = [
-        c
-        for c in usable
-        if _MAY_PAGE.match(_caption(c)) or _NAMED_LOADER.search(c.own_names.lower())
-    ]
+    worded = [c for c in usable if _NAMED_LOADER.search(c.own_names.lower())]
+    worded += [c for c in usable if _MAY_PAGE.match(_caption(c))]
     labelled = [c for c in usable if captions.only_pages(c.text) or captions.only_pages(c.label)]
     guessed = [
         (control, Permit.READ if _is_link(control) and control not in worded else Permit.REPEAT)
@@ -151,6 +146,11 @@ def way_into_hit(shown: list[Element], origin: str) -> Press | None:
 
 def signature(control: Element) -> str:
     return f"{_caption(control)} {control.href}" if control.href else ""
+
+
+def identity(control: Element) -> str:
+    """Returns a key that also tells buttons apart, which have no signature."""
+    return f"{_caption(control)}\n{control.own_names}\n{control.href}"
 
 
 def _harmless(controls: list[Element], origin: str) -> list[Element]:

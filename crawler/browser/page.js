@@ -72,15 +72,17 @@
   });
   delete Navigator.prototype.serviceWorker; // it would fetch the whole site to keep it offline
 
-  // Enter in a box clicks its form's first button, whatever that does. No other click is trusted.
+  // Enter in a box clicks its form's first button, whatever that does. Our own clicks are untrusted.
+  const isSubmit = (element) => Boolean(element.form) && /^(submit|image)$/.test(element.type);
   function guardEnter(event) {
-    if (!event.isTrusted || event.composedPath()[0] === forEnter) return;
+    const [button] = event.composedPath();
+    if (!isSubmit(button) || button === forEnter) return;
     event.preventDefault();
     event.stopImmediatePropagation();
     const chosen = forEnter;
     if (chosen) queueMicrotask(() => (chosen.localName === "form" ? HTMLFormElement.prototype.requestSubmit.call(chosen) : chosen.click()));
   }
-  addEventListener("click", (event) => top.deepwebCrawler?.guardEnter(event), true);
+  addEventListener("click", (event) => event.isTrusted && top.deepwebCrawler?.guardEnter(event), true);
 
   function children(node) {
     if (node.localName === "iframe") return node.contentDocument?.body ? [node.contentDocument.body] : [];
@@ -125,7 +127,7 @@
       own_names: [element, ...[...element.querySelectorAll("*")].slice(0, 3)]
         .map((part) => said(part, "id", "class", "name", "for", "alt", "data-icon", "data-testid")).join(" ").slice(0, 600),
       opens: element.matches("summary, [aria-haspopup]:not([aria-haspopup=false]), [aria-expanded=false]"),
-      submits: Boolean(element.form && element.form === box?.form && /^(submit|image)$/.test(element.type)),
+      submits: isSubmit(element) && element.form === box?.form,
       href: `${element.closest("a")?.href ?? ""}`,
       is_after_box: Boolean(box?.compareDocumentPosition(element) & Node.DOCUMENT_POSITION_FOLLOWING),
       ...more(element),

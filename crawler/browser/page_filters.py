@@ -71,18 +71,15 @@ async def widen_page(box: SearchBox, explored: Exploration, settings: SiteSettin
         if _is_unknown_switch(control):
             scope.kept[control.name] = present.label
             continue
-        refusals = box.refusals
         with box.allowing(Permit.REPEAT):  # a choice may take effect only with the next search
             best = await _best_option(box, explored, layout, control, scope)
-        is_refused = box.refusals > refusals
-        if best == present or is_refused:
+        if best in (present, None):
             del box.choices[control.name]
-        else:
-            scope.widened[control.name] = f'"{best.label}" in place of "{present.label}"'
-        if is_refused:
-            _report_untried(control, best, scope)
+        if best is None:
             await box.open()  # or the page might send it with a later search
             await box.search(explored.found[-1].word)
+        elif best != present:
+            scope.widened[control.name] = f'"{best.label}" in place of "{present.label}"'
     return scope
 
 
@@ -92,9 +89,9 @@ async def _best_option(
     layout: ListLayout | None,
     control: Filter,
     scope: PageScope,
-) -> Option:
-    """Returns the option that shows most, and leaves it chosen."""
-    present, shown = _present(control), {}
+) -> Option | None:
+    """Returns the option that shows most, and leaves it chosen. None if it cannot be used."""
+    present, shown, refusals = _present(control), {}, box.refusals
     for option in (present, *_others(control)):
         box.choices[control.name] = option.value
         shown[option] = await _search(box, explored, layout)
@@ -103,7 +100,15 @@ async def _best_option(
     best = _choose(control, shown, scope)
     box.choices[control.name] = best.value
     await box.search(explored.found[-1].word)
-    return best
+    if box.refusals == refusals:
+        return best
+    if shown[best] != shown[present]:  # it works without what was refused, such as a statistic
+        refusals = box.refusals
+        await box.search(explored.found[0].word)
+        if box.refusals == refusals:
+            return best
+    _report_untried(control, best, scope)
+    return None
 
 
 def _is_unknown_switch(control: Filter) -> bool:

@@ -1,22 +1,20 @@
 """Runs the browser's program without root's rights, and leaves nothing of it behind."""
 
-import fcntl
 import os
-import shutil
 import socket
 import stat
 import subprocess
 import tempfile
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from pathlib import Path
 
 import trio
 
 from crawler.errors import SettingsError
+from crawler.files import scratch_folder
 
 NOBODY = 65534  # the user, and the group, that root starts the browser as
 PROCESS_MEGABYTES = 2048  # all that one of its processes may write to, buffers included
-PREFIX = "crawler-browser-"
 _LAUNCH = f'ulimit -d {PROCESS_MEGABYTES << 10}; exec "$@" 3<&0 4<&0 </dev/null'
 # Its input closes however the crawler ends. A dying process may write one more file.
 _CLEAN_UP = 'read _; kill -9 "-$1"; rm -rf "$2" || { sleep 1; rm -rf "$2"; }'
@@ -32,7 +30,6 @@ class BrowserProcess:
 
     def __init__(self, command: list[str], connection: socket.socket) -> None:
         parent = _parent_folder()
-        _remove_abandoned(parent)
         with ExitStack() as held:
             try:
                 self._start(command, connection, parent, held)
@@ -55,10 +52,7 @@ class BrowserProcess:
     def _start(
         self, command: list[str], connection: socket.socket, parent: Path, held: ExitStack
     ) -> None:
-        folder = Path(tempfile.mkdtemp(prefix=PREFIX, dir=parent))
-        held.callback(shutil.rmtree, folder, ignore_errors=True)
-        held.callback(os.close, lock := os.open(folder, os.O_RDONLY))
-        fcntl.flock(lock, fcntl.LOCK_EX)
+        folder = held.enter_context(scratch_folder(parent))
         (home := folder / "home").mkdir(0o700)
         user = NOBODY if changes_user() else None
         if user:
@@ -98,15 +92,3 @@ def _parent_folder() -> Path:
     own = Path(tempfile.gettempdir()).resolve()
     is_open = all(each.stat().st_mode & stat.S_IXOTH for each in (own, *own.parents))
     return own if is_open or not changes_user() else Path("/tmp")
-
-
-def _remove_abandoned(parent: Path) -> None:
-    """Removes the folders whose cleaner ended with the crawler, as in a power cut."""
-    for folder in parent.glob(f"{PREFIX}*"):
-        with suppress(OSError), ExitStack() as held:
-            lock = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
-            held.callback(os.close, lock)
-            # An empty one may be new, and about to be locked.
-            if os.fstat(lock).st_uid == os.geteuid() and os.listdir(lock):
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                shutil.rmtree(folder)

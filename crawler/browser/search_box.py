@@ -23,6 +23,7 @@ from crawler.settings.site import SiteSettings
 from crawler.web.addresses import locate
 
 MOST_OPENERS = 3  # such as an icon, a second one for phones, and a link to the search page
+MOST_PAGERS = 3  # that are tried, where one turns out to be for something else
 
 
 class SearchBox:
@@ -127,10 +128,14 @@ class SearchBox:
 
     async def more(self, page: int, excluded: Collection[str]) -> bool:
         """Asks for the hits after `page`, and says whether the page changed."""
-        press, refusals = await self.more_control(page, excluded), self.refusals
-        changed = await (self.tab.press(*press) if press else self.tab.scroll())
-        if press and self.refusals > refusals and not changed:  # it was no pager
-            changed = await self.tab.scroll()
+        no_pagers = set(excluded)
+        for _ in range(MOST_PAGERS):
+            press, refusals = await self.more_control(page, no_pagers), self.refusals
+            changed = await (self.tab.press(*press) if press else self.tab.scroll())
+            is_answered = any(isinstance(call.outcome, Response) for call in self.tab.calls)
+            if press is None or self.refusals == refusals or is_answered:
+                break
+            no_pagers.add(controls.identity(press[0]))
         self.calls = list(self.tab.calls)
         return changed
 

@@ -26,13 +26,20 @@ async function ask(at = 0) {
   const found = await (await fetch(`/data/find?q=${box.value}&at=${at}`)).json();
   shown = [...shown.slice(0, at), ...found.items];
   const hits = shown.map((hit) => `<li>${row(hit)}<p>${hit.snippet}</p></li>`);
-  out.innerHTML = `<p>${found.total} results</p><ol>${hits.join("")}</ol>${shown.length ? foot : ""}`;
+  out.innerHTML = `<p>${found.total} results</p><ol>${hits.join("")}</ol>${hits[0] ? foot : ""}`;
 }
 const more = () => ask(shown.length);
 """
 LIVE = "<input id=box type=search oninput=ask()>"
 BOX = "<input id=box type=search>"
 LINK = '<a href="#/book/${hit.id}">${hit.title}</a>'
+
+
+@pytest.fixture(autouse=True)
+def few_words(monkeypatch):
+    """Each word that a page does not answer is waited for."""
+    monkeypatch.setattr("crawler.browser.exploring.WORDS_FOR_A_WAY", 1)
+    monkeypatch.setattr("crawler.browser.exploring.MOST_WORDS", 2)
 
 
 def site_with(markup, foot="", row=LINK):
@@ -94,12 +101,21 @@ async def test_filters_and_pagers_that_are_not_known_can_only_search(chromium):
     markup = f"""{LIVE}<select name=njalo onchange=keep()><option>Cha<option>Nsuku</select>
         <label><input type=checkbox checked onchange="keep('POST')">Umlando</label>
         <label><input type=checkbox onchange="fetch('/data/find?q=a&mail=1')">Ngazise</label>"""
-    foot = f"<button class=load-more onclick=more()>Okwengeziwe</button>{saving('Mehr davon')}"
+    foot = f"<button class=load-more onclick=more()>Okwengeziwe</button>{saving('Next', 'POST')}"
     with site_with(markup, foot) as site:
         _, scope = await explored_at(site)
     assert not site.asked_for("/zapi") and not any("mail" in each.params for each in site.asked)
     assert any(asked.params.get("at", "0") != "0" for asked in site.asked)
     assert set(scope.kept) == {"njalo", "Umlando", "Ngazise"}
+
+
+@pytest.mark.slow
+async def test_a_filter_that_works_only_by_a_stored_preference_is_left_out(chromium):
+    options = "<option>This year<option>All years"
+    with site_with(f"{LIVE}<select name=y onchange=\"keep('POST')\">{options}</select>") as site:
+        _, scope = await explored_at(site)
+    assert not (site.asked_for("/zapi") or scope.widened)
+    assert scope.narrowing["y"].label == "This year"
 
 
 @pytest.mark.slow
