@@ -27,6 +27,7 @@ _POSSIBLE = re.compile(
     r"|\b(o?auth[nz]?|pass|pin|sig|signature|hmac|otp|sid|tok|creds?|access|ticket|api|ak)\b"
     r"|\b(app|application|api|auth|access|client|consumer|dev|developer) ?(id|code)\b"
 )
+_REMEMBERING = re.compile(r"(?i)(?<![a-z])(last|recent|prev)|viewed")
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _RUN = re.compile(r"[A-Za-z0-9]{12,}")
 _ORDINARY = re.compile(r"[\d:T./+-]{,10}|[a-z_. -]*|([A-Z][a-z]+[ _-]?)+|[A-Z_ -]*|.{,7}")
@@ -79,7 +80,8 @@ class Secrets:
     def add_cookie(self, name: str, value: str, is_sure: bool = False) -> None:
         """Leaves out preferences such as `theme=dark`, which pages may hold by chance."""
         value, label = value.strip('"'), cookie_label(name)
-        if is_sure or looks_random(value) or is_secret(name, value):
+        is_key = looks_random(value) and not remembers_a_visit(name, value)
+        if is_sure or is_key or is_secret(name, value):
             self.add(label, unquote(value))  # a link encodes it again
             if unquote(value) != value or f"{label}_raw" in self:
                 self.add(f"{label}_raw", value)
@@ -152,6 +154,11 @@ def is_secret(name: str, value: str) -> bool:
     return bool(_POSSIBLE.search(words)) and (
         looks_random(value) or not (" " in value or _ORDINARY.fullmatch(value))
     )
+
+
+def remembers_a_visit(name: str, value: str) -> bool:
+    """Whether a cookie says that it names a document, as one in a browser's export may."""
+    return bool(_REMEMBERING.search(name)) and not is_secret(name, value)
 
 
 def looks_random(value: str) -> bool:

@@ -106,7 +106,7 @@ class ApiClient:
     async def call(
         self, request: Request, limit: SizeLimit | None = None, may_renew: bool = True
     ) -> Response:
-        lacks_one = self.api.tokens or self.credentials.lacks_a_value(request.url)
+        lacks_one = self.api.tokens or self.credentials.lacks_a_value(request.url, "page")
         if lacks_one and not (self.values or self._renewals):  # as in a run that resumes
             await self._renew(self._renewals)
         renewals = self._renewals

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Awaitable, Callable, Mapping
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -13,7 +13,7 @@ from urllib.parse import parse_qsl, urlsplit
 import httpx
 import trio
 
-from crawler.errors import PasswordRefused, Refused, Unavailable
+from crawler.errors import PasswordRefused, Refused, Trouble, Unavailable
 from crawler.messages import Request, Response
 from crawler.secrets import Secrets, json_encoded, url_encoded
 from crawler.web.addresses import AddressRules, Origin, PrivateAddress, locate
@@ -68,6 +68,7 @@ class WebClient:
         self._own_headers = users_headers(config.headers, agent)
         self._password_is_untried = config.sends_password
         self._robots_behind_password: set[Origin] = set()
+        self._first_visit, self._has_visited = trio.Lock(), False
         self._relay: Send | None = None
         self._closing = AsyncExitStack()
         self._closing.push_async_callback(self._transport.aclose)
@@ -105,6 +106,8 @@ class WebClient:
         """
         if self._relay:  # its answer may come from a browser's tab
             return self.credentials.hidden(await self._relay(request, limit), limit is not None)
+        if self.credentials.lacks_a_value(request.url, "cookie"):
+            await self._begin_session()
         response = await self._follow(request, limit=limit)
         if self._config.sends_password and locate(response.url)[1] in self._home:
             await self._judge_password(response)
@@ -118,6 +121,19 @@ class WebClient:
 
     async def aclose(self) -> None:
         await self._closing.aclose()
+
+    async def _begin_session(self) -> None:
+        """Visits the source's page once, for a link that names the session of an earlier run."""
+        url = self._config.url
+        with self.gate.waiting():
+            await self._first_visit.acquire()
+        try:
+            if not self._has_visited:
+                self._has_visited = True
+                with suppress(Trouble):
+                    await self._follow(Request(f"{locate(url)[1]}/" if "{" in url else url))
+        finally:
+            self._first_visit.release()
 
     async def _judge_password(self, response: Response) -> None:
         """A 401 for one document may be that document's alone, so the source's own URL decides."""

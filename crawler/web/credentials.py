@@ -6,11 +6,20 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from http.cookiejar import Cookie
+from typing import Literal
 from urllib.parse import unquote
 
 from crawler.errors import Trouble
 from crawler.messages import Response
-from crawler.secrets import MARKER, Secrets, cookie_label, is_secret, label_of, looks_random
+from crawler.secrets import (
+    MARKER,
+    Secrets,
+    cookie_label,
+    is_secret,
+    label_of,
+    looks_random,
+    remembers_a_visit,
+)
 from crawler.web.addresses import Origin, locate
 from crawler.web.cookies import is_http_only
 
@@ -19,7 +28,8 @@ SHORTEST = 8  # characters; a page could hold a shorter value by chance
 LINK_BYTES = 2000  # from the start of a link to a credential in it
 
 _SESSION_NAME = re.compile(
-    r"(?i)sess|sid$|auth(?!or)|jwt|log(ged)?.?in|(^|(access|id|refresh|remember).?)token$"
+    r"(?i)(?<!as)(?<!pos)sess|(?-i:SID|Sid|(?<![a-z])sid)$|auth(?!or)|jwt"
+    r"|(?<![a-z])log(ged)?.?in(?![a-z])|(^|(access|id|refresh|remember).?)token$"
 )
 _AUTHORISING_HEADER = re.compile(
     r"(?i)(?!.*(page|cursor|continu|next|scroll|idempot)).*(auth|jwt|token|key$|session)"
@@ -87,7 +97,7 @@ class Credentials:
         is_key = looks_random(value) or (_KEY.fullmatch(value) and is_secret("session", value))
         if len(value) < SHORTEST or not (is_key or (self.has_account and is_secret(name, value))):
             return False
-        if value in unquote(occasion.url):  # the site only remembers what we asked for
+        if value in unquote(occasion.url) or remembers_a_visit(name, value):
             return False
         if occasion.is_sign_in or name in self._session_cookies or _SESSION_NAME.search(name):
             return True
@@ -109,9 +119,9 @@ class Credentials:
             self._takers[origin].add(name)
             self.issued.add(name, value)
 
-    def lacks_a_value(self, url: str) -> bool:
+    def lacks_a_value(self, url: str, kind: Literal["cookie", "page"]) -> bool:
         """Whether a link has the marker of a credential that this run has not been issued."""
-        names = ISSUED_MARKER.findall(url)
+        names = (name for name in ISSUED_MARKER.findall(url) if name.startswith(kind))
         return any(name not in self.issued and name not in self.users for name in names)
 
     def reveal(self, text: str, origin: Origin, encode: Callable[[str], str] = str) -> str:
