@@ -88,8 +88,9 @@ class FileLocks:
         return held
 
     def unrenewed(self) -> list[int]:
-        lapsed = time.time() - LEASE_SECONDS
-        return [n for n in self.holders() if (self._folder / str(n)).stat().st_mtime < lapsed]
+        renewed = {n: (self._folder / str(n)).stat().st_mtime for n in self.holders()}
+        # A time in the future is from before the clock was set back.
+        return [n for n, moment in renewed.items() if abs(time.time() - moment) > LEASE_SECONDS]
 
     def close(self) -> None:
         for source_id in list(self._held):
@@ -117,7 +118,7 @@ class FileLocks:
 
 def _touch(descriptor: int) -> None:
     with suppress(OSError):  # another thread may have released it just now
-        os.utime(descriptor)
+        os.utime(descriptor, (time.time(),) * 2)
 
 
 def _try_lock(descriptor: int, kind: int) -> bool:
@@ -133,6 +134,7 @@ class AdvisoryLocks:
 
     # The table's own number keeps apart two harvests in two schemas of one database.
     _SPACE = "'crawler_sources'::regclass::oid"
+    _IDLE_SECONDS = "abs(extract(epoch FROM now() - state_change))"  # the clock may be set back
     _HELD = (
         "SELECT objid::bigint FROM pg_locks WHERE locktype = 'advisory' AND granted"
         f" AND classid = {_SPACE} AND objsubid = 2"
@@ -168,7 +170,7 @@ class AdvisoryLocks:
             "SELECT pid FROM pg_stat_activity WHERE datname = current_database()"
             " AND usename = session_user AND application_name = current_setting('application_name')"
             " AND backend_xid IS NOT NULL AND wait_event_type = 'Client'"
-            f" AND state_change < now() - interval '{IDLE_WRITE_SECONDS} s'"
+            f" AND {self._IDLE_SECONDS} > {IDLE_WRITE_SECONDS}"
         ):
             self._run(f"SELECT pg_terminate_backend({backend:d})")
 
@@ -183,7 +185,7 @@ class AdvisoryLocks:
     def unrenewed(self) -> list[int]:
         return self._run(
             f"{self._HELD} AND pid IN (SELECT pid FROM pg_stat_activity"
-            f" WHERE state_change < now() - interval '{LEASE_SECONDS} s')"
+            f" WHERE {self._IDLE_SECONDS} > {LEASE_SECONDS})"
         )
 
     def close(self) -> None:

@@ -17,12 +17,11 @@ from crawler.store.schema import (
     attachments,
     documents,
     estimates,
-    now,
     progress,
     sources,
     troubles,
 )
-from crawler.store.sources import daily_budget, source_id_of
+from crawler.store.sources import daily_budget, due_now, source_id_of
 
 Status = dict[str, Any]
 INTERNAL = {"source_id", "epoch", "round_budget", "times_blocked"}
@@ -49,7 +48,8 @@ def read_overview(database: Database, name: str | None = None) -> Overview:
         frozen = Counter(locks.unrenewed())
         held = Counter(locks.holders()) - frozen
     columns = [column for column in progress.c if column.name not in INTERNAL]
-    rows = sa.select(*FROM_SOURCE, *columns).join(progress).order_by(sources.c.name)
+    rows = sa.select(*FROM_SOURCE, *columns, due_now().label("is_due"))
+    rows = rows.join_from(sources, progress).order_by(sources.c.name)
     lacking = sa.select(documents.c.source_id, sa.func.count()).where(LACKS_TEXT)
     with database.reading() as connection:
         if name is not None:
@@ -110,8 +110,8 @@ def latest_queries(
 
 
 def _status(row: Status, lacking_text: int, is_held: bool, daemons: int) -> Status:
-    del row["id"]
     state = _state(row, is_held)
+    del row["id"], row["is_due"]
     if not is_held:
         row.update(worker=None, waiting_for=None)
     if row["schedule"] != Schedule.ACTIVE:
@@ -139,7 +139,6 @@ def _state(row: Status, is_held: bool) -> str:
         return str(row["schedule"])
     if row["stop_reason"] == "blocked":
         return "blocked"
-    is_due = row["next_run_at"] is not None and row["next_run_at"] <= now()
-    if row["schedule"] == Schedule.ACTIVE and is_due:
+    if row["is_due"]:
         return "queued"
     return "stopped" if row["stop_reason"] else "interrupted"

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from difflib import get_close_matches
 from itertools import count
 from typing import Any
@@ -11,7 +11,7 @@ import sqlalchemy as sa
 
 from crawler.errors import SettingsError
 from crawler.store import source_matching
-from crawler.store.schema import Schedule, now, progress, shared, sources
+from crawler.store.schema import Schedule, documents, now, progress, shared, sources
 from crawler.store.source_matching import GivenSource as GivenSource
 
 
@@ -112,7 +112,7 @@ def add_to_daemon(connection: sa.Connection, given: GivenSource) -> str:
     keep_settings(connection, source_id, given)
     if source_matching.without_file(row.settings) != given.settings:
         revision = row.settings_revision + 1
-        update(connection, source_id, {"settings_revision": revision, "next_run_at": now()})
+        update(connection, source_id, {"settings_revision": revision, "next_run_at": _at_once()})
     if row.schedule in (Schedule.MANUAL, Schedule.REMOVED):
         set_schedule(connection, source_id, Schedule.ACTIVE)
     return str(row.name)
@@ -126,7 +126,13 @@ def keep_settings(connection: sa.Connection, source_id: int, given: GivenSource)
 
 
 def set_schedule(connection: sa.Connection, source_id: int, schedule: Schedule) -> None:
-    update(connection, source_id, {"schedule": schedule, "next_run_at": now()})
+    update(connection, source_id, {"schedule": schedule, "next_run_at": _at_once()})
+
+
+def _at_once() -> sa.ColumnElement[datetime]:
+    """Returns a `next_run_at` that is due however the clock is set: none later than the stop."""
+    stop = sa.select(progress.c.stopped_at).where(progress.c.source_id == sources.c.id)
+    return sa.func.coalesce(stop.scalar_subquery(), now())
 
 
 def have_put_down(connection: sa.Connection, source_id: int) -> None:
@@ -149,23 +155,52 @@ def claim(connection: sa.Connection, source_id: int, worker: str) -> Claim:
     epoch = connection.scalar(taken.returning(progress.c.epoch))
     if epoch is None:
         raise SettingsError("The source was deleted just now. Run the command again")
+    _undo_future_times(connection, source_id)
     return Claim(source_id, column_of(connection, source_id, "name"), epoch)
+
+
+def _undo_future_times(connection: sa.Connection, source_id: int) -> None:
+    """Replaces the times that a clock which was set back has yet to reach.
+
+    A refresh would wait for them, and take documents as checked in its own round.
+    """
+    present = now()
+    before = present - timedelta(microseconds=1)
+    wait = sa.select(progress.c.stopped_at, sources.c.next_run_at).join_from(sources, progress)
+    stop, next_run = connection.execute(wait.where(sources.c.id == source_id)).one()
+    if stop and next_run and stop > present:  # the wait begins again, at the length that it had
+        update(connection, source_id, {"next_run_at": present + (next_run - stop)})
+    for column in progress.c["stopped_at", "round_started_at"]:
+        future = (progress.c.source_id == source_id) & (column > present)
+        connection.execute(sa.update(progress).where(future).values({column: present}))
+    turns = documents.c["checked_at", "passed_over_at"]
+    future = (documents.c.source_id == source_id) & sa.or_(*(turn > present for turn in turns))
+    past = {turn: sa.case((turn > present, before), else_=turn) for turn in turns}
+    connection.execute(sa.update(documents).where(future).values(past))
 
 
 def due(connection: sa.Connection) -> list[Due]:
     rate = sa.func.coalesce(sources.c.settings["rate"].as_float(), 1.0)
     columns = sources.c["id", "name", "settings_revision"]
     chosen = sa.select(*columns, *progress.c["documents_per_request", "waiting_for"], rate)
-    chosen = chosen.join(progress).where(_is_due()).order_by(sources.c.next_run_at)
+    chosen = chosen.join(progress).where(due_now()).order_by(sources.c.next_run_at)
     return [Due(*row) for row in map(list, connection.execute(chosen))]
 
 
 def is_due(connection: sa.Connection, source_id: int) -> bool:
-    return bool(connection.scalar(sa.select(_is_due()).where(sources.c.id == source_id)))
+    answer = sa.select(due_now()).join_from(sources, progress)
+    return bool(connection.scalar(answer.where(sources.c.id == source_id)))
 
 
-def _is_due() -> sa.ColumnElement[bool]:
-    return (sources.c.schedule == Schedule.ACTIVE) & (sources.c.next_run_at <= now())
+def due_now() -> sa.ColumnElement[bool]:
+    """Returns the condition that a source is due. It waits only from its stop to its next run.
+
+    So a clock that is set back holds up no running source. One that seems to stop in the future
+    is due for a `claim`, which corrects its times.
+    """
+    present, stop, next_run = now(), progress.c.stopped_at, sources.c.next_run_at
+    is_waiting = stop.is_not(None) & (stop <= present) & (present < next_run)
+    return (sources.c.schedule == Schedule.ACTIVE) & next_run.is_not(None) & ~is_waiting
 
 
 def run_next_at(connection: sa.Connection, due: Due, moment: datetime | None) -> None:

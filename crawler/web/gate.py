@@ -32,7 +32,7 @@ class Gate:
         self.allowance: Callable[[], Awaitable[None]] | None = None
         self._waits: set[trio.CancelScope] = set()
         self._waiting_for: str | None = None
-        self._wait_ends = 0.0
+        self._wait_ends = self._clock_offset = 0.0
         self._changed = trio.Event()
 
     @property
@@ -51,11 +51,17 @@ class Gate:
     def note_wait(self, cause: str, seconds: float) -> None:
         """Of several waits at once, the one that ends last is shown."""
         now = time.time()
-        is_shown = self._waiting_for and now < self._wait_ends
+        is_shown = self._waiting_for and self._seconds_left() > 0
         if not is_shown or now + seconds > self._wait_ends + SAME_WAIT_SECONDS:
-            self._wait_ends = now + seconds
+            self._wait_ends, self._clock_offset = now + seconds, now - time.monotonic()
             until = time.strftime("%Y-%m-%d %H:%M:%S UTC", time.gmtime(self._wait_ends))
             self.waiting_for = f"{cause}, until {until}"
+
+    def _seconds_left(self) -> float:
+        """Returns 0 once the clock has been set, since the end that is shown is then wrong."""
+        now = time.time()
+        was_set = abs(now - time.monotonic() - self._clock_offset) > SAME_WAIT_SECONDS
+        return 0.0 if was_set else self._wait_ends - now
 
     async def wait_for_change(self) -> None:
         """Returns when `waiting_for` has changed since it last returned, or the gate is closed."""
@@ -71,7 +77,7 @@ class Gate:
         if self.closed:
             raise Halted
         self.requests += 1
-        if self._waiting_for and time.time() >= self._wait_ends - SAME_WAIT_SECONDS:
+        if self._waiting_for and self._seconds_left() <= SAME_WAIT_SECONDS:
             self.waiting_for = None
 
     def close(self) -> None:
