@@ -51,7 +51,8 @@ class TypedTable:
 def _shared_type(by_source: dict[str, Notation]) -> FieldType:
     """Where the sources disagree, it makes them all text."""
     types = {notation.type for notation in by_source.values()}
-    if types == {FieldType.INTEGER, FieldType.NUMBER}:
+    would_be_rounded = any(notation.exceeds_floats for notation in by_source.values())
+    if types == {FieldType.INTEGER, FieldType.NUMBER} and not would_be_rounded:
         return FieldType.NUMBER
     if len(types) == 1:
         return types.pop()

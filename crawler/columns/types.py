@@ -2,9 +2,11 @@
 
 import json
 import re
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
+from decimal import Decimal
 from enum import StrEnum
 from typing import Any
 
@@ -26,6 +28,7 @@ class Notation:
 
     type: FieldType
     read: Callable[[Any], Any]
+    exceeds_floats: bool = False  # of integers
 
 
 NO_VALUE = frozenset({"-", "--", "–", "—", "n/a", "N/A"})  # in a field that is otherwise typed
@@ -36,7 +39,15 @@ MONTHS = "january february march april may june july august september october no
 MONTH_NUMBERS = {
     name: number for number, month in enumerate(MONTHS.split(), 1) for name in (month, month[:3])
 }
-ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d.*")
+ISO_DATE = re.compile(r"(?P<y>\d{4})-(?P<m>\d\d)-(?P<d>\d\d)", re.ASCII)
+# A time holds microseconds. "2020-01-31 10:00-11:00" is an appointment, and names no zone.
+ISO_TIME = re.compile(
+    r"\d{4}-\d\d-\d\d(?! \d\d:\d\d ?-)[T ]\d\d:\d\d(?::\d\d(?:[.,]\d{1,6}0*)?)?"
+    r"(?: ?(?:Z|[+-]\d\d(?::?[0-5]\d)?))?"
+)
+PRICE_PLACES = 2  # a final zero further out is part of a code, as in 823.910 or 2101.00010
+# Outside ISO 8601, other years are those of another calendar (1402, 2566), or parts of a code.
+YEAR = r"(?P<y>(?:1[5-9]|2[01])\d\d)"
 
 
 def is_empty(value: object) -> bool:
@@ -66,15 +77,18 @@ def _numbers(point: str, between_thousands: str) -> Notation:
         if len(digits) > EXACT_DIGITS:
             raise ValueError
         size = float(f"{digits}.{fraction}") if fraction else int(digits)
+        if fraction and Decimal(repr(size)) != Decimal(f"{digits}.{fraction}"):
+            raise ValueError
         return -size if sign else size
 
     return Notation(FieldType.NUMBER, read)
 
 
 def _dates(*spellings: str) -> Notation:
-    parts = {"Y": r"(?P<y>\d{4})", "M": r"(?P<m>\d\d?)", "D": r"(?P<d>\d\d?)"}
+    parts = {"Y": YEAR, "M": r"(?P<m>\d\d?)", "D": r"(?P<d>\d\d?)"}
     parts["N"] = r"(?P<m>[A-Za-z]{3,9})\.?"
-    patterns = [re.compile(each.translate(str.maketrans(parts))) for each in spellings]
+    patterns = [re.compile(each.translate(str.maketrans(parts)), re.ASCII) for each in spellings]
+    patterns.insert(0, ISO_DATE)
 
     def read(value: Any) -> date:
         for pattern in patterns:
@@ -108,16 +122,35 @@ def _list(value: Any) -> list[str]:
 
 
 TEXTS, LISTS = Notation(FieldType.TEXT, as_text), Notation(FieldType.LIST, _list)
-UNMISTAKABLE_DATES = ("Y[-/.]M[-/.]D", "D[ -]N,?[ -]Y", "N D,? Y")
+# With points, only as 2024.01.05: 2024.1.5 is as often a version.
+UNMISTAKABLE_DATES = ("Y-M-D", "Y/M/D", r"Y\.(?=..\...$)M\.D", "D[ -]N,?[ -]Y", "N D,? Y")
 NOTATIONS = (
     _numbers(".", ","),
     _numbers(",", "."),
-    _dates(*UNMISTAKABLE_DATES, "D[-/.] ?M[-/.] ?Y"),
-    _dates(*UNMISTAKABLE_DATES, "M[-/.] ?D[-/.] ?Y"),
+    _dates(*UNMISTAKABLE_DATES, r"D([-/.]) ?M\2 ?Y"),
+    _dates(*UNMISTAKABLE_DATES, r"M([-/.]) ?D\2 ?Y"),
     _times(has_zone=True),
     _times(has_zone=False),
     Notation(FieldType.BOOLEAN, _boolean),
 )
+
+
+class _Fractions:
+    """How a field writes the digits after the point."""
+
+    def __init__(self) -> None:
+        self._places: set[int] = set()
+        self._has_final_zero = False
+
+    def notice(self, number: str) -> None:
+        fraction = re.split("[.,]", number.strip())[-1]
+        self._places.add(len(fraction))
+        self._has_final_zero |= len(fraction) > 1 and fraction.endswith("0")
+
+    @property
+    def has_zero_that_counts(self) -> bool:
+        """Whether a final zero is more than a price's padding, as in 1.10 beside 1.9."""
+        return self._has_final_zero and self._places != {PRICE_PLACES}
 
 
 class TypeEvidence:
@@ -127,16 +160,21 @@ class TypeEvidence:
         self._fitting = dict.fromkeys(NOTATIONS, False)  # each with whether it read a fraction
         self._has_value = self._has_list = self._is_ambiguous = False
         self._has_hundreds = self._has_final_zero = self._has_long_integer = False
+        self._fractions: dict[Notation, _Fractions] = defaultdict(_Fractions)
         self._code_lengths: set[int] = set()  # 0 for a value that is no grouped code
 
     @property
     def has_value(self) -> bool:
         return self._has_value
 
-    def notice(self, value: object) -> None:
+    def rule_out_all(self) -> None:
+        self._fitting.clear()
+
+    def notice(self, value: object) -> bool:
+        """Returns whether some notation still fits, and has read this value."""
         self._has_list |= isinstance(value, list)
         if not self._fitting or (isinstance(value, str) and value.strip() in NO_VALUE):
-            return
+            return False
         self._has_value, meanings = True, set()
         is_code = isinstance(value, str) and GROUPED_CODE.fullmatch(value.strip())
         self._code_lengths.add(len(is_code[0]) if is_code else 0)
@@ -149,17 +187,20 @@ class TypeEvidence:
                 continue
             if type(meaning) is float:
                 self._fitting[notation] = True
+                if isinstance(value, str):
+                    self._fractions[notation].notice(value)
         if len(meanings) > 1:
             self._is_ambiguous = True
-            self._has_final_zero |= str(value).endswith("0")
+            self._has_final_zero |= "," in str(value) and str(value).endswith("0")
         elif isinstance(value, str):
             self._has_hundreds |= value.isdecimal() and len(value) == 3
+        return bool(meanings)
 
     def notation(self) -> Notation:
         fitting = self._fitting
         if len(fitting) > 1 and self._is_ambiguous:
             # 1,200 beside 950 is whole: a site that pads 1.2 with zeros would pad 950 too. Beside
-            # only 0 or 2, it is more likely a fraction.
+            # only 0 or 2, it is more likely a fraction. With a point it may be a code: 823.910.
             is_grouped = self._has_hundreds and self._has_final_zero
             fitting = {each: False for each in fitting if is_grouped and not fitting[each]}
         are_codes = len(self._code_lengths) == 1 and 0 not in self._code_lengths
@@ -167,5 +208,8 @@ class TypeEvidence:
         if are_codes or would_be_rounded or not (fitting and self._has_value):
             return LISTS if self._has_list else TEXTS
         notation, has_fraction = next(iter(fitting.items()))
+        if self._fractions[notation].has_zero_that_counts:
+            return TEXTS
         is_whole = notation.type is FieldType.NUMBER and not has_fraction
-        return Notation(FieldType.INTEGER, notation.read) if is_whole else notation
+        integers = Notation(FieldType.INTEGER, notation.read, self._has_long_integer)
+        return integers if is_whole else notation

@@ -1,10 +1,13 @@
+import csv
 import json
+import random
 import tracemalloc
 from datetime import UTC, date, datetime
+from decimal import Decimal
 
 import pytest
 
-from crawler.columns.types import TypeEvidence
+from crawler.columns.survey import survey_documents
 from tests.analysis.shelf import document, store
 
 
@@ -28,7 +31,31 @@ from tests.analysis.shelf import document, store
         ([2**53 + 1, 5], "integer", 2**53 + 1),
         (["1,250", "950"], "integer", 1250),
         (["1.250", "1.000.000"], "integer", 1250),
-        (["1.250", "0.5"], "number", 1.25),
+        (["1.125", "0.5"], "number", 1.125),
+        (["1.250", "0.5"], "text", "1.250"),
+        (["823.910", "950"], "text", "823.910"),
+        (["823.910", "823.914", "0.125"], "text", "823.910"),
+        (["1.1", "1.10"], "text", "1.1"),
+        (["1.10", "1.9"], "text", "1.10"),
+        (["2101.00010", "2101.00011"], "text", "2101.00010"),
+        (["99999999999999.99", "1.25"], "text", "99999999999999.99"),
+        (["12.50", "1,250.00", "3", "7.25", "12.50"], "number", 12.5),
+        (["12,50", "1.250,00"], "number", 12.5),
+        (["1.0", "2.25"], "number", 1),
+        ([1.0, 1, 2.5], "number", 1),
+        (["12.00", "12"], "text", "12.00"),
+        (["1 250", "1250"], "text", "1 250"),
+        (["-0", "0"], "text", "-0"),
+        (["true", "True"], "text", "true"),
+        (["3 April 1998", "1998-04-03"], "text", "3 April 1998"),
+        (["2024.1.5"], "text", "2024.1.5"),
+        (["2024.01.05"], "date", date(2024, 1, 5)),
+        (["31/01/2566"], "text", "31/01/2566"),
+        (["31-1/1998"], "text", "31-1/1998"),
+        (["1998-04-03 10:00-11:00"], "text", "1998-04-03 10:00-11:00"),
+        (["1998-04-03T10:00:00.1234567"], "text", "1998-04-03T10:00:00.1234567"),
+        (["1998-04-03T10:00:00.5000000"], "local time", datetime(1998, 4, 3, 10, 0, 0, 500000)),
+        (["1998-04-03T12:00+02:00", "1998-04-03T10:00Z"], "text", "1998-04-03T12:00+02:00"),
         (["1.250", "12,5"], "number", 1250),
         (["-1 250,75"], "number", -1250.75),
         (["1.5", "1,5"], "text", "1.5"),
@@ -38,7 +65,7 @@ from tests.analysis.shelf import document, store
         (["03/04/1998", "1998-01-31"], "text", "03/04/1998"),
         (["31/01/1998", "01/31/1998"], "text", "31/01/1998"),
         (["31/01/98"], "text", "31/01/98"),
-        (["3 April 1998", "Jan 31, 1998", "1998-04-03"], "date", date(1998, 4, 3)),
+        (["3 April 1998", "Jan 31, 1998", "1998-04-04"], "date", date(1998, 4, 3)),
         (["1998-02-30"], "text", "1998-02-30"),
         (["1998-04-03T12:00:00+02:00"], "time", datetime(1998, 4, 3, 10, tzinfo=UTC)),
         (["0001-01-01T00:00+02:00"], "text", "0001-01-01T00:00+02:00"),
@@ -50,10 +77,9 @@ from tests.analysis.shelf import document, store
     ],
 )
 def test_a_field_is_typed_only_where_all_its_values_are_certain(values, kind, first):
-    evidence = TypeEvidence()
-    for value in values:
-        evidence.notice(value)
-    assert (evidence.notation().type, evidence.notation().read(values[0])) == (kind, first)
+    survey = survey_documents(("s", "new", {"f": value}) for value in values)["s"]
+    notation = survey.fields["f"].evidence.notation()
+    assert (notation.type, notation.read(values[0])) == (kind, first)
 
 
 def shelve_fields(db, name, records):
@@ -95,6 +121,74 @@ def test_pandas_and_duckdb_read_a_register_with_its_types(crawler_on_both):
     crawler.run("export", "--since", 3, "--output", crawler.folder / "none.parquet")
     empty = duckdb.sql(f"FROM '{crawler.folder}/none.parquet'")
     assert empty.types == duckdb.sql(f"FROM '{parquet}'").types and not empty.fetchall()
+
+
+def spelled_number(chance, style):
+    whole = chance.choice([0, 1, 12, 823, 950, 1250, 2101, 10**14 - 1, 10**16 + 1])
+    fraction = "".join(chance.choices("0019", k=chance.choice(style["places"])))
+    sign, point = chance.choice(["", "", "-"]), style["point"]
+    group = chance.choice(["", " ", "," if point == "." else "."])
+    text = sign + f"{whole:,}".replace(",", group) + (fraction and point + fraction)
+    return text, Decimal(f"{sign}{whole}.{fraction}")
+
+
+def spelled_date(chance, style):
+    day = date(1998, chance.choice([3, 4]), chance.choice([3, 4, 30]))
+    return day.strftime(chance.choice(["%F", "%d %B %Y", "%b %d, %Y", style["order"]])), day
+
+
+def spelled_time(chance, style):
+    hours, nanoseconds = chance.choice([0, 2]), chance.choice([0, 0, 1000, 1001])
+    text = f"1998-04-03T{10 + hours}:00:00.{nanoseconds:09}+0{hours}:00"
+    microseconds, rest = divmod(nanoseconds, 1000)
+    return text, None if rest else datetime(1998, 4, 3, 10, 0, 0, microseconds, UTC)
+
+
+def spelled_boolean(chance, style):
+    truth = chance.random() < 0.5
+    return chance.choice([str, lambda b: str(b).lower()])(truth), truth
+
+
+def test_random_values_stay_different_and_keep_their_meaning(crawler_on_both):
+    from pyarrow import parquet
+
+    crawler, chance, written = crawler_on_both, random.Random(20), {}
+    for number in range(600):
+        spell = chance.choice([spelled_number] * 4 + [spelled_date, spelled_time, spelled_boolean])
+        style = {
+            "places": chance.choice([[0], [2], [0, 2], [1, 2], [5], [0, 1, 3]]),
+            "point": chance.choice(".,"),
+            "order": chance.choice(["%d/%m/%Y", "%m/%d/%Y"]),
+        }
+        written[f"f{number}"] = [spell(chance, style) for _ in range(3)]
+    shelve_fields(crawler.db, "s", [{k: v[n][0] for k, v in written.items()} for n in range(3)])
+    crawler.run("export", "--output", "a.parquet")
+    table = parquet.read_table(crawler.folder / "a.parquet").to_pydict()
+    lines = list(csv.DictReader(crawler.run("export", "--columns", "--csv").stdout.splitlines()))
+    listed = json.loads(crawler.run("fields", "s", "--json").stdout)
+    types = {row["field"]: row["type"] for row in listed}
+    from_csv = {
+        "date": date.fromisoformat,
+        "time": datetime.fromisoformat,
+        "boolean": "True".__eq__,
+    }
+    for name, values in written.items():
+        texts, meanings = map(list, zip(*values, strict=True))
+        cells = [line[name].removeprefix("'") for line in lines]
+        if types[name] == "text":
+            assert table[name] == cells == texts
+            continue
+        exact = [Decimal(repr(cell)) if type(cell) is float else cell for cell in table[name]]
+        assert exact == list(map(from_csv.get(types[name], Decimal), cells)) == meanings, texts
+        assert len(set(exact)) == len(set(texts)), texts
+    assert set(types.values()) == {"text", "integer", "number", "date", "time", "boolean"}
+
+
+def test_a_long_integer_is_not_rounded_for_another_sources_fractions(crawler):
+    shelve_fields(crawler.db, "long", [{"n": 2**53 + 1}])
+    shelve_fields(crawler.db, "fractions", [{"n": 0.5}])
+    rows = map(json.loads, crawler.run("export", "--columns").stdout.splitlines())
+    assert [row["n"] for row in rows] == [str(2**53 + 1), "0.5"]
 
 
 def test_fields_are_listed(crawler):
