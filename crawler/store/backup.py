@@ -11,7 +11,8 @@ import sqlalchemy as sa
 
 from crawler.errors import CrawlerError, SettingsError
 from crawler.files import written_whole
-from crawler.store.database import BUSY_SECONDS, Database
+from crawler.store.database import Database
+from crawler.store.sqlite_reading import connected_to_read
 
 
 def back_up(database: Database, path: Path) -> None:
@@ -27,7 +28,7 @@ def back_up(database: Database, path: Path) -> None:
 def _copy_sqlite(source: Path, draft: Path) -> None:
     try:
         with (
-            closing(sqlite3.connect(source, timeout=BUSY_SECONDS)) as original,
+            connected_to_read(source) as original,
             closing(sqlite3.connect(draft)) as copy,
         ):
             original.backup(copy)

@@ -4,7 +4,7 @@ import os
 import re
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +13,8 @@ import sqlalchemy as sa
 from crawler.errors import CrawlerError, SettingsError
 from crawler.store.location import parse_location
 from crawler.store.schema import OLDEST_USABLE, REVISION, VERSION_TABLE, storable_json
+from crawler.store.sqlite_reading import BUSY_SECONDS, connected_to_read, is_read_only
 
-BUSY_SECONDS = 60
 OLDEST_SQLITE = (3, 35)  # the first with RETURNING
 # A frozen worker must not hold rows that others wait for.
 IDLE_WRITE_SECONDS = 15
@@ -65,7 +65,7 @@ class Database:
     @contextmanager
     def reading(self) -> Iterator[sa.Connection]:
         """One consistent view, for as long as it takes."""
-        with self.translated_errors(), self.engine.connect() as connection:
+        with self.translated_errors(), self._connected_to_read() as connection:
             if self.path:
                 connection.exec_driver_sql("BEGIN")
             else:
@@ -74,6 +74,17 @@ class Database:
                     "SET LOCAL idle_in_transaction_session_timeout = 0"
                 )
             yield connection
+
+    @contextmanager
+    def _connected_to_read(self) -> Iterator[sa.Connection]:
+        with ExitStack() as stack:
+            engine = self.engine
+            if self.path and is_read_only(self.path):  # never pooled: its files may come and go
+                opened = stack.enter_context(connected_to_read(self.path))
+                engine = sa.create_engine(
+                    self.url, creator=lambda: opened, poolclass=sa.NullPool, hide_parameters=True
+                )
+            yield stack.enter_context(engine.connect())
 
     @contextmanager
     def writing(self) -> Iterator[sa.Connection]:
@@ -88,6 +99,8 @@ class Database:
             yield
         except sa.exc.DBAPIError as error:
             raise self._explain(error) from None
+        except sqlite3.Error as error:
+            raise self._explain(sa.exc.DBAPIError(None, None, error)) from None
 
     def revision(self) -> int | None:
         """None where there is nothing yet. Refuses a database that is not ours, or is newer."""
@@ -126,10 +139,10 @@ class Database:
         return self
 
     def check_writable(self) -> None:
-        if self.path and not os.access(self.path.parent, os.W_OK):
+        if self.path and (is_read_only(self.path) or not os.access(self.path.parent, os.W_OK)):
             raise SettingsError(
-                f"Cannot write {self.name}: its folder is missing or read-only. "
-                "Create the folder, or give --db another path"
+                f"Cannot write {self.name}: its folder is missing, or it is read-only. "
+                "Create the folder or allow writing, or give --db another path"
             )
 
     def close(self) -> None:
@@ -137,6 +150,11 @@ class Database:
 
     def _explain(self, error: sa.exc.DBAPIError) -> CrawlerError:
         cause = str(error.orig).strip().partition("\n")[0]
+        if self.path and is_read_only(self.path) and "readonly database" in cause:
+            return DatabaseError(
+                f"Cannot write {self.name}: it or its folder is read-only. "
+                "Allow writing, or give --db the path of a copy"
+            )
         if self.path and re.search("not a database|unable to open", cause):
             return SettingsError(
                 f"{self.name} cannot be opened as a SQLite database ({cause}). "

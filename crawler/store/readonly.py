@@ -3,11 +3,12 @@
 import re
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from typing import Any
 
 from crawler.errors import CrawlerError
-from crawler.store.database import BUSY_SECONDS, Database
+from crawler.store.database import Database
+from crawler.store.sqlite_reading import connected_to_read
 
 Rows = tuple[list[str], Iterable[tuple[Any, ...]]]
 UNKNOWN_NAME = re.compile("no such (column|table)|does not exist")
@@ -28,9 +29,8 @@ def distinct_names(columns: Sequence[str]) -> list[str]:
 @contextmanager
 def _on_sqlite(database: Database, statement: str) -> Iterator[Any]:
     assert database.path
-    uri = f"{database.path.as_uri()}?mode=ro"
     try:
-        with closing(sqlite3.connect(uri, uri=True, timeout=BUSY_SECONDS)) as connection:
+        with connected_to_read(database.path) as connection:
             connection.setlimit(sqlite3.SQLITE_LIMIT_ATTACHED, 0)  # ATTACH and VACUUM INTO write
             connection.execute("PRAGMA query_only = ON")
             yield connection.execute(statement)
