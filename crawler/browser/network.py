@@ -87,6 +87,7 @@ class PageNetwork:
         if response.redirected:  # the page must know where it is, and then gets what we have
             self.hold(response)
             return {"responseCode": 303, "responseHeaders": _listed(_redirect_headers(response))}
+        response = response.for_scripts or response  # a script may have to take its token apart
         headers = [pair for pair in response.headers.items() if pair[0] not in _ABOUT_THE_WIRE]
         return {
             "responseCode": response.status,
@@ -114,6 +115,7 @@ class PageNetwork:
 
     def _record(self, request: Request, kind: str, outcome: Response | Trouble) -> None:
         if kind not in ("Script", "Stylesheet", "Preflight") and request.method != "OPTIONS":
+            request = replace(request, url=self._web.credentials.hide(request.url))
             self.calls.append(Call(request, outcome, kind == "Document"))
         elif kind == "Script" and isinstance(outcome, Trouble):
             self.lost_script = self.lost_script or outcome
