@@ -66,6 +66,11 @@ class Attachment:
     error: str | None = None
     response: Response | None = field(default=None, compare=False)  # where it has just come
 
+    @property
+    def is_unconfirmed(self) -> bool:
+        """Whether it stays as it was stored, since its last check failed."""
+        return self.error is not None and self.state is not FileState.FAILED
+
 
 @dataclass(frozen=True)
 class Hit:
@@ -113,7 +118,8 @@ class Document:
     # The harvest fills in the rest.
     attachments: tuple[Attachment, ...] = ()
     attachments_changed: bool = False
-    content: Content = Content.LINKED  # any other where it is a hit's record, and has no response
+    attachments_differ: bool = False  # from their stored rows, if only in an address or an error
+    content: Content = Content.LINKED  # any other for a record, whose response is a page of results
 
     @property
     def whole_text(self) -> str:

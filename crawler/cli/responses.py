@@ -55,11 +55,16 @@ def _account(result: "Reparsed", dry_run: bool) -> list[str]:
     )
     lines += (f"  such as {one_line(key)}" for key in result.examples)
     lines.append(f"{result.without_response:,} have no stored response.")
-    if result.without_response:
+    if result.to_refresh:
         refresh = command_line(
             "harvest", name, "--refresh", "--max-revisits", str(result.documents)
         )
         lines.append(one_line(f"To fetch them again: {refresh}"))
+    if result.files_not_found:
+        lines.append(
+            f"{result.files_not_found:,} keep their files, though these settings find none in "
+            "them. Check `attachments` under [document]."
+        )
     if result.unreadable:
         lines.append(f"{result.unreadable:,} could not be read again, and are left as they were.")
     if result.files_to_fetch:
@@ -78,10 +83,15 @@ def _account(result: "Reparsed", dry_run: bool) -> list[str]:
     help="The file at this position, or 0 for the page.  [default: the first file, else the page]",
 )
 @click.option(
+    "--sha256", metavar="HASH", help="The response with this hash, also of an earlier version."
+)
+@click.option(
     "--output", "-o", type=FILE, required=True, help="The file to write, or - for stdout."
 )
 @db_option
-def original(name: str, key: str, attachment: int | None, output: Path, db: str) -> None:
+def original(
+    name: str, key: str, attachment: int | None, sha256: str | None, output: Path, db: str
+) -> None:
     """Write one document's file as the site sent it.
 
     NAME is a source, and KEY is the document's key, URL or id.
@@ -95,9 +105,9 @@ def original(name: str, key: str, attachment: int | None, output: Path, db: str)
 
     database = existing_database(db)
     with database.reading() as connection:
-        source_id, sha256, url = find_original(connection, name, key, attachment)
+        source_id, found, url = find_original(connection, name, key, attachment, sha256)
         with writing_bytes_to(output, database) as out:
-            out.writelines(parts_of(connection, source_id, sha256))
+            out.writelines(parts_of(connection, source_id, found))
     print(one_line(f"Wrote what {url} sent."), file=sys.stderr)
 
 

@@ -10,6 +10,7 @@ import trio
 from crawler.errors import Trouble
 from crawler.harvest.state.crawl import Crawl
 from crawler.harvest.state.documents import Fetch, key_hash
+from crawler.harvest.stored_files import UNLINKED, better_of, successors, with_kept
 from crawler.messages import HIDDEN_COOKIE
 from crawler.reading.file_types import (
     BINARY_TEXTS,
@@ -25,6 +26,7 @@ from crawler.reading.file_types import (
 from crawler.reading.stable_text import stable_text
 from crawler.source import Attachment, Document, FileLink, FileState, NoDocument, Promise
 from crawler.store import responses
+from crawler.store.responses import has_body
 from crawler.store.schema import HELD, DocumentState
 
 MOST_FILES = 100  # that are fetched for one document; a page with more is a list, not a cover
@@ -33,27 +35,67 @@ RECENT = 16  # files: twice the fetches in flight, whose documents may not be st
 GetFile = Callable[[FileLink, Attachment | None], Awaitable[Attachment]]
 
 
-async def with_attachments(crawl: Crawl, fetch: Fetch, page: Document, get: GetFile) -> Document:
-    """`get` is given each link, and what is stored for it in this document."""
-    name_of, held = crawl.source.key_of_link, []
-    if fetch.stored is not None and fetch.stored.file_characters is not None:
-        held = await crawl.read_committed(responses.attachments_of, fetch.number)
+async def held_files(crawl: Crawl, fetch: Fetch) -> list[Attachment]:
+    if fetch.stored is None or fetch.stored.file_characters is None:
+        return []
+    return await crawl.read_committed(responses.attachments_of, fetch.number)
+
+
+async def linked_files(
+    crawl: Crawl, fetch: Fetch, page: Document, held: Sequence[Attachment], get: GetFile
+) -> list[Attachment]:
+    """Returns a file for each link. `get` is given the link, and what `held` has for it."""
+    name_of = crawl.source.key_of_link
     stored = {name_of(file.url): file for file in held}
     files = [_itself(page)] if page.is_scan else []
     asked = 0
     for link in (_as_followed(each, held) for each in own_links(crawl, fetch, page)):
+        before = stored.get(name_of(link.url))
         if extension(link.name) in DATA:
             file = Attachment(link.url, link.name, FileState.RECORDED, type_by_name(link.name))
         elif (asked := asked + 1) > MOST_FILES:
             error = f"the document has over {MOST_FILES} files. Set `attachments` under [document]"
             file = failed(link, error)
         else:
-            file = await get(link, stored.get(name_of(link.url)))
-        if file.text and file.text in (page.text, *(other.text for other in files)):
-            file = replace(file, state=FileState.COPY, text=None)
-        files.append(file)
-    has_changed = len(files) != len(held) or not all(map(_says_the_same, files, held))
-    return replace(page, attachments=tuple(files), attachments_changed=has_changed)
+            file = await get(link, before)
+        files.append(better_of(file, before))
+    return files
+
+
+def unlinked_files(
+    crawl: Crawl,
+    fetch: Fetch,
+    page: Document,
+    held: Sequence[Attachment],
+    linked: Sequence[Attachment],
+) -> dict[int, Attachment]:
+    """Returns by their places the downloaded files that are still wanted, but have no link."""
+    chosen, name_of = crawl.settings.document.attachments, crawl.source.key_of_link
+    if chosen is False or not held:
+        return {}
+    named = {name_of(url) for url in (fetch.url, page.url, *(f.url for f in linked)) if url}
+    return {
+        place: file
+        for place, file in enumerate(held)
+        if file.sha256 and (name := name_of(file.url)) not in named
+        if chosen or not crawl.repeats.is_site_wide(name)
+    }
+
+
+def with_attachments(
+    page: Document, found: Sequence[Attachment], held: Sequence[Attachment]
+) -> Document:
+    """Returns the page with its files, and with how they compare to the stored ones."""
+    files: list[Attachment] = []
+    for file in found:
+        is_copy = file.text and file.text in (page.text, *(other.text for other in files))
+        files.append(replace(file, state=FileState.COPY, text=None) if is_copy else file)
+    return replace(
+        page,
+        attachments=tuple(files),
+        attachments_changed=len(files) != len(held) or not all(map(_says_the_same, files, held)),
+        attachments_differ=files != list(held),
+    )
 
 
 def own_links(crawl: Crawl, fetch: Fetch, page: Document) -> list[FileLink]:
@@ -114,14 +156,52 @@ class FileFetcher:
         self._turns: WeakValueDictionary[str, trio.Lock] = WeakValueDictionary()
 
     async def complete(self, fetch: Fetch, page: Document) -> Document:
+        crawl = self._crawl
         is_check = fetch.stored is not None and fetch.stored.state != DocumentState.SNIPPET
 
         async def get(link: FileLink, stored: Attachment | None) -> Attachment:
-            name = self._crawl.source.key_of_link(link.url)
+            name = crawl.source.key_of_link(link.url)
             async with self._turns.setdefault(name, trio.Lock()):
                 return await self._get(link, name, stored, is_check)
 
-        return await with_attachments(self._crawl, fetch, page, get)
+        held = await held_files(crawl, fetch)
+        files = await linked_files(crawl, fetch, page, held, get)
+        if unlinked := unlinked_files(crawl, fetch, page, held, files):
+            files = await self._with_unlinked(fetch, files, held, unlinked)
+        for file in files:
+            if file.is_unconfirmed:
+                cause = f"{file.url[:200]} stays as it was stored: {file.error}"
+                crawl.note_trouble("file", Trouble(cause))
+        return with_attachments(page, files, held)
+
+    async def _with_unlinked(
+        self,
+        fetch: Fetch,
+        files: list[Attachment],
+        held: Sequence[Attachment],
+        unlinked: dict[int, Attachment],
+    ) -> list[Attachment]:
+        """One with no successor leaves only on a second sign, and never as the last with text."""
+        name_of = self._crawl.source.key_of_link
+        known = {name_of(file.url) for file in held if file.state is not FileState.FAILED}
+        new = {at: file for at, file in enumerate(files) if name_of(file.url) not in known}
+        for at, place in successors(new, unlinked):
+            files[at] = better_of(files[at], unlinked.pop(place))
+        are_sound = any(file.text for file in files) and not any(file.error for file in files)
+        is_rechosen = fetch.stored and fetch.stored.read_under != self._crawl.originals.read_under
+        kept = {
+            place: replace(file, error=UNLINKED)
+            for place, file in unlinked.items()
+            if not (are_sound and ((is_rechosen and not file.error) or await self._is_gone(file)))
+        }
+        return with_kept(files, kept)
+
+    async def _is_gone(self, file: Attachment) -> bool:
+        try:
+            found = await self._crawl.source.fetch_document(file.url, file.etag, file.last_modified)
+        except Trouble:
+            return False
+        return found is NoDocument.GONE
 
     async def as_document(self, fetch: Fetch) -> Document | NoDocument:
         """The first fetch of a document whose link names a file."""
@@ -143,21 +223,21 @@ class FileFetcher:
     ) -> Attachment:
         if name in self._recent:
             return attachment_of(link, self._recent[name])
+        crawl = self._crawl
         if stored is None or stored.state in (FileState.FAILED, FileState.COPY):
-            is_check, stored = (
-                False,
-                await self._crawl.read(responses.attachment_at, key_hash(name)),
-            )
-        if stored and not is_check:
+            if shared := await crawl.read(responses.attachment_at, key_hash(name)):
+                return shared
+            stored = None
+        if stored and not (is_check or stored.error):
             return stored
         try:
             found = await self._download(link, stored)
         except Trouble as trouble:
-            self._crawl.note_trouble("file", trouble)
-            return stored or failed(link, str(trouble))  # what is stored outlives any failure
+            crawl.note_trouble("file", trouble)
+            return failed(link, str(trouble))
         if found is None:
             assert stored
-            return stored
+            return replace(stored, error=None)
         self._remember(name, found)
         return attachment_of(link, found)
 
@@ -188,8 +268,12 @@ class FileFetcher:
 
     async def _fetch(self, url: str, stored: Attachment | None) -> Document | None:
         """None where the stored file still holds."""
+        crawl = self._crawl
         validators = (stored.etag, stored.last_modified) if stored else (None, None)
-        found = await self._crawl.source.fetch_document(url, *validators)
+        wants_body = stored and stored.sha256 and any(validators) and crawl.settings.keep_responses
+        if stored and wants_body and not await crawl.read_committed(has_body, stored.sha256):
+            validators = None, None
+        found = await crawl.source.fetch_document(url, *validators)
         if isinstance(found, Document):
             return found
         if found is NoDocument.UNCHANGED and stored:
@@ -225,7 +309,9 @@ def _itself(scan: Document) -> Attachment:
 
 
 def _says_the_same(one: Attachment, other: Attachment) -> bool:
-    """Not its address, which may be signed, or its bytes, which may be stamped with the time."""
-    return (one.name, one.state) == (other.name, other.state) and (
-        one.text == other.text or stable_text(one.text or "") == stable_text(other.text or "")
-    )
+    """Not its address, which may be signed, or a text's bytes, which may be stamped."""
+    if (one.name, one.state) != (other.name, other.state):
+        return False
+    if one.state in (FileState.SCAN, FileState.UNREADABLE, FileState.RECORDED):
+        return one.sha256 == other.sha256
+    return one.text == other.text or stable_text(one.text or "") == stable_text(other.text or "")

@@ -52,8 +52,12 @@ class FetchQueue:
         return self._health.undecided + self._saver.undecided
 
     async def load(self) -> None:
-        rows = await self._crawl.read(history.unfetched)
-        self._crawl.take_links()  # they are among the rows
+        crawl, documents = self._crawl, self._crawl.documents
+        documents.unconfirmed_files = await crawl.read(history.with_unconfirmed_files)
+        if started := crawl.progress.round_started_at:
+            documents.checked_files = await crawl.read(history.with_files_checked, started)
+        rows = await crawl.read(history.unfetched)
+        crawl.take_links()  # they are among the rows
         for row in rows:
             if row.state == DocumentState.PENDING:
                 self.add(Fetch.of(row))
@@ -91,8 +95,10 @@ class FetchQueue:
         return busy
 
     async def _retry_files(self) -> bool:
-        """Once a run for each document that lacks one. Says if there was any."""
-        untried = sorted(self._crawl.documents.lacking_files - self._snippets_tried)
+        """Once a run for each document of which one failed. Says if there was any."""
+        documents = self._crawl.documents
+        wanted = documents.lacking_files | documents.unconfirmed_files
+        untried = sorted(wanted - self._snippets_tried)
         self._snippets_tried.update(untried)
         for number in untried:
             self.add(Fetch.of(await self._crawl.stored(number)))
@@ -150,7 +156,10 @@ class FetchQueue:
         except Trouble as trouble:
             await self._fail(fetch, trouble, not isinstance(trouble, Refused | Disallowed))
             return
-        if isinstance(found, Document):
+        if isinstance(found, Document) and held and held.text and found.is_scan:
+            cause = f"{fetch.url[:200]} now gives no text, so its stored text is kept"
+            await self._fail(fetch, Trouble(cause, found.response), False)
+        elif isinstance(found, Document):
             found = await self._files.complete(fetch, await self._less_repeats(fetch, found))
             await self._act_on(await self._health.judge(FetchedPage(fetch, found, sent)))
         elif self._is_only_listed(fetch):

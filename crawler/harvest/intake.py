@@ -17,7 +17,7 @@ from crawler.harvest.state.records import TEXT, TITLE, changes_between
 from crawler.messages import Response
 from crawler.query import Query
 from crawler.source import Content, Hit, ResultPage
-from crawler.store import history
+from crawler.store import history, responses
 from crawler.store.schema import HELD, DocumentState
 from crawler.strategy.interfaces import DISCOVERY, RECHECK, PageAnswer, PageRequest
 
@@ -29,6 +29,7 @@ class PageIntake:
         self._crawl, self._source, self._evidence = crawl, crawl.source, evidence
         self._keys, self._texts = KeyAssigner(crawl), RecordTexts(crawl)
         self._field_tests: Counter[str] = Counter()
+        self._with_response: set[int] | None = None  # documents, once a refresh has asked
         self.fields = FilledFields(crawl, "hits")
 
     async def take_opening_pages(self) -> None:
@@ -92,6 +93,7 @@ class PageIntake:
         if any(documents.is_forgotten(documents.number_of(hit.key)) for hit in page.hits):
             page = replace(page, response=replace(page.response, is_partial=True))  # so not kept
         if self._crawl.sessions.round > 1:
+            await self._keep_missing_results(page)
             await self._notice_changes(page, ask_again, is_listing)
         session = self._crawl.record(request, page)
         self._evidence.observe(session)
@@ -107,6 +109,30 @@ class PageIntake:
             if number in crawl.documents.dead_links:
                 crawl.documents.revive(number, hit)
                 crawl.queue_link(number, hit)
+
+    async def _keep_missing_results(self, page: ResultPage) -> None:
+        """Keeps the page for the records that have no response, if it shows them as stored."""
+        crawl, documents = self._crawl, self._crawl.documents
+        records = {
+            number: hit
+            for hit in map(crawl.as_wanted, page.hits)
+            if not needs_fetch(hit) and (number := documents.number_of(hit.key)) is not None
+            if documents.state_of(number) in (DocumentState.INLINE, DocumentState.SNIPPET)
+            if not crawl.sessions.has_hit(number)
+        }
+        if not (records and crawl.settings.keep_responses):
+            return
+        if self._with_response is None:
+            self._with_response = set(await crawl.read(responses.present_hashes))
+        if not (lacking := [number for number in records if number not in self._with_response]):
+            return
+        rows = await crawl.read(history.documents_numbered, lacking)
+        same = [n for n in lacking if not changes_between(rows[n], records[n], crawl.rules.varying)]
+        crawl.originals.keep_results(same, page.response)
+        for number in (n for n in same if rows[n].file_characters is None):
+            documents.note_read(number)
+        if not page.response.is_partial:
+            self._with_response.update(same)
 
     async def _notice_changes(
         self, page: ResultPage, ask_again: AskAgain | None, is_listing: bool
@@ -143,6 +169,11 @@ class PageIntake:
             crawl.documents.note_checked(number)
             return
         stored = await crawl.stored(number)
+        if stored.text and not hit.text:
+            cause = f"{stored.key[:200]} now comes with no text, so its stored text is kept"
+            crawl.note_trouble("document", Trouble(cause, response))
+            crawl.documents.note_unchecked(number)
+            return
         revise = partial(self._revise, stored, hit, response)
         if self.fields.keeps_stored(stored, hit.fields, revise):
             return
@@ -153,13 +184,10 @@ class PageIntake:
             revise()
 
     def _revise(self, stored: history.AnyRow, hit: Hit, response: Response) -> None:
-        crawl, number = self._crawl, stored.number
         if needs_fetch(hit) or stored.file_characters is not None:
-            crawl.queue_link(number, hit, stored=stored)
+            self._crawl.queue_files(stored, hit, response)
         else:
-            crawl.documents.revise(stored, hit)
-        if changes_between(stored, hit, crawl.rules.varying):
-            crawl.originals.keep_results([number], response)
+            self._crawl.documents.revise_record(stored, hit, response)
 
     async def _test(self, number: int, hit: Hit, names: list[str], ask_again: AskAgain) -> bool:
         """Learns which fields differ under the query that first found a record. False: not seen."""

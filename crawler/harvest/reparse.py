@@ -1,34 +1,35 @@
 """`crawler reparse`: reads a source's stored responses under today's settings. It sends nothing."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
 
 import sqlalchemy as sa
 
 from crawler.errors import CrawlerError, SettingsError, Trouble
-from crawler.harvest.attachments import attachment_of, failed, with_attachments
 from crawler.harvest.client import connect
 from crawler.harvest.locking import holding_locks, try_claim
+from crawler.harvest.reread_files import FileRereader
 from crawler.harvest.saving import has_more, less_site_lines
 from crawler.harvest.state.crawl import Crawl
-from crawler.harvest.state.documents import Fetch, key_hash, needs_fetch
+from crawler.harvest.state.documents import FILE_FAILED, Fetch, needs_fetch
 from crawler.harvest.state.records import Version, changes_between
 from crawler.harvest.state.writer import BatchWriter
 from crawler.harvest.targets import Target
 from crawler.kinds import open_source
 from crawler.messages import Response
 from crawler.settings.site import SignInSettings
-from crawler.source import Attachment, Content, Document, FileLink, Hit, KeyKind, Source
+from crawler.source import Content, Document, Hit, KeyKind, Source
 from crawler.store import history, responses, sources
 from crawler.store.database import Database
+from crawler.store.history import AnyRow
 from crawler.store.schema import HELD, DocumentState, ResponseKind
 from crawler.store.threads import Store
+from crawler.store.versions import files_in, versions_of
 from crawler.web.gate import Gate
 
 READING_SETTINGS = ("document", "results")  # the source keeps these, and its others as they were
-COMMIT_EVERY = 50  # documents
+AT_A_TIME = 200  # documents that are loaded, and committed, together
 EXAMPLES = 5
-UNFETCHED = "it has not been downloaded yet"
 
 
 @dataclass
@@ -37,8 +38,10 @@ class Reparsed:
     documents: int = 0
     changed: int = 0
     without_response: int = 0
+    to_refresh: int = 0  # of those, the ones for which a refresh may help
     unreadable: int = 0  # and so left as they were
     files_to_fetch: int = 0  # documents that lack a file
+    files_not_found: int = 0  # documents in which the settings find none, so that they keep theirs
     changes: Counter[str] = field(default_factory=Counter)  # documents, by what changed in them
     examples: list[str] = field(default_factory=list)  # keys
 
@@ -57,10 +60,9 @@ async def reparse(database: Database, target: Target, dry_run: bool) -> Reparsed
         return Reparsed(name)
     settings = target.source.settings.model_copy(update={"sign_in": SignInSettings()})
 
-    def replay(connection: sa.Connection, writer: BatchWriter, source: Source) -> Crawl:
+    def recall(connection: sa.Connection, writer: BatchWriter, source: Source) -> Crawl:
         crawl = Crawl(connection, writer, settings, source)
-        for _ in crawl.replay(connection):
-            pass
+        crawl.recall_documents(connection)
         return crawl
 
     async with connect(target.source, gate=gate) as web, holding_locks(store) as locks:
@@ -68,7 +70,7 @@ async def reparse(database: Database, target: Target, dry_run: bool) -> Reparsed
         if not (claim := unowned if dry_run else await try_claim(store, locks, source_id)):
             raise CrawlerError(f"{name} is being harvested. Pause or end that, and try again")
         source = await open_source(settings, web, layout["learned"])
-        crawl = await store.read(replay, await BatchWriter.open(store, claim, gate), source)
+        crawl = await store.read(recall, await BatchWriter.open(store, claim, gate), source)
         if not dry_run:
             await store.write(_keep_settings, source_id, target.listing())
         return await _Rereading(crawl, dry_run).run()
@@ -86,94 +88,117 @@ class _Rereading:
     def __init__(self, crawl: Crawl, dry_run: bool) -> None:
         self._crawl, self._documents, self._dry_run = crawl, crawl.documents, dry_run
         crawl.originals.are_new = False
-        self._result = Reparsed(crawl.name)
-        self._page = ""  # the hash of the last page of results
+        self._result, self._files = Reparsed(crawl.name), FileRereader(crawl)
+        self._sha256 = ""  # of the last page of results
+        self._page = Response("", 200, {}, b"")
         self._hits: dict[int | None, list[Hit]] = {}  # on it, by document
 
     async def run(self) -> Reparsed:
-        crawl, result = self._crawl, self._result
-        for number in range(len(self._documents)):
-            if self._documents.state_of(number) not in HELD:
-                continue
-            result.documents += 1
-            try:
-                await self._reread(*await crawl.read_committed(_stored, number))
-            except Trouble:
-                result.unreadable += 1
-            if self._dry_run:
-                crawl.discard()
-            elif result.documents % COMMIT_EVERY == 0:
-                await crawl.commit()
+        crawl, documents, result = self._crawl, self._documents, self._result
+        present = await crawl.read_committed(responses.present_hashes)
+        held = [n for n in range(len(documents)) if documents.state_of(n) in HELD]
+        by_response = defaultdict(list)  # so that a page of results is read once
+        for number in filter(present.__contains__, held):
+            by_response[present[number]].append(number)
+        readable = [number for numbers in by_response.values() for number in numbers]
+        for start in range(0, len(readable), AT_A_TIME):
+            await self._reread_all({n: present[n] for n in readable[start : start + AT_A_TIME]})
         if not self._dry_run:
             await crawl.commit_last()
-        result.files_to_fetch = len(self._documents.lacking_files)
+        result.documents, result.without_response = len(held), len(held) - len(readable)
+        result.to_refresh = await self._count_to_refresh(set(held).difference(readable))
+        result.files_to_fetch = len(documents.lacking_files)
+        result.files_not_found = self._files.not_found
         return result
 
-    async def _reread(self, stored: history.AnyRow, kind: str, sent: list[Response]) -> None:
-        crawl, result = self._crawl, self._result
-        if not sent:
-            result.without_response += 1
-            return
+    async def _count_to_refresh(self, without_response: set[int]) -> int:
+        crawl = self._crawl
+        if not (without_response and crawl.settings.keep_responses):
+            return len(without_response)  # then only a refresh applies a setting
+        untried = await crawl.read_committed(history.worth_refreshing, crawl.originals.read_under)
+        return len(without_response & untried)
+
+    async def _reread_all(self, present: dict[int, tuple[str, str]]) -> None:
+        crawl = self._crawl
+        rows = await crawl.read_committed(history.documents_numbered, list(present))
+        earlier = await crawl.read_committed(versions_of, list(present))
+        for number, (kind, sha256) in present.items():
+            try:
+                await self._reread(rows[number], earlier.get(number, []), kind, sha256)
+            except Trouble:
+                self._result.unreadable += 1
+        if self._dry_run:
+            crawl.discard()
+        else:
+            await crawl.commit()
+
+    async def _reread(self, stored: AnyRow, earlier: list[AnyRow], kind: str, sha256: str) -> None:
         is_snippet = stored.state == DocumentState.SNIPPET and (
             stored.file_characters is None or stored.number in self._documents.teasers
         )
         found: Document | Hit
         if kind == ResponseKind.RESULTS:
-            found = await self._hit(stored, sent[0])
+            found = await self._hit(stored, sha256)
             is_snippet &= found.content is not Content.INLINE or found.text == stored.text
             if needs_fetch(found) or stored.file_characters is not None:
                 fetch = Fetch.of_hit(stored.number, found, stored)
-                found = await with_attachments(crawl, fetch, fetch.as_record(), self._file)
+                found = await self._files.complete(fetch, fetch.as_record(), earlier)
                 is_snippet &= not found.attachments
         else:
-            found = await self._document(stored, sent)
-            is_snippet &= not has_more(crawl, stored, found)
-        if self._documents.reread(stored, found, is_snippet):
-            result.changed += 1
-            result.examples += [stored.key][: EXAMPLES - len(result.examples)]
-            now = Version(found.title or stored.title, found.text, found.fields)
-            is_page = isinstance(found, Document) and found.content is Content.LINKED
-            fields = {**Fetch.of(stored).fields, **found.fields} if is_page else found.fields
-            names = changes_between(stored, replace(now, fields=fields), None)
-            result.changes.update(f"fields{name}" if name[0] == "." else name for name in names)
-            if isinstance(found, Document) and found.attachments_changed:
-                result.changes["attachments"] += 1
+            found = await self._document(stored, earlier)
+            is_snippet &= not has_more(self._crawl, stored, found)
+        if stored.text and not found.text:
+            raise Trouble("it now gives no text")
+        snippet = stored if is_snippet else _snippet_among(earlier, stored, found)
+        if self._documents.reread(stored, found, self._page, snippet):
+            self._note_change(stored, found)
 
-    async def _document(self, stored: history.AnyRow, sent: list[Response]) -> Document:
+    def _note_change(self, stored: AnyRow, found: Document | Hit) -> None:
+        result = self._result
+        result.changed += 1
+        result.examples += [stored.key][: EXAMPLES - len(result.examples)]
+        is_page = isinstance(found, Document) and found.content is Content.LINKED
+        fields = {**Fetch.of(stored).fields, **found.fields} if is_page else found.fields
+        now = Version(found.title or stored.title, found.text, fields)
+        names = changes_between(stored, now, None)
+        result.changes.update(f"fields{name}" if name[0] == "." else name for name in names)
+        if isinstance(found, Document) and found.attachments_changed:
+            result.changes["attachments"] += 1
+
+    async def _document(self, stored: AnyRow, earlier: list[AnyRow]) -> Document:
         crawl = self._crawl
-        title = self._documents.known_title(stored)
-        page = await crawl.source.read_document(sent[0], title, sent[1:])
+        first, *later = await crawl.read_committed(_present_responses, stored.number)
+        page = await crawl.source.read_document(first, self._documents.known_title(stored), later)
         page = less_site_lines(crawl, replace(page, key=stored.key, url=stored.url))
-        return await with_attachments(crawl, Fetch.of(stored), page, self._file)
+        return await self._files.complete(Fetch.of(stored), page, earlier)
 
-    async def _hit(self, stored: history.AnyRow, page: Response) -> Hit:
-        if page.sha256 != self._page:
-            self._page, self._hits = page.sha256, {}
-            for key, hit in await self._crawl.source.read_hits(page):
+    async def _hit(self, stored: AnyRow, sha256: str) -> Hit:
+        crawl = self._crawl
+        if sha256 != self._sha256:
+            self._sha256, self._hits = sha256, {}
+            self._page, *_ = await crawl.read_committed(_present_responses, stored.number)
+            for key, hit in await crawl.source.read_hits(self._page):
                 self._hits.setdefault(self._documents.number_of(key), []).append(hit)
         if len(hits := self._hits.get(stored.number, [])) != 1:
             raise Trouble("its page no longer shows which record it is")
-        hit = self._crawl.as_wanted(hits[0])
+        hit = crawl.as_wanted(hits[0])
         if hit.key_kind is KeyKind.WORDS and self._documents.number_of(hit.key) is None:
             self._documents.add_name(stored.number, hit.key)  # as the next search will call it
         is_record = hit.content is not Content.LINKED
         return replace(hit, key=stored.key, content=hit.content if is_record else Content.SNIPPET)
 
-    async def _file(self, link: FileLink, stored: Attachment | None) -> Attachment:
-        crawl = self._crawl
-        name = key_hash(crawl.source.key_of_link(link.url))
-        if not (file := stored or await crawl.read_committed(responses.attachment_at, name)):
-            return failed(link, UNFETCHED)
-        sent = await crawl.read_committed(responses.response_with, file.sha256 or "")
-        if sent is None:
-            return file
-        read = attachment_of(link, await crawl.source.read_document(sent))
-        return replace(file, state=read.state, text=read.text, media_type=read.media_type)
+
+def _snippet_among(earlier: list[AnyRow], stored: AnyRow, found: Document | Hit) -> AnyRow | None:
+    """Returns the version in which this very text was known to be a part, if the text is back."""
+    files = [file.text for file in found.attachments] if isinstance(found, Document) else []
+    for version in earlier if found.text != stored.text else ():
+        is_teaser = version.error and not version.error.startswith(FILE_FAILED)
+        is_part = version.state == DocumentState.SNIPPET and (is_teaser or not version.attachments)
+        if is_part and (version.text, [f.text for f in files_in(version)]) == (found.text, files):
+            return version
+    return None
 
 
-def _stored(
-    connection: sa.Connection, source_id: int, number: int
-) -> tuple[history.AnyRow, str, list[Response]]:
+def _present_responses(connection: sa.Connection, source_id: int, number: int) -> list[Response]:
     rows = responses.present_rows(connection, source_id, number)
-    sent = [responses.response_of(connection, row) for row in rows]
-    return history.document(connection, source_id, number), rows[0].kind if rows else "", sent
+    return [responses.response_of(connection, row) for row in rows]

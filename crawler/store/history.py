@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 import sqlalchemy as sa
 
+from crawler.source import FileState
 from crawler.store.schema import (
     HELD,
     DocumentState,
@@ -79,6 +80,13 @@ def document(connection: sa.Connection, source_id: int, number: int) -> AnyRow:
     return connection.execute(_fetches(source_id).where(documents.c.number == number)).one()
 
 
+def documents_numbered(
+    connection: sa.Connection, source_id: int, numbers: Sequence[int]
+) -> dict[int, AnyRow]:
+    rows = connection.execute(_fetches(source_id).where(documents.c.number.in_(numbers)))
+    return {row.number: row for row in rows}
+
+
 def each_document(
     connection: sa.Connection, source_id: int, judge: Callable[[AnyRow], Result]
 ) -> list[tuple[int, Result]]:
@@ -142,6 +150,33 @@ def checked_since(connection: sa.Connection, source_id: int, moment: datetime) -
     held = (documents.c.source_id == source_id) & documents.c.state.in_(HELD)
     counted = sa.select(sa.func.count()).where(held, documents.c.checked_at >= moment)
     return connection.execute(counted).scalar_one()
+
+
+def with_unconfirmed_files(connection: sa.Connection, source_id: int) -> set[int]:
+    """Returns the documents with a file that stays as it was stored, since its check failed."""
+    kept = attachments.c.error.is_not(None) & (attachments.c.state != FileState.FAILED)
+    return set(connection.scalars(_with_files(source_id).where(kept)))
+
+
+def with_files_checked(connection: sa.Connection, source_id: int, since: datetime) -> set[int]:
+    return set(connection.scalars(_with_files(source_id).where(documents.c.checked_at >= since)))
+
+
+def _with_files(source_id: int) -> sa.Select[int]:
+    numbers = sa.select(documents.c.number).join_from(attachments, documents)
+    return numbers.where(attachments.c.source_id == source_id, documents.c.state.in_(HELD))
+
+
+def worth_refreshing(connection: sa.Connection, source_id: int, read_under: str) -> set[int]:
+    """Returns the documents that a refresh checks, and has not yet tried under these settings."""
+    checked, passed = documents.c["checked_at", "passed_over_at"]
+    numbers = sa.select(documents.c.number).where(
+        documents.c.source_id == source_id,
+        documents.c.state != DocumentState.SNIPPET,
+        documents.c.read_under.is_distinct_from(read_under),
+        passed.is_(None) | (passed <= checked),
+    )
+    return set(connection.scalars(numbers))
 
 
 def last_fetched(connection: sa.Connection, source_id: int, most: int) -> Sequence[AnyRow]:

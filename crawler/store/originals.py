@@ -4,17 +4,21 @@ import sqlalchemy as sa
 
 from crawler.errors import CrawlerError, SettingsError
 from crawler.source import FileState
-from crawler.store.responses import attachments_of, present_rows
-from crawler.store.schema import HELD, DocumentState, bodies, documents
+from crawler.store.responses import attachments_of, has_body, present_rows
+from crawler.store.schema import HELD, DocumentState, documents, responses
 from crawler.store.sources import source_id_of
 
 
 def find_original(
-    connection: sa.Connection, name: str, key: str, position: int | None
+    connection: sa.Connection, name: str, key: str, position: int | None, sha256: str | None
 ) -> tuple[int, str, str]:
     """The source's id, the body's hash and its URL. Position 0 is the document's own response."""
     source_id = source_id_of(connection, name)
     number = _number_of(connection, source_id, key)
+    if sha256 is not None:
+        if position is not None:
+            raise SettingsError("Give either --attachment or --sha256")
+        return source_id, sha256, _url_of(connection, source_id, sha256)
     pages = present_rows(connection, source_id, number)[:1]
     files = attachments_of(connection, source_id, number)
     if (position or 0) > len(files):
@@ -30,14 +34,23 @@ def find_original(
         is_file = pages and not pages[0].media_type.endswith(("html", "xml", "json"))
         has_failed = any(file.state is FileState.FAILED for file in files)
         wanted = own if is_file else theirs if has_failed else theirs + own  # no cover in its place
-    for sha256, url in wanted:
-        is_stored = sa.exists().where(bodies.c.source_id == source_id, bodies.c.sha256 == sha256)
-        if sha256 and connection.scalar(sa.select(is_stored)):
-            return source_id, sha256, url
+    for hashed, url in wanted:
+        if hashed and has_body(connection, source_id, hashed):
+            return source_id, hashed, url
     raise CrawlerError(
         "That response is not stored: it was not downloaded, or was fetched with keep_responses = "
         "false or by version 0.1.0. A refresh stores those of the documents that it checks"
     )
+
+
+def _url_of(connection: sa.Connection, source_id: int, sha256: str) -> str:
+    """Among all of the source's responses, since a shared file is kept for one of its documents."""
+    mine = (responses.c.source_id == source_id) & (responses.c.sha256 == sha256)
+    if (url := connection.scalar(sa.select(responses.c.url).where(mine).limit(1))) is None:
+        raise SettingsError(
+            f"No stored response has the hash {sha256[:100]}. The view `responses` lists them"
+        )
+    return str(url)
 
 
 def _number_of(connection: sa.Connection, source_id: int, key: str) -> int:

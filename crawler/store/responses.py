@@ -1,7 +1,7 @@
 """Documents' files, and what the site sent. Each body is compressed and stored once by its hash."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from datetime import datetime
 from typing import Any
 
@@ -10,7 +10,7 @@ import zstandard
 
 from crawler.messages import Response
 from crawler.source import Attachment, FileState
-from crawler.store.history import AnyRow
+from crawler.store.history import STREAM, AnyRow
 from crawler.store.schema import ResponseKind, attachments, bodies, now, responses
 
 # Any other may carry a token or a session's id.
@@ -80,8 +80,16 @@ def parts_of(connection: sa.Connection, source_id: int, sha256: str) -> Iterator
     return map(zstandard.decompress, connection.scalars(parts, execution_options={"yield_per": 1}))
 
 
+def has_body(connection: sa.Connection, source_id: int, sha256: str | None) -> bool:
+    mine = (bodies.c.source_id == source_id) & (bodies.c.sha256 == sha256)
+    return bool(connection.scalar(sa.select(sa.exists().where(mine))))
+
+
 def response_of(connection: sa.Connection, row: AnyRow) -> Response:
-    head = Response(row.url, row.status, row.headers or {"content-type": row.media_type}, b"")
+    same = (responses.c.source_id == row.source_id) & (responses.c.sha256 == row.sha256)
+    first = sa.select(responses.c.headers).where(same, responses.c.headers.is_not(None)).limit(1)
+    headers = row.headers or connection.scalar(first) or {"content-type": row.media_type}
+    head = Response(row.url, row.status, headers, b"")
     return head.with_parts(parts_of(connection, row.source_id, row.sha256))
 
 
@@ -101,6 +109,23 @@ def present_rows(connection: sa.Connection, source_id: int, number: int) -> Sequ
     return found[firsts[-1] :] if firsts else ()
 
 
+def present_hashes(connection: sa.Connection, source_id: int) -> dict[int, tuple[str, str]]:
+    """Returns the kind and hash of the response that each document was last read from."""
+    rows = sa.select(*responses.c["document_number", "kind", "sha256"]).order_by(responses.c.id)
+    is_first = _IS_READABLE & (responses.c.kind != ResponseKind.LATER_PAGE)
+    rows = rows.where(responses.c.source_id == source_id, is_first)
+    found = connection.execute(rows, execution_options=STREAM)
+    return {number: (kind, sha256) for number, kind, sha256 in found}
+
+
+def downloads_of(connection: sa.Connection, source_id: int, number: int) -> Sequence[AnyRow]:
+    """Returns the URL and hash of every file that was ever kept for a document, latest first."""
+    mine = (responses.c.source_id == source_id) & (responses.c.document_number == number)
+    rows = sa.select(*responses.c["id", "url", "sha256"])
+    rows = rows.where(mine, responses.c.kind == ResponseKind.ATTACHMENT)
+    return sorted(connection.execute(rows), reverse=True)
+
+
 def response_of_document(connection: sa.Connection, source_id: int, number: int) -> Response | None:
     rows = present_rows(connection, source_id, number)
     is_its_own = len(rows) == 1 and rows[0].kind == ResponseKind.DOCUMENT
@@ -115,7 +140,7 @@ def attachment_at(connection: sa.Connection, source_id: int, url_hash: bytes) ->
     """As any document of the source has it."""
     is_good = attachments.c.state.not_in((FileState.FAILED, FileState.COPY))
     found = _attachments(connection, source_id, (attachments.c.url_hash == url_hash) & is_good, 1)
-    return found[0] if found else None
+    return replace(found[0], error=None) if found else None
 
 
 def _attachments(

@@ -17,6 +17,7 @@ from crawler.harvest.state.terms import TermFrequencies
 from crawler.harvest.state.tracker import ProgressTracker
 from crawler.harvest.state.writer import BatchWriter
 from crawler.kinds import make_strategy
+from crawler.messages import Response
 from crawler.settings.source import SourceSettings
 from crawler.source import Content, Hit, ResultPage, Source
 from crawler.store import history, sources
@@ -84,6 +85,11 @@ class Crawl:
                     self.strategy.learn(number, terms, self.documents.state_of(number) in PARTIAL)
         self._catch_up_to(self.progress.round)
 
+    def recall_documents(self, connection: sa.Connection) -> None:
+        """Serves in place of `replay` where no query will be chosen."""
+        for row in history.documents_of(connection, self._source_id):
+            self.documents.recall(row)
+
     def begin(self) -> None:
         """From here on, each commit stores the figures and the layout of this run."""
         self.progress.clear_stop()
@@ -136,10 +142,12 @@ class Crawl:
         is_unwanted = hit.files and self.settings.document.attachments is False
         return replace(hit, files=()) if is_unwanted else hit
 
-    def queue_link(
-        self, number: int, hit: Hit, word: str | None = None, stored: history.AnyRow | None = None
-    ) -> None:
-        self._links.append(replace(Fetch.of_hit(number, hit, stored), word=word))
+    def queue_link(self, number: int, hit: Hit, word: str | None = None) -> None:
+        self._links.append(replace(Fetch.of_hit(number, hit), word=word))
+
+    def queue_files(self, stored: history.AnyRow, hit: Hit, results: Response) -> None:
+        """Has a stored record revised, once its files are checked."""
+        self._links.append(replace(Fetch.of_hit(stored.number, hit, stored), results=results))
 
     def take_links(self) -> list[Fetch]:
         """The documents to fetch that were hit since the last call."""

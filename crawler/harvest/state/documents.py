@@ -64,6 +64,7 @@ class Fetch:
     word: str | None = None  # that found it, where one word did
     files: tuple[FileLink, ...] = ()  # that its hit links
     content: Content = Content.LINKED  # any other where its hit has the text, and only files lack
+    results: Response | None = None  # that show a stored record again
 
     @classmethod
     def of(cls, row: AnyRow) -> "Fetch":
@@ -81,9 +82,9 @@ class Fetch:
         return fetch
 
     def as_record(self) -> Document:
-        nothing = Response(self.url, 200, {}, b"")
+        sent = self.results or Response(self.url, 200, {}, b"")
         said = self.title, self.text, "", self.fields
-        return Document(self.url, self.key, *said, nothing, self.files, content=self.content)
+        return Document(self.url, self.key, *said, sent, self.files, content=self.content)
 
     def links_with(self, page: Document) -> tuple[FileLink, ...]:
         return self.files + page.files
@@ -104,6 +105,8 @@ class DocumentIndex:
         self.inseparable: set[str] = set()  # keys of several records that nothing tells apart
         self.teasers: set[int] = set()  # snippets whose pages withhold the rest
         self.lacking_files: set[int] = set()  # snippets of which a file has failed
+        self.unconfirmed_files: set[int] = set()  # documents that keep a file whose check failed
+        self.checked_files: set[int] = set()  # documents whose files this refresh has checked
         self.dead_links: set[int] = set()  # gone before they were ever fetched
         self.shown_by_search: set[int] = set()  # unfetched when it showed them: no dead links
         self._numbers: dict[bytes, int] = {}
@@ -122,6 +125,13 @@ class DocumentIndex:
 
     def count(self, *states: DocumentState) -> int:
         return sum(self._counts[state] for state in states)
+
+    @property
+    def unconfirmed_share(self) -> float:
+        """Returns the share of the checked documents whose files could not be confirmed."""
+        return len(self.unconfirmed_files) / max(
+            1, len(self.checked_files | self.unconfirmed_files)
+        )
 
     def state_of(self, number: int) -> DocumentState:
         return self._states[number]
@@ -234,31 +244,59 @@ class DocumentIndex:
         if stored.hit is not None:
             self._change(stored.number)["hit"] = stored.hit | {LISTED: modified.isoformat()}
 
-    def revise(self, stored: AnyRow, found: Document | Hit, stays_snippet: bool = False) -> bool:
-        """Records what a known document says now, and returns whether that is a new version."""
+    def revise(self, stored: AnyRow, found: Document, snippet: AnyRow | None = None) -> bool:
+        """Records what a known document says now, and returns whether that is a new version.
+
+        `snippet` is the version that shows this text to be only a part.
+        """
+        row = self._note_fetched_again(stored, found)
+        state, withheld = _state_of(found), _error_of(found)
+        if snippet:
+            state, withheld = DocumentState.SNIPPET, snippet.error
+        is_new = self._revise(stored, row, state, withheld, found)
+        if is_new:
+            self._originals.note_revised(stored.number, found.response)
+        if is_new or self._brings_responses(stored, found):
+            self._originals.keep(stored.number, found, is_first=False)
+        elif found.attachments_differ:
+            self._originals.keep_files(stored.number, found)
+        self.unconfirmed_files.discard(stored.number)
+        if any(file.is_unconfirmed for file in found.attachments):
+            self.unconfirmed_files.add(stored.number)
+        if found.attachments:
+            self.checked_files.add(stored.number)
+        return is_new
+
+    def revise_record(
+        self, stored: AnyRow, hit: Hit, results: Response, snippet: AnyRow | None = None
+    ) -> bool:
+        """Like `revise`, for a record with no files, which `results` shows."""
+        row = {"title": hit.title or stored.title, "text": hit.text, "fields": hit.fields or None}
+        state = DocumentState.SNIPPET if snippet else DocumentState.INLINE
+        if is_new := self._revise(stored, row, state, snippet and snippet.error, None):
+            self.note_read(stored.number)
+            self._originals.note_revised(stored.number, results)
+            self._originals.keep_results([stored.number], results)
+        return is_new
+
+    def _revise(
+        self,
+        stored: AnyRow,
+        row: Row,
+        state: DocumentState,
+        withheld: str | None,
+        found: Document | None,
+    ) -> bool:
         number, change = stored.number, self._change(stored.number)
         self.clear_vanished(number)
-        if isinstance(found, Hit):
-            state, withheld, whole, files_changed = DocumentState.INLINE, None, "", False
-            row: Row = {"title": found.title, "text": found.text, "fields": found.fields or None}
-        else:
-            state, withheld, whole = _state_of(found), _error_of(found), found.whole_text
-            row, files_changed = self._note_fetched_again(stored, found), found.attachments_changed
-        if stays_snippet:
-            state, withheld = DocumentState.SNIPPET, stored.error
         latest = Version(row["title"], row["text"], row["fields"])
-        is_page = isinstance(found, Document) and found.content is Content.LINKED
+        is_page = found is not None and found.content is Content.LINKED
         text = self._rules.own_text(stored.text) if stored.media_type in WEB_PAGES else stored.text
         before = Version(
             stored.title, stored.text if stored.text == latest.text else text, stored.fields
         )
         edits = changes_between(before, latest, None if is_page else self._rules.varying)
-        is_new = stored.state != state or bool(edits) or files_changed
-        if is_new:
-            self._originals.note_revised(number)
-        if isinstance(found, Document) and (is_new or self._brings_responses(stored, found)):
-            self._originals.keep(number, found, is_first=False)
-        if not is_new:
+        if stored.state == state and not edits and not (found and found.attachments_changed):
             self._keep_hash(number, change, latest)
             change.update(etag=row.get("etag"), last_modified=row.get("last_modified"))
             self.note_checked(number)
@@ -267,13 +305,18 @@ class DocumentIndex:
             self._terms.count(DocumentTerms.unpack(stored.terms), -1)
         self._writer.batch.replaced.append(number)
         change.update(row | self._move(number, state, withheld))
-        self._write_text(number, change, stored.version + 1, whole)
+        self._write_text(number, change, stored.version + 1, found.whole_text if found else "")
         return True
 
-    def reread(self, stored: AnyRow, found: Document | Hit, stays_snippet: bool) -> bool:
+    def reread(
+        self, stored: AnyRow, found: Document | Hit, sent: Response, snippet: AnyRow | None
+    ) -> bool:
         """Like `revise`, from a stored response, which says nothing of the site today."""
         had_vanished = stored.number in self.vanished
-        is_new = self.revise(stored, found, stays_snippet)
+        if isinstance(found, Hit):
+            is_new = self.revise_record(stored, found, sent, snippet)
+        else:
+            is_new = self.revise(stored, found, snippet)
         change = self._change(stored.number)
         for name in ("checked_at", "vanished_at"):
             change.pop(name, None)
@@ -285,7 +328,7 @@ class DocumentIndex:
     def known_title(self, stored: AnyRow) -> str:
         """Under other settings its hit's, since the stored one may be a wrong selector's."""
         hit = stored.hit if stored.read_under != self._originals.read_under else None
-        return str((hit or {}).get("title") or stored.title)
+        return str((hit or {}).get("title", stored.title))
 
     def _note_fetched_again(self, stored: AnyRow, found: Document) -> Row:
         change, fields = self._change(stored.number), _hit_fields(stored)
@@ -312,6 +355,10 @@ class DocumentIndex:
     def note_checked(self, number: int) -> None:
         self._change(number)["checked_at"] = now()
 
+    def note_read(self, number: int) -> None:
+        """Notes that a record was compared under today's settings."""
+        self._change(number)["read_under"] = self._originals.read_under
+
     def note_unchecked(self, number: int, has_vanished: bool = False) -> None:
         self._change(number)["passed_over_at"] = now()
         if has_vanished and number not in self.vanished:
@@ -326,6 +373,7 @@ class DocumentIndex:
     def mark_gone(self, stored: AnyRow) -> None:
         self._terms.count(DocumentTerms.unpack(stored.terms), -1)
         self.clear_vanished(stored.number)
+        self.unconfirmed_files.discard(stored.number)
         change = self._change(stored.number)
         change.update(
             self._move(stored.number, DocumentState.GONE), changed_at=now(), checked_at=now()
@@ -383,7 +431,8 @@ def _state_of(document: Document) -> DocumentState:
 
 
 def _error_of(document: Document) -> str | None:
-    return next((FILE_FAILED + file.error for file in document.attachments if file.error), None)
+    failed = (file for file in document.attachments if file.state is FileState.FAILED)
+    return next((f"{FILE_FAILED}{file.error}" for file in failed), None)
 
 
 def _said_by_hit(
@@ -400,11 +449,12 @@ def _hit_fields(row: AnyRow) -> Row:
 
 
 def _fetched(document: Document, known_title: str, known_fields: Row) -> Row:
+    headers = document.response.headers if document.content is Content.LINKED else {}
     return {
         "title": document.title or known_title,
         "text": document.text,
         "fields": known_fields | dict(document.fields) or None,
         "media_type": document.media_type or None,
-        "etag": document.response.headers.get("etag"),
-        "last_modified": document.response.headers.get("last-modified"),
+        "etag": headers.get("etag"),
+        "last_modified": headers.get("last-modified"),
     }

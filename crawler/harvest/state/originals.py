@@ -25,29 +25,32 @@ class Originals:
         self.read_under = blake2b(said.encode(), digest_size=6).hexdigest()
 
     def keep_results(self, numbers: Sequence[int], response: Response) -> None:
-        if response.is_partial:  # it is not kept, and an older one must not pass for it
-            self._writer.batch.outdated += numbers
-        elif numbers:
+        if numbers:
             self._keep(numbers, ResponseKind.RESULTS, response)
+
+    def keep_files(self, number: int, document: Document) -> None:
+        self._writer.batch.attachments[number] = [
+            {name: getattr(file, name) for name in ATTACHMENT_COLUMNS}
+            | {"document_number": number, "position": position}
+            | {"url_hash": self._hash_of_link(file.url)}
+            for position, file in enumerate(document.attachments, 1)
+        ]
 
     def keep(self, number: int, document: Document, is_first: bool) -> None:
         if document.attachments or not is_first:
-            self._writer.batch.attachments[number] = [
-                {name: getattr(file, name) for name in ATTACHMENT_COLUMNS}
-                | {"document_number": number, "position": position}
-                | {"url_hash": self._hash_of_link(file.url)}
-                for position, file in enumerate(document.attachments, 1)
-            ]
+            self.keep_files(number, document)
         if document.content is Content.LINKED:
             self._keep([number], ResponseKind.DOCUMENT, document.response)
+        elif document.response.body and not is_first:  # the first came with its query session
+            self._keep([number], ResponseKind.RESULTS, document.response)
         for page in document.later_pages:
             self._keep([number], ResponseKind.LATER_PAGE, page)
         for response in filter(None, (file.response for file in document.attachments)):
             self._keep([number], ResponseKind.ATTACHMENT, response)
 
-    def note_revised(self, number: int) -> None:
+    def note_revised(self, number: int, response: Response) -> None:
         """Where the new response is not kept, an older one must not pass for it."""
-        if self.are_new and not self._are_kept:
+        if self.are_new and (response.is_partial or not self._are_kept):
             self._writer.batch.outdated.append(number)
 
     def _keep(self, numbers: Sequence[int], kind: ResponseKind, response: Response) -> None:

@@ -35,6 +35,7 @@ class ProgressTracker:
         self._writer, self._progress = writer, writer.progress
         self._documents, self._sessions = documents, sessions
         self._strategy, self._source, self._target = strategy, source, settings.target
+        self._max_gone = settings.refresh.max_gone
         self._estimate: Estimate | None = None
         self._estimated_at = self._point_at = -SESSIONS_PER_ESTIMATE
         self._round = sessions.round
@@ -95,6 +96,8 @@ class ProgressTracker:
         if not (shortfalls := list(self._shortfalls())):
             return stop
         detail = f"{stop.detail}; but {'; and '.join(shortfalls)}"
+        if self._documents.unconfirmed_share > self._max_gone:
+            return Stop(StopReason.STALLED, detail)
         if stop.reason not in (StopReason.DIMINISHED, StopReason.COMPLETE):
             return Stop(stop.reason, detail)
         reached = self._share_held() >= min(self._target, HIGHEST_TARGET) / HIGHEST_TARGET
@@ -109,6 +112,13 @@ class ProgressTracker:
         }
         if failed := " and ".join(f"{n:,} of its {what}" for what, n in counts.items() if n):
             yield f"{failed} kept failing, and are tried again on the next run"
+        if kept := len(self._documents.unconfirmed_files):
+            yield (
+                f"files of {kept:,} documents failed, gave no text or are no longer linked. They "
+                "stay as they were stored, and are tried again on the next run. `error` in the "
+                "view `attachments` says why. If the links have moved, set `attachments` under "
+                "[document]"
+            )
         if teasers := len(self._documents.teasers):
             yield (
                 f"the site has blocked or left out the text of {teasers:,} documents, whose pages "
