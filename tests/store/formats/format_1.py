@@ -1,13 +1,12 @@
-"""The sites that the saved databases were harvested from. If they change, run make.py again."""
+"""The sites behind the saved databases of format 1. If they change, run make.py again."""
 
 import json
 from urllib.parse import urlencode
 
+from tests.store.formats.proxy import ORIGIN, route
 from tests.support.library import Library
 from tests.support.server import Reply
 
-# Stored keys hold the origin, so it is fixed. Nothing listens there: the server is its proxy.
-ORIGIN = "http://127.0.0.2:8001"
 URLS = {"html": f"{ORIGIN}/"} | {
     name: f"{ORIGIN}/api/{name}?q={{query}}" for name in ("ids", "links", "neither")
 }
@@ -16,13 +15,6 @@ URLS = {"html": f"{ORIGIN}/"} | {
 class Sites(Library):
     def __init__(self):
         super().__init__(books=160, cap=30)
-
-    def serve(self, crawler):
-        """Routes the command's requests here, and writes a source file for each site."""
-        kept = {key: value for key, value in crawler.env.items() if "_proxy" not in key.lower()}
-        crawler.env = kept | {"http_proxy": self.origin}
-        for name, url in URLS.items():
-            crawler.source_file(f'url = "{url}"', f"{name}.toml")
 
     def answer(self, asked):
         if not asked.path.startswith("/api/"):
@@ -44,3 +36,11 @@ class Sites(Library):
         names = {"/api/ids": {"id": number}, "/api/links": {"url": f"{ORIGIN}/book/{number}"}}
         others = {"year": 1900 + number % 7, "rank": f"class {number % 3}", "score": score / 10}
         return names.get(path, {}) | {"title": title, "text": text} | others
+
+
+def half_harvest(crawler):
+    with Sites() as sites:
+        route(crawler, sites, URLS)
+        for name in URLS:
+            limit = ("--max-requests", 110) if name == "html" else ("--max-documents", 80)
+            crawler.harvest(f"{name}.toml", *limit)
