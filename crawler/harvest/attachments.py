@@ -26,7 +26,6 @@ from crawler.reading.file_types import (
 from crawler.reading.stable_text import stable_text
 from crawler.source import Attachment, Document, FileLink, FileState, NoDocument, Promise
 from crawler.store import responses
-from crawler.store.responses import has_body
 from crawler.store.schema import HELD, DocumentState
 
 MOST_FILES = 100  # that are fetched for one document; a page with more is a list, not a cover
@@ -123,7 +122,7 @@ def _as_followed(link: FileLink, held: Sequence[Attachment]) -> FileLink:
 
 
 def attachment_of(link: FileLink, found: Document) -> Attachment:
-    response = found.response.without_cookies()  # as it is stored, or its hash would not find it
+    response = found.response
     headers = response.headers
     name = name_in(headers) or file_name(link.name) or file_name(response.url) or link.name
     if found.is_scan:
@@ -270,9 +269,9 @@ class FileFetcher:
         """None where the stored file still holds."""
         crawl = self._crawl
         validators = (stored.etag, stored.last_modified) if stored else (None, None)
-        wants_body = stored and stored.sha256 and any(validators) and crawl.settings.keep_responses
-        if stored and wants_body and not await crawl.read_committed(has_body, stored.sha256):
-            validators = None, None
+        if stored and stored.sha256 and any(validators) and crawl.settings.keep_responses:
+            was_kept = await crawl.read_committed(responses.has_response, stored.sha256)
+            validators = validators if was_kept else (None, None)
         found = await crawl.source.fetch_document(url, *validators)
         if isinstance(found, Document):
             return found

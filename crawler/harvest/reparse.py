@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from crawler.errors import CrawlerError, SettingsError, Trouble
 from crawler.harvest.client import connect
 from crawler.harvest.locking import holding_locks, try_claim
+from crawler.harvest.old_markers import as_harvested
 from crawler.harvest.reread_files import FileRereader
 from crawler.harvest.saving import has_more, less_site_lines
 from crawler.harvest.state.crawl import Crawl
@@ -149,6 +150,7 @@ class _Rereading:
             is_snippet &= not has_more(self._crawl, stored, found)
         if stored.text and not found.text:
             raise Trouble("it now gives no text")
+        found = as_harvested(found, stored)
         snippet = stored if is_snippet else _snippet_among(earlier, stored, found)
         if self._documents.reread(stored, found, self._page, snippet):
             self._note_change(stored, found)
@@ -201,4 +203,7 @@ def _snippet_among(earlier: list[AnyRow], stored: AnyRow, found: Document | Hit)
 
 def _present_responses(connection: sa.Connection, source_id: int, number: int) -> list[Response]:
     rows = responses.present_rows(connection, source_id, number)
-    return [responses.response_of(connection, row) for row in rows]
+    sent = [responses.response_of(connection, row) for row in rows]
+    if any(response.is_withheld for response in sent):
+        raise Trouble("its response is not stored as it was read")
+    return sent

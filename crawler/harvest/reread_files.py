@@ -15,6 +15,7 @@ from crawler.harvest.attachments import (
 from crawler.harvest.state.crawl import Crawl
 from crawler.harvest.state.documents import Fetch, key_hash
 from crawler.harvest.stored_files import is_worse, successors, with_kept
+from crawler.messages import HIDDEN_COOKIE
 from crawler.source import Attachment, Document, FileLink, FileState, Promise
 from crawler.store import responses
 from crawler.store.history import AnyRow
@@ -78,6 +79,8 @@ class FileRereader:
     async def _read(self, link: FileLink, file: Attachment) -> Attachment:
         found = await self._document(file.sha256) if file.sha256 else None
         if found is None or is_worse(read := attachment_of(link, found), file):
+            return file
+        if HIDDEN_COOKIE in (read.text or ""):
             return file
         return replace(file, state=read.state, text=read.text, media_type=read.media_type)
 

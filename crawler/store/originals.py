@@ -32,21 +32,23 @@ def find_original(
         wanted = [theirs[position - 1]] if position else own
     else:
         is_file = pages and not pages[0].media_type.endswith(("html", "xml", "json"))
-        has_failed = any(file.state is FileState.FAILED for file in files)
-        wanted = own if is_file else theirs if has_failed else theirs + own  # no cover in its place
+        has_file = any(file.sha256 or file.state is FileState.FAILED for file in files)
+        wanted = own if is_file else theirs if has_file else theirs + own  # no cover in its place
     for hashed, url in wanted:
         if hashed and has_body(connection, source_id, hashed):
             return source_id, hashed, url
     raise CrawlerError(
-        "That response is not stored: it was not downloaded, or was fetched with keep_responses = "
-        "false or by version 0.1.0. A refresh stores those of the documents that it checks"
+        "That response is not stored: it holds one of your secrets, was not downloaded, or was "
+        "fetched with keep_responses = false or by version 0.1.0. In the last two cases, a refresh "
+        "stores those of the documents that it checks"
     )
 
 
 def _url_of(connection: sa.Connection, source_id: int, sha256: str) -> str:
     """Among all of the source's responses, since a shared file is kept for one of its documents."""
     mine = (responses.c.source_id == source_id) & (responses.c.sha256 == sha256)
-    if (url := connection.scalar(sa.select(responses.c.url).where(mine).limit(1))) is None:
+    url = connection.scalar(sa.select(responses.c.url).where(mine).limit(1))
+    if url is None or not has_body(connection, source_id, sha256):
         raise SettingsError(
             f"No stored response has the hash {sha256[:100]}. The view `responses` lists them"
         )

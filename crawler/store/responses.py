@@ -8,7 +8,7 @@ from typing import Any
 import sqlalchemy as sa
 import zstandard
 
-from crawler.messages import Response
+from crawler.messages import HIDDEN_COOKIE, Response
 from crawler.source import Attachment, FileState
 from crawler.store.history import STREAM, AnyRow
 from crawler.store.schema import ResponseKind, attachments, bodies, now, responses
@@ -41,8 +41,8 @@ class KeptResponse:
 
 
 def write_responses(connection: sa.Connection, source_id: int, kept: list[KeptResponse]) -> None:
-    cleaned = [each.response.without_cookies() for each in kept]
-    unheld = {response.sha256: response for response in cleaned}
+    """One that is withheld gets its row and no body, so that no older one passes for it."""
+    unheld = {k.response.sha256: k.response for k in kept if not k.response.is_withheld}
     for sha256 in connection.scalars(_HELD_BODIES, {"owner": source_id, "hashes": list(unheld)}):
         unheld.pop(sha256, None)
     compress, small = zstandard.ZstdCompressor().compress, []
@@ -55,11 +55,12 @@ def write_responses(connection: sa.Connection, source_id: int, kept: list[KeptRe
                 small.append(row | {"compressed": compress(part)})
     if small:
         connection.execute(_INSERT_BODY, small)
-    rows = [row for pair in zip(kept, cleaned, strict=True) for row in _rows(source_id, *pair)]
+    rows = [row for each in kept for row in _rows(source_id, each)]
     connection.execute(_INSERT_RESPONSE, rows)
 
 
-def _rows(source_id: int, kept: KeptResponse, response: Response) -> Iterator[dict[str, Any]]:
+def _rows(source_id: int, kept: KeptResponse) -> Iterator[dict[str, Any]]:
+    response = kept.response
     headers = {name: response.headers[name] for name in KEPT_HEADERS if name in response.headers}
     row = {"source_id": source_id, "kind": kept.kind, "fetched_at": kept.fetched_at}
     row |= {"url": response.url, "status": response.status, "sha256": response.sha256}
@@ -80,7 +81,12 @@ def parts_of(connection: sa.Connection, source_id: int, sha256: str) -> Iterator
     return map(zstandard.decompress, connection.scalars(parts, execution_options={"yield_per": 1}))
 
 
-def has_body(connection: sa.Connection, source_id: int, sha256: str | None) -> bool:
+def has_response(connection: sa.Connection, source_id: int, sha256: str) -> bool:
+    mine = (responses.c.source_id == source_id) & (responses.c.sha256 == sha256)
+    return bool(connection.scalar(sa.select(sa.exists().where(mine))))
+
+
+def has_body(connection: sa.Connection, source_id: int, sha256: str) -> bool:
     mine = (bodies.c.source_id == source_id) & (bodies.c.sha256 == sha256)
     return bool(connection.scalar(sa.select(sa.exists().where(mine))))
 
@@ -90,14 +96,27 @@ def response_of(connection: sa.Connection, row: AnyRow) -> Response:
     first = sa.select(responses.c.headers).where(same, responses.c.headers.is_not(None)).limit(1)
     headers = row.headers or connection.scalar(first) or {"content-type": row.media_type}
     head = Response(row.url, row.status, headers, b"")
-    return head.with_parts(parts_of(connection, row.source_id, row.sha256))
+    response = head.with_parts(parts_of(connection, row.source_id, row.sha256))
+    if (not response.body and response.sha256 != row.sha256) or _is_altered_file(response):
+        response.withhold()
+    return response
+
+
+def _is_altered_file(response: Response) -> bool:
+    """Format 2 put markers for cookies into files too, which then no longer read as they did."""
+    is_file = b"%PDF" in response.body[:1024] or response.body.startswith((b"PK", b"\xd0\xcf"))
+    return is_file and any(HIDDEN_COOKIE.encode() in part for part in response.parts())
+
+
+def _unless_withheld(response: Response) -> Response | None:
+    return None if response.is_withheld else response
 
 
 def response_with(connection: sa.Connection, source_id: int, sha256: str) -> Response | None:
     mine = (responses.c.source_id == source_id) & (responses.c.sha256 == sha256)
     rows = sa.select(responses).where(mine, responses.c.headers.is_not(None))
     row = connection.execute(rows.limit(1)).first()
-    return response_of(connection, row) if row else None
+    return _unless_withheld(response_of(connection, row)) if row else None
 
 
 def present_rows(connection: sa.Connection, source_id: int, number: int) -> Sequence[AnyRow]:
@@ -129,7 +148,7 @@ def downloads_of(connection: sa.Connection, source_id: int, number: int) -> Sequ
 def response_of_document(connection: sa.Connection, source_id: int, number: int) -> Response | None:
     rows = present_rows(connection, source_id, number)
     is_its_own = len(rows) == 1 and rows[0].kind == ResponseKind.DOCUMENT
-    return response_of(connection, rows[0]) if is_its_own else None
+    return _unless_withheld(response_of(connection, rows[0])) if is_its_own else None
 
 
 def attachments_of(connection: sa.Connection, source_id: int, number: int) -> list[Attachment]:

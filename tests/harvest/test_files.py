@@ -161,8 +161,9 @@ def test_cookies_stay_out_of_responses_and_their_files_are_still_found(crawler, 
     assert b"data-mark=QA2 " in kept and COOKIE.encode() not in kept and KEY.encode() not in kept
     crawler.run("reparse", "source.toml")
     assert crawler.sql("SELECT DISTINCT version, content FROM documents") == [(1, "whole")]
-    crawler.run("original", "site", f"{site.origin}/book/1", "--attachment", "2", "--output", "1")
-    assert b"(notes)" in (crawler.folder / "1").read_bytes()
+    assert files_of(crawler, 1)[1] == ("read", "notes")
+    wanted = "site", f"{site.origin}/book/1", "--attachment", "2", "--output", "1"
+    assert "secret" in crawler.run("original", *wanted, expect=1).stderr  # and is never altered
 
 
 def test_a_refresh_notices_a_changed_file_and_keeps_one_that_fails(crawler, site):

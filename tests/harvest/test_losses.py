@@ -249,7 +249,8 @@ def test_whatever_happens_all_that_was_stored_can_be_read(crawler_on_both, site,
             crawler.harvest(source, "--refresh", expect=None)
         else:
             kill_a_refresh(crawler, site, source, chance.randint(3, 30))
-        assert ever <= (now := readable(crawler)), (step, ever - now)
+        now = readable(crawler)
+        assert ever <= now, (step, ever - now)
         ever, rows = now, (crawler.sql(ROWS), crawler.sql(FILES))
         assert reparse(crawler, source)["changed"] == 0, step
         assert (crawler.sql(ROWS), crawler.sql(FILES)) == rows

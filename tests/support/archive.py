@@ -44,7 +44,7 @@ class Archive(Library):
         page = json.loads(reply.body)
         for item in page["items"]:
             item |= {"url": f"/book/{item['id']}", "shelf": self.shelves[item["id"]]}
-            item |= {"pdf_url": link for link in self.links(item["id"])[:1]}
+            item |= {"pdf_url": links[0]} if (links := self.links(item["id"])) else {}
             item |= {"text": ""} if self.faults.get(item["id"]) == "empty" else {}
         return Reply(json.dumps(page), kind="application/json")
 

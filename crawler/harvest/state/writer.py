@@ -95,6 +95,7 @@ class BatchWriter:
         response = trouble.response
         self._troubles += 1
         saved = kind == "blocked" or self._troubles <= SAVED_RESPONSES
+        saved &= not (response and response.is_withheld)
         self.batch.troubles.append(
             {
                 "met_at": now(),
