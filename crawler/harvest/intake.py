@@ -90,7 +90,7 @@ class PageIntake:
         for number in map(documents.number_of, page.deleted):
             if number is not None and documents.state_of(number) in HELD:
                 documents.mark_gone(await self._crawl.stored(number))
-        if any(documents.is_forgotten(documents.number_of(hit.key)) for hit in page.hits):
+        if any(map(documents.shows_forgotten, page.hits)):
             page = replace(page, response=replace(page.response, is_partial=True))  # so not kept
         if self._crawl.sessions.round > 1:
             await self._keep_missing_results(page)

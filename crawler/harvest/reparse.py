@@ -13,7 +13,6 @@ from crawler.harvest.reread_files import FileRereader
 from crawler.harvest.saving import has_more, less_site_lines
 from crawler.harvest.state.crawl import Crawl
 from crawler.harvest.state.documents import FILE_FAILED, Fetch, needs_fetch
-from crawler.harvest.state.records import Version, changes_between
 from crawler.harvest.state.writer import BatchWriter
 from crawler.harvest.targets import Target
 from crawler.kinds import open_source
@@ -152,20 +151,11 @@ class _Rereading:
             raise Trouble("it now gives no text")
         found = as_harvested(found, stored)
         snippet = stored if is_snippet else _snippet_among(earlier, stored, found)
-        if self._documents.reread(stored, found, self._page, snippet):
-            self._note_change(stored, found)
-
-    def _note_change(self, stored: AnyRow, found: Document | Hit) -> None:
-        result = self._result
-        result.changed += 1
-        result.examples += [stored.key][: EXAMPLES - len(result.examples)]
-        is_page = isinstance(found, Document) and found.content is Content.LINKED
-        fields = {**Fetch.of(stored).fields, **found.fields} if is_page else found.fields
-        now = Version(found.title or stored.title, found.text, fields)
-        names = changes_between(stored, now, None)
-        result.changes.update(f"fields{name}" if name[0] == "." else name for name in names)
-        if isinstance(found, Document) and found.attachments_changed:
-            result.changes["attachments"] += 1
+        if changes := self._documents.reread(stored, found, self._page, snippet):
+            result = self._result
+            result.changed += 1
+            result.examples += [stored.key][: EXAMPLES - len(result.examples)]
+            result.changes.update(f"fields{name}" if name[0] == "." else name for name in changes)
 
     async def _document(self, stored: AnyRow, earlier: list[AnyRow]) -> Document:
         crawl = self._crawl

@@ -53,14 +53,17 @@ class DocumentSaver:
         if may_wait and other is not None and documents.state_of(other) is DocumentState.PENDING:
             self._deferred.append((fetch, document))
             return
-        is_duplicate = documents.is_forgotten(other) or await self._is_copy_of(other, document)
+        is_duplicate = await self._is_copy_of(other, document)
         is_first = documents.state_of(fetch.number) is DocumentState.PENDING
-        if is_duplicate:
+        is_forgotten = documents.is_forgotten(other) or documents.repeats_forgotten(document, fetch)
+        if is_forgotten:
+            terms = documents.keep_out(fetch.number, fetch.key)
+        elif is_duplicate:
             terms = documents.keep_duplicate(fetch.number, document)
         else:
             self._notice_fields(document, is_new=True)
             terms = documents.keep(fetch.number, document, fetch.title, fetch.fields)
-        is_partial = document.text is None or document.lacks_a_file
+        is_partial = is_forgotten or document.text is None or document.lacks_a_file
         self._teach(fetch.number, terms, is_partial, is_first)
 
     async def save_deferred(self, may_wait: bool) -> None:

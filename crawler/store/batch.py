@@ -9,7 +9,12 @@ import sqlalchemy as sa
 
 from crawler.store import schema, sources
 from crawler.store.database import ConnectionLost
-from crawler.store.responses import KeptResponse, mark_outdated, write_responses
+from crawler.store.responses import (
+    KeptResponse,
+    delete_files_and_responses,
+    mark_outdated,
+    write_responses,
+)
 from crawler.store.schema import attachments, documents, progress, sessions, shared, terms
 from crawler.store.versions import keep_versions
 
@@ -33,6 +38,7 @@ class Batch:
     attachments: dict[int, list[Row]] = field(default_factory=dict)  # all of each document's
     responses: list[KeptResponse] = field(default_factory=list)
     outdated: list[int] = field(default_factory=list)  # documents whose responses no longer hold
+    kept_out: list[int] = field(default_factory=list)  # forgotten documents under new keys
     terms: list[tuple[int, str]] = field(default_factory=list)
     frequencies: list[tuple[int, int]] = field(default_factory=list)  # (frequency, term number)
     estimates: list[Row] = field(default_factory=list)
@@ -81,6 +87,8 @@ def write_batch(connection: sa.Connection, claim: sources.Claim, batch: Batch) -
         _insert(connection, attachments, owner, list(chain(*batch.attachments.values())))
     if batch.responses:
         write_responses(connection, owner, batch.responses)
+    if batch.kept_out:
+        delete_files_and_responses(connection, owner, batch.kept_out)
 
 
 def _number_changes(connection: sa.Connection, rows: list[Row]) -> None:

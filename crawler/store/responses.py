@@ -173,7 +173,8 @@ def _attachments(
 
 def attachment_from(stored: Mapping[str, Any]) -> Attachment:
     values = {name: stored[name] for name in ATTACHMENT_COLUMNS if name in stored}
-    return Attachment(**values | {"state": FileState(stored["state"])})
+    values["state"] = FileState(stored["state"])
+    return Attachment(**values)
 
 
 def delete_files_and_responses(
@@ -183,6 +184,7 @@ def delete_files_and_responses(
     mine = responses.c.source_id == source_id
     theirs = sa.select(*responses.c["kind", "sha256"]).where(mine)
     sent = connection.execute(theirs.where(responses.c.document_number.in_(numbers))).all()
+    _hand_over_shared_files(connection, source_id, numbers)
     for table in (attachments, responses):
         owned = (table.c.source_id == source_id) & table.c.document_number.in_(numbers)
         connection.execute(sa.delete(table).where(owned))
@@ -194,12 +196,34 @@ def delete_files_and_responses(
         connection.execute(sa.delete(bodies).where(body, ~sa.exists().where(same)))
 
 
-def delete_results(connection: sa.Connection, source_id: int, numbers: Collection[int]) -> None:
-    """Takes their pages of results from these documents, which can then not be read again."""
+def _hand_over_shared_files(
+    connection: sa.Connection, source_id: int, numbers: Collection[int]
+) -> None:
+    """A file that several documents have is kept for only one of them."""
+    other = sa.select(sa.func.min(attachments.c.document_number)).where(
+        attachments.c.source_id == source_id,
+        attachments.c.sha256 == responses.c.sha256,
+        attachments.c.document_number.not_in(numbers),
+    )
+    theirs = sa.update(responses).where(
+        responses.c.source_id == source_id,
+        responses.c.document_number.in_(numbers),
+        responses.c.kind == ResponseKind.ATTACHMENT,
+        other.scalar_subquery().is_not(None),
+    )
+    connection.execute(theirs.values(document_number=other.scalar_subquery()))
+
+
+def delete_results(
+    connection: sa.Connection, source_id: int, numbers: Collection[int], since: datetime
+) -> set[int]:
+    """Deletes these documents' pages of results from a time on. Returns those that had any."""
     mine = responses.c.source_id == source_id
     theirs = (responses.c.kind == ResponseKind.RESULTS) & responses.c.document_number.in_(numbers)
-    deleted = sa.delete(responses).where(mine, theirs).returning(responses.c.sha256)
-    for sha256 in set(connection.scalars(deleted)):
+    deleted = sa.delete(responses).where(mine, theirs, responses.c.fetched_at >= since)
+    rows = connection.execute(deleted.returning(*responses.c["document_number", "sha256"])).all()
+    for sha256 in {row.sha256 for row in rows}:
         is_used = sa.exists().where(mine, responses.c.sha256 == sha256)
         body = (bodies.c.source_id == source_id) & (bodies.c.sha256 == sha256)
         connection.execute(sa.delete(bodies).where(body, ~is_used))
+    return {row.document_number for row in rows}

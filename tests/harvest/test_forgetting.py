@@ -3,7 +3,9 @@ import json
 import pytest
 import zstandard
 
+from tests.support.archive import Archive
 from tests.support.command import wait_until
+from tests.support.leaks import everything_kept
 from tests.support.library import Library, generate_books
 from tests.support.records import rewrite_records
 
@@ -46,6 +48,48 @@ def test_a_forgotten_document_is_gone_and_stays_so(crawler_on_both, way):
     ]
     assert bodies and b"confidential" not in b"".join(bodies)
     assert not crawler.sql(f"SELECT * FROM responses WHERE key = '{key}'")
+
+
+OWN_WORDS = b"zyxomma", b"quillwort", b"xanthippe", b"wolfsbane"  # of a title, text, field and file
+
+
+@pytest.mark.parametrize(("way", "db"), [("api", "sqlite"), ("url", "postgresql")], indirect=["db"])
+def test_no_word_is_left_and_none_returns_under_a_new_key(crawler_on_both, way):
+    crawler, told = crawler_on_both, "history of quillwort as it was told to us by those who saw it"
+    with Archive() as site:
+
+        def add(number, title, text, shelf, paper):
+            site.stock(site.books | {number: (title, f"{text} and wrote it all down at the time")})
+            site.shelves[number], site.papers[number] = shelf, {"paper": paper}
+
+        add(3, "On Zyxomma", told, "Xanthippe", "wolfsbane grows there")
+        crawler.harvest(site.source_file(crawler, way), "--target", "0.995")
+        site.faults = {3: "forbidden"}
+        crawler.harvest("site", "--refresh")
+        assert all(word in everything_kept(crawler).lower() for word in OWN_WORDS)
+        crawler.run(
+            "forget", "site", crawler.value("SELECT key FROM documents WHERE text LIKE '%quill%'")
+        )
+        assert not [word for word in OWN_WORDS if word in everything_kept(crawler).lower()]
+        site.stock({number: book for number, book in site.books.items() if number != 3})
+        add(11, "On Zyxomma", told, "Xanthippe", "wolfsbane grows there")
+        add(12, "On Zyxomma", f"{told[:-3]} this", "Xanthippe", "something else")
+        add(13, "Renamed", told, "attic", "something more")
+        add(14, "Volume 14", told.replace("quillwort", "heather"), "attic", "something new")
+        crawler.harvest("site", "--refresh")
+    titles = {title for (title,) in crawler.sql("SELECT title FROM documents")}
+    assert titles == {f"Volume {n}" for n in (1, 2, *range(4, 11), 14)}
+    assert not [word for word in OWN_WORDS if word in everything_kept(crawler).lower()]
+
+
+def test_a_file_stays_for_the_other_document_that_has_it(crawler_on_both):
+    crawler = crawler_on_both
+    with Archive() as site:
+        links, site.links = site.links, lambda number: links(1 if number == 10 else number)
+        crawler.harvest(site.source_file(crawler))
+    crawler.run("forget", "site", f"{site.origin}/book/1")
+    crawler.run("original", "site", f"{site.origin}/book/10", "--output", "1.pdf")
+    assert b"river1 " in (crawler.folder / "1.pdf").read_bytes()
 
 
 def test_a_record_that_shares_its_id_does_not_come_back_under_a_longer_key(crawler):

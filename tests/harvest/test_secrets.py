@@ -118,7 +118,9 @@ def test_markers_in_responses_of_format_2_never_replace_what_was_read(crawler_on
     database.close()
     assert reparse_changes_nothing(crawler)["unreadable"] == 0
     source = (crawler.folder / "source.toml").read_text()
-    crawler.run("reparse", crawler.source_file(f'{source}[document]\nfields.head = "dd:last-of-type"'))
+    crawler.run(
+        "reparse", crawler.source_file(f'{source}[document]\nfields.head = "dd:last-of-type"')
+    )
     assert crawler.value("SELECT count(fields ->> 'head') FROM documents") == BOOKS
     before = rows(crawler)
     crawler.run("reparse", crawler.source_file(f'{source}[document]\nfields.head = "p"'))

@@ -9,6 +9,7 @@ import sqlalchemy as sa
 
 from crawler.errors import Trouble
 from crawler.harvest.state.documents import DocumentIndex, Fetch, key_hash
+from crawler.harvest.state.fingerprints import Fingerprints
 from crawler.harvest.state.originals import Originals
 from crawler.harvest.state.records import RecordRules
 from crawler.harvest.state.repeats import SiteRepeats
@@ -20,7 +21,7 @@ from crawler.kinds import make_strategy
 from crawler.messages import Response
 from crawler.settings.source import SourceSettings
 from crawler.source import Content, Hit, ResultPage, Source
-from crawler.store import history, sources
+from crawler.store import forgetting, history, sources
 from crawler.store.batch import Batch
 from crawler.store.schema import DocumentState
 from crawler.store.threads import Arguments, Result
@@ -56,7 +57,8 @@ class Crawl:
         self.originals = Originals(
             writer, settings, lambda url: key_hash(self.source.key_of_link(url))
         )
-        self.documents = DocumentIndex(writer, self._terms, self.rules, self.originals)
+        forgotten = Fingerprints(forgetting.fingerprints_of(connection, self._source_id))
+        self.documents = DocumentIndex(writer, self._terms, self.rules, self.originals, forgotten)
         self.sessions = SessionLog(writer)
         self.strategy = make_strategy(
             settings, source, self._terms.vocabulary, self.progress.query_sessions
@@ -131,11 +133,13 @@ class Crawl:
         self.strategy.observe(request, answer)
         for number, hit, terms in new:
             if self._entry_learner:
-                self._entry_learner.learn_entry(number, hit.fields)
+                self._entry_learner.learn_entry(
+                    number, {} if documents.is_forgotten(number) else hit.fields
+                )
             if terms is None:
                 self.queue_link(number, hit, request.query.word)
             else:
-                self.strategy.learn(number, terms, hit.content is Content.SNIPPET)
+                self.strategy.learn(number, terms, documents.state_of(number) in PARTIAL)
         return AnsweredSession(session, self.sessions.round, request, answer, len(new))
 
     def as_wanted(self, hit: Hit) -> Hit:

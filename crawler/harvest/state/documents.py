@@ -8,6 +8,8 @@ from datetime import datetime
 from hashlib import blake2b
 from typing import Any
 
+from crawler.errors import Trouble
+from crawler.harvest.state.fingerprints import Fingerprints
 from crawler.harvest.state.originals import Originals
 from crawler.harvest.state.records import (
     Record,
@@ -22,6 +24,7 @@ from crawler.messages import Response
 from crawler.reading.file_types import DATA, WEB_PAGES, extension
 from crawler.source import Content, Document, FileLink, FileState, Hit, Promise
 from crawler.store.batch import CHANGE, Row
+from crawler.store.forgetting import EMPTIED
 from crawler.store.history import AnyRow
 from crawler.store.schema import HELD, DocumentState, now
 from crawler.strategy.vocabulary import DocumentTerms
@@ -97,9 +100,14 @@ def needs_fetch(hit: Hit) -> bool:
 
 class DocumentIndex:
     def __init__(
-        self, writer: BatchWriter, terms: TermFrequencies, rules: RecordRules, originals: Originals
+        self,
+        writer: BatchWriter,
+        terms: TermFrequencies,
+        rules: RecordRules,
+        originals: Originals,
+        forgotten: Fingerprints,
     ) -> None:
-        self._originals = originals
+        self._originals, self._forgotten = originals, forgotten
         self._writer, self._terms, self._rules = writer, terms, rules
         self._titles = array("q")  # their hashes
         self.inseparable: set[str] = set()  # keys of several records that nothing tells apart
@@ -138,6 +146,29 @@ class DocumentIndex:
 
     def is_forgotten(self, number: int | None) -> bool:
         return number is not None and self._states[number] is DocumentState.FORGOTTEN
+
+    def shows_forgotten(self, hit: Hit) -> bool:
+        """Returns whether the hit is a forgotten document, under its key or a new one."""
+        if (number := self.number_of(hit.key)) is not None:
+            return self.is_forgotten(number)
+        return hit.content is not Content.LINKED and self._forgotten.match(hit, hit.key)
+
+    def repeats_forgotten(self, document: Document, fetch: Fetch) -> bool:
+        row = _fetched(document, fetch.title, fetch.fields)
+        version = Version(row["title"], row["text"], row["fields"], document.url)
+        files = (file.text for file in document.attachments)
+        return self._forgotten.match(version, document.key, files)
+
+    def keep_out(self, number: int, key: str) -> DocumentTerms:
+        """Empties a document that has turned out to be a forgotten one."""
+        self._change(number).update(self._move(number, DocumentState.FORGOTTEN) | EMPTIED)
+        self._writer.batch.kept_out.append(number)
+        self._note_kept_out(key)
+        return DocumentTerms.unpack(b"")
+
+    def _note_kept_out(self, key: str) -> None:
+        cause = f"{key[:200]} is not stored, since it says what a forgotten document did"
+        self._writer.note_trouble("document", Trouble(cause))
 
     def note_inseparable(self, keys: Iterable[str]) -> None:
         self.inseparable.update(keys)
@@ -187,6 +218,7 @@ class DocumentIndex:
         """Adds the document of a new hit. Returns its terms, unless it has yet to be fetched."""
         number, state, hashed = len(self._states), STATE_OF_HIT[hit.content], key_hash(hit.key)
         state = DocumentState.PENDING if needs_fetch(hit) else state
+        state = DocumentState.FORGOTTEN if self.shows_forgotten(hit) else state
         self._numbers[hashed] = number
         self._append(state, None, hit.title)
         row: Row = {"number": number, "state": state, "session_number": session_number}
@@ -197,6 +229,10 @@ class DocumentIndex:
             row["hit"] = _said_by_hit(hit.title, hit.fields, hit.files, hit.content)
             row["hit"] |= {LISTED: hit.modified.isoformat()} if hit.modified else {}
         self._writer.batch.documents.append(row)
+        if state is DocumentState.FORGOTTEN:
+            row |= EMPTIED
+            self._note_kept_out(hit.key)
+            return DocumentTerms.unpack(b"")
         return None if state is DocumentState.PENDING else self._write_text(number, row, version=1)
 
     def keep(self, number: int, document: Document, hit_title: str, fields: Row) -> DocumentTerms:
@@ -244,8 +280,8 @@ class DocumentIndex:
         if stored.hit is not None:
             self._change(stored.number)["hit"] = stored.hit | {LISTED: modified.isoformat()}
 
-    def revise(self, stored: AnyRow, found: Document, snippet: AnyRow | None = None) -> bool:
-        """Records what a known document says now, and returns whether that is a new version.
+    def revise(self, stored: AnyRow, found: Document, snippet: AnyRow | None = None) -> list[str]:
+        """Records what a known document says now, and returns what makes that a new version.
 
         `snippet` is the version that shows this text to be only a part.
         """
@@ -253,10 +289,10 @@ class DocumentIndex:
         state, withheld = _state_of(found), _error_of(found)
         if snippet:
             state, withheld = DocumentState.SNIPPET, snippet.error
-        is_new = self._revise(stored, row, state, withheld, found)
-        if is_new:
+        changes = self._revise(stored, row, state, withheld, found)
+        if changes:
             self._originals.note_revised(stored.number, found.response)
-        if is_new or self._brings_responses(stored, found):
+        if changes or self._brings_responses(stored, found):
             self._originals.keep(stored.number, found, is_first=False)
         elif found.attachments_differ:
             self._originals.keep_files(stored.number, found)
@@ -265,19 +301,19 @@ class DocumentIndex:
             self.unconfirmed_files.add(stored.number)
         if found.attachments:
             self.checked_files.add(stored.number)
-        return is_new
+        return changes
 
     def revise_record(
         self, stored: AnyRow, hit: Hit, results: Response, snippet: AnyRow | None = None
-    ) -> bool:
+    ) -> list[str]:
         """Like `revise`, for a record with no files, which `results` shows."""
         row = {"title": hit.title or stored.title, "text": hit.text, "fields": hit.fields or None}
         state = DocumentState.SNIPPET if snippet else DocumentState.INLINE
-        if is_new := self._revise(stored, row, state, snippet and snippet.error, None):
+        if changes := self._revise(stored, row, state, snippet.error if snippet else None, None):
             self.note_read(stored.number)
             self._originals.note_revised(stored.number, results)
             self._originals.keep_results([stored.number], results)
-        return is_new
+        return changes
 
     def _revise(
         self,
@@ -286,7 +322,7 @@ class DocumentIndex:
         state: DocumentState,
         withheld: str | None,
         found: Document | None,
-    ) -> bool:
+    ) -> list[str]:
         number, change = stored.number, self._change(stored.number)
         self.clear_vanished(number)
         latest = Version(row["title"], row["text"], row["fields"])
@@ -296,34 +332,35 @@ class DocumentIndex:
             stored.title, stored.text if stored.text == latest.text else text, stored.fields
         )
         edits = changes_between(before, latest, None if is_page else self._rules.varying)
-        if stored.state == state and not edits and not (found and found.attachments_changed):
+        edits += ["attachments"] * bool(found and found.attachments_changed)
+        if stored.state == state and not edits:
             self._keep_hash(number, change, latest)
             change.update(etag=row.get("etag"), last_modified=row.get("last_modified"))
             self.note_checked(number)
-            return False
+            return []
         if stored.state in HELD:
             self._terms.count(DocumentTerms.unpack(stored.terms), -1)
         self._writer.batch.replaced.append(number)
         change.update(row | self._move(number, state, withheld))
         self._write_text(number, change, stored.version + 1, found.whole_text if found else "")
-        return True
+        return edits or ["content"]
 
     def reread(
         self, stored: AnyRow, found: Document | Hit, sent: Response, snippet: AnyRow | None
-    ) -> bool:
+    ) -> list[str]:
         """Like `revise`, from a stored response, which says nothing of the site today."""
         had_vanished = stored.number in self.vanished
         if isinstance(found, Hit):
-            is_new = self.revise_record(stored, found, sent, snippet)
+            changes = self.revise_record(stored, found, sent, snippet)
         else:
-            is_new = self.revise(stored, found, snippet)
+            changes = self.revise(stored, found, snippet)
         change = self._change(stored.number)
         for name in ("checked_at", "vanished_at"):
             change.pop(name, None)
         change.update(etag=stored.etag, last_modified=stored.last_modified)
         if had_vanished:
             self.vanished.add(stored.number)
-        return is_new
+        return changes
 
     def known_title(self, stored: AnyRow) -> str:
         """Under other settings its hit's, since the stored one may be a wrong selector's."""
