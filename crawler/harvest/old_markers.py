@@ -3,20 +3,18 @@
 import json
 import re
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any
 
 from crawler.errors import Trouble
 from crawler.messages import HIDDEN_COOKIE
 from crawler.source import Document, FileLink, Hit
 from crawler.store.history import AnyRow
 
-Found = TypeVar("Found", Document, Hit)
-
 COOKIE_CHARACTERS = 4096
 _LOST = "its stored response has a marker in place of some of its text"
 
 
-def as_harvested(found: Found, stored: AnyRow) -> Found:
+def as_harvested(found: Document | Hit, stored: AnyRow) -> Document | Hit:
     """Returns it with the stored values where its own differ from them only by markers.
 
     Raises Trouble if a marker is left, since nothing says what it stood for.
