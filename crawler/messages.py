@@ -77,9 +77,6 @@ class Response:
             at += len(part)
             yield part
 
-    def without_cookies(self) -> "Response":
-        return self
-
     def with_parts(self, parts: Iterable[bytes]) -> "Response":
         rest = iter(parts)
         first, second = next(rest, b""), next(rest, None)

@@ -51,7 +51,7 @@ class Archive(Library):
             f"<p>Cite the history of place{number} as {id_of(number)}. {self.more}</p>"
             f'<a href="/file/{number}/{id_of(number)}.pdf{self.link_end}">Download</a>',
         )
-        return Reply(page.body, headers={"Set-Cookie": f"last_viewed={id_of(number)}; Path=/"})
+        return Reply(page.body, headers={"Set-Cookie": f"item={id_of(number)}; Path=/"})
 
 
 @pytest.fixture
