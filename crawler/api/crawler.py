@@ -57,7 +57,7 @@ class Crawler:
     ) -> SourceStatus:
         """Harvests a URL, a source file or a stored source until it stops. Run again, it resumes.
 
-        `refresh` looks for changes, once the harvest is finished: True, or the settings of `[refresh]`.
+        `refresh` then looks for changes: True, or the settings of `[refresh]`.
         `progress` is called in this thread with the latest figures. Setting `stop` ends the harvest
         once the requests in flight are done. So does a KeyboardInterrupt, which is then raised.
         """

@@ -59,8 +59,14 @@ class ListingStrategy:
         self._whole = ListingProgress(WHOLE_LISTING)
         self._changes: ListingProgress | None = None
         self._seen_before, self._day = self._seen, ""
-        if self._last and self._last.rounds_since_whole + 1 < WHOLE_EVERY:
-            since = date.fromisoformat(self._last.day) - timedelta(days=1)  # clocks differ
+        last = self._last
+        # A day in the future is from before the clock was set back, and would show no change.
+        if (
+            last
+            and last.rounds_since_whole + 1 < WHOLE_EVERY
+            and last.day <= (self._offer.today or "")
+        ):
+            since = date.fromisoformat(last.day) - timedelta(days=1)  # clocks differ
             self._changes = ListingProgress(listing_since(since))
 
     @property

@@ -30,7 +30,7 @@ class Partial(Engine):
 
 @pytest.mark.parametrize(
     "change",
-    [{}, {"totals": "guessed"}, {"stemming": True}, {"endless": True}],
+    [{}, {"stemming": True}, {"endless": True}],
     ids=str,
 )
 def test_a_whole_list_ends_the_crawl_after_a_few_words(change):
@@ -40,6 +40,12 @@ def test_a_whole_list_ends_the_crawl_after_a_few_words(change):
     assert len(done.log) < 190  # the list ends with its short documents, which are hard to hit
     assert 0.95 <= estimate.low < estimate.coverage < estimate.high == 1
     assert done.replayed().next_move() == done.stop
+
+
+def test_the_exact_total_on_a_last_page_outlasts_the_guesses_before_and_after_it():
+    done = crawl(replace(LIST, totals="guessed"), lag=10).run()
+    assert (done.stop.reason, done.coverage) == ("complete", 1)
+    assert len(done.log) < 190
 
 
 @pytest.mark.parametrize("totals", ["none", "exact"])
