@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from itertools import chain, takewhile
 
 from crawler.errors import SettingsError
+from crawler.reading.captions import only_names_search, only_searches
 from crawler.reading.consent import ACCEPTS
 from crawler.reading.forms.boxes import range_ends
 from crawler.reading.forms.form import Form
@@ -223,10 +224,18 @@ def _search_button(markup: FormMarkup, box: Control) -> Control | None:
         return (
             not SHORTCUT.search(says) and not _changes(button),
             "fulltext" in says.replace(" ", ""),
+            only_searches(button.caption),  # "Save search" has a word for searching too
+            only_names_search(button.own_name),
+            not attribute(button.node, "formaction"),
             bool(SEARCH.search(says)),
         )
 
-    return max(buttons, key=merit, default=None)
+    best = max(buttons, key=merit, default=None)
+    if best is None or any(merit(best)[1:4]) or not merit(best)[0]:
+        return best
+    # Of two that are both unknown, either may be the one that saves. So the form goes with none.
+    rivals = {each.caption for each in buttons if merit(each)[:5] == merit(best)[:5]}
+    return best if len(rivals) == 1 else None
 
 
 def _beside(markup: FormMarkup, box: Control) -> Control | None:

@@ -43,6 +43,8 @@ def next_page(page: Page, number: int | None = None) -> Request | None:
         request = None if target.disabled else clicks.request(target.node)
         if request is None or not _can_lead_on(claim, here, request):
             continue
+        if request.method == "POST" and _is_only_styled_as_next(claim, target):
+            continue
         evidence = _WEIGHTS[claim] + _support(here, target, targets, request)
         # Beside numbers, "Next" may mean the next ten pages, so the number has the last word.
         rank = evidence + 1.5 * (claim is _Claim.AFTER_CURRENT)
@@ -101,6 +103,12 @@ def _claim_of(target: Clickable, label: str) -> _Claim | None:
         ]
     )
     return None if patterns.OTHER_END.search(said) else claim
+
+
+def _is_only_styled_as_next(claim: _Claim, target: Clickable) -> bool:
+    """Says whether it has words that are not known to page, and stands in no pager."""
+    in_pager = patterns.PAGER_NAME.search(f"{target.surroundings} {target.names}")
+    return claim is _Claim.NAME and any(map(str.isalpha, target.text)) and not in_pager
 
 
 def _can_lead_on(claim: _Claim, here: Address, request: Request) -> bool:
