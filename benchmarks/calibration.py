@@ -10,7 +10,8 @@ import click
 from benchmarks.crawl import Crawl, settings_for
 from benchmarks.engine import Behaviour, Engine
 from benchmarks.sources import Source, choice_option, corpora_argument, print_table
-from crawler.strategy.interfaces import Estimate, StopReason
+from crawler.ending import StopReason
+from crawler.strategy.interfaces import Estimate
 
 TARGET, LEAST = 0.95, 0.93
 MARKS = (0.3, 0.6, 0.8, 0.9)  # the true coverages at which the estimate is read on the way

@@ -9,9 +9,17 @@ import numpy as np
 from wordfreq import top_n_list
 
 from benchmarks.engine import Engine
+from benchmarks.selector_alone import SelectorAlone
+from crawler.ending import Evidence, Stop, conclude
 from crawler.query import Ending, Query
 from crawler.search.language import FUNCTION_WORDS, WORDS_OF_MANY_LANGUAGES
-from crawler.strategy.interfaces import PageAnswer, PageRequest, Stop, StrategySettings
+from crawler.strategy.interfaces import (
+    NoRequest,
+    PageAnswer,
+    PageRequest,
+    Strategy,
+    StrategySettings,
+)
 from crawler.strategy.vocabulary import DocumentTerms, Vocabulary
 from crawler.strategy.word_strategy import WordStrategy
 
@@ -28,15 +36,25 @@ def settings_for(
     return replace(settings, function_words=tuple(words[:FUNCTION_WORDS]))
 
 
+def stop_of(strategy: Strategy, why: NoRequest) -> Stop | None:
+    """Returns the ending, for a source whose documents can all be fetched."""
+    estimate = strategy.estimate()
+    return conclude(Evidence(estimate, estimate.seen), strategy.target, why).stop
+
+
 class Crawl:
-    """`lag` is how many documents may wait to be fetched before their terms are learned."""
+    """`lag` is how many documents may wait to be fetched before their terms are learned.
+
+    With `checked` off, only the selector's queries are sent.
+    """
 
     def __init__(
         self, engine: Engine, settings: StrategySettings, lag: int = 0, checked: bool = True
     ) -> None:
         self.engine, self.lag = engine, lag
         self.vocabulary = Vocabulary()
-        self.strategy = WordStrategy(settings, self.vocabulary, engine.controls, checked=checked)
+        kind = WordStrategy if checked else SelectorAlone
+        self.strategy = kind(settings, self.vocabulary, engine.controls)
         self.numbers: dict[int, int] = {}  # a document's number, by its place in the corpus
         self.log: list[tuple[PageRequest, PageAnswer]] = []
         self.terms: list[DocumentTerms] = []  # by number
@@ -74,7 +92,7 @@ class Crawl:
             elif self._unfetched:
                 self._fetch(leave=0)
             else:
-                self.stop = move
+                self.stop = stop_of(self.strategy, move)
         return self
 
     def new_round(self) -> None:
@@ -94,6 +112,11 @@ class Crawl:
                 strategy.learn(document, self.terms[document], partial)
             known = self.found[session]
         return strategy
+
+    def replayed_stop(self) -> Stop | None:
+        """The ending that a restart would give at once, if it would send nothing."""
+        move = (strategy := self.replayed()).next_move()
+        return stop_of(strategy, move) if isinstance(move, NoRequest) else None
 
     def send(self, request: PageRequest) -> None:
         page = self.engine.search(request.query, request.page)

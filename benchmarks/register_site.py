@@ -6,8 +6,10 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from string import ascii_lowercase
 
+from benchmarks.crawl import stop_of
+from crawler.ending import Stop
 from crawler.query import Controls, Ending, Matching, Query, Range, Register, TextField, Total
-from crawler.strategy.interfaces import PageAnswer, PageRequest, Stop, StrategySettings
+from crawler.strategy.interfaces import NoRequest, PageAnswer, PageRequest, StrategySettings
 from crawler.strategy.registers.strategy import RegisterStrategy
 
 Row = dict[str, str | int | None]
@@ -116,8 +118,8 @@ class MemoryHarvest:
             began = time.process_time()
             move = self.strategy.next_move()
             self.choosing.append(time.process_time() - began)
-            if isinstance(move, Stop):
-                return move
+            if isinstance(move, NoRequest):
+                return stop_of(self.strategy, move)
             self.send(move)
         return None
 

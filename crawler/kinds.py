@@ -8,7 +8,7 @@ from crawler.listings.opening import open_with_listings
 from crawler.search.source import link_keys
 from crawler.settings.source import SourceSettings
 from crawler.source import Source
-from crawler.strategy.interfaces import Pins, Strategy, StrategySettings
+from crawler.strategy.interfaces import DEFAULT_SELECTOR, Pins, Strategy, StrategySettings
 from crawler.strategy.listings.alone import ListingStrategy
 from crawler.strategy.listings.checked import CheckedListingStrategy
 from crawler.strategy.registers.strategy import RegisterStrategy
@@ -43,7 +43,7 @@ def make_strategy(
     listing = source.controls.listing
     if listing and not listing.has_search:
         return ListingStrategy(settings.target, source.controls)
-    is_baseline = settings.selector != StrategySettings().selector
+    is_baseline = settings.selector != DEFAULT_SELECTOR
     chosen = StrategySettings(
         selector=settings.selector,
         target=settings.target,

@@ -146,10 +146,5 @@ class Controls:
     ranges: tuple[Range, ...] = ()  # each whole
     choices: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # less any "all" option
     dates: frozenset[str] = frozenset()  # the names of the ranges whose ends are dates
-    # Controls that no value opens wide, so that a query without a `Choice` for one sees only a part
-    # of the source. Each has the values that together show it all, or none where they are unknown.
-    narrowing: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     register: Register | None = None  # None for prose
-    # The parts of the site that no query can reach, and what the user can do, in plain words.
-    unread: Mapping[str, str] = field(default_factory=dict)
     listing: ListingOffer | None = None

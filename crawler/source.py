@@ -7,6 +7,7 @@ from enum import StrEnum
 from typing import Any, Protocol
 
 from crawler.messages import Response
+from crawler.omissions import Omission
 from crawler.query import Controls, Ending, Query, Total
 
 
@@ -165,6 +166,9 @@ class Source(Protocol):
 
     def findings(self) -> dict[str, Any]:
         """What was learned, in words for the user."""
+
+    def omissions(self) -> Sequence[Omission]:
+        """What the site offers and no query or fetch of this source reaches. Keep it cheap."""
 
     def source_file(self, given: Mapping[str, Any]) -> str:
         """The user's settings and what was learned, as the text of a source file."""

@@ -35,10 +35,13 @@ def share(value: float | None) -> str:
 
 
 def coverage(status: Status) -> str:
-    low, high = status["coverage_low"], status["coverage_high"]
-    if status["coverage"] is None or low is None or high is None or share(low) == share(high):
-        return share(status["coverage"])
-    return f"{share(status['coverage'])} ({share(low)} to {share(high)})"
+    return share_and_range(status["coverage"], status["coverage_low"], status["coverage_high"])
+
+
+def share_and_range(likely: float | None, low: float | None, high: float | None) -> str:
+    if likely is None or low is None or high is None or share(low) == share(high):
+        return share(likely)
+    return f"{share(likely)} ({share(low)} to {share(high)})"
 
 
 def roughly(count: int) -> str:
@@ -63,9 +66,8 @@ def sentence(text: str) -> str:
     return text if text.endswith((".", "?", "!")) else f"{text}."
 
 
-def names_a_setting(stop_detail: str) -> bool:
-    """Such a cause gives its own remedy, and seed words would not help."""
-    return "`" in stop_detail
+def omission(omitted: Mapping[str, Any]) -> str:
+    return f"{sentence(omitted['example'])} {sentence(omitted['advice'])}"
 
 
 def is_known(finding: object) -> bool:

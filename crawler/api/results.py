@@ -21,6 +21,8 @@ class SourceStatus:
     coverage_high: float | None = None
     estimated_size: int | None = None
     waiting_for: str | None = None
+    # What was passed over: each has `kind`, `effect`, `count`, `example` and `advice`.
+    omissions: list[dict[str, Any]] = field(default_factory=list)
     # The figures of `crawler status --json`. Empty if the source was never stored.
     details: Mapping[str, Any] = field(default_factory=dict, repr=False)
 

@@ -8,7 +8,7 @@ from crawler.wording import Status, one_line
 
 EXIT_CODES = {"stalled": 3, "blocked": 4}
 # The findings that say what is covered.
-SCOPE = ("listing", "listing gaps", "widened", "filters kept", "cannot be widened", "left out")
+SCOPE = ("listing", "listing gaps", "widened", "filters kept", "left out")
 CURVE_WIDTH, CURVE_HEIGHT = 60, 6
 EIGHTHS = " ▁▂▃▄▅▆▇█"
 
@@ -29,11 +29,7 @@ def needs(status: Status) -> str | None:
     if state == "interrupted":
         return f"interrupted. Continue with `{go_on}`"
     if state == "stopped" and status["stop_reason"] == "stalled":
-        more = command_line("add" if by_daemon else "harvest", name, "--seed-word", "WORD")
-        cause = f"stalled: {wording.sentence(status['stop_detail'])}"
-        if wording.names_a_setting(cause):
-            return cause
-        return f"{cause} Words from what is missing may help: `{more}`"
+        return f"stalled: {wording.sentence(status['stop_detail'])}"
     if status["doubted_gone"]:
         flags = ("--max-gone", "1") if by_daemon else ("--refresh", "--max-gone", "1")
         accept = command_line("add" if by_daemon else "harvest", name, *flags)
@@ -81,6 +77,9 @@ def _lines(status: Status) -> Iterator[tuple[str, str]]:
         yield "method", status["method"]
     if status["documents_left"]:
         yield "left", _left(status)
+    for each in status["omissions"]:
+        if each["example"] not in (status["stop_detail"] or ""):
+            yield each["effect"], wording.omission(each)
     failed = f", {status['failed_queries']:,} still failing" if status["failed_queries"] else ""
     sessions = f"{status['query_sessions']:,} of them query sessions"
     yield "requests", f"{status['requests']:,}, {sessions}{failed}"

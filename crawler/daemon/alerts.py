@@ -11,13 +11,13 @@ from datetime import timedelta
 import trio
 
 from crawler.daemon.recipient import Recipient, message_of
+from crawler.ending import StopReason
 from crawler.store import alerts
 from crawler.store.database import ConnectionLost, DatabaseError
 from crawler.store.history import AnyRow
 from crawler.store.locks import ALERTS, Locks
 from crawler.store.schema import now
 from crawler.store.threads import Store
-from crawler.strategy.interfaces import StopReason
 
 log = logging.getLogger(__name__)
 

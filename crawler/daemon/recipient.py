@@ -9,7 +9,7 @@ import httpx
 
 from crawler.errors import SettingsError
 from crawler.store.history import AnyRow
-from crawler.wording import names_a_setting, one_line, sentence
+from crawler.wording import one_line, sentence
 
 TIMEOUT_SECONDS = 5  # for each step of a request; a daemon that is stopping waits for one alert
 CAUSE_CHARACTERS = 1000  # Discord takes 2,000 in a message
@@ -53,8 +53,6 @@ def message_of(alert: AnyRow) -> dict[str, Any]:
     advice, words = "For details", ["status", name]
     if event == "blocked":
         advice, words = "Once the cause is gone", ["resume", name]
-    elif event == "stalled" and not names_a_setting(cause):
-        advice, words = "Words from what is missing may help", ["add", name, "--seed-word", "WORD"]
     command = shlex.join(["crawler", *words])
     headline = HEADLINES[event]
     if event == "recovered" and alert.stop_reason:

@@ -5,6 +5,7 @@ import time
 from datetime import datetime, timedelta
 
 from crawler.daemon.budget import Allowance
+from crawler.ending import Stop, StopReason
 from crawler.errors import CrawlerError, Trouble
 from crawler.harvest.client import connect
 from crawler.harvest.locking import StoredLedger
@@ -17,7 +18,6 @@ from crawler.store import sources
 from crawler.store.database import DatabaseError
 from crawler.store.schema import now
 from crawler.store.threads import Store
-from crawler.strategy.interfaces import Stop, StopReason
 from crawler.web.gate import Gate
 from crawler.web.pacing import Pacer
 

@@ -1,7 +1,10 @@
 """The loop itself: ask, fetch, learn, and stop only when the site has been seen to work."""
 
+from dataclasses import replace
+
 import trio
 
+from crawler.ending import Limit, Stop, StopReason
 from crawler.errors import Blocked
 from crawler.harvest.fetching import FetchQueue
 from crawler.harvest.health.searching import SearchHealth
@@ -12,7 +15,7 @@ from crawler.harvest.saving import DocumentSaver
 from crawler.harvest.state.crawl import Crawl
 from crawler.query import Query
 from crawler.store import history
-from crawler.strategy.interfaces import PageRequest, Stop, StopReason
+from crawler.strategy.interfaces import NoRequest, PageRequest
 from crawler.web.gate import Gate
 
 FETCH_BACKLOG = 16  # how far searching may run ahead of fetching: twice the fetches in flight
@@ -34,6 +37,7 @@ class Loop:
         self._fetches = FetchQueue(crawl, self._saver, gate, nursery)
         self._revisits = Revisits(crawl, self._queries, health, self._fetches, self._saver)
         self._retried: set[tuple[Query, int]] = set()
+        crawl.tracker.reporters += [intake.fields.omissions, self._saver.fields.omissions]
 
     @property
     def blocked(self) -> Blocked | None:
@@ -47,27 +51,21 @@ class Loop:
         return await self.finish_round()
 
     async def finish_round(self) -> Stop:
-        stop = await self._search_until_stop()
+        why = await self._search_until_stop()
         if self._crawl.progress.round_budget is not None and not self._is_full():
-            stop = await self._still_stalled(stop)
-            stop = Stop(stop.reason, f"{stop.detail}; {await self._revisits.make()}")
+            revisited = await self._revisits.make()
+            if isinstance(why, NoRequest) and not self._crawl.strategy.estimate().unseen:
+                why = await self._search_until_stop()  # to settle what the revisits put in doubt
+            why = replace(why, cause=f"{why.cause}; {revisited}")
         self._saver.fields.accept_edits()
         if self._intake.fields.accept_edits():
             await self._fetches.finish(retry=False)  # their files
-        stop = self._crawl.tracker.qualify(stop)
-        return self._saver.fields.qualify(self._intake.fields.qualify(stop))
+        if isinstance(why, Limit) and why.ends_refresh:
+            before = await self._crawl.read(history.stop_of_round, self._crawl.sessions.round - 1)
+            why = replace(why, follows_stall=before == StopReason.STALLED)
+        return self._crawl.tracker.conclude(why)
 
-    async def _still_stalled(self, stop: Stop) -> Stop:
-        """A round that merely spends its budget does not mend a source that had stalled."""
-        if stop.reason is not StopReason.BUDGET:
-            return stop
-        crawl = self._crawl
-        before = await crawl.read(history.stop_of_round, crawl.sessions.round - 1)
-        if before == StopReason.STALLED and (crawl.progress.coverage or 0) < self._settings.target:
-            return Stop(StopReason.STALLED, f"{stop.detail}, and the target is still not reached")
-        return stop
-
-    async def _search_until_stop(self) -> Stop:
+    async def _search_until_stop(self) -> NoRequest | Limit:
         crawl, fetches = self._crawl, self._fetches
         while True:
             await fetches.catch_up(FETCH_BACKLOG if crawl.documents.held >= FIRST_DOCUMENTS else 0)
@@ -75,7 +73,7 @@ class Loop:
                 await fetches.finish(retry=False)
                 if self._is_full():
                     limit = f"the limit of {self._settings.max_documents:,} documents is reached"
-                    return Stop(StopReason.BUDGET, f"{limit} (--max-documents)")
+                    return Limit(f"{limit} (--max-documents)")
                 continue
             if not self._health.is_in_doubt:
                 crawl.tracker.review()
@@ -84,20 +82,18 @@ class Loop:
                 await self._queries.send(move)
             elif await self._do_what_is_left():
                 continue
-            elif move.reason is StopReason.BUDGET or await self._health.index_was_whole(
-                self._queries.send
-            ):
+            elif isinstance(move, Limit) or await self._health.index_was_whole(self._queries.send):
                 return move
             else:  # a part of the index was missing for a while, and is back
                 crawl.next_round()
 
-    def _next_move(self) -> PageRequest | Stop:
+    def _next_move(self) -> PageRequest | NoRequest | Limit:
         crawl, budget = self._crawl, self._crawl.progress.round_budget
         crawl.strategy.controls = crawl.source.controls
         move = crawl.strategy.next_move()
         is_spent = budget is not None and crawl.sessions.round_searches >= budget
         if is_spent and isinstance(move, PageRequest):
-            return Stop(StopReason.BUDGET, f"this round's {budget:,} query sessions are spent")
+            return Limit(f"this round's {budget:,} query sessions are spent", ends_refresh=True)
         return move
 
     async def _do_what_is_left(self) -> bool:

@@ -12,11 +12,11 @@ from crawler.settings.load import LoadedSource
 from crawler.settings.source import SourceSettings
 from crawler.source import Content, Document, Hit, ResultPage, Source
 from crawler.strategy.interfaces import (
+    DEFAULT_SELECTOR,
     DISCOVERY,
     EntryLearner,
     PageAnswer,
     PageRequest,
-    StrategySettings,
 )
 from crawler.strategy.vocabulary import Vocabulary
 
@@ -59,9 +59,7 @@ class _OperatorTrial:
     def __init__(self, settings: SourceSettings, source: Source) -> None:
         self._source, self._vocabulary = source, Vocabulary()
         # The user's seed words would use up the sessions before any operator is tried.
-        plain = settings.model_copy(
-            update={"selector": StrategySettings().selector, "seed_words": []}
-        )
+        plain = settings.model_copy(update={"selector": DEFAULT_SELECTOR, "seed_words": []})
         self._strategy = make_strategy(plain, source, self._vocabulary, 0)
         self._numbers: dict[str, int] = {}
         self._fetched: set[str] = set()

@@ -7,6 +7,7 @@ from enum import Enum, auto
 import sqlalchemy as sa
 import trio
 
+from crawler.ending import Stop, StopReason
 from crawler.errors import Blocked, CrawlerError, Trouble, Unavailable
 from crawler.harvest.health.answers import AnswerEvidence
 from crawler.harvest.health.searching import SearchHealth
@@ -21,7 +22,7 @@ from crawler.settings.source import SourceSettings
 from crawler.source import Source
 from crawler.store import sources
 from crawler.store.schema import now
-from crawler.strategy.interfaces import Stop, StopReason
+from crawler.strategy.interfaces import REFRESH_SHARE
 from crawler.web.client import WebClient
 from crawler.web.gate import Halted
 
@@ -128,7 +129,7 @@ class Run:
 
     def _begin_refresh(self, crawl: Crawl) -> None:
         crawl.next_round()
-        usual = max(LEAST_ROUND, crawl.sessions.first_round_sessions // 3)
+        usual = max(LEAST_ROUND, int(REFRESH_SHARE * crawl.sessions.first_round_sessions))
         self._progress.begin_refresh(self._settings.refresh.max_query_sessions or usual)
 
     async def _refreshed_if_owed(self, stop: Stop) -> Stop:

@@ -36,6 +36,7 @@ from crawler.search.source import SearchSource
 from crawler.search.template import QUERY, Template
 from crawler.settings.source import SourceSettings
 from crawler.source import Content, Hit, KeyKind, Source
+from crawler.strategy.interfaces import DEFAULT_SELECTOR
 from crawler.web.client import WebClient
 
 MOST_LINKED = 3  # listings of a page that are looked at
@@ -158,7 +159,7 @@ class _Opening:
         hits = [hit for _, _, page in search.opening_pages for hit in page.hits]
         are_links = all(h.key_kind is KeyKind.LINK and h.content is Content.LINKED for h in hits)
         shapes = shapes_of(hit.key for hit in hits) if are_links else ()
-        if not shapes or search.controls.register or self._settings.selector != "adaptive":
+        if not shapes or search.controls.register or self._settings.selector != DEFAULT_SELECTOR:
             return search
         unused, refusal = search.profile.unused_listings, self._refusal(search, hits[0].key)
         async with aclosing(self._offered(search, None if refusal else front, shapes)) as offered:

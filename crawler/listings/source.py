@@ -9,6 +9,7 @@ from crawler.listings.files import ListingFiles, read_file
 from crawler.listings.profile import SAVED_AS, ListingKind, ListingProfile
 from crawler.listings.reader import ListingReader
 from crawler.messages import Response
+from crawler.omissions import Omission
 from crawler.query import WHOLE_LISTING, Controls, ListingOffer, Query
 from crawler.reading.listing_formats import oai
 from crawler.search.describe import source_file
@@ -79,6 +80,9 @@ class ListingSource:
             "key": layout.id or ("the link" if layout.link else "a digest of the text"),
             "doubts": list(listing.gaps),
         }
+
+    def omissions(self) -> Sequence[Omission]:
+        return self._search.omissions()
 
     def source_file(self, given: Mapping[str, Any]) -> str:
         return self._search.source_file(given) if self.listing.shapes else source_file(given, None)

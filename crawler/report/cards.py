@@ -35,6 +35,23 @@ def missing_card(report: SourceReport) -> Markup:
     return card("What is probably missing", *lines)
 
 
+def omissions_card(report: SourceReport) -> Markup | None:
+    rows = [
+        (
+            tag(
+                "div",
+                tag("b", as_sentence(each["kind"])),
+                tag("p", quoted(wording.omission(each), 1000)),
+            ),
+            each["effect"],
+            f"{each['count']:,}",
+        )
+        for each in report.status["omissions"]
+    ]
+    listing = table(("What, and what helps", "Effect", "Count"), rows, numbers=(2,))
+    return card("What was passed over", listing) if rows else None
+
+
 def _found_all(report: SourceReport) -> bool:
     return bool(report.status["stop_reason"] == "complete")
 

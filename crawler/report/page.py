@@ -83,7 +83,7 @@ def _source(report: SourceReport, anchor: str) -> Markup:
 def _cards(report: SourceReport) -> list[Markup | None]:
     drawn = (charts.coverage_chart, charts.equations_chart, charts.yield_chart)
     shown: list[Markup | None] = [draw(report) for draw in drawn] if report.best_queries else []
-    shown += [cards.missing_card(report), cards.findings_card(report)]
+    shown += [cards.missing_card(report), cards.omissions_card(report), cards.findings_card(report)]
     shown += [cards.best_queries_card(report), cards.rounds_card(report)]
     is_blocked = report.status["stop_reason"] == "blocked"
     shown.insert(0 if is_blocked else len(shown), cards.troubles_card(report))

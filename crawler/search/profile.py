@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from pydantic import TypeAdapter
 
+from crawler.omissions import Omission
 from crawler.query import Register
 from crawler.reading.data import Format
 from crawler.reading.lists import ListLayout
@@ -61,6 +62,18 @@ class Scope:
     # The parts of the site that are never searched, each in plain words.
     unread: dict[str, str] = field(default_factory=dict)  # with what the user can do about it
     unwanted: list[str] = field(default_factory=list)  # it holds no documents, or the user chose
+
+    def omissions(self) -> list[Omission]:
+        found = []
+        for name, values in self.narrowing.items():
+            choice = f", one source for each of its {len(values)} values" if values else ""
+            example = f"the form's `{name}` always hides a part of the site"
+            advice = f"Set it with `parameters` under [request]{choice}"
+            found.append(Omission("narrowing filter", 1, example, advice))
+        return found + [
+            Omission("unread part", 1, f"{part} are left out", advice)
+            for part, advice in self.unread.items()
+        ]
 
 
 @dataclass

@@ -8,6 +8,7 @@ from typing import Any, Protocol
 
 from crawler.errors import CursorExpired, Trouble, Unavailable
 from crawler.messages import Response
+from crawler.omissions import Omission
 from crawler.query import Controls, Ending, Query
 from crawler.reading.listing import Verdict
 from crawler.reading.terms import split_words
@@ -116,9 +117,11 @@ class SearchSource:
         declared, register = (*self._settings.ranges, *self.profile.ranges), self.profile.register
         ranges = tuple(map(whole_range, declared))
         dates = frozenset(each.name for each in declared if isinstance(each.low, date))
-        can_jump, scope = self.profile.paging.jump is not None, self.profile.scope
-        choices = self.profile.choices
-        return Controls(can_jump, ranges, choices, dates, scope.narrowing, register, scope.unread)
+        can_jump = self.profile.paging.jump is not None
+        return Controls(can_jump, ranges, self.profile.choices, dates, register)
+
+    def omissions(self) -> Sequence[Omission]:
+        return self.profile.scope.omissions()
 
     def seed_words(self) -> tuple[str, ...]:
         common = self.profile.language_words

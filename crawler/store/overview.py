@@ -26,6 +26,7 @@ from crawler.store.sources import daily_budget, due_now, source_id_of
 Status = dict[str, Any]
 INTERNAL = {"source_id", "epoch", "round_budget", "times_blocked"}
 COUNTED_FILES = {"failed_files": FileState.FAILED, "scanned_files": FileState.SCAN}
+SHOWN = ("kind", "effect", "count", "example", "advice")  # of an omission
 FROM_SOURCE = sources.c["id", "name", "url", "schedule", "next_run_at", "findings"]
 
 
@@ -128,6 +129,7 @@ def _status(row: Status, lacking_text: int, is_held: bool, daemons: int) -> Stat
             "documents_left": None if size is None else max(0, size - row["documents"]),
             "seconds_left": round(left / pace) if left is not None and pace else None,
             "daemons": daemons,
+            "omissions": [{key: each[key] for key in SHOWN} for each in row["omissions"] or ()],
         }
     )
 

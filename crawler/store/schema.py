@@ -145,6 +145,7 @@ progress = sa.Table(
     Column("model", Text),
     Column("requests_left", BigInteger),
     Column("missing", Text),
+    Column("omissions", Json),
     Column("stop_detail", Text),
     Column("stopped_at", DateTime),
     Column("waiting_for", Text),

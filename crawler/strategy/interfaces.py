@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from enum import StrEnum
 from typing import Any, Literal, Protocol, runtime_checkable
 
+from crawler.omissions import Omission
 from crawler.query import Controls, Ending, Query, Total
 from crawler.strategy.vocabulary import DocumentTerms
+
+DEFAULT_SELECTOR = "adaptive"
 
 # Why a page is requested. A strategy may add purposes of its own.
 HARVEST = "harvest"  # for new documents
@@ -19,6 +21,12 @@ CANARY = "canary"  # to see that the site still works
 RESTART = "restart"  # on the way back to a page whose cursor has expired
 RECHECK = "recheck"  # to see whether a page comes back the same
 ASIDES = frozenset({DISCOVERY, CANARY, RESTART, RECHECK})  # these do not move a query on
+
+# What the low end of a range may leave unseen at the ending, over what the target allows. Once no
+# query pays, more work would hardly narrow the range. benchmarks.calibration shows a change.
+MOST_LEFT = 1.5
+# The first crawl's query sessions that a refresh gets. A quarter finds a tenth fewer new documents.
+REFRESH_SHARE = 1 / 3
 
 
 @dataclass(frozen=True)
@@ -39,7 +47,7 @@ class Pins:
 class StrategySettings:
     """The settings of one source that bear on the strategy."""
 
-    selector: str = "adaptive"
+    selector: str = DEFAULT_SELECTOR
     target: float = 0.95
     seed_words: tuple[str, ...] = ()  # best first: the user's, the site's own, its language's
     dictionary: tuple[str, ...] = ()  # the language's words, commonest first; given to baselines
@@ -48,6 +56,11 @@ class StrategySettings:
     random_seed: int = 0
     function_words: tuple[str, ...] = ()  # the commonest of its language, commonest first
     given_words: tuple[str, ...] = ()  # the user's seed words: each is sent, as it was typed
+
+    @property
+    def is_baseline(self) -> bool:
+        """Whether the selector is one of the paper's, which is measured on its own."""
+        return self.selector != DEFAULT_SELECTOR
 
 
 @dataclass(frozen=True)
@@ -73,32 +86,85 @@ class PageAnswer:
     ending: Ending
 
 
-class StopReason(StrEnum):
-    DIMINISHED = "diminished"
-    COMPLETE = "complete"
-    BUDGET = "budget"
-    STALLED = "stalled"
-    BLOCKED = "blocked"
-
-
 @dataclass(frozen=True)
-class Stop:
-    reason: StopReason
-    detail: str  # for the user, in plain words
+class Unseen:
+    """How many documents no query has hit."""
+
+    fewest: float = 0
+    likely: float = 0
+    most: float = 0
+    method: str = ""  # by which that was judged, in plain words
+    is_proof: bool = False  # the source's own totals or list show it
+
+    @property
+    def numbers(self) -> tuple[float, float, float]:
+        return self.fewest, self.likely, self.most
+
+    @property
+    def is_none(self) -> bool:
+        """Whether it is proven that there is none."""
+        return self.is_proof and not self.most
+
+    def __add__(self, other: "Unseen") -> "Unseen":
+        return Unseen(
+            self.fewest + other.fewest, self.likely + other.likely, self.most + other.most
+        )
+
+    def at_least(self, owed: float) -> "Unseen":
+        return Unseen(max(owed, self.fewest), max(owed, self.likely), max(owed, self.most))
+
+    def less(self, found: int) -> "Unseen":
+        return (self + Unseen(-found, -found, -found)).at_least(0)
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """The best estimate of coverage. Each figure is None while it is too early to say."""
+    """How much of the source is found. Each share is None while `unseen` is."""
 
-    coverage: float | None = None
-    low: float | None = None
-    high: float | None = None
-    method: str | None = None
-    size: int | None = None  # the likely number of documents in the source
+    seen: int = 0
+    unseen: Unseen | None = None  # None while it is too early to say, or something refutes it
     model: str | None = None  # M0, Mh, Mr or Mhr
     sessions_left: int | None = None  # roughly how many more query sessions the target takes
     missing: str | None = None  # what kind of document is probably left, in plain words
+    omissions: tuple[Omission, ...] = ()
+
+    @property
+    def coverage(self) -> float | None:
+        return self._share(self.unseen.likely) if self.unseen else None
+
+    @property
+    def low(self) -> float | None:
+        return self._share(self.unseen.most) if self.unseen else None
+
+    @property
+    def high(self) -> float | None:
+        return self._share(self.unseen.fewest) if self.unseen else None
+
+    @property
+    def method(self) -> str | None:
+        return self.unseen.method if self.unseen else None
+
+    @property
+    def size(self) -> int | None:
+        """The likely number of documents in the source."""
+        return round(self.seen + self.unseen.likely) if self.unseen else None
+
+    def reaches(self, target: float, likely: float = 1, most: float = MOST_LEFT) -> bool:
+        """Whether the figure and its low end leave at most so many times what the target allows."""
+        if self.coverage is None or self.low is None:
+            return False
+        return 1 - self.coverage <= likely * (1 - target) and 1 - self.low <= most * (1 - target)
+
+    def _share(self, unseen: float) -> float:
+        return self.seen / (self.seen + unseen) if unseen else 1.0
+
+
+@dataclass(frozen=True)
+class NoRequest:
+    """Why a strategy asks for nothing more. Whether that is "done" is for `ending.py` to say."""
+
+    cause: str  # for the user, in plain words
+    omissions: tuple[Omission, ...] = ()  # that it leaves by giving up now
 
 
 @dataclass(frozen=True)
@@ -121,7 +187,7 @@ class RecordSearch(Protocol):
 
 
 class Strategy(Protocol):
-    """Chooses queries, estimates coverage and stops, with no network, database or clock.
+    """Chooses queries and estimates what is unseen, with no network, database or clock.
 
     All its lasting state comes from `observe`, `learn` and `new_round`. A harvest resumes by
     calling them again as it did before, so what a choice must remember goes in its request's note.
@@ -140,8 +206,8 @@ class Strategy(Protocol):
     def probing(self) -> bool:
         """Whether it is still finding out what the source can do."""
 
-    def next_move(self) -> PageRequest | Stop:
-        """A request may never be answered, and a stop may be overturned by further answers."""
+    def next_move(self) -> PageRequest | NoRequest:
+        """A request may never be answered, and further answers may overturn a `NoRequest`."""
 
     def observe(self, request: PageRequest, answer: PageAnswer) -> None:
         """Sees every query session, also those that it did not ask for."""

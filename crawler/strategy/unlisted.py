@@ -3,6 +3,8 @@
 from collections.abc import Sequence, Set
 from math import ceil, log
 
+from crawler.strategy.interfaces import Unseen
+
 FEWEST_QUERIES = 6  # one query keeps to one subject
 END_OF_LIST = 0.2  # the share of the list that stands in for what may lie past its end
 # With so many unlisted documents expected among the matches, none comes one time in 20, and in 2.
@@ -10,8 +12,8 @@ RARELY_MISSED, OFTEN_MISSED = log(20), log(2)
 HARDER = 2  # an unlisted document may be so many times harder to hit: shorter, or on other subjects
 
 
-def unlisted(listed: Sequence[int], matches: Sequence[Set[int]]) -> tuple[int, int] | None:
-    """The likeliest number and the most. `matches` has every match of each query, in no order.
+def unlisted(listed: Sequence[int], matches: Sequence[Set[int]]) -> Unseen | None:
+    """Returns None for too little evidence. `matches` has every match of each query, in no order.
 
     How often the queries hit a listed document tells how often they would hit another. Each was
     taken from a listed document, so one of its matches is no evidence.
@@ -22,4 +24,6 @@ def unlisted(listed: Sequence[int], matches: Sequence[Set[int]]) -> tuple[int, i
     groups = listed, listed[-ceil(END_OF_LIST * len(listed)) :]
     share = min(len(hit.intersection(group)) / (len(group) + 1) for group in groups)
     rate = -log(1 - share) * (1 - len(matches) / sum(map(len, matches)))
-    return (round(OFTEN_MISSED / rate), ceil(HARDER * RARELY_MISSED / rate)) if rate else None
+    if not rate:
+        return None
+    return Unseen(0, round(OFTEN_MISSED / rate), ceil(HARDER * RARELY_MISSED / rate))

@@ -114,7 +114,7 @@ async def test_a_default_filter_is_widened_or_else_the_coverage_is_unknown(habit
             source = await open_source(loaded.settings, web, saved)
             hits = await all_hits(source, "time")
     assert (len(hits) == len(site.matches("time"))) is is_whole
-    assert bool(source.controls.unread) is not is_whole
+    assert bool(source.omissions()) is not is_whole
     assert source.findings()["widened" if is_whole else "left out"]
 
 
@@ -125,7 +125,7 @@ async def test_a_select_that_only_orders_the_hits_hides_nothing():
         async with connect(loaded) as web:
             source = await open_source(loaded.settings, web, None)
     assert any(asked.params.get("year") == "down" for asked in site.asked)
-    assert not (source.controls.unread or source.findings()["widened"])
+    assert not (source.omissions() or source.findings()["widened"])
 
 
 async def test_a_second_search_of_the_page_is_named_as_left_out():
@@ -148,8 +148,8 @@ async def test_a_second_search_of_the_page_is_named_as_left_out():
         site.intercept = answer
         loaded = load_source(site.url, {"rate": 0.0})
         async with connect(loaded) as web:
-            (part,) = (await open_source(loaded.settings, web, None)).controls.unread
-    assert "/letters?q={query}" in part
+            (part,) = (await open_source(loaded.settings, web, None)).omissions()
+    assert "/letters?q={query}" in part.example
 
 
 def test_documents_that_a_script_fills_in_are_rendered_from_one_request_each(crawler):

@@ -108,7 +108,7 @@ def test_nested_requests_are_paged_and_their_hits_read(serve, visit, answer, sea
         assert json.loads(algolia(server.asked[-1]).body)["results"][-1]["query"] == ODD
     left_out = source.search.findings()["left out"]
     assert left_out == ["the hits in `results[0].hits`"] * ("words" in str(given))
-    assert not source.search.controls.unread
+    assert not source.search.omissions()
 
 
 @pytest.mark.slow

@@ -106,7 +106,7 @@ def test_a_control_that_narrows_is_widened(serve, visit, case, totals):
 def test_a_control_that_cannot_be_widened_is_recorded(serve, visit, controls, shows, parts):
     origin = serve(Filtered(controls, shows)).origin
     source = visit(origin, visit(origin).saved())
-    assert source.search.controls.narrowing == {"k": parts}
+    assert source.search.profile.scope.narrowing == {"k": parts}
     assert source.search.findings()["cannot be widened"]
 
 
@@ -149,7 +149,7 @@ def test_a_filter_in_the_url_of_the_forms_page_stays(serve, visit):
     source = visit(serve(Filtered(select(*((y, y) for y in YEARS)), by_year)).origin + "/?k=2005")
     assert sorted(source.ids("otter")) == [i.id for i in matching("otter") if by_year(i, ["2005"])]
     assert source.search.findings()["filters kept"] == ["k=2005"]
-    assert not source.search.controls.narrowing
+    assert not source.search.profile.scope.narrowing
 
 
 def test_the_account_says_what_was_widened_and_what_was_kept(serve, crawler):

@@ -8,7 +8,7 @@ import pytest
 
 from benchmarks.corpus import Corpus
 from benchmarks.engine import Behaviour, Engine
-from crawler.strategy.interfaces import StopReason
+from crawler.ending import StopReason
 from tests.strategy.crawls import books, crawl_of, texts
 
 pytestmark = pytest.mark.slow
@@ -34,7 +34,7 @@ def watched(crawl, also=lambda crawl: None):
 def assert_refuted(crawl, evidence):
     estimate = crawl.strategy.estimate()
     assert (crawl.stop.reason, estimate.coverage) == (StopReason.STALLED, None)
-    assert evidence in crawl.stop.detail and evidence in estimate.missing
+    assert evidence in crawl.stop.detail and evidence in estimate.omissions[0].example
     assert crawl.replayed().estimate() == estimate
 
 

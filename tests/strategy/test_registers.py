@@ -4,8 +4,9 @@ from dataclasses import replace
 import pytest
 
 from benchmarks.register_site import Habits, MemoryHarvest, MemoryRegister, a_to_z
+from crawler.ending import StopReason
 from crawler.query import Ending, Matching, Query, Range, TextField
-from crawler.strategy.interfaces import DISCOVERY, PageAnswer, PageRequest, StopReason
+from crawler.strategy.interfaces import DISCOVERY, PageAnswer, PageRequest
 from tests.support.register import entries
 
 NUMBERS = (Range("size", 0, 2 * 10**9),)

@@ -7,9 +7,10 @@ import pytest
 
 from benchmarks.corpus import Corpus
 from benchmarks.engine import Behaviour, Page
+from crawler.ending import StopReason
 from crawler.query import Ending, Total
 from crawler.search.language import WORDS_OF_MANY_LANGUAGES
-from crawler.strategy.interfaces import Estimate, StopReason
+from crawler.strategy.interfaces import Estimate
 from tests.strategy.crawls import books, crawl_of, texts
 
 DONE = (StopReason.DIMINISHED, StopReason.COMPLETE)
@@ -107,7 +108,7 @@ def test_a_second_language_is_found_with_no_seed_word(size, word, totals):
     crawl = crawl_of(corpus, behaviour, lag=10, foreign_words=WORDS_OF_MANY_LANGUAGES).run()
     assert crawl.coverage >= 0.95
     assert_truthful(crawl)
-    assert crawl.replayed().next_move() == crawl.stop
+    assert crawl.replayed_stop() == crawl.stop
 
 
 def test_foreign_words_that_find_nothing_cost_one_query_session_each():

@@ -2,15 +2,15 @@
 
 import logging
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 from crawler.errors import Trouble
 from crawler.harvest.state.crawl import Crawl
 from crawler.harvest.state.records import may_depend_on_query
+from crawler.omissions import Omission
 from crawler.reading.data import leaves
 from crawler.store.history import AnyRow
-from crawler.strategy.interfaces import Stop, StopReason
 
 log = logging.getLogger(__name__)
 
@@ -18,6 +18,7 @@ FILLED_IN_A_ROW = 30  # a field that one record in ten lacks gets so far once in
 EMPTY_IN_A_ROW = 20  # and then is empty so often in a row only if records come sorted by kind
 KEPT_THAT_STALL = 10  # so many documents do not lose one field by their own edits
 FILLED_FOR_EACH_EDIT = 10  # records that still have a field, to show that the layout still holds
+ADVICE = "Give their new place with `fields` in the source file, or list them in `optional_fields`"
 Fields = Mapping[str, Any] | None
 
 
@@ -92,20 +93,22 @@ class FilledFields:
                 revise()
         return bool(edited)
 
-    def qualify(self, stop: Stop) -> Stop:
+    def omissions(self) -> Iterator[Omission]:
         watched = self._watched()
         kept = [lost & watched for lost in self._kept.values() if lost & watched]
         names = {name for name, times in self._empty.items() if times >= EMPTY_IN_A_ROW}
         if not (names := names.union(*kept)):
-            return stop
-        left = f"Stored documents that would lose them are left as they were ({len(kept):,}). "
-        detail = (
-            f"{stop.detail}; but fields that were always filled are now empty: "
-            f"{', '.join(sorted(names))}. The site's layout has probably changed. "
-            f"{left if kept else ''}Give their new place with `fields` in the source file, or list "
-            "them in `optional_fields`"
+            return
+        example = (
+            f"fields that were always filled are now empty: {', '.join(sorted(names))}. The site's "
+            "layout has probably changed"
         )
-        return Stop(StopReason.STALLED if len(kept) >= KEPT_THAT_STALL else stop.reason, detail)
+        if kept:
+            example += (
+                f". Stored documents that would lose them are left as they were ({len(kept):,})"
+            )
+        stale = None if len(kept) >= KEPT_THAT_STALL else 0  # so may all the unvisited ones be
+        yield Omission("empty field", len(names), example, ADVICE, documents=stale)
 
     def _warn(self, name: str, key: str) -> None:
         if name not in self._warned:

@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass, fields
 from datetime import datetime
+from typing import Any
 
+from crawler.ending import Stop
 from crawler.store.history import AnyRow
 from crawler.store.schema import now
-from crawler.strategy.interfaces import Stop
 
 
 @dataclass
@@ -41,6 +42,7 @@ class Progress:
     model: str | None
     requests_left: int | None
     missing: str | None
+    omissions: list[dict[str, Any]] | None
 
     stop_reason: str | None
     stop_detail: str | None

@@ -1,23 +1,25 @@
-"""Works out the figures in `Progress`: counts, ⟨d⟩, and the estimate less what is not held."""
+"""Works out the figures in `Progress`: counts, ⟨d⟩, the coverage and the omissions."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable
+from dataclasses import asdict
 
+from crawler.ending import Evidence, Limit, Stop, Verdict, conclude, share_held
+from crawler.harvest.state import shortfalls
 from crawler.harvest.state.documents import DocumentIndex
 from crawler.harvest.state.sessions import SessionLog
 from crawler.harvest.state.writer import BatchWriter
+from crawler.omissions import Omission
 from crawler.settings.source import SourceSettings
 from crawler.source import Source
 from crawler.store.schema import GREATEST_COUNT, DocumentState, estimates, now
 from crawler.strategy.equations import equation_7, equation_8, mean_degree
-from crawler.strategy.interfaces import Estimate, Stop, StopReason, Strategy
+from crawler.strategy.interfaces import Estimate, NoRequest, Strategy
 
 SESSIONS_PER_ESTIMATE = 20  # as often as the word strategy reviews its stop
 GROWTH_PER_POINT = 0.03  # of the coverage curve: some 80 points for each tenfold growth
 REQUESTS_REMEMBERED = 200  # in the pace, which only the time left depends on
 HIGHEST_TARGET = 0.995  # no estimate's range can show more
-UNPROVEN = 0.999  # the most that does not round to 100.0%
-SHARED_KEYS_BORNE = 0.01  # of the documents: about the error of an estimate at its stop
 CARRIED = "the last round's estimate, since this round has none yet"
 POINT = {column.name for column in estimates.c} - {"id", "source_id", "made_at"}
 
@@ -36,7 +38,9 @@ class ProgressTracker:
         self._documents, self._sessions = documents, sessions
         self._strategy, self._source, self._target = strategy, source, settings.target
         self._max_gone = settings.refresh.max_gone
+        self.reporters: list[Callable[[], Iterable[Omission]]] = [source.omissions]
         self._estimate: Estimate | None = None
+        self._why: NoRequest | Limit | None = None  # once nothing more is sent in this round
         self._estimated_at = self._point_at = -SESSIONS_PER_ESTIMATE
         self._round = sessions.round
         self._findings: dict[str, object] = {}
@@ -48,10 +52,10 @@ class ProgressTracker:
         point_due = force or sessions - self._point_at >= max(1, GROWTH_PER_POINT * sessions)
         due = point_due or sessions - self._estimated_at >= SESSIONS_PER_ESTIMATE
         if self._round != self._sessions.round:
-            self._round, due, point_due = self._sessions.round, True, True
+            self._round, self._why, due, point_due = self._sessions.round, None, True, True
         if not due:
             return
-        aim = self._target / max(0.5, self._share_held())
+        aim = self._target / max(0.5, share_held(self._evidence()) or 1)
         self._strategy.target = max(self._target, min(HIGHEST_TARGET, aim))
         self._estimate, self._estimated_at = self._strategy.estimate(), sessions
         if point_due:
@@ -73,14 +77,12 @@ class ProgressTracker:
         progress.coverage_eq7 = degree and equation_7(degree)
         progress.coverage_eq8 = degree and equation_8(degree)
         self._measure_pace()
-        if self._estimate and self._last_round_stands(self._estimate):
-            progress.method = CARRIED
-        elif self._estimate:
-            self._apply(self._estimate)
+        if self._estimate:
+            self._show(conclude(self._evidence(), self._target, self._why))
 
     def withdraw_estimate(self) -> None:
-        self._estimate = Estimate()
-        self._apply(self._estimate)
+        self._estimate = Estimate(missing="documents that the site's index has lost")
+        self.update()
 
     def add_point(self) -> None:
         """To the curve that the view `coverage_history` shows."""
@@ -90,99 +92,43 @@ class ProgressTracker:
             point |= dict.fromkeys(("coverage", "coverage_low", "coverage_high", "method"))
         self._writer.batch.estimates.append(point | {"made_at": now()})
 
-    def qualify(self, stop: Stop) -> Stop:
-        """The strategy counts hits. What failed to be read or fetched weakens its claim."""
+    def conclude(self, why: NoRequest | Limit) -> Stop:
+        """Returns the round's ending. The figures are then those that its sentence quotes."""
         self.review(force=True)
-        if not (shortfalls := list(self._shortfalls())):
-            return stop
-        detail = f"{stop.detail}; but {'; and '.join(shortfalls)}"
-        if self._documents.unconfirmed_share > self._max_gone:
-            return Stop(StopReason.STALLED, detail)
-        if stop.reason not in (StopReason.DIMINISHED, StopReason.COMPLETE):
-            return Stop(stop.reason, detail)
-        reached = self._share_held() >= min(self._target, HIGHEST_TARGET) / HIGHEST_TARGET
-        reached &= not self._out_of_sight()
-        return Stop(StopReason.DIMINISHED if reached else StopReason.STALLED, detail)
+        self._why = why
+        stop = conclude(self._evidence(), self._target, why).stop
+        assert stop
+        return stop
 
-    def _shortfalls(self) -> Iterator[str]:
-        counts = {
-            "documents": self._progress.failed_documents,
-            "documents' files": len(self._documents.lacking_files),
-            "result pages": self._progress.failed_queries,
-        }
-        if failed := " and ".join(f"{n:,} of its {what}" for what, n in counts.items() if n):
-            yield f"{failed} kept failing, and are tried again on the next run"
-        if kept := len(self._documents.unconfirmed_files):
-            yield (
-                f"files of {kept:,} documents failed, gave no text or are no longer linked. They "
-                "stay as they were stored, and are tried again on the next run. `error` in the "
-                "view `attachments` says why. If the links have moved, set `attachments` under "
-                "[document]"
-            )
-        if teasers := len(self._documents.teasers):
-            yield (
-                f"the site has blocked or left out the text of {teasers:,} documents, whose pages "
-                "lack words that it finds them by. They are stored as snippets. Give an account "
-                "under [sign_in], or say where a page has its text with `text` under [document]"
-            )
-        for name, values in self._source.controls.narrowing.items():
-            choice = f", one source for each of its {len(values)} values" if values else ""
-            yield (
-                f"the form's `{name}` always hides a part of the site. Set it with `parameters` "
-                f"under [request]{choice}"
-            )
-        for part, advice in self._source.controls.unread.items():
-            yield f"{part} are left out. {advice}"
-        if shared := len(self._documents.inseparable):
-            yield (
-                f"{shared:,} keys each stand for several records that nothing tells apart. "
-                "Say what names a record with `id` under [results]"
-            )
-
-    def _out_of_sight(self) -> str | None:
-        """The documents that no query of the strategy's could bring, which it cannot estimate."""
-        if narrowing := self._source.controls.narrowing:
-            return f"documents with other values of {', '.join(narrowing)}"
-        if unread := self._source.controls.unread:
-            return " and ".join(unread)
-        if len(self._documents.inseparable) > SHARED_KEYS_BORNE * self._documents.held:
-            return "records that share a key with a stored one"
-        return None
+    def _evidence(self) -> Evidence:
+        documents, pace = self._documents, self._progress.documents_per_request
+        omissions = [
+            *shortfalls.of_documents(documents, self._max_gone),
+            *shortfalls.of_sessions(self._sessions, pace or 1),
+            *(each for report in self.reporters for each in report()),
+        ]
+        whole, pending = shortfalls.held_whole(documents), documents.count(DocumentState.PENDING)
+        return Evidence(self._estimate or Estimate(), whole, pending, omissions)
 
     def _last_round_stands(self, estimate: Estimate) -> bool:
         """Until this round has an estimate, or has found more than the last thought was left."""
-        is_too_early = estimate.coverage is None and not estimate.missing
+        is_too_early = estimate.unseen is None and not estimate.missing
         fits = self._documents.held <= (self._progress.estimated_size or -1)
         return self._sessions.round > 1 and is_too_early and fits
 
-    def _share_held(self, pending_counts: bool = True) -> float:
-        """Of the documents that were hit, and those that the failed pages would have added."""
-        documents = self._documents
-        held, pending = documents.held, documents.count(DocumentState.PENDING)
-        unread = len(self._sessions.failed_pages()) * (self._progress.documents_per_request or 1)
-        found = held + pending + documents.count(DocumentState.FAILED) + unread
-        whole = held - len(documents.teasers) - len(documents.lacking_files)
-        return (whole + pending * pending_counts) / found if found else 1.0
-
-    def _apply(self, estimate: Estimate) -> None:
-        if missing := self._out_of_sight():
-            estimate = Estimate(missing=missing)
-        progress, documents = self._progress, self._documents
-        share = self._share_held(pending_counts=False)
-        # The strategy counts whatever was hit, documents that are gone, doubled or forgotten too.
-        lapsed = documents.count(
-            DocumentState.GONE, DocumentState.DUPLICATE, DocumentState.FORGOTTEN
-        )
-        size = estimate.size and min(estimate.size - lapsed, GREATEST_COUNT)
+    def _show(self, verdict: Verdict) -> None:
+        progress, documents, estimate = self._progress, self._documents, verdict.estimate
+        progress.omissions = [asdict(each) for each in verdict.omissions] or None
+        if self._last_round_stands(estimate):
+            progress.method = CARRIED
+            return
+        size = estimate.size and min(estimate.size, GREATEST_COUNT)
         left = estimate.sessions_left
         if left is not None and documents.count(DocumentState.FETCHED, DocumentState.PENDING):
             wanted = round(self._target * (size or 0)) - documents.held
             left += max(wanted if left else 0, documents.count(DocumentState.PENDING))
-        # Only a range with no doubt in it lets the figure read as the whole.
-        likeliest = estimate.coverage and min(estimate.coverage, max(UNPROVEN, estimate.low or 0))
-        progress.coverage = likeliest and likeliest * share
-        progress.coverage_low = estimate.low and estimate.low * share
-        progress.coverage_high = estimate.high and estimate.high * share
+        progress.coverage = estimate.coverage
+        progress.coverage_low, progress.coverage_high = estimate.low, estimate.high
         progress.method, progress.model = estimate.method, estimate.model
         progress.estimated_size, progress.missing = size, estimate.missing
         progress.requests_left = left and min(left, GREATEST_COUNT)

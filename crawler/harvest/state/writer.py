@@ -5,6 +5,7 @@ from contextlib import asynccontextmanager
 
 import trio
 
+from crawler.ending import Stop, StopReason
 from crawler.errors import Trouble
 from crawler.harvest.state.progress import Progress
 from crawler.store import history
@@ -12,7 +13,6 @@ from crawler.store.batch import Batch, write_batch
 from crawler.store.schema import now
 from crawler.store.sources import Claim
 from crawler.store.threads import Store
-from crawler.strategy.interfaces import Stop, StopReason
 from crawler.web.gate import Gate
 
 # At a polite rate each response commits before the next request. At a high one, several share.

@@ -1,7 +1,7 @@
 """Tests what every estimate assumes, with one rule for each way in which it can be false.
 
-A source that breaks one of these still gives healthy figures. Each rule returns its evidence and
-the setting that helps, in words for the user, or None.
+A source that breaks one of these still gives healthy figures. Each rule returns an omission,
+with its evidence and the setting that helps, or None.
 """
 
 import heapq
@@ -9,6 +9,7 @@ import math
 
 import numpy as np
 
+from crawler.omissions import Omission
 from crawler.query import Query
 from crawler.strategy.arrays import largest
 from crawler.strategy.coverage.audit import recent_finds
@@ -46,11 +47,12 @@ CHANCE = 3  # standard errors
 CUT_OFF_SHARE, CUT_OFF_CHANCE = 0.33, 0.8
 FEWEST_ALIKE, ENOUGH_HITS = 8, 20  # with 5 alike, short documents of ordinary sources qualify
 
-SPLIT_ADVICE = "declare a range of dates or numbers under [[ranges]], which splits such a query"
+SPLIT_ADVICE = "Declare a range of dates or numbers under [[ranges]], which splits such a query"
 TOTAL_ADVICE = (
-    "if the site groups similar results, turn that off under [request] parameters; "
+    "If the site groups similar results, turn that off under [request] parameters; "
     "if different records share a key, name a better `id` under [results]"
 )
+INDEX_ADVICE = "Wait until its index is whole again, or accept it as it is with --refresh"
 
 
 class CommonWordCheck:
@@ -90,11 +92,11 @@ class Assumptions:
         self.loss_check = IndexLossCheck(stats, self._lists)
         self.common_words = CommonWordCheck(stats)
         self._recomputed_at = 0.0
-        self.too_little_searched: str | None = None
-        self._never_shown: str | None = None
+        self.too_little_searched: Omission | None = None
+        self._never_shown: Omission | None = None
         self._dead_ends: list[CutList] = []
         self._unread: int | None = None  # a term
-        self._out_of_reach: list[tuple[float, str]] = []  # so many documents at least, and why
+        self._out_of_reach: list[tuple[float, Omission]] = []  # so many documents at least
 
     def observe(self, session: Session) -> None:
         self.loss_check.observe(session)
@@ -117,11 +119,12 @@ class Assumptions:
         self.loss_check, self._recomputed_at = IndexLossCheck(self._stats, self._lists), 0
         self._unread = None
 
-    def counter_evidence(self, most_unseen: float) -> str | None:
+    def counter_evidence(self, most_unseen: float) -> Omission | None:
         """Why an estimate that leaves at most so many documents unseen cannot be believed."""
         too_many = (why for count, why in self._out_of_reach if count >= most_unseen + 1)
-        plainly = self.loss_check.evidence() or self.too_little_searched or self._never_shown
-        return plainly or next(too_many, None)
+        if evidence := self.loss_check.evidence():
+            return Omission("lost index", len(self.loss_check.proofs), evidence, INDEX_ADVICE)
+        return self.too_little_searched or self._never_shown or next(too_many, None)
 
     @property
     def in_doubt(self) -> bool:
@@ -151,7 +154,7 @@ class Assumptions:
             self._out_of_reach = list(filter(None, found))
 
 
-def searches_too_little(stats: SourceStats) -> str | None:
+def searches_too_little(stats: SourceStats) -> Omission | None:
     """As where only titles are searched: terms fail to return the documents that hold them."""
     sample, limit = stats.sample, stats.paging.limit or np.inf
     terms = np.flatnonzero(stats.finished & (sample.frequencies < SHARE_OF_LIMIT * limit))
@@ -165,13 +168,14 @@ def searches_too_little(stats: SourceStats) -> str | None:
     searched = recall * np.median(sample.lengths[recent_finds(stats)])
     if recall >= LEAST_RECALL or searched >= FEWEST_SEARCHED_TERMS:
         return None
-    return (
+    evidence = (
         "the site searches only a few words of the text that it shows, so documents with rare "
-        "titles stay out of sight; give words from such titles with --seed-word"
+        "titles stay out of sight"
     )
+    return Omission("unsearched text", 1, evidence, "Give words from such titles with --seed-word")
 
 
-def counts_more_than_it_shows(stats: SourceStats, lists: WordLists) -> str | None:
+def counts_more_than_it_shows(stats: SourceStats, lists: WordLists) -> Omission | None:
     """As where editions are collapsed: lists end short of their totals, as a rule."""
     counted = [(each, total) for each in lists.whole if (total := each.total) and total.count]
     if len(counted) < FEWEST_LISTS:
@@ -184,14 +188,15 @@ def counts_more_than_it_shows(stats: SourceStats, lists: WordLists) -> str | Non
     if shown >= least - CHANCE * math.sqrt(least * (1 - least) / weights.sum()):
         return None
     example, total = counted[int(np.argmax(totals - known))]
-    return (
+    evidence = (
         f"the site's lists end after {shown:.0%} of the matches that it counts, as "
         f"{name_of(example.progress.query)} does after {example.progress.hits:,} of "
-        f"{total.count:,}; {TOTAL_ADVICE}"
+        f"{total.count:,}"
     )
+    return Omission("unshown matches", int((totals > known).sum()), evidence, TOTAL_ADVICE)
 
 
-def counts_more_than_is_left(stats: SourceStats, lists: WordLists) -> tuple[float, str] | None:
+def counts_more_than_is_left(stats: SourceStats, lists: WordLists) -> tuple[float, Omission] | None:
     """A query's total less the held documents that can match it: so many are surely unseen."""
     whole = {each.progress: each.known for each in lists.whole}
     known = dict(whole)
@@ -211,10 +216,12 @@ def counts_more_than_is_left(stats: SourceStats, lists: WordLists) -> tuple[floa
     if not (widest := max(gaps, key=lambda gap: gap[0], default=None)):
         return None
     unseen, count, held, progress = widest
-    return unseen - stats.paging.size, (
+    evidence = (
         f"the site counts {count:,} matches for {name_of(progress.query)}, and only about {held:,} "
-        f"of them were found; {TOTAL_ADVICE if progress in whole else SPLIT_ADVICE}"
+        f"of them were found"
     )
+    advice = TOTAL_ADVICE if progress in whole else SPLIT_ADVICE
+    return unseen - stats.paging.size, Omission("unshown matches", 1, evidence, advice)
 
 
 def dead_ends(stats: SourceStats, lists: WordLists) -> list[CutList]:
@@ -233,7 +240,7 @@ def dead_ends(stats: SourceStats, lists: WordLists) -> list[CutList]:
 
 def overflows_with_no_way_round(
     stats: SourceStats, lists: WordLists, cut: list[CutList]
-) -> tuple[float, str] | None:
+) -> tuple[float, Omission] | None:
     """As with form letters: neither a harvest nor an audit finds what lies past a dead end."""
     if not cut:
         return None
@@ -242,10 +249,11 @@ def overflows_with_no_way_round(
         # Spread over the hits, so that several words of the same documents count once.
         hits = list(each.progress.documents())
         hidden[hits] = np.maximum(hidden[hits], each.past_the_cut / len(hits))
-    return float(hidden.sum()), (
+    evidence = (
         f"the site cuts the list for {name_of(cut[0].progress.query)} off at {lists.limit:,} hits, "
-        f"and its documents have too few other words in common to reach the rest by; {SPLIT_ADVICE}"
+        f"and its documents have too few other words in common to reach the rest by"
     )
+    return float(hidden.sum()), Omission("overflow", len(cut), evidence, SPLIT_ADVICE)
 
 
 def unread_shared_word(stats: SourceStats, lists: WordLists) -> int | None:

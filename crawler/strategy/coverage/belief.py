@@ -3,14 +3,13 @@
 A belief is an array of odds, one for each number on a grid.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from crawler.strategy.arrays import Floats
 from crawler.strategy.coverage.audit import Tally
 from crawler.strategy.coverage.decline import DeclineGuess
 from crawler.strategy.coverage.totals import TotalsEstimate
+from crawler.strategy.interfaces import Unseen
 
 FIRST, STEP = -3, 0.05
 GRID = np.exp(np.arange(FIRST, 19, STEP))
@@ -37,21 +36,16 @@ MISSES = np.arange(-3, 30, 0.5)
 MISS_ODDS = np.exp(-(MISSES**2) / 2) + 0.005 * np.exp(-MISSES / 8) * (MISSES > 0)
 
 
-@dataclass(frozen=True)
-class Unseen:
-    fewest: int
-    likely: int
-    most: int
+def unseen_by(belief: Floats, method: str = "") -> Unseen:
+    below = np.cumsum(belief)
+    numbers = np.interp([TAIL, 0.5, 1 - TAIL], below / below[-1], GRID * np.exp(STEP / 2))
+    fewest, likely, most = map(int, numbers)
+    return Unseen(fewest, likely, most, method)
 
-    def at_most(self, seen: int) -> float:
-        """With more unseen than this, either the range or the likeliest figure is plainly false."""
-        return min(self.most, FAR_OFF * self.likely + FAR_OFF_SHARE * seen)
 
-    @classmethod
-    def of(cls, belief: Floats) -> "Unseen":
-        below = np.cumsum(belief)
-        numbers = np.interp([TAIL, 0.5, 1 - TAIL], below / below[-1], GRID * np.exp(STEP / 2))
-        return cls(*map(int, numbers))
+def plausibly_most(unseen: Unseen, seen: int) -> float:
+    """With more unseen than this, either the range or the likeliest figure is plainly false."""
+    return min(unseen.most, FAR_OFF * unseen.likely + FAR_OFF_SHARE * seen)
 
 
 def prior(seen: int) -> Floats:
@@ -75,11 +69,11 @@ def none_visible() -> Floats:
 
 def visible(tally: Tally, own_weight: float, seen: int, before: Floats) -> Floats:
     """The belief about the unseen documents that an audit can find."""
-    likely = seen
+    likely: float = seen
     for _ in range(3):
         draw_weights = np.exp(-tally.since / (MEMORY * likely + 10))
         belief = before * _audit_likelihood(tally, draw_weights, tally.pool / own_weight)
-        likely = Unseen.of(belief).likely
+        likely = unseen_by(belief).likely
     return belief
 
 

@@ -9,18 +9,18 @@ from crawler.query import Query
 from crawler.strategy.arrays import Floats
 from crawler.strategy.coverage.audit import PoolStats, RandomAudit, count_unreachable, recent_finds
 from crawler.strategy.coverage.belief import (
-    Unseen,
     after_decline,
     none_visible,
     prior,
     totals_likelihood,
+    unseen_by,
     visible,
     with_outside_pool,
 )
 from crawler.strategy.coverage.decline import YieldDecline
 from crawler.strategy.coverage.totals import TotalsAccuracy, TotalsEstimate, TotalsEstimator
 from crawler.strategy.history import AUDIT, Session
-from crawler.strategy.interfaces import HARVEST, Estimate, PageRequest
+from crawler.strategy.interfaces import HARVEST, Estimate, PageRequest, Unseen
 from crawler.strategy.stats import SourceStats
 
 FEWEST_DRAWS = 20  # with fewer, the belief would be mostly the prior
@@ -45,7 +45,7 @@ class Estimator:
         self._accuracy: TotalsAccuracy | None = None
         self._unreachable = 0.0
         self._recompute_due = 0.0
-        self._judged: tuple[Unseen, str] | None = None
+        self._judged: Unseen | None = None
         self._judged_at: tuple[int, ...] = ()
 
     def observe(self, session: Session) -> None:
@@ -75,8 +75,8 @@ class Estimator:
         self._recompute()
         return self._accuracy
 
-    def unseen(self) -> tuple[Unseen, str] | None:
-        """How many documents are unseen and how that was judged; None while it is too early."""
+    def unseen(self) -> Unseen | None:
+        """How many documents are unseen; None while it is too early."""
         sample = self._stats.sample
         sessions = len(self._stats.history.sessions)
         state = sessions, sample.seen, len(sample.learned), self.audit.exhausted
@@ -85,7 +85,7 @@ class Estimator:
             self._judged = self._judge() if sample.learned else None
         return self._judged
 
-    def _judge(self) -> tuple[Unseen, str] | None:
+    def _judge(self) -> Unseen | None:
         sample = self._stats.sample
         self._recompute()
         pool = self._pool = PoolStats.of(self._stats)
@@ -102,12 +102,12 @@ class Estimator:
             doubt = prior(sample.seen) / prior(sample.seen).sum() * 1e-3
             belief = (belief / belief.sum() + doubt) * totals_likelihood(by_totals)
             methods.append("the totals of common terms")
-        return (Unseen.of(belief), " and ".join(methods)) if methods else None
+        return unseen_by(belief, " and ".join(methods)) if methods else None
 
     def _before_audit(self) -> Floats:
         """A baseline's yield says little, and so does a later round's: the easy finds are gone."""
         stats, guess = self._stats, self._decline.guess()
-        if guess and stats.settings.selector == "adaptive" and not stats.known_at_start:
+        if guess and not (stats.settings.is_baseline or stats.known_at_start):
             return after_decline(guess, stats.sample.seen)
         return prior(stats.sample.seen)
 
@@ -136,18 +136,13 @@ class Estimator:
             self._recompute_due = 1.08 * work
 
 
-def to_estimate(
-    stats: SourceStats, unseen: Unseen, method: str, target: float, recent_yield: float
-) -> Estimate:
+def to_estimate(stats: SourceStats, unseen: Unseen, target: float, recent_yield: float) -> Estimate:
     """Puts the number of unseen documents into the figures and words that the user sees."""
     seen = stats.sample.seen
     allowed = max(1, MARGIN * (1 - target) * (seen + unseen.likely))
     return Estimate(
-        coverage=seen / (seen + unseen.likely),
-        low=seen / (seen + unseen.most),
-        high=seen / (seen + unseen.fewest),
-        method=method,
-        size=round(seen + unseen.likely),
+        seen,
+        unseen,
         model=_model(stats),
         sessions_left=_sessions_left(unseen.likely, allowed, recent_yield),
         missing=_missing(stats) if unseen.likely >= 1 else None,

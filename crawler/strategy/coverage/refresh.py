@@ -8,19 +8,19 @@ import math
 import numpy as np
 
 from crawler.strategy.arrays import Ints
-from crawler.strategy.coverage.belief import Unseen
 from crawler.strategy.coverage.totals import TotalsEstimator
+from crawler.strategy.interfaces import REFRESH_SHARE, Unseen
 from crawler.strategy.limits import SHARE_OF_LIMIT
 from crawler.strategy.stats import SourceStats
 
-# About a third of a first crawl. A quarter finds a tenth fewer of the new documents.
-BUDGET = 0.32  # of the first crawl's query sessions
+SEARCHING = 0.96  # of the round's sessions, so that it can end on an estimate within them
 LEAST_BUDGET = 200  # a third of a small source's would go on asking for its totals
 # The last few new documents cost the most to find.
 ENOUGH = 0.97  # of the growth in the totals
 FEWEST_TERMS = 3  # the growth of fewer totals may reflect one subject
 GROWTH_ERROR = 0.25  # new documents may use the common terms more or less than old ones
 LEAST_DOUBT = 3  # documents: totals of a dozen terms prove nothing whole
+METHOD = "the growth of the totals since the last round"
 
 
 class RefreshEstimator:
@@ -41,7 +41,8 @@ class RefreshEstimator:
 
     def is_outstanding(self, totals_estimator: TotalsEstimator) -> bool:
         """Whether new documents are likely to be unfound, with sessions left to look for them."""
-        if len(self._stats.history.sessions) >= max(LEAST_BUDGET, BUDGET * self.first_sessions):
+        budget = max(LEAST_BUDGET, SEARCHING * REFRESH_SHARE * self.first_sessions)
+        if len(self._stats.history.sessions) >= budget:
             return False
         if not (growths := self._growths(totals_estimator)):
             return True
@@ -60,11 +61,11 @@ class RefreshEstimator:
         older = stats.sample.seen - stats.known_at_start - published
         if older > left.most:  # the round before was wrong about what it left
             return None
-        ends = zip((left.fewest, left.likely, left.most), (-error, 0, error), strict=True)
+        ends = zip(left.numbers, (-error, 0, error), strict=True)
         # To find about as many as were thought to be left shows that there were more.
         olds = ((max(old // 5, old - older), round(added + off)) for old, off in ends)
         fewest, likely, most = (old + max(0, new - published) for old, new in olds)
-        return Unseen(fewest, likely, max(most, LEAST_DOUBT))
+        return Unseen(fewest, likely, max(most, LEAST_DOUBT), METHOD)
 
     def _growths(self, totals_estimator: TotalsEstimator) -> dict[int, int]:
         """By term. Empty where totals are missing or vague, or removals hide what was added."""

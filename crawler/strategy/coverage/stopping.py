@@ -1,11 +1,11 @@
-"""When to stop, and how much checking that takes."""
+"""When to stop searching, and how much checking that takes."""
 
 from collections import deque
 
 from crawler.query import Ending
 from crawler.strategy.equations import equation_8
 from crawler.strategy.history import AUDIT, PLAIN_PURPOSES, Session
-from crawler.strategy.interfaces import HARVEST, Estimate, Stop, StopReason
+from crawler.strategy.interfaces import HARVEST, Estimate
 
 # At a target of 95%, 1,000 hits hold about 50 new documents, which is enough for a steady ratio.
 # The bounds in sessions are for very large and very small pages.
@@ -18,7 +18,6 @@ PATIENCE, LEAST_PATIENCE = 600, 100  # sessions over which that is judged
 # benchmarks.calibration chose them: the soonest stops with none below 93% at a target of 95%.
 LIKELY_LEFT, MOST_LEFT = 0.85, 1.2
 MOST_SHORT = 0.01  # of the source: however low the target, the range may start only so far below
-MOST_LEFT_AT_THE_END = 1.5  # once no query pays, more work would hardly narrow the range
 
 # The audit's share of the query sessions.
 AUDIT_WHEN_FAR = 0.02  # enough for a rough figure
@@ -82,45 +81,17 @@ class StopRule:
             return AUDIT_WHEN_DIMINISHED if coverage >= target else 2 * AUDIT_WHEN_NEAR
         return AUDIT_WHEN_NEAR if high >= target or high - low > VAGUE else AUDIT_WHEN_FAR
 
-    def verdict(self, estimate: Estimate, target: float) -> Stop | None:
+    def cause_to_stop(self, estimate: Estimate, target: float) -> str | None:
+        """Returns why further queries do not pay, if that is so."""
         is_near = (estimate.low or 0) >= target - MOST_SHORT
-        is_shown = is_near and _leaves(estimate, target, LIKELY_LEFT, MOST_LEFT)
+        is_shown = is_near and estimate.reaches(target, LIKELY_LEFT, MOST_LEFT)
         if is_shown and self._has_diminished(target):
-            cause = f"recent queries took {self.recent_degree:,.0f} hits for each new document"
-            return _diminished(estimate, cause)
+            return f"recent queries took {self.recent_degree:,.0f} hits for each new document"
         in_doubt = (estimate.high or 1) >= target
         if (self._dry_audits or 0) >= (LAST_AUDIT_IN_DOUBT if in_doubt else LAST_AUDIT):
             found = round(self.recent_yield(self._patience) * self._patience)
-            cause = f"the last {self._patience} query sessions that it chose found {found} more"
-            return final_verdict(estimate, target, cause)
+            return f"the last {self._patience} query sessions that it chose found {found} more"
         return None
 
     def _has_diminished(self, target: float) -> bool:
         return len(self._recent) >= FEWEST_SESSIONS and equation_8(self.recent_degree) >= target
-
-
-def is_close_enough(estimate: Estimate, target: float) -> bool:
-    """What is asked of an estimate whose range more work would hardly narrow."""
-    return _leaves(estimate, target, 1, MOST_LEFT_AT_THE_END)
-
-
-def _leaves(estimate: Estimate, target: float, likely: float, most: float) -> bool:
-    coverage, low = estimate.coverage or 0, estimate.low or 0
-    return 1 - coverage <= likely * (1 - target) and 1 - low <= most * (1 - target)
-
-
-def final_verdict(estimate: Estimate, target: float, cause: str) -> Stop:
-    """The verdict once no query pays."""
-    if is_close_enough(estimate, target):
-        return _diminished(estimate, cause)
-    if (estimate.coverage or 0) >= target:
-        cause += "; the target may be reached, but the range is too wide to be sure"
-    elif estimate.coverage is None:
-        cause += "; the documents share too few words to show how many are out of sight"
-    elif estimate.missing:
-        cause += f"; what is left is probably {estimate.missing}"
-    return Stop(StopReason.STALLED, cause)
-
-
-def _diminished(estimate: Estimate, cause: str) -> Stop:
-    return Stop(StopReason.DIMINISHED, f"{cause}; checked against {estimate.method}")

@@ -1,19 +1,20 @@
 """The strategy for a listing with no search: read it, and claim what its own figures show."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from typing import Any
 
+from crawler.omissions import Effect, Omission
 from crawler.query import WHOLE_LISTING, Controls, ListingOffer, listing_since
 from crawler.strategy.interfaces import (
     DISCOVERY,
     Estimate,
     IndexLoss,
+    NoRequest,
     PageAnswer,
     PageRequest,
-    Stop,
-    StopReason,
+    Unseen,
 )
 from crawler.strategy.listings.progress import ListingProgress
 from crawler.strategy.vocabulary import DocumentTerms
@@ -93,10 +94,10 @@ class ListingStrategy:
         for progress in filter(None, (self._whole, self._changes)):
             progress.observe(request, answer)
 
-    def next_move(self) -> PageRequest | Stop:
+    def next_move(self) -> PageRequest | NoRequest:
         whole, changes = self._whole, self._changes
         if whole.is_read or self.lists_changes:
-            return self._verdict()
+            return self._stop()
         turn = changes if changes and whole.pages and not changes.is_read else whole
         return turn.next_page({DAY: self._offer.today} if self._offer.today else None)
 
@@ -111,35 +112,45 @@ class ListingStrategy:
         whole = self._whole
         return 0 if self.lists_changes else max(0, (whole.total or 0) - len(whole.documents))
 
-    def _verdict(self) -> Stop:
+    def _stop(self) -> NoRequest:
         name, count, total = self._offer.name, len(self._whole.documents), self._whole.total
-        read = f"{name} was read to its end"
-        if gaps := self._offer.gaps:
-            return Stop(StopReason.STALLED, f"{name} was read, but {'; and '.join(gaps)}. {ADVICE}")
+        if self._offer.gaps:
+            return NoRequest(f"{name} was read")
         if self._changes and self.lists_changes:
             since = self._changes.query.choices[0].value
-            return Stop(StopReason.COMPLETE, f"{name} was read for its changes since {since}")
-        if total is None or total < count:
-            return Stop(StopReason.COMPLETE, f"{read}, with {count:,} documents and no total")
-        if not self._left():
-            return Stop(StopReason.COMPLETE, f"{read}, and gave all {count:,} that it counts")
-        short = f"{read}, but gave {count:,} of the {total:,} that it counts"
-        if count >= self.target * total:
-            return Stop(StopReason.DIMINISHED, short)
-        return Stop(StopReason.STALLED, f"{short}. {ADVICE}")
+            return NoRequest(f"{name} was read for its changes since {since}")
+        read = f"{name} was read to its end"
+        if left := self._left():
+            example = f"it gave {count:,} of the {total:,} that it counts"
+            return NoRequest(read, (Omission("short listing", left, example, ADVICE, documents=0),))
+        if self._is_counted():
+            return NoRequest(f"{read}, and gave all {count:,} that it counts")
+        example = "the listing has no total and no search, so nothing shows that it is whole"
+        unchecked = Omission("unchecked listing", 1, example, ADVICE, Effect.UNTRIED)
+        return NoRequest(f"{read}, with {count:,} documents and no total", (unchecked,))
+
+    def _is_counted(self) -> bool:
+        """A total that is below the documents listed counts something else."""
+        total = self._whole.total
+        return total is not None and total >= len(self._whole.documents)
 
     def estimate(self) -> Estimate:
-        whole, left = self._whole, self._left()
+        whole, left, gaps = self._whole, self._left(), self._offer.gaps
         is_done = whole.is_read or self.lists_changes
-        if is_done and self._offer.gaps and not left:
-            return Estimate(missing="an unknown number of documents that the listing leaves out")
-        if not is_done and (whole.total is None or self._last or not left):
+        if is_done and gaps:
+            gap = Omission("short listing", len(gaps), "; and ".join(gaps), ADVICE)
+            if not left:
+                return Estimate(omissions=(gap,))
+            omissions: tuple[Omission, ...] = (replace(gap, documents=0),)  # the total counts them
+        elif not is_done and (whole.total is None or self._last or not left):
             return Estimate()
-        count = len(whole.documents)
-        share = count / (count + left) if left else 1.0
-        method = "the end of the listing" if whole.total is None else "the listing's own total"
+        else:
+            omissions = ()
+        count, is_counted = len(whole.documents), self._is_counted()
+        method = "the listing's own total" if is_counted else "the end of the listing"
         pages_left = None if is_done else round(left * whole.pages / max(1, count))
-        return Estimate(share, share, share, method, self._seen + left, sessions_left=pages_left)
+        unseen = Unseen(left, left, left, method, is_proof=is_counted)
+        return Estimate(self._seen, unseen, sessions_left=pages_left, omissions=omissions)
 
     def search_for_records(self, documents: Sequence[int]) -> _Unlisted:
         is_whole = self._whole.is_read and not (self._left() or self._offer.gaps)

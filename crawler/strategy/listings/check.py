@@ -14,14 +14,14 @@ import numpy as np
 
 from crawler.query import Ending, Query
 from crawler.strategy.arrays import Ints
-from crawler.strategy.coverage.belief import Unseen
-from crawler.strategy.interfaces import CHECK, PageAnswer, PageRequest
+from crawler.strategy.interfaces import CHECK, PageAnswer, PageRequest, Unseen
 from crawler.strategy.listings.reach import IN_TEMPLATE
 from crawler.strategy.operators.list_check import FEW_HOLDERS
 from crawler.strategy.sample import TITLE_WORDS
 from crawler.strategy.stats import SourceStats
 
 DRAWN, HOLDERS, READ_OUT = "drawn", "holders", "read out"  # in notes
+METHOD = "the share of the search's hits that the listing holds"
 
 COMMON_WORDS, EVERYDAY_WORDS = 8, 4  # whose totals are compared
 COMMON = 0.3  # of the documents: a word in more is an everyday one, which a site may ignore
@@ -107,7 +107,7 @@ class ListingCheck:
         likely, spread = sum(found), 2 * math.hypot(*found)
         usual = fmean(missed.values()) if missed else 1 / math.expm1(rate)
         most = UNLIKE * (likely + spread + 3 * usual)
-        return Unseen(int(max(0, likely - spread)), round(likely), round(most))
+        return Unseen(int(max(0, likely - spread)), round(likely), round(most), METHOD)
 
     def _weights(self, documents: Set[int]) -> dict[int, float]:
         """How many times harder than the average each is to hit: a stub has few words to draw."""

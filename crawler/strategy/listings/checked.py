@@ -1,8 +1,10 @@
 """The strategy for a listing beside a search: read it, check it, and search for what it lacks."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
+from crawler.omissions import Omission
 from crawler.query import WHOLE_LISTING, Controls
 from crawler.strategy.history import GIVEN
 from crawler.strategy.interfaces import (
@@ -12,13 +14,13 @@ from crawler.strategy.interfaces import (
     REVISIT,
     Estimate,
     IndexLoss,
+    NoRequest,
     PageAnswer,
     PageRequest,
     RecordSearch,
-    Stop,
-    StopReason,
+    Unseen,
 )
-from crawler.strategy.listings.check import ListingCheck
+from crawler.strategy.listings.check import METHOD, ListingCheck
 from crawler.strategy.listings.progress import ListingProgress
 from crawler.strategy.listings.reach import share_out_of_reach
 from crawler.strategy.seeds import GivenWords
@@ -26,7 +28,7 @@ from crawler.strategy.vocabulary import DocumentTerms
 from crawler.strategy.word_strategy import WordStrategy
 
 MOST_OUT_OF_REACH = 0.99
-METHOD = "the share of the search's hits that the listing holds"
+ADVICE = "Give a sitemap that has them as the `url`, or their words with --seed-word"
 
 
 class CheckedListingStrategy:
@@ -102,7 +104,7 @@ class CheckedListingStrategy:
                 self._listed.update(pair)
                 self._hit.update(pair)
 
-    def next_move(self) -> PageRequest | Stop:
+    def next_move(self) -> PageRequest | NoRequest:
         if not self._listing.is_read:
             return self._listing.next_page()
         if self._is_searching or self._check.is_refuted(self._wanted):
@@ -110,15 +112,16 @@ class CheckedListingStrategy:
         if request := self._given.next() or self._check.required() or self._given.unfinished():
             return request
         if (self.estimate().low or 0) >= self._wanted:
-            return Stop(StopReason.DIMINISHED, f"{self._offer.name} was read, and {self._held()}")
+            return NoRequest(f"{self._offer.name} was read, and {self._held()}")
         return self._check.draw() or self._search()
 
-    def _search(self) -> PageRequest | Stop:
+    def _search(self) -> PageRequest | NoRequest:
         move = self._words.next_move()
-        if isinstance(move, Stop) and move.reason is StopReason.DIMINISHED:
+        if isinstance(move, NoRequest) and not move.omissions and (hidden := self._unreachable()):
             estimate = self.estimate()
-            if (estimate.coverage or 0) < self.target and self._unreachable():
-                return Stop(StopReason.STALLED, f"queries find little more, but {estimate.missing}")
+            if estimate.missing and not estimate.reaches(self.target):
+                gap = Omission("out of reach", hidden, estimate.missing, ADVICE, documents=0)
+                return NoRequest("queries find little more", (gap,))
         return move
 
     def _held(self) -> str:
@@ -133,11 +136,7 @@ class CheckedListingStrategy:
             return self._less_unreachable(self._words.estimate())
         if self._check.is_refuted(self._wanted) or not (unseen := self._check.unseen()):
             return Estimate()
-        seen = self._stats.sample.seen
-        found = seen - len(self._empty)
-        shares = (found / (found + n) for n in (unseen.likely, unseen.most, unseen.fewest))
-        coverage, low, high = shares
-        return Estimate(coverage, low, high, METHOD, seen + unseen.likely)
+        return Estimate(self._stats.sample.seen - len(self._empty), unseen)
 
     def _unreachable(self) -> int:
         """The documents that the word strategy's estimate cannot know to be missing."""
@@ -149,14 +148,12 @@ class CheckedListingStrategy:
         return round(unlisted * beyond / (1 - beyond) + min(alive, len(empty - hit)))
 
     def _less_unreachable(self, estimate: Estimate) -> Estimate:
-        seen, hidden = self._stats.sample.seen, self._unreachable()
-        most = seen / (seen + hidden) if hidden else 1
-        if estimate.coverage is None or estimate.coverage <= most:
+        unseen, hidden = estimate.unseen, self._unreachable()
+        if unseen is None or unseen.likely >= hidden:
             return estimate
         missing = f"about {hidden:,} documents are neither listed nor within the reach of search"
-        low = (estimate.low or 0) * seen / (seen + 2 * hidden)
-        high = seen / (seen + hidden / 2)
-        return Estimate(estimate.coverage * most, low, high, METHOD, seen + hidden, missing=missing)
+        unseen = Unseen(hidden / 2, unseen.likely + hidden, unseen.most + 2 * hidden, METHOD)
+        return replace(estimate, unseen=unseen, sessions_left=None, missing=missing)
 
     def findings(self) -> dict[str, Any]:
         if not self._listing.is_read:

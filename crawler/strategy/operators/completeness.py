@@ -6,9 +6,8 @@ from datetime import date
 import numpy as np
 
 from crawler.query import Ending, Query, Range
-from crawler.strategy.choosing import Proof
 from crawler.strategy.history import Session
-from crawler.strategy.interfaces import CHECK, PageRequest
+from crawler.strategy.interfaces import CHECK, Estimate, PageRequest, Unseen
 from crawler.strategy.operators.list_check import CheckWords, ListCheck
 from crawler.strategy.operators.slices import narrowed, pieces
 from crawler.strategy.operators.tree import Kind, Part, Tree
@@ -20,7 +19,7 @@ CHECKED_HITS = 100  # with none of so many outside the list, under 3% of the sou
 ROUND, COUNTED_TIMES = 10, 4
 FEWEST_CHECKS, MOST_CHECKS = 4, 40  # query sessions: enough for several words, yet a small cost
 WITHHELD = 0.99  # below this share of their totals, parts that were read in full prove nothing
-
+METHOD = "the source's own totals"
 
 MOST_NAMED = 10
 LONGEST_TEXT = 80
@@ -82,25 +81,34 @@ class CompletenessCheck:
         size = self.tree.added_size if self.trusts_sums and not self.withholds else None
         return size if size and len(self._hit) <= size else None
 
-    def proof(self, working: bool) -> Proof | None:
+    def unseen(self, working: bool) -> Unseen | None:
         """A list that is not yet confirmed gives a rough size, while parts are being worked on."""
         held = len(self._hit)
         if self.holds_all():
             if self._is_checked():
-                return Proof(0, 0, 0, f"the source's totals come to {held:,}, and all were hit")
-            checking = "checking that the source's list leaves nothing out"
-            return self._proof_by_list() or Proof(0, 0, held, checking)
+                return Unseen(0, 0, 0, METHOD, is_proof=True)
+            return self._proof_by_list() or Unseen(0, 0, held, METHOD)
         if size := self.size:
             left, fewest = self._unseen_among(size)
-            detail = f"the source's totals add up to {size:,} documents"
-            return Proof(left, fewest, size - held, detail, is_checked=True)
+            return Unseen(fewest, left, size - held, METHOD, is_proof=True)
         if proof := self._proof_by_list():
             return proof
         listed = self.tree.root.count or 0
         if working and listed > held and not self.withholds:
-            left, _ = self._unseen_among(listed)
-            return Proof(left, 0, 2 * listed - held, f"the source lists {listed:,} documents")
+            return Unseen(0, self._unseen_among(listed)[0], 2 * listed - held, METHOD)
         return None
+
+    def cause_to_stop(self, target: float) -> str | None:
+        """Returns what the source's own totals or list show, once that is the target."""
+        unseen, held = self.unseen(working=False), len(self._hit)
+        if unseen and unseen.is_none:
+            return f"the source's totals come to {held:,}, and all were hit"
+        estimate = Estimate(self._stats.sample.seen, unseen)
+        if not (unseen and unseen.is_proof and estimate.reaches(target, most=1)):
+            return None
+        if unseen.method == METHOD:
+            return f"the source's totals add up to {self.size:,} documents"
+        return f"the source's list of {held:,} was read to its end, and words found no other"
 
     def _unseen_among(self, size: int) -> tuple[int, int]:
         """The likeliest number and the fewest. What this round has not hit, an earlier may have."""
@@ -131,12 +139,11 @@ class CompletenessCheck:
 
     def check_list(self, target: float) -> PageRequest | None:
         """A word that tests a list whose totals prove nothing, until that shows the target."""
-        proof = self.proof(working=False)
-        if proof and (not proof.most or proof.shows(target, self._stats.sample.seen)):
+        if self.cause_to_stop(target):
             return None
         return self._list_check.propose(listed) if (listed := self._sole_list()) else None
 
-    def _proof_by_list(self) -> Proof | None:
+    def _proof_by_list(self) -> Unseen | None:
         listed = self._sole_list()
         unshown = max(0, (self.tree.root.count or 0) - len(listed))
         return self._list_check.proof(listed, unshown) if listed else None
@@ -214,7 +221,7 @@ def _listed(part: Part) -> set[int]:
     return own.union(*(each.documents() for each in part.slices))
 
 
-def describe_unsplit(tree: Tree, dates: frozenset[str], most_unseen: int | None) -> list[str]:
+def describe_unsplit(tree: Tree, dates: frozenset[str], most_unseen: float | None) -> list[str]:
     """The largest parts of which the source has shown less than it holds.
 
     Other queries go on finding what a part did not show, so no gap is larger than what is unseen.
@@ -224,7 +231,7 @@ def describe_unsplit(tree: Tree, dates: frozenset[str], most_unseen: int | None)
     gaps = []
     for part in tree.numbered.values():
         if (gap := _gap(part)) is not None:
-            gaps.append((min(gap, most_unseen or gap), part))
+            gaps.append((min(gap, round(most_unseen or gap)), part))
     gaps.sort(key=lambda each: -each[0])
     named = [f"{_name(part.query, dates)}: {_missing(gap)}" for gap, part in gaps[:MOST_NAMED]]
     return named + [f"and {len(gaps) - MOST_NAMED:,} more"] * (len(gaps) > MOST_NAMED)

@@ -10,9 +10,8 @@ from statistics import median
 
 import numpy as np
 
-from crawler.strategy.choosing import Proof
 from crawler.strategy.history import QueryProgress, Session
-from crawler.strategy.interfaces import CHECK, PageRequest
+from crawler.strategy.interfaces import CHECK, PageRequest, Unseen
 from crawler.strategy.limits import LIMIT_STEP, SHARE_OF_LIMIT
 from crawler.strategy.stats import SourceStats
 from crawler.strategy.unlisted import unlisted
@@ -78,7 +77,7 @@ class ListCheck:
         self._stats, self._words = stats, words
         self._lists: dict[QueryProgress, None] = {}
         self._sessions = 0
-        self._judged: tuple[tuple[int, int], Proof | None] | None = None
+        self._judged: tuple[tuple[int, int], Unseen | None] | None = None
 
     def observe(self, session: Session) -> None:
         if "whole" in session.request.note:
@@ -97,23 +96,19 @@ class ListCheck:
         last = listed[-_last_count(listed) :] if len(self._lists) % 2 else ()
         return self._words.request(most, True, last) or self._words.request(most, True)
 
-    def proof(self, listed: Sequence[int], unshown: int) -> Proof | None:
+    def proof(self, listed: Sequence[int], unshown: int) -> Unseen | None:
         """`unshown` is by how much the list's total exceeds its length."""
         state = self._sessions, len(listed)
         if not self._judged or self._judged[0] != state:
             self._judged = state, self._judge(listed, unshown)
         return self._judged[1]
 
-    def _judge(self, listed: Sequence[int], unshown: int) -> Proof | None:
+    def _judge(self, listed: Sequence[int], unshown: int) -> Unseen | None:
         lists = [each.documents() for each in self._lists if self._is_whole(each)]
         others = listed[: -_last_count(listed)]
         if not (left := unlisted(others, lists)):
             return None
-        detail = (
-            f"the source's list of {len(listed):,} documents was read to its end, and it held all "
-            f"{len(set[int]().union(*lists)):,} that {len(lists)} words found"
-        )
-        return Proof(max(left[0], unshown), 0, unshown + left[1], detail, METHOD, is_checked=True)
+        return Unseen(0, max(left.likely, unshown), unshown + left.most, METHOD, is_proof=True)
 
     def _is_whole(self, progress: QueryProgress) -> bool:
         """A limit that is not known yet would be round, or whole pages."""

@@ -5,9 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from crawler.query import Ending, Query
-from crawler.strategy.choosing import Proof
 from crawler.strategy.history import Session
-from crawler.strategy.interfaces import ASIDES, HARVEST, PROBE, PageRequest
+from crawler.strategy.interfaces import ASIDES, HARVEST, PROBE, PageRequest, Unseen
 from crawler.strategy.operators.completeness import CompletenessCheck, describe_unsplit
 from crawler.strategy.operators.detection import OperatorProbes
 from crawler.strategy.operators.frontier import Frontier
@@ -38,6 +37,12 @@ LATEST = 16  # sessions on parts; the first large pages would hide a dry spell f
 
 
 class OperatorPlanner:
+    """Chooses queries that use operators, ranges or choices, in competition with the selector.
+
+    Its requests have purposes of their own. That keeps them out of the selector's yield and the
+    recent mean degree, which says nothing where a query excludes known documents.
+    """
+
     def __init__(self, stats: SourceStats) -> None:
         self._stats = stats
         self._probes = OperatorProbes(stats, 0)
@@ -60,6 +65,7 @@ class OperatorPlanner:
         self._completeness.observe(session)
 
     def propose(self, selector_yield: float, target: float) -> PageRequest | None:
+        """Returns a request that should beat the new documents a session of single terms."""
         if self.probing and (request := self._probes.propose()):
             return request
         completeness, page_size = self._completeness, self._stats.paging.size
@@ -67,7 +73,7 @@ class OperatorPlanner:
             return completeness.check() or completeness.check_list(target)
         if request := completeness.check_list(target):
             return request
-        if (proof := self.proof()) and proof.shows(target, self._stats.sample.seen):
+        if self.cause_to_stop(target):
             threshold = self._turns.threshold_past_target(page_size)
         else:
             threshold = self._turns.threshold(selector_yield, page_size, self._is_thorough())
@@ -85,10 +91,14 @@ class OperatorPlanner:
         note = {"in": self._tree.root.number, "words": [query.text], "share": 0, "known": known}
         return PageRequest(query, 1, PART, note)
 
-    def proof(self) -> Proof | None:
-        return self._completeness.proof(working=self._turns.idle < STILL_WORKING)
+    def unseen(self) -> Unseen | None:
+        """Returns what the source's own totals or list show. It is read every turn, so is cheap."""
+        return self._completeness.unseen(working=self._turns.idle < STILL_WORKING)
 
-    def findings(self, most_unseen: int | None) -> dict[str, Any]:
+    def cause_to_stop(self, target: float) -> str | None:
+        return self._completeness.cause_to_stop(target)
+
+    def findings(self, most_unseen: float | None) -> dict[str, Any]:
         if self.probing and not self._probes.attempt:
             return {}
         notable = {

@@ -8,11 +8,10 @@ from collections import defaultdict
 from collections.abc import Generator, Iterator, Sequence
 
 from crawler.query import Ending
-from crawler.strategy.interfaces import CHECK, PageRequest
+from crawler.strategy.interfaces import CHECK, PageRequest, Unseen
 from crawler.strategy.limits import LIMIT_STEP
 from crawler.strategy.registers.answers import Answers, Results
 from crawler.strategy.registers.column import SearchedColumn
-from crawler.strategy.registers.remainder import Remainder
 from crawler.strategy.registers.walk import typed
 from crawler.strategy.unlisted import unlisted
 
@@ -31,7 +30,7 @@ class RegisterListCheck:
 
     def run(
         self, first_texts: Sequence[str], target: float
-    ) -> Generator[PageRequest, None, Remainder | None]:
+    ) -> Generator[PageRequest, None, Unseen | None]:
         """None where the list lacks something, or too little was shown."""
         listed, counted = list(self._listed.documents), []
         for text in self._pieces():
@@ -39,11 +38,11 @@ class RegisterListCheck:
             if not (yield from self._agrees(text, len(counted[-1]))):
                 return None
             left = unlisted(listed, counted)
-            if left and len(listed) >= target * (len(listed) + left[1]):
+            if left and len(listed) >= target * (len(listed) + left.most):
                 for other in map(self._column.field.comparable, first_texts):
                     if not (yield from self._agrees(other, len(self._matches(other)))):
                         return None
-                return Remainder(left[0], 0, left[1])
+                return left
         return None
 
     def _pieces(self) -> Iterator[str]:

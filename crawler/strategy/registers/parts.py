@@ -6,10 +6,11 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from crawler.query import Choice, Ending, Matching, Query, Range, Total
+from crawler.strategy.interfaces import Unseen
 from crawler.strategy.registers.answers import Answers, Requests, Results
 from crawler.strategy.registers.column import SearchedColumn
 from crawler.strategy.registers.list_check import RegisterListCheck
-from crawler.strategy.registers.remainder import Remainder, total_of
+from crawler.strategy.registers.remainder import total_of
 from crawler.strategy.registers.sweep import sweep
 from crawler.strategy.registers.walk import Walk
 
@@ -52,7 +53,7 @@ class RegisterPart:
         self.query, self._dividers, self._can_be_sent = query, dividers, can_be_sent
         self.held: set[int] = set()
         self._walk: Walk | None = None
-        self._left: Remainder | None = None  # by the latest divider that has finished
+        self._left: Unseen | None = None  # by the latest divider that has finished
         self._held_then = 0
         self._is_proven = False  # by its narrower parts
         self._undivided: set[int] = set()  # held before any divider was used
@@ -95,7 +96,7 @@ class RegisterPart:
             self.hold(results.documents)
             is_listed = self._answers.is_whole(results) and len(self.held) <= 1.1 * results.shown
             if is_listed or results.ending is Ending.FAILED:  # the harvest counts failed pages
-                self._left = Remainder()
+                self._left = Unseen()
                 return
             if not self._parent and self.owed is None:
                 yield from self._check_list(results)
@@ -109,16 +110,16 @@ class RegisterPart:
         if not self._dividers and self.owed != 0:
             self._shared.unsplit[self.query] = None
             room = self._answers.room
-            self._left = Remainder(LIKELY_HIDDEN * room, 0, MOST_HIDDEN * room)
+            self._left = Unseen(0, LIKELY_HIDDEN * room, MOST_HIDDEN * room)
             self._held_then = len(self.held)
         elif self._walk is None and len(self._shared.unsplit) == named:
             left = self.remainder()  # entries with no value in any of the controls
             if left and left.likely > len(self.held) * (1 / self.target - 1):
                 self._shared.unsplit[self.query] = None
 
-    def remainder(self) -> Remainder | None:
+    def remainder(self) -> Unseen | None:
         if (owed := self.owed) is not None:
-            return Remainder(owed, owed, owed)
+            return Unseen(owed, owed, owed)
         earlier = self._left and self._left.less(len(self.held) - self._held_then)
         latest = self._walk.remainder() if self._walk else None
         # A field that is often empty reaches few entries, and so sees few that are left.
@@ -200,7 +201,7 @@ class RegisterPart:
         in_parts = total_of(part.remainder() for part in parts)
         if isinstance(divider, Select) and divider.is_required:
             self._is_proven = all(part.owed == 0 for part in parts)
-        elif self._results and in_parts == Remainder():
+        elif self._results and in_parts == Unseen():
             # A round total may be only where counting stops, unless the parts add up to it.
             self._is_proven = self._results.total == Total(len(self.held))
         returned = set().union(*(part.held for part in parts))
@@ -233,14 +234,14 @@ class RegisterPart:
                 else _Span(self, query)
             )
 
-    def _unreturned(self, before: set[int], returned: set[int]) -> Remainder:
+    def _unreturned(self, before: set[int], returned: set[int]) -> Unseen:
         """Entries with no value in a control are in none of its parts. Those held before show how
         common they are."""
         missed = len(before - returned)
         scale = len(returned) / (len(before) - missed + 1) if before else 0
         if self._parent:  # the doubt of many small parts does not add up
-            return Remainder(missed * scale, 0, 2 * missed * scale)
-        return Remainder(missed * scale, 0, (missed + 2 * missed**0.5 + 1) * scale)
+            return Unseen(0, missed * scale, 2 * missed * scale)
+        return Unseen(0, missed * scale, (missed + 2 * missed**0.5 + 1) * scale)
 
 
 class _Span(RegisterPart):
@@ -253,5 +254,5 @@ class _Span(RegisterPart):
         yield from self._answers.read(self.query, lambda read: not self._answers.overflows(read))
         self.hold(self._answers.results[self.query].documents)
 
-    def remainder(self) -> Remainder:
-        return Remainder()
+    def remainder(self) -> Unseen:
+        return Unseen()

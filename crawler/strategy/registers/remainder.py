@@ -1,9 +1,10 @@
 """How many entries are still unseen, and how a walk measures that."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from math import sqrt
 from typing import NamedTuple
+
+from crawler.strategy.interfaces import Unseen
 
 BATCHES_COMBINED = 6
 LEAST_DRAWS = 20
@@ -12,27 +13,9 @@ LEAST_DRAWS = 20
 SKEW = 1.3
 
 
-@dataclass(frozen=True)
-class Remainder:
-    likely: float = 0
-    least: float = 0
-    most: float = 0
-
-    def __add__(self, other: "Remainder") -> "Remainder":
-        return Remainder(
-            self.likely + other.likely, self.least + other.least, self.most + other.most
-        )
-
-    def at_least(self, owed: float) -> "Remainder":
-        return Remainder(*(max(owed, n) for n in (self.likely, self.least, self.most)))
-
-    def less(self, found: int) -> "Remainder":
-        return Remainder(*(max(0, n - found) for n in (self.likely, self.least, self.most)))
-
-
-def total_of(remainders: Iterable[Remainder | None]) -> Remainder | None:
+def total_of(remainders: Iterable[Unseen | None]) -> Unseen | None:
     """None if any is unknown."""
-    total = Remainder()
+    total = Unseen()
     for remainder in remainders:
         if remainder is None:
             return None
@@ -51,7 +34,7 @@ class Measurement(NamedTuple):
     step: float  # what one more find would typically have added
 
 
-def combined(measurements: Sequence[Measurement], held: int) -> Remainder | None:
+def combined(measurements: Sequence[Measurement], held: int) -> Unseen | None:
     latest = measurements[-BATCHES_COMBINED:]
     draws = sum(each.draws for each in latest)
     if draws < LEAST_DRAWS:
@@ -65,4 +48,4 @@ def combined(measurements: Sequence[Measurement], held: int) -> Remainder | None
         variance += weight**2 * each.variance
         step += weight**2 * each.step
     spread = 2 * sqrt(variance)
-    return Remainder(likely * SKEW, max(0, net - spread), likely * SKEW**2 + spread + 3 * step)
+    return Unseen(max(0, net - spread), likely * SKEW, likely * SKEW**2 + spread + 3 * step)

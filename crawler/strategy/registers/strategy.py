@@ -5,11 +5,13 @@ resumes, and takes in a page that came late, by starting that generator again.
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from datetime import date
 from typing import Any
 
 import numpy as np
 
+from crawler.omissions import Omission
 from crawler.query import Controls, Ending, Matching, Query, Register
 from crawler.strategy.interfaces import (
     ASIDES,
@@ -17,10 +19,9 @@ from crawler.strategy.interfaces import (
     REVISIT,
     Estimate,
     IndexLoss,
+    NoRequest,
     PageAnswer,
     PageRequest,
-    Stop,
-    StopReason,
     StrategySettings,
 )
 from crawler.strategy.registers.answers import Answers, Requests
@@ -34,6 +35,7 @@ PARTS_NAMED = 5
 HIGHEST_TARGET = 0.995  # no sample can show more
 PROBING_SESSIONS = 12  # enough to meet the return limit and the order
 SMALL_ALPHABET = 17  # digits, hexadecimal ones and a separator
+ADVICE = "Declare a further field or a list of values under [[boxes]]"
 
 
 class RegisterStrategy:
@@ -83,7 +85,7 @@ class RegisterStrategy:
     def learn(self, document: int, terms: DocumentTerms, partial: bool) -> None:
         """A register is not searched by its terms."""
 
-    def next_move(self) -> PageRequest | Stop:
+    def next_move(self) -> PageRequest | NoRequest:
         return self._advance() or self._stop()
 
     def estimate(self) -> Estimate:
@@ -92,14 +94,15 @@ class RegisterStrategy:
         missing = self._unsplit() and f"entries beyond the return limit of {self._unsplit()}"
         if left is None or not held or (self._rounds > 1 and not is_over):
             return Estimate(missing=missing if is_over else None)
-        is_counted = self._whole.owed is not None
+        if self._whole.owed is not None:
+            return Estimate(
+                held, replace(left, method="the site's total", is_proof=True), missing=missing
+            )
+        # Any number may lie behind a query that fails, and the sample takes it for an empty one.
+        if any(each.ending is Ending.FAILED for each in self._answers.in_order):
+            return Estimate(missing="the entries of the queries that fail")
         return Estimate(
-            coverage=held / (held + left.likely),
-            low=held / (held + left.most),
-            high=held / (held + left.least),
-            method="the site's total" if is_counted else "a sample of what is left to ask",
-            size=round(held + left.likely),
-            missing=missing,
+            held, replace(left, method="a sample of what is left to ask"), missing=missing
         )
 
     def findings(self) -> dict[str, Any]:
@@ -183,20 +186,21 @@ class RegisterStrategy:
         by_script = {ord(w[0]) >> 7: w[:shortest] for w in words if len(w) >= shortest}
         return list(by_script.values())
 
-    def _stop(self) -> Stop:
-        held, estimate = len(self._whole.held), self.estimate()
+    def _stop(self) -> NoRequest:
+        held, estimate, unsplit = len(self._whole.held), self.estimate(), self._unsplit()
+        if self._whole.owed == 0:
+            return NoRequest(f"all {held:,} entries that the site lists are held")
+        cause, counted = "no query that would find much is left", 0 if estimate.unseen else None
+        if unsplit:
+            example, count = f"nothing in the form splits {unsplit}", len(self._round.unsplit)
+            return NoRequest(
+                cause, (Omission("overflow", count, example, ADVICE, documents=counted),)
+            )
         has_failed = any(each.ending is Ending.FAILED for each in self._answers.in_order)
-        if self._whole.owed == 0 and not has_failed:
-            return Stop(StopReason.COMPLETE, f"all {held:,} entries that the site lists are held")
-        unsplit = self._unsplit() and f"; nothing in the form splits {self._unsplit()}"
-        if estimate.low is not None and estimate.low >= self._round.target:
-            detail = f"the entries held are at least {estimate.low:.1%} of the register"
-            return Stop(StopReason.DIMINISHED, detail + (unsplit or ""))
-        return Stop(
-            StopReason.STALLED,
-            f"no query is left that would show the target to be reached{unsplit or ''}. "
-            "Declare a further field or a list of values under [[boxes]]",
-        )
+        if has_failed or estimate.reaches(self.target):  # the harvest reports failed queries
+            return NoRequest(cause)
+        example = "the form's boxes cannot show that the target is reached"
+        return NoRequest(cause, (Omission("out of reach", 1, example, ADVICE, documents=counted),))
 
     def _unsplit(self) -> str | None:
         names = [self._named(query) for query in self._round.unsplit]

@@ -9,13 +9,13 @@ from typing import Protocol
 import numpy as np
 
 from crawler.query import Choice, Ending, Matching, Query, TextField
+from crawler.strategy.interfaces import Unseen
 from crawler.strategy.registers.answers import Answers, Requests, Results
 from crawler.strategy.registers.column import SearchedColumn
 from crawler.strategy.registers.pieces import OVERFLOW_SIZE, Piece, PieceTree
 from crawler.strategy.registers.remainder import (
     BATCHES_COMBINED,
     Measurement,
-    Remainder,
     combined,
     total_of,
 )
@@ -48,7 +48,7 @@ class WalkedPart(Protocol):
     def has_other_controls(self) -> bool: ...
     def read(self) -> Requests: ...
     def hold(self, documents: Sequence[int]) -> None: ...
-    def remainder(self) -> Remainder | None: ...
+    def remainder(self) -> Unseen | None: ...
 
 
 def typed(scope: Query, field: TextField, text: str) -> Query:
@@ -150,18 +150,18 @@ class Walk:
             self._has_new_start &= self._usual_yield > 0 or self._has_just_overflowed
             unsaved = self._measure(texts, expected, chances, drawn.tolist())
 
-    def remainder(self) -> Remainder | None:
+    def remainder(self) -> Unseen | None:
         return total_of([self._within_reach(), self._out_of_reach()])
 
-    def _within_reach(self) -> Remainder | None:
+    def _within_reach(self) -> Unseen | None:
         if self._is_exhausted:
-            return Remainder(0, 0, UNTRIED_LETTERS * len(self._added))
+            return Unseen(0, 0, UNTRIED_LETTERS * len(self._added))
         owed = self._tree.owed - (len(self._added) - self._held_at_survey)
         left = combined(self._measurements, len(self._added))
         return left and left.at_least(owed)
 
-    def _out_of_reach(self) -> Remainder | None:
-        rejected = Remainder(self._rejected, 0, 2 * self._rejected)
+    def _out_of_reach(self) -> Unseen | None:
+        rejected = Unseen(0, self._rejected, 2 * self._rejected)
         return total_of([rejected, *(part.remainder() for part in self._parts)])
 
     def _is_enough(self) -> bool:
@@ -178,7 +178,7 @@ class Walk:
             return False
         if sum(each.draws for each in self._measurements[-BATCHES_COMBINED:]) < DRAWS_TO_STOP:
             return False
-        lost = (self._out_of_reach() or Remainder()).most
+        lost = (self._out_of_reach() or Unseen()).most
         return left is not None and left.most <= max(allowed - lost, allowed / 4)
 
     def _resume(self) -> Requests:

@@ -9,8 +9,8 @@ import numpy as np
 from benchmarks.corpus import Corpus
 from benchmarks.crawl import Crawl
 from benchmarks.engine import Behaviour, Engine
+from benchmarks.selector_alone import SelectorAlone
 from crawler.strategy.interfaces import Pins, StrategySettings
-from crawler.strategy.word_strategy import WordStrategy
 
 WORDS = tuple(f"w{number}" for number in range(1500))
 
@@ -33,7 +33,7 @@ def crawl_of(selector, texts=None, seeds=("w30",), pins=None, lag=0, **behaviour
 def restart(crawl):
     """Swaps in a new strategy that knows only what a database would hold."""
     settings, controls = crawl.strategy.stats.settings, crawl.strategy.controls
-    crawl.strategy = WordStrategy(settings, crawl.vocabulary, controls, checked=False)
+    crawl.strategy = SelectorAlone(settings, crawl.vocabulary, controls)
     for request, answer in crawl.log:
         crawl.strategy.observe(replace(request, note=json.loads(json.dumps(request.note))), answer)
     for number, terms in enumerate(crawl.terms):

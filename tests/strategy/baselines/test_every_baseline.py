@@ -1,7 +1,8 @@
 import pytest
 
+from crawler.ending import StopReason
 from crawler.query import Ending
-from crawler.strategy.interfaces import PageAnswer, Pins, StopReason
+from crawler.strategy.interfaces import PageAnswer, Pins
 from crawler.strategy.selectors import SELECTORS
 from tests.strategy.baselines.sources import crawl_of, requests, restart
 

@@ -30,7 +30,7 @@ def test_an_audit_joins_its_draws_and_a_replay_has_them_all():
 def test_foreign_words_that_find_nothing_share_one_query_session():
     done = crawl(LARGE_PAGES, foreign_words=WORDS_OF_MANY_LANGUAGES).run()
     assert len(requests(done, "scout")) == 1
-    assert done.replayed().next_move().reason == done.stop.reason
+    assert done.replayed_stop().reason == done.stop.reason
 
 
 def drops_mixed_scripts(query):

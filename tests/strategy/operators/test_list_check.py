@@ -39,7 +39,7 @@ def test_a_whole_list_ends_the_crawl_after_a_few_words(change):
     assert (done.stop.reason, done.coverage) == ("diminished", 1)
     assert len(done.log) < 190  # the list ends with its short documents, which are hard to hit
     assert 0.95 <= estimate.low < estimate.coverage < estimate.high == 1
-    assert done.replayed().next_move() == done.stop
+    assert done.replayed_stop() == done.stop
 
 
 def test_the_exact_total_on_a_last_page_outlasts_the_guesses_before_and_after_it():
@@ -93,4 +93,4 @@ def test_a_size_that_adds_up_ends_the_crawl_once_splitting_brings_little():
     assert done.stop.reason == "diminished"
     assert done.strategy.estimate().coverage == done.coverage > 0.97
     assert not requests(done, "audit")
-    assert done.replayed().next_move() == done.stop
+    assert done.replayed_stop() == done.stop

@@ -58,7 +58,7 @@ def test_complete_where_the_totals_add_up(behaviour, most):
     assert (done.stop.reason, done.coverage) == ("complete", 1)
     assert len(done.log) <= most
     assert done.strategy.estimate().low == 1
-    assert done.replayed().next_move() == done.stop
+    assert done.replayed_stop() == done.stop
 
 
 def test_a_round_total_is_believed_once_common_words_bear_it_out():
