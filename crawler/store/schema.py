@@ -9,7 +9,7 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy import BigInteger, Column, DateTime, Double, Integer, LargeBinary
 
-REVISION = 5  # of the newest migration
+REVISION = 6  # of the newest migration
 OLDEST_USABLE = REVISION  # an older one works too where the migrations since only add indexes
 VERSION_TABLE = "crawler_schema_version"
 ESCAPED_NUL = re.compile(r"(?<!\\)((?:\\\\)*)\\u0000")

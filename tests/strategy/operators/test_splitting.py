@@ -59,7 +59,7 @@ def test_the_parts_of_a_split_are_disjoint_and_together_whole(behaviour, seed):
     def matches(part):
         return done.engine.matches(part.query).tolist()
 
-    for part in done.strategy._operators._tree.parts.values():
+    for part in done.strategy._planner._tree.parts.values():
         term_splits = [split for split in part.term_splits if split.exact and not split.abandoned]
         rest = part.rest if part.rest and part.rest.exact else None
         children = part.slices or [p for p in term_splits if not rest or p.number < rest.number]
