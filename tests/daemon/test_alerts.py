@@ -81,16 +81,12 @@ def test_only_what_is_new_is_told(told, reason, more, event):
     assert event_of(source, source.seconds) == event
 
 
-@pytest.mark.parametrize(
-    ("cause", "command"),
-    [("nothing new", "add books --seed-word WORD"), ("give its `id`", "status books")],
-)
-def test_seed_words_are_advised_only_where_the_cause_has_no_remedy_of_its_own(cause, command):
+def test_a_stall_gets_no_advice_but_its_own():
     alert = SimpleNamespace(
         name="books", event="stalled", stop_reason="stalled", documents=3, made_at=now(),
-        stop_detail=cause,
+        stop_detail="nothing new; but some failed. Run it again.",
     )  # fmt: skip
-    assert message_of(alert)["command"] == f"crawler {command}"
+    assert message_of(alert)["text"].endswith("Run it again. For details: crawler status books")
 
 
 @pytest.mark.slow

@@ -42,7 +42,7 @@ def test_oai_that_gives_less_than_it_counts_is_not_complete(harvest):
         assert ending(harvest(site.oai)) == ("stalled", 30, 0.6)
 
 
-@pytest.mark.parametrize(("books", "stop"), [(45, "stalled"), (25, "complete")])
+@pytest.mark.parametrize(("books", "stop"), [(45, "stalled"), (25, "diminished")])
 def test_oai_with_no_total_may_run_dry_only_after_a_short_page(harvest, books, stop):
     with Repository(books) as site:
         site.most, pages = 1000, site.records
@@ -54,7 +54,7 @@ def test_oai_with_no_total_may_run_dry_only_after_a_short_page(harvest, books, s
         assert ending(harvest(site.oai))[:2] == (stop, min(30, books))
 
 
-@pytest.mark.parametrize(("count", "stop"), [(200, "stalled"), (150, "complete")])
+@pytest.mark.parametrize(("count", "stop"), [(200, "stalled"), (150, "diminished")])
 def test_next_links_that_end_at_a_usual_limit_prove_nothing(harvest, count, stop):
     def answer(asked):
         start = int(asked.params.get("start", 0))
@@ -198,7 +198,7 @@ def two_lists(site, asked):
     return data({"posts": records(site, range(1, 28)), "notes": records(site, range(28, 48))})
 
 
-WHOLE = ("complete", 47, 1)
+WHOLE = ("diminished", 47, pytest.approx(0.999))  # with no total, nothing proves it
 ENDINGS = {
     **dict.fromkeys([paged_atom, rss_of_summaries, json_feed, catalogue, opds_2], WHOLE),
     **dict.fromkeys([one_file, unnamed_pages], WHOLE),

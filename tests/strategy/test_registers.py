@@ -3,6 +3,7 @@ from dataclasses import replace
 
 import pytest
 
+from benchmarks.crawl import stop_of
 from benchmarks.register_site import Habits, MemoryHarvest, MemoryRegister, a_to_z
 from crawler.ending import StopReason
 from crawler.query import Ending, Matching, Query, Range, TextField
@@ -102,7 +103,7 @@ def test_a_restart_repeats_no_page_and_a_finished_harvest_stays_finished(habits)
     pages = [(request.query, request.page) for request, _ in run.log]
     assert len(set(pages)) == len(pages) and run.coverage >= 0.95
     run.restart()
-    assert run.strategy.next_move().reason is stop.reason
+    assert stop_of(run.strategy, run.strategy.next_move()).reason is stop.reason
 
 
 def test_a_page_that_failed_is_gone_on_from_when_it_is_answered():
@@ -216,7 +217,7 @@ def test_a_list_with_a_round_total_or_none_is_checked_by_counting_pieces(totals,
     assert 0.95 <= run.strategy.estimate().low < 1
     run.restart()
     run.strategy.controls = replace(run.site.controls, can_jump=can_jump)
-    assert run.strategy.next_move() == stop
+    assert stop_of(run.strategy, run.strategy.next_move()) == stop
 
 
 @pytest.mark.parametrize("can_jump", [True, False])

@@ -24,7 +24,7 @@ def test_an_audit_joins_its_draws_and_a_replay_has_them_all():
     assert sum(map(len, joined)) > 5 * len(joined) > 0
     replayed = done.replayed()
     assert len(replayed._estimator.audit.draws) == len(done.strategy._estimator.audit.draws)
-    assert replayed.next_move().reason == "diminished"
+    assert done.replayed_stop().reason == "diminished"
 
 
 def test_foreign_words_that_find_nothing_share_one_query_session():
