@@ -1,12 +1,13 @@
-"""What stands round the records of an API's response: the total, the way on, and errors."""
+"""What stands round the records of an API's response: the total and the way on."""
 
 import re
 from collections.abc import Mapping
 from typing import Any
 
 from crawler.messages import Request, Response
+from crawler.phrases.parameters import CURSOR_IN_RESPONSE, CURSOR_SENT_AS, NEXT_IN_RESPONSE
 from crawler.query import Total
-from crawler.reading.data import Keys, leaves, squeezed, strings
+from crawler.reading.data import Keys, leaves, squeezed
 from crawler.reading.html import web_url
 from crawler.reading.selectors import path_to, value_at
 
@@ -32,23 +33,9 @@ _TOTAL_NAMES = tuple(
     )
 )
 _NOT_TOTALS = re.compile(r"shards|facet|aggreg|time|took|pages|perpage|pagecount|pagetotal|param")
-_NEXT = re.compile(
-    r"(odata|link|hydra)?next(page|results?|record)?"
-    r"(url|uri|link|href|cursor|cursormark|token|offset|start|position|number|key|id)?"
-)
-_CURSOR = re.compile(
-    r"(end)?cursor|scrollid|after|(continuation|resumption|page)token|continuation|bookmark"
-)
-_CURSOR_PARAMETERS = {
-    "nextrecordposition": "startRecord",
-    "scrollid": "scroll_id",
-    "endcursor": "after",
-    "next": "cursor",
-}
 _EXACT = ("numFoundExact", "exhaustiveNbHits")
 _PARTIAL = ("incomplete_results", "timed_out", "_shards.failed", "responseHeader.partialResults")
 _MORE = re.compile(r"(has)?more(results|items|pages)?|hasnext(page)?")
-_ERROR = re.compile(r"errors?|error(message|msg|code)|exception|diagnostics?|fault")
 _ONE_SEARCH = re.compile(r"[\w.]*\[\d+\](?=\.)")
 _LINK_HEADER = re.compile(r"<([^<>]*)>([^<]*)")
 _REL_NEXT = re.compile(r"""rel\s*=\s*("[^"]*\bnext\b|'?next\b)""", re.IGNORECASE)
@@ -112,8 +99,7 @@ def cursor_headers(response: Response) -> dict[str, str]:
         # X-Next-Cursor, or with a maker's name, as in X-Ms-Continuation
         for start in (0, 1, 2) if words[0] in ("x", "pagination") else (0,):
             name = "".join(words[start : start + 1] + [w.title() for w in words[start + 1 :]])
-            is_onward = _NEXT.fullmatch(name.lower()) or _CURSOR.fullmatch(name.lower())
-            if is_onward and not re.search("prev|retry|reset|limit|start", header):
+            if _leads_on(name.lower()) and not re.search("prev|retry|reset|limit|start", header):
                 found.setdefault(header, name)
     return found
 
@@ -132,7 +118,7 @@ def find_next(
     named += [(name, response.headers[header]) for header, name in cursor_headers(response).items()]
     # A link is surer than a token, and a bare `cursor` may only echo the one that was sent.
     offers = [
-        (not isinstance(offer, Request), not _NEXT.fullmatch(squeezed(name)), offer)
+        (not isinstance(offer, Request), not NEXT_IN_RESPONSE.fullmatch(squeezed(name)), offer)
         for name, found in named
         if (offer := _way_on(name, found, response.url, parameter))
     ]
@@ -144,25 +130,14 @@ def says_last(data: Any) -> bool:
     return any(n in ("islast", "last") if flag else _MORE.fullmatch(n) for n, flag in flags)
 
 
-def error_in(data: Any, status: int) -> str:
-    """The site's words for what went wrong, or "" where nothing did."""
-    if not isinstance(data, dict):
-        return ""
-    for keys, value in leaves(data):
-        for depth, key in enumerate(keys[:2], 1):
-            if value and _ERROR.fullmatch(squeezed(key)):
-                said = value_at(path_to(*keys[:depth]), data)
-                return " ".join(strings(said if value is not True else data))[:2000] or "an error"
-    failed = data.get("ok") is False or data.get("success") is False or status >= 400
-    if failed or data.get("status") in ("error", "fail", "failed") or data.get("timed_out") is True:
-        return " ".join(strings(data))[:2000] or "an error"
-    return ""
-
-
 def _count(value: Any) -> int | None:
     if isinstance(value, str) and re.fullmatch(r"[0-9]{1,15}", value.strip()):
         return int(value)
     return value if type(value) is int and 0 <= value < 10**15 else None
+
+
+def _leads_on(name: str) -> bool:
+    return bool(NEXT_IN_RESPONSE.fullmatch(name) or CURSOR_IN_RESPONSE.fullmatch(name))
 
 
 def _offers(keys: Keys, value: Any) -> list[tuple[str, Any]]:
@@ -173,7 +148,7 @@ def _offers(keys: Keys, value: Any) -> list[tuple[str, Any]]:
         links = (link for link in value[:10] if isinstance(link, dict))
         return [("next", link.get("href")) for link in links if link.get("rel") == "next"]
     inside_next = len(names) > 1 and names[-2] == "next"
-    named = _NEXT.fullmatch(names[-1]) or _CURSOR.fullmatch(names[-1])
+    named = _leads_on(names[-1])
     if named or (inside_next and names[-1] in ("href", "url", "link", "page", "offset")):
         return [(keys[-1], value)]
     return []
@@ -197,4 +172,4 @@ def _way_on(
 def _parameter_for(name: str) -> str:
     """nextPageToken is sent back as pageToken."""
     bare = re.sub(r"^_?next[-_]?", "", name, flags=re.IGNORECASE)
-    return _CURSOR_PARAMETERS.get(squeezed(name)) or bare[:1].lower() + bare[1:] or "cursor"
+    return CURSOR_SENT_AS.get(squeezed(name)) or bare[:1].lower() + bare[1:] or "cursor"

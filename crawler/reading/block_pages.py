@@ -7,6 +7,15 @@ that talks of captchas or passwords.
 import re
 from itertools import accumulate
 
+from crawler.phrases.access import (
+    BLOCKED,
+    CHALLENGE,
+    DEMAND_TO_SIGN_IN,
+    NEEDS_JAVASCRIPT,
+    SIGN_IN,
+    SIGN_IN_FOR_AN_EXTRA,
+)
+from crawler.phrases.notation import Phrase
 from crawler.reading.html import (
     BLOCK_PAGE_CHARACTERS,
     Line,
@@ -16,7 +25,6 @@ from crawler.reading.html import (
     visible_text,
 )
 from crawler.reading.page_regions import in_margin
-from crawler.reading.phrases import any_of
 
 DEMAND_CHARACTERS = 300  # of content beside a demand to sign in or to accept terms
 _SHELL_CHARACTERS = 80
@@ -40,42 +48,6 @@ _CAPTCHA_WIDGET = (
 _OTHER_USE = "textarea:not([name*=captcha]), input[type=password], input[type=email]"
 _QUOTATION = re.compile(r'["“„«「][^"“”»」]*["“”»」]')
 _QUOTING_TAGS = ("article", "blockquote", "pre", "code", "q", "li", "dd")
-_CHALLENGE_WORDS = any_of(
-    r"(?:verify|verifying|confirm|prove|sure)_(?:that_)?you(?:_are"
-    r"|['’]re)_(?:a_)?(?:human|not_a_r?o?bot) "
-    r"are_you_(?:a_)?(?:human|robot)(?=\?) checking_(?:your_browser|if_the_site_connection) "
-    "unusual_traffic_from_your complete_the_(?:security_check|captcha) you_have_been_blocked "
-    "your_(?:ip|ip_address|access|request)_(?:has_been|was|is)_(?:temporarily_)?blocked "
-    "(?:sent|made)_too_many_requests sie_(?:ein_mensch|kein_roboter)_sind "
-    "vous_(?:êtes_(?:un_)?humain|n['’]êtes_pas_un_robot) (?:eres|es)_(?:un_)?humano "
-    "no_(?:eres|es)_un_robot não_é_um_robô non_sei_un_robot geen_robot_bent "
-    "вы_не_робот что_вы_человек",
-    "人机验证 请完成(?:安全)?验证 请输入验证码 "
-    "ロボットではないことを 人間であることを確認 로봇이_아님을",
-)
-_SIGN_IN_DEMAND = any_of(
-    r"(?:please|must|need_to|have_to)_(?:be_)?(?:log|sign)(?:ged|ed)?_[io]n "
-    r"(?:log|sign)_in_(?:is_required|required|to_(?:continue|view|read|see|access|search)) "
-    "your_session_has_(?:expired|timed_out) authentication_required "
-    "bitte_(?:melden|loggen)_sie_sich "
-    "anmeldung_erforderlich veuillez_vous_(?:connecter|identifier) "
-    "connexion_requise (?:debes?|necesitas?)_iniciar_sesión необходимо_(?:войти|авторизоваться) "
-    "требуется_авторизация",
-    "请先?登录 請先?登入 ログインしてください ログインが必要 로그인이_필요",
-)
-# "Please log in to leave a comment" leaves the page readable.
-_FOR_AN_EXTRA = re.compile(
-    r"\bto (?!continue|view th|read|see th|access|search|use|proceed|your|the|log|sign)\w"
-    r"|comment|komment|coment|коммент|评论|コメント|댓글"
-)
-_SIGN_IN_TITLE = any_of(
-    r"(?:log|sign)-?_[io]n anmeld\w+ connexion iniciar_sesión entrar accedi inloggen вход",
-    "登录 登入 ログイン 로그인",
-)
-_SCRIPT_DEMAND = re.compile(
-    r"(?:enable|requires?|need|turn on|without|aktivier|activ|habilit|attiv|включ|启用).{0,40}"
-    r"javascript|javascript.{0,40}(?:required|enabled|disabled|aktivier|activ|включ|有効)"
-)
 _APP_ROOT = "#root, #app, #__next, #__nuxt, app-root, [ng-app], [data-reactroot]"
 _LANGUAGE = re.compile(r"\s*([a-z]{2,3})(?![a-z])")
 
@@ -87,7 +59,9 @@ def is_challenge(page: Page) -> bool:
     lines = page.few_lines
     if lines is None:
         return False
-    if _CHALLENGE_TITLE.fullmatch(page.title.lower()) or saying(_CHALLENGE_WORDS, lines):
+    if _CHALLENGE_TITLE.fullmatch(page.title.lower()):
+        return True
+    if saying(CHALLENGE, lines) or saying(BLOCKED, lines):
         return True
     # A captcha that guards a comment or login form is not in the way of the page.
     widget = page.tree.css_first(_CAPTCHA_WIDGET)
@@ -102,7 +76,7 @@ def asks_to_sign_in(page: Page) -> bool:
     lines = page.few_lines
     if lines is None:
         return False
-    if any(not _FOR_AN_EXTRA.search(text) for text in saying(_SIGN_IN_DEMAND, lines)):
+    if any(not SIGN_IN_FOR_AN_EXTRA.search(text) for text in saying(DEMAND_TO_SIGN_IN, lines)):
         return has_box or content_within(lines, DEMAND_CHARACTERS)
     return has_box and content_within(lines, 0)
 
@@ -111,7 +85,7 @@ def needs_javascript(page: Page) -> bool:
     """Whether the page is an empty shell that a script fills."""
     if not page.tree.css_first("script") or (lines := page.few_lines) is None:
         return False
-    others = [line for line in lines if not _SCRIPT_DEMAND.search(line.text.lower())]
+    others = [line for line in lines if not NEEDS_JAVASCRIPT.search(line.text)]
     has_empty_root = any(not visible_text(root) for root in page.tree.css(_APP_ROOT)[:3])
     only_demands = len(others) < len(lines) and len(page.lines) <= _SHELL_LINES
     is_shell = has_empty_root or only_demands or not page.lines
@@ -135,13 +109,13 @@ def page_language(page: Page) -> str | None:
 def _is_headed_sign_in(page: Page) -> bool:
     """A document about logins has its heading after the site's login box; a block page, before."""
     nodes = page.tree.css("h1, input[type=password]")[:20]
-    says = [node.tag == "h1" and bool(_SIGN_IN_TITLE.search(node.text().lower())) for node in nodes]
+    says = [node.tag == "h1" and bool(SIGN_IN.search(node.text())) for node in nodes]
     if any(says):
         return any(node.tag == "input" for node in nodes[says.index(True) :])
-    return bool(_SIGN_IN_TITLE.search(page.title.lower()))
+    return bool(SIGN_IN.search(page.title))
 
 
-def saying(words: re.Pattern[str], lines: list[Line]) -> list[str]:
+def saying(words: Phrase, lines: list[Line]) -> list[str]:
     """The lines in which the page addresses these words to its visitor, and does not quote them."""
     said = []
     for line in lines:

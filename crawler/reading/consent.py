@@ -5,28 +5,13 @@ from urllib.parse import urlsplit
 
 from selectolax.lexbor import LexborNode
 
+from crawler.phrases.access import ACCEPT_FOR_AN_EXTRA, ACCEPTS, COOKIES, DEMAND_TO_ACCEPT, TERMS
 from crawler.reading.block_pages import DEMAND_CHARACTERS, content_within, saying
 from crawler.reading.html import Page, ancestors, attribute, markup_names, name_words, squeeze
 from crawler.reading.page_regions import in_margin
-from crawler.reading.phrases import any_of
 
-ACCEPTS = any_of(
-    "accept agree i_(?:have_read|understand|acknowledge|consent) accepte[rz]? accepteren acept(?:o"
-    "|ar) aceit(?:o|ar) concordo accett[oa] akkoord stimme zustimmen einverstanden godkänn(?:er)? "
-    "godta hyväksyn akceptuję zgadzam souhlasím принимаю принять соглас(?:ен|на)",
-    "akzeptier 同意 동의",
-)
-_TERMS = any_of(
-    "(?<!search\\s)terms conditions_(?:of_(?:use|access)|d.utilisation|générales) disclaimer "
-    "agreement licen[cs]e eula (?:legal|copyright)_notice usage_policy agb "
-    "términos condiciones aviso_legal termos condições termini condizioni regulamin podmínky",
-    "bedingungen haftungsausschluss voorwaarden villkor vilkår käyttöehd услови соглашени "
-    "规约 条款 條款 协议 声明 規約 免責 약관",
-)
-_DEMAND = re.compile(
-    r"\b(?:must|please|need to|have to|required to)(?: first)?(?: read and)? (?:accept|agree to)\b"
-)
-_FOR_AN_EXTRA = re.compile(r"cookie|download|comment|regist(?:er|ration)\b(?<!the register)")
+__all__ = ["ACCEPTS", "asks_to_accept_terms", "offers_to_accept"]
+
 _CLICKABLE = (
     "button, label, a[href], input:is([type=submit i], [type=button i], [type=image i], "
     "[type=checkbox i])"
@@ -44,8 +29,12 @@ def asks_to_accept_terms(page: Page) -> bool:
     lines = page.few_lines
     if lines is None:
         return False
-    demands = (text for text in saying(_DEMAND, lines) if not _FOR_AN_EXTRA.search(text))
-    return any(map(_TERMS.search, demands)) and content_within(lines, DEMAND_CHARACTERS)
+    demands = (
+        text
+        for text in saying(DEMAND_TO_ACCEPT, lines)
+        if not (COOKIES.search(text) or ACCEPT_FOR_AN_EXTRA.search(text))
+    )
+    return any(map(TERMS.search, demands)) and content_within(lines, DEMAND_CHARACTERS)
 
 
 def offers_to_accept(page: Page) -> bool:
@@ -56,7 +45,7 @@ def offers_to_accept(page: Page) -> bool:
 def _is_headed_terms(page: Page) -> bool:
     headings = (node.text() for node in page.tree.css("h1, h2, legend")[:3] if not in_margin(node))
     names = [page.title, next(headings, ""), name_words(urlsplit(page.url).path.rpartition("/")[2])]
-    return any(len(name) <= _LONGEST_HEADING and _TERMS.search(name.lower()) for name in names)
+    return any(len(name) <= _LONGEST_HEADING and TERMS.search(name) for name in names)
 
 
 def _accepts(node: LexborNode) -> bool:
@@ -77,7 +66,7 @@ def _is_aside(node: LexborNode) -> bool:
     if in_margin(node) or any(re.search("cookie|onetrust", markup_names(n)) for n in near):
         return True
     # A banner is a few words on cookies; terms may mention them too, but at length.
-    if any("cookie" in (text := n.text().lower()) and len(text) < 400 for n in near[:3]):
+    if any(len(text := n.text()) < 400 and COOKIES.search(text) for n in near[:3]):
         return True
     form = next((n for n in ancestors(node) if n.tag == "form"), None)
     return form is not None and form.css_first(_OTHER_USE) is not None

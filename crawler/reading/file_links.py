@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache, lru_cache
 
+from publicsuffixlist import PublicSuffixList
 from selectolax.lexbor import LexborNode
 
 from crawler.messages import Response
+from crawler.phrases.documents import DOWNLOAD, FULL_TEXT, NOT_THE_CONTENT, OTHER_DOCUMENTS
 from crawler.reading.data import leaves, strings
 from crawler.reading.file_types import DATA, PDF, TEXTS, extension, file_name
 from crawler.reading.html import Page, ancestors, attribute, host_of, markup_names, squeeze, web_url
@@ -21,11 +23,9 @@ COVER = 2000  # characters: a page with less text may be only the cover of its d
 BUTTON_NOTE = 20  # characters beside a button, such as its file's size
 PROSE = 300  # characters round a link, which then cites its file
 
-_FULL_TEXT = re.compile(r"full[ -]?text|volltext|texte intégral|texto completo|全文", re.I)
-_OFFERS = "herunterladen|télécharge|descarga|scarica|baixar|скачать|下载|ダウンロード|view/open"
 _FORMATS = "pdf|docx?|epub|rtf|odt"
 _DOWNLOAD = re.compile(
-    rf"\bdownload\b|{_OFFERS}|\(pdf\b"
+    rf"{DOWNLOAD.pattern}|\(pdf\b"
     rf"|^\W*(?:(?:view|open|get|as) )?(?:{_FORMATS})\b(?! \w{{3}})",
     re.I,
 )
@@ -33,17 +33,8 @@ _DOWNLOAD_PATH = re.compile(r"/(?:download|bitstreams?|viewcontent|get_?file|pdf
 # Most links fail this. It is quick because it is for lower case, and each choice opens with a fixed
 # character.
 _HINT = re.compile(
-    rf"\.(?:{'|'.join(TEXTS | DATA)})\b|{_DOWNLOAD_PATH.pattern}|download|{_OFFERS}|{_FORMATS}"
-    rf"|{_FULL_TEXT.pattern}"
-)
-_NOT_CONTENT = re.compile(
-    r"\b(?:cite|citations?|bibtex|endnote|ris|export|adobe|acrobat|statistics|app store)\b", re.I
-)
-_OTHERS = re.compile(
-    r"\b(?:related|similar|recommend\w*|references|bibliography|cited|see also|popular|latest"
-    r"|recent|most (?:read|viewed|downloaded)|more (?:from|like|by)|navbar|navigation)\b"
-    r"(?! versions?\b)",
-    re.I,
+    rf"\.(?:{'|'.join(TEXTS | DATA)})\b|{_DOWNLOAD_PATH.pattern}|{_FORMATS}"
+    rf"|{DOWNLOAD.choices}|{FULL_TEXT.choices}"
 )
 _SITE_FOOTER = re.compile(r"(?<!card )(?<!panel )\bfooter\b", re.I)
 _REFRESH = re.compile(r"url\s*=\s*['\"]?([^'\"]+)", re.I)
@@ -134,7 +125,7 @@ def is_about_others(node: LexborNode) -> bool:
 
 @lru_cache(maxsize=4096)  # a site repeats its names and headings on every page
 def _names_others(words: str) -> bool:
-    return bool(_OTHERS.search(words))
+    return bool(OTHER_DOCUMENTS.search(words))
 
 
 def _is_site_footer(node: LexborNode, names: str) -> bool:
@@ -193,13 +184,13 @@ def _linked(page: Page, root: LexborNode) -> Iterator[tuple[LexborNode, int, Fil
         if href.startswith("#") or not (url := page.absolute(href)):
             continue
         is_offered = is_download or _DOWNLOAD.search(label) or _DOWNLOAD.search(title)
-        is_full_text = _FULL_TEXT.search(label) and len(label) < 40
+        is_full_text = FULL_TEXT.search(label) and len(label) < 40
         name = file_name(url) or (file_name(label) if label.count(" ") < 4 else "")
         if extension(name) in _PICTURES and not is_offered and anchor.css_first("img"):
             continue  # an illustration, which links to itself in full size
         if name:
             yield anchor, OFFERED if is_offered or is_full_text else PLAIN, FileLink(url, name)
-        elif _NOT_CONTENT.search(f"{label} {href}"):
+        elif NOT_THE_CONTENT.search(f"{label} {href}"):
             continue
         elif is_full_text:
             yield anchor, OFFERED, FileLink(url, label, Promise.CONTENT)
@@ -232,10 +223,16 @@ def _is_a_button(anchor: LexborNode) -> bool:
 
 def _is_same_site(url: str, other: str) -> bool:
     """Files are often on a host beside the site's, such as files.example.org."""
-    one, two = (host_of(each).split(".") for each in (url, other))
-    is_under_country = len(two) > 2 and len(two[-1]) == 2 and len(two[-2]) <= 3  # as in ox.ac.uk
-    labels = len(two) if two[-1].isdigit() else 2 + is_under_country
-    return one[-labels:] == two[-labels:]
+    host, own = host_of(url), host_of(other)
+    if host == own or own.rpartition(".")[2].isdigit():  # an IP address has no hosts beside it
+        return host == own
+    return f".{host}".endswith(f".{_public_suffixes().privatesuffix(own) or own}")
+
+
+@cache
+def _public_suffixes() -> PublicSuffixList:
+    """Returns the list that comes with the library. Reading it takes 50 ms, so it waits for use."""
+    return PublicSuffixList()
 
 
 def _each_once(found: Iterable[tuple[int, FileLink]], own_url: str) -> tuple[FileLink, ...]:

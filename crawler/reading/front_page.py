@@ -5,13 +5,15 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 from crawler.messages import Response
+from crawler.phrases.access import ACCEPTS
+from crawler.phrases.forms import SEARCH_PAGE
 from crawler.reading.block_pages import (
     asks_to_sign_in,
     is_challenge,
     needs_javascript,
     page_language,
 )
-from crawler.reading.consent import ACCEPTS, asks_to_accept_terms, offers_to_accept
+from crawler.reading.consent import asks_to_accept_terms, offers_to_accept
 from crawler.reading.data import format_of, leaves, parse_data
 from crawler.reading.forms import Form, LoginForm, form_at, login_form, register_forms, search_forms
 from crawler.reading.html import Page, attribute, parse_page
@@ -114,11 +116,9 @@ def obstacle_on(page: Page) -> Verdict | None:
 def _search_page(page: Page) -> str | None:
     """Where a home page that has no form of its own links to one."""
     origin = "/".join(page.url.split("/")[:3]) + "/"
-    words = {"search", "suche", "recherche", "buscar", "búsqueda", "cerca", "zoeken", "поиск"}
-    words |= {"検索", "搜索", "검색"}
     for anchor in page.tree.css("a[href]")[:2000]:
         label = split_words(anchor.text()[:60])
-        leads_on = words & set(label[:3]) and not ACCEPTS.search(anchor.text().lower())
+        leads_on = any(map(SEARCH_PAGE.fullmatch, label[:3])) and not ACCEPTS.search(anchor.text())
         url = page.absolute(attribute(anchor, "href")) if leads_on else None
         if url and url.startswith(origin) and url.partition("#")[0] != page.url:
             return url

@@ -14,15 +14,6 @@ from crawler.source import FileLink
 MAX_HITS = 20_000  # on one page
 
 _CUT_SHORT = re.compile(r"(…|\.\.\.)[\])]?\s*$|^\s*(…|\.\.\.)")
-_BLAMES_QUERY = re.compile(
-    r"syntax|pars(e|ing) ?(error|exception|fail)|(cannot|could not|failed to|unable to) parse"
-    r"|(invalid|malformed|bad|empty|illegal|missing) (search|query|operator|offset|page|param)"
-    r"|too (short|long|many (terms|words|clauses)|common|general|broad|large|deep)|stop ?word"
-    r"|(at least|minimum of|more than) \w+ (characters|letters)|must be set|unbalanced"
-    r"|(enter|provide|specify) (a|an|some|your) (search|query|keyword|term)|result window"
-    r"|only the first [\d,]+|out of range|zu kurz|trop court|demasiado cort|слишком коротк",
-    re.IGNORECASE,
-)
 
 
 class Verdict(StrEnum):
@@ -78,7 +69,3 @@ def check_hit_count(count: int) -> None:
 
 def is_cut_short(text: str) -> bool:
     return bool(_CUT_SHORT.search(text[:8]) or _CUT_SHORT.search("x" + text[-8:]))
-
-
-def blames_query(message: str) -> bool:
-    return bool(_BLAMES_QUERY.search(message))

@@ -8,6 +8,7 @@ from zlib import crc32
 from selectolax.lexbor import LexborNode
 
 from crawler.messages import Request, Response
+from crawler.phrases.results import BAD_QUERY
 from crawler.query import Total
 from crawler.reading.api_metadata import next_in_headers, read_total
 from crawler.reading.block_pages import asks_to_sign_in, is_challenge, needs_javascript
@@ -19,7 +20,6 @@ from crawler.reading.listing import (
     Entry,
     Listing,
     Verdict,
-    blames_query,
     check_hit_count,
     is_cut_short,
 )
@@ -110,7 +110,7 @@ def judge_hitless(page: Page, total: Total | None) -> tuple[Verdict, str]:
     if asks_to_accept_terms(page):
         return Verdict.TERMS, ""
     lines = [line.text for line in page.lines if is_statement(line)]
-    blame = next(filter(blames_query, lines), None)
+    blame = next(filter(BAD_QUERY.search, lines), None)
     if total.count == 0 if total else says_nothing_found(page):
         return Verdict.NOTHING, ""
     if blame:

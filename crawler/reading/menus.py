@@ -4,6 +4,7 @@ from functools import lru_cache
 
 from selectolax.lexbor import LexborNode
 
+from crawler.phrases.paging import MORE_RESULTS, OLDER
 from crawler.reading.html import Page, squeeze
 from crawler.reading.pagers import patterns
 from crawler.reading.pagers.numbers import page_number
@@ -42,5 +43,5 @@ def _drop_plain_links(links: list[LexborNode]) -> None:
 @lru_cache(maxsize=4096)  # a site repeats its menus on every page
 def _may_lead_on(label: str) -> bool:
     bare = patterns.DECORATION.sub("", squeeze(label).lower())
-    ways = (patterns.NEXT, patterns.MORE, patterns.OLDER)
+    ways = (patterns.NEXT, MORE_RESULTS, OLDER)
     return bool(page_number(bare)) or any(way.fullmatch(bare) for way in ways)

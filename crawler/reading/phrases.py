@@ -1,15 +1,14 @@
-"""Long lists of words, written as text and compiled to patterns and sets."""
+"""Lists of names in markup, written as text. What a site says is in `crawler.phrases`."""
 
 import re
 
+from crawler.phrases.notation import either
 
-def either(words: str) -> str:
-    """A pattern for any of the patterns in `words`, where an underscore is an optional space."""
-    return "(?:" + "|".join(words.split()).replace("_", " ?") + ")"
+__all__ = ["any_of", "either", "word_set"]
 
 
 def any_of(whole_words: str, stems: str) -> re.Pattern[str]:
-    """Finds whole words, and stems inside any word, as scripts with no spaces need."""
+    """Finds whole words, and stems inside any word."""
     return re.compile(rf"\b{either(whole_words)}\b|{either(stems)}")
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from crawler.phrases.parameters import RECORD_IDS
 from crawler.reading.api_metadata import envelope, find_total_path
 from crawler.reading.data import Keys, leaves, squeezed, strings
 from crawler.reading.hit_lists import (
@@ -26,10 +27,6 @@ Columns = dict[Keys, list[Any]]  # each field's values in the sampled records
 
 LONGEST_CELL = 300  # characters: a long title, and less than most paragraphs
 
-# Each best first.
-_IDS = (
-    "id uuid guid doi (page|doc|document|record|object|item)id uid pk (record)?identifier key pmid"
-)
 _LINKS = "(html|web|canonical|full|page)url permalink url link href uri"
 _TITLES = "title headline fullname (display)?name label subject tit(el|re|ulo|olo) heading headword"
 _BODIES = "fulltext text body content encoded (body|content|plain)(text|html)"
@@ -126,7 +123,7 @@ def _with_fields(
     texts = [text_of(value_at(pins.get("text", text or "@"), record)) for record in records]
     return replace(
         layout,
-        id=_named(unique, _IDS)
+        id=_named(unique, RECORD_IDS)
         or _first(k for k in unique if _is_top_id(k) and not link)
         or (None if link else _id_within_a_type(usual, records)),
         link=link,

@@ -7,7 +7,9 @@ from typing import Any
 from urllib.parse import quote
 
 from crawler.messages import Response
-from crawler.reading.api_metadata import envelope, error_in, find_next, read_total, says_last
+from crawler.phrases.results import BAD_QUERY
+from crawler.reading.api_errors import error_in
+from crawler.reading.api_metadata import envelope, find_next, read_total, says_last
 from crawler.reading.data import parse_data, squeezed
 from crawler.reading.file_links import with_files
 from crawler.reading.html import web_url
@@ -15,7 +17,6 @@ from crawler.reading.listing import (
     Entry,
     Listing,
     Verdict,
-    blames_query,
     check_hit_count,
     is_cut_short,
 )
@@ -127,7 +128,7 @@ def outline(data: Any, query: str | None) -> str:
 
 
 def _failure(error: str) -> Listing:
-    return Listing(Verdict.REJECTED if blames_query(error) else Verdict.UNKNOWN, message=error)
+    return Listing(Verdict.REJECTED if BAD_QUERY.search(error) else Verdict.UNKNOWN, message=error)
 
 
 def _named(record: Any, names: Any) -> dict[str, Any]:

@@ -2,38 +2,22 @@
 
 import re
 
-from crawler.reading.phrases import either
+from crawler.phrases import documents as said
 from crawler.reading.terms import split_words
 
 SHARED_WORDS = 0.8
 
 _NUMBER = r"\d[\d,.]*(?: ?[km]\b)?"
-_AMOUNT = rf"(?:{_NUMBER}|" + either(
-    "an? one a_few a_couple_of eine[mr]? wenigen une? quelques un[ao]?s? uma? een"
-) + ")"  # fmt: skip
-_UNIT = either(
-    r"sec\w* seg\w* sek\w* min\w* h(?:ou)?rs? days? weeks? months? years? stunden? tag(?:en)? "
-    r"wochen? monat(?:en)? jahr(?:en)? heures? jours? semaines? mois ans? horas? d[ií]as? "
-    r"semanas? m[eê]s(?:es|[ei])? a[ñn]n?[oi]s? or[ae] giorn[oi] settiman[ae] uur dag(?:en)? "
-    r"weken maand(?:en)? jaar секунд\w* минут\w* час\w* д(?:ень|ня|ней) недел\w* месяц\w* "
-    r"года? лет [smhdwy] mo"
-)
-_ROUGHLY = either("about over almost less_than more_than etwa environ")
+_AMOUNT = rf"(?:{_NUMBER}|{said.A_FEW.anywhere})"
+_UNIT, _ROUGHLY, _COUNTED = said.UNIT_OF_AGE.anywhere, said.ROUGHLY.anywhere, said.VIEWS.anywhere
 _SPAN = rf"(?:{_ROUGHLY} )?{_AMOUNT} ?{_UNIT}(?:,? (?:and )?{_AMOUNT} ?{_UNIT})?"
-_COUNTED = either(
-    r"(?:page_)?views? viewed visits? visited hits downloads? downloaded reads aufrufe "
-    r"aufgerufen zugriffe vues? consultations? visitas vistas visualiza\w+ visualizzazioni "
-    r"bekeken просмотр\w*"
-)
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _PASSING = re.compile(
-    rf"\b{_SPAN} (?:ago|geleden|fa|назад|atrás)\b|\b(?:vor|il y a|hace|há) {_SPAN}\b"
-    r"|\b(?:just now|moments ago|yesterday|today|gerade eben|gestern|heute)\b"
-    r"|\d+ ?(?:秒|分钟?|小时|時間|天|日|周|週間|个月|[かヶ]月|年)前"
-    r"|\d+ ?(?:초|분|시간|일|주|개월|년) 전"
+    rf"\b{_SPAN} {said.AFTER_AN_AGE.anywhere}\b|\b{said.BEFORE_AN_AGE.anywhere} {_SPAN}\b"
+    rf"|{said.LATELY.pattern}|\d+ ?{said.UNIT_AGO.anywhere}"
     rf"|\b{_COUNTED}(?: count)?:? ?{_NUMBER}(?: times?\b)?"
     rf"|\b{_NUMBER}(?: mal)? {_COUNTED}\b(?!: ?\d)"
-    r"|(?:浏览|阅读|閲覧|조회)\w{0,2}[:：]? ?\d[\d,]*"
+    rf"|{said.UNSPACED_VIEWS.anywhere}\w{{0,2}}[:：]? ?\d[\d,]*"
     r"|\b(?:(?:generated|rendered|printed) (?:at|on|in)|(?:retrieved|accessed):?(?: on| at)?) "
     rf"(?:{_MONTH}|\d[\d:/.,+TZ-]*)(?: (?:{_MONTH}|\d[\d:/.,+TZ-]*))*"
     r"|[?&](?:expires|signature|sig|token|se|st|policy|x-(?:amz|goog)-[\w-]+)=[^&\s]*",

@@ -1,6 +1,5 @@
 """Signing in with the user's own account, by a login form or a cookie file."""
 
-import re
 from dataclasses import replace
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -9,6 +8,7 @@ import trio
 
 from crawler.errors import Blocked, PasswordRefused, SettingsError
 from crawler.messages import Request, Response
+from crawler.phrases.access import SIGNED_IN, WRONG_PASSWORD
 from crawler.reading.cookies import read_cookies
 from crawler.reading.front_page import read_login
 from crawler.reading.listing import Verdict
@@ -22,11 +22,6 @@ from crawler.web.notices import visible_text
 COOKIE_FILE_BYTES = 8 << 20
 REFUSAL_BYTES = 256 << 10
 REFUSAL_CHARACTERS = 600  # a few sentences between a site's menus
-_SIGNED_IN_WORDS = re.compile(r"(?i)\b(log|sign).?(out|off)\b|\bwelcome\b")
-_REFUSING_WORDS = re.compile(
-    r"(?i)\b(wrong|incorrect|invalid|bad) (\w+ (or|and) )?(password|credentials)"
-    r"|\bpassword (is |was )?(wrong|incorrect|invalid)|\b(log|sign).?in failed"
-)
 
 
 class Account:
@@ -109,11 +104,11 @@ async def _is_refusal(answer: Response) -> bool:
     if answer.status >= 400:
         return True
     # A page that welcomes us may have such words too, in a search result or a help text.
-    text = visible_text(answer.body[:REFUSAL_BYTES])
+    text = visible_text(answer.body[:REFUSAL_BYTES], answer.content_type)
     if (
-        _REFUSING_WORDS.search(text)
-        and not _SIGNED_IN_WORDS.search(text)
-        and len(text) < REFUSAL_CHARACTERS
+        len(text) < REFUSAL_CHARACTERS
+        and WRONG_PASSWORD.search(text)
+        and not SIGNED_IN.search(text)
     ):
         return True
     return (await sandboxed(read_login, answer))[1] in (Verdict.SIGN_IN, Verdict.CHALLENGE)

@@ -7,7 +7,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from w3lib.encoding import html_to_unicode
+
 from crawler.messages import Response
+from crawler.reading.api_errors import error_in, names_an_error
 
 NOTICE_BYTES = 64 << 10  # an error page with its styles inline
 GOOD_NOTICE_BYTES = 2 << 10  # under a good status, where every page pays for the reading
@@ -19,7 +22,6 @@ _XML_ERROR = re.compile(rb"<(\w+:)?error\b", re.IGNORECASE)
 _JSON_OBJECT = re.compile(rb"(\xef\xbb\xbf)?\s*\{")
 _NAMES_A_WAIT = re.compile(rb'"(?:[bB]ack[_-]?[oO]ff|[rR]etry[_-]?[aA]fter)')
 _RECORD_KEYS = {"id", "title", "name", "text", "body", "content"}
-_ERROR_KEYS = {"error", "errors", "errormessage", "errorcode", "exception", "fault"}
 _ABOUT_THE_REQUEST = {"meta", "metadata", "status", "header", "responseheader", "extensions"}
 
 
@@ -37,7 +39,8 @@ def read_notice(response: Response) -> Notice:
     if not _JSON_OBJECT.match(body):
         if not is_short:
             return Notice(is_error=failed)
-        return Notice(visible_text(body), failed or bool(_XML_ERROR.search(body)))
+        text = visible_text(body, response.content_type)
+        return Notice(text, failed or bool(_XML_ERROR.search(body)))
     if is_short or (len(body) <= MOST_PARSED_BYTES and _NAMES_A_WAIT.search(body)):
         try:
             return _from_json(json.loads(body.decode("utf-8-sig", "replace")), failed)
@@ -46,17 +49,19 @@ def read_notice(response: Response) -> Notice:
     return Notice(is_error=failed)
 
 
-def visible_text(body: bytes) -> str:
+def visible_text(body: bytes, content_type: str) -> str:
     """Rough, but in linear time, so it needs no sandbox."""
-    return " ".join(html.unescape(_MARKUP.sub(" ", body.decode(errors="replace"))).split())
+    markup = body.decode() if body.isascii() else html_to_unicode(content_type, body)[1]
+    return " ".join(html.unescape(_MARKUP.sub(" ", markup)).split())
 
 
 def _from_json(data: dict[str, Any], failed: bool) -> Notice:
     top = {_plain(name): value for name, value in data.items()}
     if not failed and top.keys() & _RECORD_KEYS:
         return Notice()
-    is_error = failed or _is_flagged(top)
-    rest = {name: value for name, value in top.items() if name not in _ERROR_KEYS}
+    flags = top | {"status": str(top.get("status")).lower().replace("failure", "fail")}
+    is_error = failed or bool(error_in(flags, 200, levels=1))  # a deeper one may be a record's
+    rest = {name: value for name, value in top.items() if not names_an_error(name)}
     lists = [value for _, value in _members(rest) if isinstance(value, list)]
     if not failed and (any(lists) if is_error else lists):  # results, if only an empty list
         about = [top[name] for name in top.keys() & _ABOUT_THE_REQUEST]
@@ -66,14 +71,6 @@ def _from_json(data: dict[str, Any], failed: bool) -> Notice:
         return Notice()
     text = " ".join(value for _, value in fields if isinstance(value, str))
     return Notice(text, is_error, is_data=True, fields=dict(fields))
-
-
-def _is_flagged(top: dict[str, Any]) -> bool:
-    return (
-        any(top.get(name) for name in _ERROR_KEYS)
-        or any(top.get(name) is False for name in ("ok", "success"))
-        or str(top.get("status")).lower().startswith(("error", "fail"))
-    )
 
 
 def _members(data: Any, depth: int = DEPTH) -> Iterator[tuple[str, Any]]:

@@ -8,6 +8,9 @@ from datetime import UTC, datetime
 from email.utils import mktime_tz, parsedate_tz
 
 from crawler.messages import Response
+from crawler.phrases.access import WRONG_PASSWORD
+from crawler.phrases.waiting import COME_BACK, RATE_LIMIT, TEST_FOR_PEOPLE, TOO_MANY_REQUESTS
+from crawler.web.durations import seconds_in, stated_waits
 from crawler.web.notices import Notice, read_notice
 
 LONGEST_PAUSE = 7 * 24 * 3600.0
@@ -20,34 +23,12 @@ NOT_ABOUT_RATES = (401, 404, 410)
 # No wait is 31 years long, so larger numbers count from 1970: in seconds, then in milliseconds.
 EPOCH_SECONDS, EPOCH_MILLISECONDS = 1e9, 1e12
 
-_UNITS = {"ms": 0.001, "mil": 0.001, "s": 1.0, "sec": 1.0, "m": 60.0, "min": 60.0}
-_UNITS |= {"h": 3600.0, "hou": 3600.0}
-_PART = re.compile(
-    r"(\d{1,12}(?:\.\d{1,9})?|an?(?= )|one) ?"
-    r"(milliseconds?|ms|seconds?|secs?|s|minutes?|mins?|m|hours?|h)(?![a-z])",
-    re.IGNORECASE | re.ASCII,
-)
-_DURATION = rf"(?:(?:{_PART.pattern})(?:,? and |,? )?){{1,3}}"  # "6m0s", "1 minute and 5 s"
 _REMAINING = re.compile(r"rate-?limit.*remaining")
 _RETRY_HEADER = re.compile(r"(x-[\w-]*)?(retry-(after|in)|backoff)(-ms|-seconds)?")
 _UNIT = r"(s|secs?|seconds|ms|millis|milliseconds)?"
 _FIELD = re.compile(rf"(backoff|retryafter)(in)?{_UNIT}")
 _ERROR_FIELD = re.compile(
     rf"(backoff|retry(after|in|delay)|wait(time|for)?|reset(at)?)(in)?{_UNIT}"
-)
-_LIMIT = r"(rate|request)[ _-]?limit"  # a "query limit" is as often one on a page's size
-_NAMES_A_LIMIT = re.compile(r"(?i)\brate[ _-]?limit")
-_CHALLENGES = re.compile(r"(?i)captcha|\bhuman\b|not a robot")  # no wait ends one
-_OVER_THE_LIMIT = re.compile(
-    rf"(?i)({_LIMIT}|quota)s?[ _-]?(\w+ ){{0,3}}(exceeded|reached|hit\b)|rate[ _-]?limited"
-    rf"|\b(exceed\w*|reached|hit|over)[ _](\w+ ){{0,3}}{_LIMIT}"
-    r"|too[ _]many[ _](requests|searches|queries)|(was|is|are|been|being) throttled"
-    r"|throttle_violation|over_query_limit|\bslow down\b"
-)
-_COME_BACK = re.compile(r"(?i)try again|\bretry\b|please wait")
-_STATED_TIME = re.compile(
-    rf"(?i)(?:(?:try again|retry|available|resets?) (?:in|after)|wait(?: for)?(?: at least)?) "
-    rf"({_DURATION})"
 )
 
 
@@ -86,13 +67,13 @@ def asked_wait(response: Response) -> Wait | None:
         return None
     now = server_time(headers.get("date", ""))
     words = notice.text if complains or status == 429 else ""
-    in_words = [("", found[1]) for found in _STATED_TIME.finditer(words)]
+    in_words = [("", duration) for duration in stated_waits(words)] if words else []
     told = retry_after if is_refusal or is_told else []
     for stated in ([*told, *in_body], resets, in_words):
         if (seconds := _longest(stated, now)) is not None:
             unanswered = is_refusal or (notice.is_error and status in (200, 403) and bool(in_body))
             return Wait(min(max(seconds, 0.0), LONGEST_PAUSE), unanswered)
-    if status in (420, 429) and not _NAMES_A_LIMIT.search(notice.text):
+    if status in (420, 429) and not RATE_LIMIT.search(notice.text.replace("_", " ")):
         return Wait(UNSTATED_PAUSE, True)
     is_over = complains or status in (420, 429) or (status == 403 and resets)
     return Wait(UNSTATED_LIMIT_PAUSE, True) if is_over else None
@@ -100,22 +81,24 @@ def asked_wait(response: Response) -> Wait | None:
 
 def _complains(notice: Notice, is_told: bool) -> bool:
     """Whether the body says that we ask too much. The less else shows it, the more it must say."""
-    text = notice.text
+    text = notice.text.replace("_", " ")  # as in the code RATE_LIMIT_EXCEEDED
     is_bare = len(text) <= BARE_CHARACTERS
-    is_a_plea = is_bare and (notice.is_data or _COME_BACK.search(text))
+    is_a_plea = is_bare and (notice.is_data or COME_BACK.search(text))
     if not (notice.is_error or is_told or is_a_plea):
         return False
-    if len(text) > FRAMED_CHARACTERS or _CHALLENGES.search(text):
+    if len(text) > FRAMED_CHARACTERS or TEST_FOR_PEOPLE.search(text):
         return False
-    is_over = bool(_OVER_THE_LIMIT.search(text))
+    if WRONG_PASSWORD.search(text):  # to wait would be to send it again
+        return False
+    is_over = bool(TOO_MANY_REQUESTS.search(text))
     if notice.is_error:
-        has_time = _STATED_TIME.search(text) or any(
+        has_time = stated_waits(text) or any(
             name.startswith("wait") and _ERROR_FIELD.fullmatch(name) for name in notice.fields
         )
         return is_over or bool(
-            (notice.is_data and has_time) or (is_bare and _NAMES_A_LIMIT.search(text))
+            (notice.is_data and has_time) or (is_bare and RATE_LIMIT.search(text))
         )
-    return is_over or (is_told and bool(_COME_BACK.search(text)))
+    return is_over or (is_told and bool(COME_BACK.search(text)))
 
 
 def _allowances(headers: Mapping[str, str]) -> Iterator[_Allowance]:
@@ -158,9 +141,8 @@ def seconds_until(value: object, now: float, unit: float = 1.0) -> float | None:
         if number > EPOCH_MILLISECONDS:
             return number / 1000 - now
         return number - now if number > EPOCH_SECONDS else number * unit
-    if re.fullmatch(_DURATION, text, re.IGNORECASE | re.ASCII):
-        parts = _PART.findall(text.lower())
-        return sum((float(n) if n[0].isdigit() else 1) * _UNITS[name[:3]] for n, name in parts)
+    if (seconds := seconds_in(text)) is not None:
+        return seconds
     moment = _timestamp(text)
     return None if moment is None else moment - now
 

@@ -178,3 +178,21 @@ def test_an_article_loses_what_stands_round_it():
 )
 def test_no_reply_and_no_short_record_is_lost(html):
     assert "Fixed." in read(html).text
+
+
+@pytest.mark.parametrize(
+    ("site", "host", "is_own"),
+    [
+        ("search.dw.de", "files.dw.de", True),
+        ("ora.ox.ac.uk", "files.ox.ac.uk", True),
+        ("ora.ox.ac.uk", "files.cam.ac.uk", False),
+        ("ann.github.io", "bob.github.io", False),
+        ("www.gov.uk", "assets.service.gov.uk", True),
+        ("10.0.0.1", "10.9.0.1", False),
+        ("localhost", "localhost", True),
+    ],
+)
+def test_a_file_on_a_host_beside_the_sites_is_its_own(site, host, is_own):
+    body = f"<p>{PROSE}</p><div><a href=https://{host}/moss.pdf>Moss</a></div>".encode()
+    found = read_document(body, "text/html", f"https://{site}/1", DocumentSelectors())
+    assert bool(found.files) is is_own

@@ -6,21 +6,9 @@ from dataclasses import dataclass
 
 from selectolax.lexbor import LexborNode
 
+from crawler.phrases.forms import DATE, HIGH_END, LOW_END, YEAR
 from crawler.reading.html import ancestors, attribute, name_words, squeeze
-from crawler.reading.phrases import any_of
 
-_LOW = any_of(
-    "from min minimum start begin since after low lower between gte von ab vom du de depuis desde "
-    "da dal van vanaf od fra från от с",
-    "earliest début debut inicio inicial from$ 起 開始 开始 から 부터",
-)
-_HIGH = any_of(
-    "to max maximum end until till before high upper and lte bis au à a hasta até al fin tot do "
-    "til до по",
-    "latest jusqu final 止 終了 结束 まで 까지",
-)
-_DATE = any_of("day tag data dato", "date datum fecha дат 日")
-_YEAR = any_of("år rok ano anno año", "year jahr année annee jaar год 年")
 # Such as dd/mm/yyyy, tt.mm.jjjj, jj/mm/aaaa and дд.мм.гггг.
 _DATE_HINT = re.compile(r"(?<![^\W\d])([^\W\d])\1{1,3}([-./])([^\W\d])\3{1,2}\2([^\W\d])\4{1,3}")
 _LONGEST_LABEL = 60
@@ -49,11 +37,11 @@ class Box:
 
     @property
     def says_date(self) -> bool:
-        return bool(self.date_format or _DATE.search(self.words))
+        return bool(self.date_format or DATE.search(self.words))
 
     @property
     def says_year(self) -> bool:
-        return not self.date_format and bool(_YEAR.search(self.words))
+        return not self.date_format and bool(YEAR.search(self.words))
 
 
 def read_box(node: LexborNode, kind: str, form: LexborNode) -> Box:
@@ -68,8 +56,8 @@ def range_ends(boxes: Sequence[Box]) -> Iterator[tuple[Box, Box]]:
     place = 0
     while place + 1 < len(boxes):
         low, high = boxes[place : place + 2]
-        says_so = _HIGH.search(high.words) and (_LOW.search(low.words) or low.says_date)
-        are_dates = low.date_format and high.date_format and not _LOW.search(high.words)
+        says_so = HIGH_END.search(high.words) and (LOW_END.search(low.words) or low.says_date)
+        are_dates = low.date_format and high.date_format and not LOW_END.search(high.words)
         is_dashed = high.words.startswith(("-", "–", "—", "~", "〜"))
         if is_pair := bool(says_so or are_dates or is_dashed) and low.name != high.name:
             yield low, high

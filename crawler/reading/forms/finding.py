@@ -4,21 +4,13 @@ from dataclasses import dataclass
 from itertools import chain, takewhile
 
 from crawler.errors import SettingsError
+from crawler.phrases.access import ACCEPTS
+from crawler.phrases.forms import PERSONAL_BOX, QUERY, SEARCH, SHORTCUT, SHOW, WORDS_BOX
 from crawler.reading.captions import only_names_search, only_searches
-from crawler.reading.consent import ACCEPTS
 from crawler.reading.forms.boxes import range_ends
 from crawler.reading.forms.form import Form
 from crawler.reading.forms.markup import Control, FormMarkup, page_forms
-from crawler.reading.forms.purposes import (
-    OTHER_BOX,
-    PERSONAL_BOX,
-    QUERY,
-    SEARCH,
-    SHORTCUT,
-    SHOW,
-    WORDS_BOX,
-    means_change,
-)
+from crawler.reading.forms.purposes import OTHER_BOX, means_change
 from crawler.reading.html import (
     Page,
     ancestors,

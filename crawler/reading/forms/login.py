@@ -4,12 +4,12 @@ import re
 from dataclasses import dataclass, replace
 
 from crawler.messages import Request
+from crawler.phrases.access import NEW_ACCOUNT, SIGN_IN
 from crawler.reading.forms.form import Form
 from crawler.reading.forms.markup import Control, FormMarkup, page_forms
 from crawler.reading.html import Page, attribute, name_words
 
-_NEW_ACCOUNT = re.compile(r"regist|sign ?up|create|join|new password|inscri|注册|регистр")
-_SIGN_IN = re.compile(r"(log|sign) ?[io]n|anmeld|connexion|entrar|войти|登录|ログイン|로그인")
+_SIGN_IN = re.compile(SIGN_IN.anywhere)  # also in a name such as btnlogin
 _USER = re.compile(r"user|login|mail|account|benutzer|usuario|identif|card|barcode")
 
 
@@ -45,7 +45,7 @@ def _read_login(markup: FormMarkup, password: Control) -> LoginForm | None:
         attribute(password.node, "autocomplete"),
         button.caption if button else "",
     )
-    if _NEW_ACCOUNT.search(purpose) and not (button and _SIGN_IN.search(button.caption.lower())):
+    if NEW_ACCOUNT.search(purpose) and not (button and _SIGN_IN.search(button.caption.lower())):
         return None
     boxes = [c for c in reversed(before) if c.kind in ("text", "email", "tel", "number") and c.name]
     user = next(iter([c for c in boxes if _USER.search(c.names)] or boxes), None)

@@ -9,10 +9,10 @@ from urllib.parse import unquote
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 from w3lib.encoding import resolve_encoding
 
-from crawler.reading.consent import ACCEPTS
+from crawler.phrases.access import ACCEPTS
+from crawler.phrases.forms import SEARCH
 from crawler.reading.forms.boxes import Box, read_box
 from crawler.reading.forms.form import Button, Field, Filter, Form, Option
-from crawler.reading.forms.purposes import SEARCH
 from crawler.reading.html import (
     NO_EVENTS,
     Page,

@@ -4,9 +4,10 @@ import re
 from dataclasses import dataclass
 from urllib.parse import parse_qsl, unquote
 
-from crawler.reading.forms.purposes import QUERY, SEARCH
+from crawler.phrases.forms import QUERY, SEARCH
+from crawler.phrases.parameters import CURSOR_IN_LINK, POSITION_IN_LINK
 from crawler.reading.html import host_of, name_words
-from crawler.reading.pagers.patterns import CURSOR_PARAMETER, PAGE_IN_PATH, PAGE_PARAMETER
+from crawler.reading.pagers.patterns import PAGE_IN_PATH
 
 _NOT_LETTERS = re.compile(r"[\W\d_]+")
 
@@ -32,8 +33,8 @@ class Address:
         """Whether it names another page, offset or cursor than `here` does."""
         for name, value in self.parameters.items():
             if value != here.parameters.get(name):
-                is_count = value.isdecimal() and PAGE_PARAMETER.fullmatch(name.lower())
-                if is_count or CURSOR_PARAMETER.search(name.lower()):
+                is_count = value.isdecimal() and POSITION_IN_LINK.fullmatch(name.lower())
+                if is_count or CURSOR_IN_LINK.search(name.lower()):
                     return True
         return self.path != here.path and bool(PAGE_IN_PATH.search(self.path))
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from enum import Enum, auto
 
 from crawler.messages import Request
+from crawler.phrases.paging import MORE_RESULTS, OLDER, OTHER_END
 from crawler.reading.html import Page, ancestors, attribute
 from crawler.reading.page_regions import in_entry
 from crawler.reading.pagers import patterns
@@ -72,9 +73,9 @@ def _claims(
 def _claim_of(target: Clickable, label: str) -> _Claim | None:
     if patterns.NEXT.fullmatch(label):
         return _Claim.WORD
-    if patterns.MORE.fullmatch(label):
+    if MORE_RESULTS.fullmatch(label):
         return _Claim.MORE
-    if patterns.OLDER.fullmatch(label):
+    if OLDER.fullmatch(label):
         return _Claim.SEQUEL
     if target.is_rel_next:
         return _Claim.WORD if len(label) <= _MAX_UNKNOWN_LABEL else _Claim.SEQUEL
@@ -102,7 +103,7 @@ def _claim_of(target: Clickable, label: str) -> _Claim | None:
             patterns.BOTH_WAYS.sub("", target.names),
         ]
     )
-    return None if patterns.OTHER_END.search(said) else claim
+    return None if OTHER_END.search(said) else claim
 
 
 def _is_only_styled_as_next(claim: _Claim, target: Clickable) -> bool:
@@ -166,7 +167,5 @@ def _is_a_hit(target: Clickable, targets: list[Clickable]) -> bool:
 
 def _is_title(text: str) -> bool:
     label = patterns.DECORATION.sub("", text[:_MAX_LABEL])
-    is_paging = (
-        page_number(label) or patterns.NEXT.fullmatch(label) or patterns.OTHER_END.search(label)
-    )
+    is_paging = page_number(label) or patterns.NEXT.fullmatch(label) or OTHER_END.search(label)
     return bool(label) and not is_paging

@@ -8,8 +8,10 @@ from itertools import islice
 from selectolax.lexbor import LexborNode
 
 from crawler.messages import Request
+from crawler.phrases.forms import QUERY, SEARCH
+from crawler.phrases.parameters import POSITION_IN_LINK
 from crawler.reading.forms.markup import Control, FormMarkup, page_forms, postback
-from crawler.reading.forms.purposes import QUERY, SEARCH, means_change
+from crawler.reading.forms.purposes import means_change
 from crawler.reading.html import (
     Page,
     ancestors,
@@ -19,7 +21,6 @@ from crawler.reading.html import (
     picture_name,
     squeeze,
 )
-from crawler.reading.pagers.patterns import PAGE_PARAMETER
 
 _DISABLED = re.compile(r"disabled(?![:\w])", re.I)  # not a style for that state: `disabled:grey`
 
@@ -158,6 +159,6 @@ def _only_pages(markup: FormMarkup) -> bool:
         return True
     # A step of a questionnaire has a "Next" too, but also something to fill in.
     counts_pages = "result" in markup.purpose or any(
-        PAGE_PARAMETER.fullmatch(n) or n == "cursor" for n in names.split()
+        POSITION_IN_LINK.fullmatch(n) or n == "cursor" for n in names.split()
     )
     return counts_pages and not markup.of_kind("text", "radio")

@@ -4,8 +4,11 @@ import re
 from dataclasses import replace
 
 from crawler.messages import Request
+from crawler.phrases.documents import FULL_TEXT
+from crawler.phrases.filters import ALL, CLOSENESS_OF_MATCH, INCLUDES, RECENT, WAY_OF_MATCHING
+from crawler.phrases.forms import SHORTCUT
 from crawler.reading.forms import Filter, Form, Option
-from crawler.reading.forms.purposes import SHORTCUT, means_change
+from crawler.reading.forms.purposes import means_change
 from crawler.reading.html import name_words
 from crawler.search.parameters import encoded, parameters, with_parameters
 from crawler.search.searching.page_parameters import is_position_name, is_size_name
@@ -16,15 +19,7 @@ _DOES_NOT_SPLIT = re.compile(
     r"sort|order|\b(dir|direction|op|operator|bool\w*|mode|match\w*|logic|fields?|columns?|index"
     r"|in|by|view|display|layout|output|scope|from|to|since|until|min|max|start|end|within)\b"
 )
-_WAY_OF_MATCHING = re.compile(
-    r"\b(words?|phrase|terms|fields|title|author|relevance|wörter|mots|palabras)\b|^(and|or|not)$",
-    re.IGNORECASE,
-)
-_ALL = re.compile(
-    r"\W*(all|any|every\w*|alle[sn]?|beliebig|gesamt\w*|tou(s|t|tes)|tod[oa]s?|tutt[ieo]|wszystkie|alla"
-    r"|все|любой|すべて|全て|全部|所有|전체)(\b.*)?",
-    re.IGNORECASE,
-)
+_OPENS_WITH_ALL = re.compile(rf"\W*{ALL.pattern}")
 
 Values = tuple[str, ...]  # all that is sent under one name
 
@@ -32,13 +27,6 @@ FEW_OPTIONS = 8  # of a longer list, only both ends are tried: that is where "al
 _NEW_NAME = "0name0here0"
 YEAR = re.compile(r"(?<!\d)(?:1[5-9]|20)\d\d")
 _NOT_A_FILTER = re.compile(r"sort|\border( ?by)?$|\b(dir|direction|op|operator|bool\w*|logic)\b")
-_MATCHING = re.compile(
-    r"exact|phrase|fuzzy|similar|\bstem|sounds? ?(ex|like)|phonetic|regex|wildcard|spell|synonym"
-    r"|match case|case.sensitive|whole word|contains|(starts|begins) with|remember|mail"
-)
-_WHOLE_TEXT = re.compile(r"full.?text|volltext|anywhere", re.IGNORECASE)
-_INCLUDES = re.compile(r"(?i)\b(inclu|also\b|auch\b|einschl|inkl|aussi|tambi|включ)")
-_RECENT = re.compile(r"\b(last|past|this|current|recent|letzte[nrs]?|derni|últim|ultim)", re.I)
 
 
 def filters_of(form: Form) -> tuple[dict[str, tuple[str, ...]], dict[str, str | None]]:
@@ -63,7 +51,7 @@ def filters_of(form: Form) -> tuple[dict[str, tuple[str, ...]], dict[str, str | 
 
 
 def says_how_to_match(options: tuple[Option, ...]) -> bool:
-    return sum(bool(_WAY_OF_MATCHING.search(option.label)) for option in options) > 1
+    return sum(bool(WAY_OF_MATCHING.search(option.label)) for option in options) > 1
 
 
 def means_all(option: Option) -> bool:
@@ -71,7 +59,7 @@ def means_all(option: Option) -> bool:
 
 
 def is_labelled_all(option: Option) -> bool:
-    return bool(_ALL.fullmatch(option.label))
+    return bool(_OPENS_WITH_ALL.match(option.label.lower()))
 
 
 def may_narrow(control: Filter) -> bool:
@@ -94,7 +82,7 @@ def alternatives(control: Filter, offered_only: bool) -> list[Values]:
         return list(dict.fromkeys([("",), control.chosen, *((each,) for each in extremes)]))
     is_box = control.kind == "checkbox"
     options = [o for o in control.options if not (is_box and _is_other_matter(o.label.lower()))]
-    widest = [(o.value,) for o in options if is_labelled_all(o) or _WHOLE_TEXT.search(o.label)]
+    widest = [(o.value,) for o in options if is_labelled_all(o) or _is_whole_text(o.label)]
     widest.sort(key=lambda values: values != control.chosen)
     if is_about_matching(control):
         return list(dict.fromkeys([control.chosen, *widest]))
@@ -124,7 +112,7 @@ def middle_options(control: Filter) -> list[Values]:
 
 def is_about_matching(control: Filter) -> bool:
     """Such as "title, author or subject": its options are no parts of the source."""
-    loose = sum(bool(_MATCHING.search(option.label.lower())) for option in control.options)
+    loose = sum(bool(CLOSENESS_OF_MATCH.search(option.label)) for option in control.options)
     return control.kind != "checkbox" and (loose > 1 or says_how_to_match(control.options))
 
 
@@ -139,16 +127,16 @@ def is_called_all(control: Filter, values: Values) -> bool:
 def is_recent_only(control: Filter, values: Values) -> bool:
     """Such as "past 12 months", which may well hold all that the other options do."""
     options = [] if control.multiple else _options_of(control, values)
-    return any(_RECENT.search(o.label) and not is_labelled_all(o) for o in options)
+    return any(RECENT.search(o.label) and not is_labelled_all(o) for o in options)
 
 
 def names_a_time(label: str) -> bool:
-    return bool(_RECENT.search(label) or YEAR.search(label))
+    return bool(RECENT.search(label) or YEAR.search(label))
 
 
 def includes(label: str) -> bool:
     """Whether a checkbox says that it adds documents."""
-    return bool(_INCLUDES.search(label))
+    return bool(INCLUDES.search(label))
 
 
 def parts_of(control: Filter) -> Values:
@@ -186,6 +174,10 @@ def template_with(template: Template, control: Filter, values: Values) -> Templa
     return replace(template, url=request.url, body=request.body)
 
 
+def _is_whole_text(label: str) -> bool:
+    return bool(FULL_TEXT.search(label)) or "anywhere" in label.lower()
+
+
 def _options_of(control: Filter, values: Values) -> list[Option]:
     return [option for option in control.options if option.value in values]
 
@@ -193,4 +185,4 @@ def _options_of(control: Filter, values: Values) -> list[Option]:
 def _is_other_matter(words: str) -> bool:
     """Whether a checkbox does something, or changes how words match."""
     orders = re.sub(r"\w+ed\b", "", words)  # "include deleted" deletes nothing
-    return means_change(orders) or bool(SHORTCUT.search(orders) or _MATCHING.search(words))
+    return means_change(orders) or bool(SHORTCUT.search(orders) or CLOSENESS_OF_MATCH.search(words))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from crawler.errors import SettingsError
 from crawler.messages import Response
+from crawler.phrases.parameters import CURSOR_TO_DROP
 from crawler.reading.forms import Form
 from crawler.search.parameters import body_kind, parameters, with_parameters
 from crawler.search.profile import SiteProfile
@@ -22,7 +23,6 @@ _OPTION_NAME = re.compile(
     r"|operationname|sha256hash|draw|\w*agent|highlight\w+|attributesto\w+|\w*applicationid"
     r"|columns\d+(data|name|searchable|orderable)|\w*searchregex"
 )
-_CURSOR = re.compile(r"(?i).*(cursor|page_?token)|(.*\.)?(variables|query)\.(.*\.)?after")
 _POSITION = re.compile(r"[0-9]{1,3}|(?!1[5-9]|20)[0-9]{2,4}00")  # not a year
 
 
@@ -129,7 +129,7 @@ def by_template(template: Template, origin: str) -> EntryPoint:
     }
     later = [name for name, value in positions.items() if int(value) > 1]
     firsts = {n: _first_position(n, positions[n]) if request.body else None for n in later}
-    firsts |= {n: None for n, v in named.items() if _CURSOR.fullmatch(n) and len(v) > 2}
+    firsts |= {n: None for n, v in named.items() if CURSOR_TO_DROP.fullmatch(n) and len(v) > 2}
     if firsts:
         template = Template.of(with_parameters(request, firsts), template.charset)
     return EntryPoint(SiteProfile(template, origin), named={n: [v] for n, v in positions.items()})

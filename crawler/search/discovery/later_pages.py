@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
+from crawler.phrases.parameters import CURSOR_IN_REQUEST, CURSORS_TO_TRY, POSITIONS_TO_TRY
 from crawler.reading.api_metadata import cursor_headers
 from crawler.reading.listing import Verdict
 from crawler.search.discovery.trials import TrialSearches
@@ -19,9 +20,6 @@ Named = Mapping[str, list[str]]
 
 MOST_GUESSES = 6  # a search each, and they are tried likeliest first
 MOST_GUESSES_IN_HTML = 2  # a web page that has later pages nearly always links to them
-_USUAL = ("page", "offset", "from", "start", "skip", "startRecord", "startIndex", "p")
-_CURSORS = ("cursor", "after", "next", "page_token", "pageToken", "token", "continuation")
-_CURSOR_NAME = re.compile(r"\w*(cursor|after|(page|next|continuation)token)|continuation")
 _ONE_SEARCH = re.compile(r"((requests|queries|searches)\.)?\d+\.")
 
 
@@ -93,10 +91,10 @@ async def _cursor_works(trials: TrialSearches, first: Exchange, offer: Mapping[s
         return True
     numeric = str(next(iter(offer.values()))).isdecimal()
     sent = parameters(first.request)
-    stated = [name for name in sent if _CURSOR_NAME.fullmatch(bare(name))]
+    stated = [name for name in sent if CURSOR_IN_REQUEST.fullmatch(bare(name))]
     declared = re.findall(r"\$(\w+)\s*:", first.request.body or "")  # GraphQL's variables
-    stated += [name for name in declared if _CURSOR_NAME.fullmatch(bare(name))]
-    names = [*stated, *offer, *(("page", "offset") if numeric else ()), *_CURSORS]
+    stated += [name for name in declared if CURSOR_IN_REQUEST.fullmatch(bare(name))]
+    names = [*stated, *offer, *(("page", "offset") if numeric else ()), *CURSORS_TO_TRY]
     echoed = [HEADER + re.sub("next-", "", header) for header in cursor_headers(first.response)]
     for name in [*placed(trials.profile, sent, names)[:MOST_GUESSES], *echoed[:1]]:
         trials.profile.paging.cursor_parameter = name
@@ -149,8 +147,8 @@ async def _guess_unnamed(
         if is_position_name(name) and not re.search(r"total|last|max|next|prev", bare(name))
     ]
     sent = parameters(first.request)
-    prefixed = [p + name for p in prefixes(trials.profile, sent) for name in _USUAL[:2]]
-    names = placed(trials.profile, sent, [*hinted, *prefixed, *_USUAL])
+    prefixed = [p + name for p in prefixes(trials.profile, sent) for name in POSITIONS_TO_TRY[:2]]
+    names = placed(trials.profile, sent, [*hinted, *prefixed, *POSITIONS_TO_TRY])
     hits = len(first.listing.entries)
     for name in names[: MOST_GUESSES_IN_HTML if is_html else MOST_GUESSES]:
         paged = PAGE_NAME.fullmatch(bare(name))

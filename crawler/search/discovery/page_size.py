@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+from crawler.phrases.parameters import SIZE_BESIDE_POSITION, SIZES_TO_TRY
 from crawler.search.discovery.later_pages import Named, placed, prefixes
 from crawler.search.discovery.trials import TrialSearches
 from crawler.search.parameters import parameters, with_parameters
@@ -12,18 +13,6 @@ from crawler.search.searching.sender import Exchange
 LARGEST = 1000  # a common ceiling of APIs, and a page that still fits the limits of reading
 _USUAL_SIZES = (20, 25, 50, 100, 200, 250, 500)
 _MOST_SINGLE_GUESSES = 3  # a search each, where an API refuses all the names at once
-_USUAL = ("size", "limit", "per_page", "rows", "count", "page_size", "pageSize", "num", "n", "rpp")
-_RARER = ("perPage", "perpage", "max_results", "maxResults", "hitsPerPage", "maximumRecords")
-_BESIDE = {
-    "from": "size",
-    "offset": "limit",
-    "skip": "limit",
-    "start": "rows",
-    "page": "per_page",
-    "startrecord": "maximumRecords",
-    "startindex": "count",
-    "retstart": "retmax",
-}
 
 
 async def find_size(trials: TrialSearches, first: Exchange, named: Named) -> None:
@@ -78,9 +67,9 @@ def _stated(
 
 def _usual_names(trials: TrialSearches, sent: dict[str, str]) -> list[str]:
     jump, fields = trials.profile.paging.jump, trials.profile.template.query_fields
-    beside = _BESIDE.get(bare((jump and jump.parameter) or ""), _USUAL[0])
+    beside = SIZE_BESIDE_POSITION.get(bare((jump and jump.parameter) or ""), SIZES_TO_TRY[0])
     prefixed = [p + name for p in prefixes(trials.profile, sent) for name in ("size", "limit")]
-    names = placed(trials.profile, sent, [*prefixed, beside, *_USUAL, *_RARER])
+    names = placed(trials.profile, sent, [*prefixed, beside, *SIZES_TO_TRY])
     # Old CGI programs write every name in capitals.
     capitals = fields and all(field.isupper() for field in fields)
     return list(dict.fromkeys(map(str.upper, names))) if capitals else names

@@ -7,13 +7,13 @@ from dataclasses import replace
 from difflib import SequenceMatcher
 from functools import partial
 
+from crawler.phrases.documents import RECORD_NUMBER
+from crawler.phrases.forms import PERSONAL_BOX
 from crawler.query import Choice, Matching, Query, Register, TextField
 from crawler.reading.forms import Form
 from crawler.reading.forms.boxes import Box, range_ends
-from crawler.reading.forms.purposes import PERSONAL_BOX
 from crawler.reading.html import name_words
 from crawler.reading.listing import Verdict
-from crawler.reading.phrases import any_of
 from crawler.search.discovery.form_ranges import find_ranges
 from crawler.search.discovery.layout import NONSENSE, has_more, learn_layout
 from crawler.search.discovery.matching import (
@@ -37,10 +37,6 @@ LEAST_ROWS_FOR_A_KEY = 3  # a key that turns out to be shared is made finer by t
 OTHER_STARTS = ("С", "Мар", "Π", "م")  # names in an alphabet unlike the page's
 
 _CODE = re.compile(r"[A-Z]{1,4}[-/]?\d[\w/-]{3,}")
-_NAMES_A_KEY = any_of(
-    "id ref no nr num nº code key",
-    "number reference identifier nummer numéro numero número kennung zeichen código номер 番号",
-)
 
 
 def starts_to_try(common_words: tuple[str, ...]) -> list[str]:
@@ -220,7 +216,7 @@ async def _name_rows(trials: TrialSearches) -> None:
 
     def is_key(column: str) -> bool:
         values = {value for row in rows if re.search(r"\d", value := row.get(column, ""))}
-        is_named = _NAMES_A_KEY.search(name_words(column)) or all(map(_CODE.fullmatch, values))
+        is_named = RECORD_NUMBER.search(name_words(column)) or all(map(_CODE.fullmatch, values))
         return len(values) == len(rows) >= LEAST_ROWS_FOR_A_KEY and bool(is_named)
 
     key = next(filter(is_key, rows[0]), "")

@@ -1,0 +1,57 @@
+"""The names that sites give to parameters and to the keys of their data.
+
+The patterns are for names in lower case, without punctuation unless they mention it.
+"""
+
+import re
+
+# A position in the results, as a number.
+POSITION_IN_LINK = re.compile(
+    r".*(?:page|offset|start|skip|seite|pagina).*|p|pg|pn|o|from|first|begin|pos"
+)
+POSITIONS_TO_TRY = ("page", "offset", "from", "start", "skip", "startRecord", "startIndex", "p")
+
+# The size of a page.
+SIZES_TO_TRY = (
+    *("size", "limit", "per_page", "rows", "count", "page_size", "pageSize", "num", "n", "rpp"),
+    *("perPage", "perpage", "max_results", "maxResults", "hitsPerPage", "maximumRecords"),
+)
+SIZE_BESIDE_POSITION = {
+    "from": "size",
+    "offset": "limit",
+    "skip": "limit",
+    "start": "rows",
+    "page": "per_page",
+    "startrecord": "maximumRecords",
+    "startindex": "count",
+    "retstart": "retmax",
+}
+
+# A position in the results, as a token. The more a mistake would cost, the fewer names count.
+# This one is dropped from the user's request, where a plain `after` may be a date.
+CURSOR_TO_DROP = re.compile(r"(?i).*(cursor|page_?token)|(.*\.)?(variables|query)\.(.*\.)?after")
+# This one is followed.
+CURSOR_IN_RESPONSE = re.compile(
+    r"(end)?cursor|scrollid|after|(continuation|resumption|page)token|continuation|bookmark"
+)
+NEXT_IN_RESPONSE = re.compile(
+    r"(odata|link|hydra)?next(page|results?|record)?"
+    r"(url|uri|link|href|cursor|cursormark|token|offset|start|position|number|key|id)?"
+)
+# This one is tried first, and the trial decides.
+CURSOR_IN_REQUEST = re.compile(r"\w*(cursor|after|(page|next|continuation)token)|continuation")
+CURSORS_TO_TRY = ("cursor", "after", "next", "page_token", "pageToken", "token", "continuation")
+# This one, anywhere in a name, is one sign among several of a link to the next page.
+CURSOR_IN_LINK = re.compile(r"cursor|next|after|(?:page|resumption).?token|continu")
+# Where a cursor is not sent back under the name that it came with.
+CURSOR_SENT_AS = {
+    "nextrecordposition": "startRecord",
+    "scrollid": "scroll_id",
+    "endcursor": "after",
+    "next": "cursor",
+}
+
+# The key that identifies a record, best first.
+RECORD_IDS = (
+    "id uuid guid doi (page|doc|document|record|object|item)id uid pk (record)?identifier key pmid"
+)
