@@ -36,7 +36,7 @@ class Words:
     @cached_property
     def pattern(self) -> str:
         """A pattern for any of the words, where they stand as the entry says."""
-        return self.between(r"\b", r"\b")
+        return self.between(r"(?<!\w)", r"\b")  # `\b` would try them at each word's end too
 
     def between(self, start: str, end: str) -> str:
         """Returns a pattern in which a whole word is one with `start` and `end` round it."""

@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 from w3lib.encoding import html_to_unicode
@@ -80,5 +81,6 @@ def _members(data: Any, depth: int = DEPTH) -> Iterator[tuple[str, Any]]:
             yield from _members(value, depth - 1)
 
 
+@lru_cache(maxsize=1024)  # an API repeats its names in every answer
 def _plain(name: str) -> str:
     return re.sub(r"[^a-z]", "", name.lower())
