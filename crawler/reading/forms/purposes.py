@@ -1,7 +1,9 @@
 """Signs that a form or a box is for something other than searching."""
 
-from crawler.phrases.forms import CHANGE, ERRAND, SEARCH
+from crawler.phrases.forms import CHANGE, ERRAND, QUERY, SEARCH, SHORTCUT
 from crawler.reading.phrases import any_of
+
+__all__ = ["OTHER_BOX", "QUERY", "SHORTCUT", "means_change"]
 
 # The names of a box that asks for something other than words to look for.
 OTHER_BOX = any_of(
