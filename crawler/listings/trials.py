@@ -11,6 +11,7 @@ from crawler.errors import Trouble
 from crawler.listings.files import read_file
 from crawler.listings.profile import ListingKind, ListingProfile
 from crawler.messages import Request, Response
+from crawler.phrases.parameters import PAGE_NAME
 from crawler.query import Query
 from crawler.reading.data import format_of, leaves
 from crawler.reading.listing import Entry
@@ -24,7 +25,7 @@ from crawler.sandbox.pool import sandboxed
 from crawler.search.discovery.layout import NONSENSE
 from crawler.search.parameters import with_parameters
 from crawler.search.profile import PageParameter
-from crawler.search.searching.page_parameters import PAGE_NAME, bare, is_position_name, is_size_name
+from crawler.search.searching.page_parameters import bare, is_position_name, is_size_name
 from crawler.settings.site import PagingSettings
 from crawler.source import Document, Hit, Source
 from crawler.web.client import WebClient

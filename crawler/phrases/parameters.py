@@ -6,12 +6,21 @@ The patterns are for names in lower case, without punctuation unless they mentio
 import re
 
 # A position in the results, as a number.
+PAGE_NAME = re.compile(r"\w*(page|seite|pagina)(d|no|nr|num|number|index|idx)?|p|pg|pn")
+OFFSET_NAME = re.compile(r"\w*(offset|skip|start(at|index|record|row|pos)?)|from|first|begin")
+# Looser, since it is only one sign among several of a link to the next page.
 POSITION_IN_LINK = re.compile(
     r".*(?:page|offset|start|skip|seite|pagina).*|p|pg|pn|o|from|first|begin|pos"
 )
 POSITIONS_TO_TRY = ("page", "offset", "from", "start", "skip", "startRecord", "startIndex", "p")
 
 # The size of a page.
+SIZE_NAME = re.compile(
+    r"\w*(limit|perpage|pagesize|pagelength|proseite|max(imum)?(results|records|hits|items|rows))"
+    r"|size|rows|count|num|numresults|n|pp|rpp|hpp|ps|top|take|show|hits|length|retmax|max|anzahl"
+    r"|idisplaylength"
+)
+GRAPHQL_SIZE = re.compile(r"(.*\.)?(variables|query)\.(.*\.)?first")  # elsewhere an offset
 SIZES_TO_TRY = (
     *("size", "limit", "per_page", "rows", "count", "page_size", "pageSize", "num", "n", "rpp"),
     *("perPage", "perpage", "max_results", "maxResults", "hitsPerPage", "maximumRecords"),
@@ -43,6 +52,8 @@ CURSOR_IN_REQUEST = re.compile(r"\w*(cursor|after|(page|next|continuation)token)
 CURSORS_TO_TRY = ("cursor", "after", "next", "page_token", "pageToken", "token", "continuation")
 # This one, anywhere in a name, is one sign among several of a link to the next page.
 CURSOR_IN_LINK = re.compile(r"cursor|next|after|(?:page|resumption).?token|continu")
+# A number under this one is not counted on from, and the site's own links are followed.
+MAY_BE_A_CURSOR = re.compile(r"cursor|token|after|since|last|next|before|marker|id$")
 # Where a cursor is not sent back under the name that it came with.
 CURSOR_SENT_AS = {
     "nextrecordposition": "startRecord",

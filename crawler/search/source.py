@@ -1,6 +1,5 @@
 """A source that is searched through a form or an API."""
 
-import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from datetime import date
@@ -9,6 +8,7 @@ from typing import Any, Protocol
 from crawler.errors import CursorExpired, Trouble, Unavailable
 from crawler.messages import Response
 from crawler.omissions import Omission
+from crawler.phrases.results import EXPIRED
 from crawler.query import Controls, Ending, Query
 from crawler.reading.listing import Verdict
 from crawler.reading.terms import split_words
@@ -32,11 +32,6 @@ from crawler.web.client import WebClient
 
 DICTIONARY_WORDS = 100_000  # for the baselines, which draw their queries from it
 _ANSWERS = (Verdict.HITS, Verdict.NOTHING)
-_EXPIRY = re.compile(
-    r"expired|no longer valid|abgelaufen|expiré|no search context"
-    r"|(invalid|unknown|bad|stale)\W{0,2}(cursor|scroll|session|(page|resumption)\W?token)",
-    re.IGNORECASE,
-)
 
 
 class Scripts(Protocol):
@@ -247,4 +242,4 @@ def _has_expired(exchange: Exchange) -> bool:
     if listing.verdict in (Verdict.HITS, Verdict.CHALLENGE, Verdict.SIGN_IN):
         return False
     sent_back = response.redirected and listing.verdict is Verdict.UNKNOWN
-    return sent_back or response.status in (410, 419, 440) or bool(_EXPIRY.search(listing.message))
+    return sent_back or response.status in (410, 419, 440) or bool(EXPIRED.search(listing.message))

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field, replace
 
 from crawler.errors import SettingsError
 from crawler.messages import Response
-from crawler.phrases.parameters import CURSOR_TO_DROP
+from crawler.phrases.parameters import CURSOR_TO_DROP, PAGE_NAME
 from crawler.reading.forms import Form
 from crawler.search.parameters import body_kind, parameters, with_parameters
 from crawler.search.profile import SiteProfile
-from crawler.search.searching.page_parameters import PAGE_NAME, bare, is_position_name, is_size_name
+from crawler.search.searching.page_parameters import bare, is_position_name, is_size_name
 from crawler.search.template import PLACEHOLDER, QUERY, Template
 from crawler.settings.site import SiteSettings
 

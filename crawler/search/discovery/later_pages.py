@@ -5,13 +5,18 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from crawler.phrases.parameters import CURSOR_IN_REQUEST, CURSORS_TO_TRY, POSITIONS_TO_TRY
+from crawler.phrases.parameters import (
+    CURSOR_IN_REQUEST,
+    CURSORS_TO_TRY,
+    PAGE_NAME,
+    POSITIONS_TO_TRY,
+)
 from crawler.reading.api_metadata import cursor_headers
 from crawler.reading.listing import Verdict
 from crawler.search.discovery.trials import TrialSearches
 from crawler.search.parameters import HEADER, WRAPPER, parameters, with_parameters
 from crawler.search.profile import PageParameter, SiteProfile
-from crawler.search.searching.page_parameters import PAGE_NAME, bare, is_position_name
+from crawler.search.searching.page_parameters import bare, is_position_name
 from crawler.search.searching.sender import Exchange
 from crawler.search.template import PLACEHOLDER, Template
 from crawler.settings.site import PagingSettings

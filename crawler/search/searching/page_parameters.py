@@ -6,20 +6,17 @@ from typing import NamedTuple
 from urllib.parse import unquote_plus
 
 from crawler.messages import Request
+from crawler.phrases.parameters import (
+    GRAPHQL_SIZE,
+    MAY_BE_A_CURSOR,
+    OFFSET_NAME,
+    PAGE_NAME,
+    SIZE_NAME,
+)
 from crawler.reading.data import squeezed
 from crawler.search.parameters import parameters, with_parameters
 from crawler.search.profile import PageParameter, SiteProfile
 from crawler.search.template import PLACEHOLDER, QUERY, Template
-
-PAGE_NAME = re.compile(r"\w*(page|seite|pagina)(d|no|nr|num|number|index|idx)?|p|pg|pn")
-OFFSET_NAME = re.compile(r"\w*(offset|skip|start(at|index|record|row|pos)?)|from|first|begin")
-SIZE_NAME = re.compile(
-    r"\w*(limit|perpage|pagesize|pagelength|proseite|max(imum)?(results|records|hits|items|rows))"
-    r"|size|rows|count|num|numresults|n|pp|rpp|hpp|ps|top|take|show|hits|length|retmax|max|anzahl"
-    r"|idisplaylength"
-)
-_GRAPHQL_SIZE = re.compile(r"(.*\.)?(variables|query)\.(.*\.)?first")  # elsewhere an offset
-CURSOR_NAME = re.compile(r"cursor|token|after|since|last|next|before|marker|id$")
 
 
 @dataclass(frozen=True)
@@ -60,7 +57,7 @@ def guess_jump(
 
 
 def is_size_name(name: str) -> bool:
-    return bool(SIZE_NAME.fullmatch(bare(name)) or _GRAPHQL_SIZE.fullmatch(name))
+    return bool(SIZE_NAME.fullmatch(bare(name)) or GRAPHQL_SIZE.fullmatch(name))
 
 
 def is_position_name(name: str) -> bool:
@@ -79,7 +76,7 @@ def _in_parameters(second: Request, changed: dict[str, str], room: int) -> _Plac
         if not re.fullmatch(r"[0-9]{1,6}", value) or is_size_name(name):
             continue
         named = is_position_name(name)
-        if not named and (value == "1" or CURSOR_NAME.search(bare(name))):
+        if not named and (value == "1" or MAY_BE_A_CURSOR.search(bare(name))):
             continue
         if jump := _jump_to(name, int(value), room):
             found.append(_Place(jump, named, second))

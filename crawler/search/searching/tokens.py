@@ -3,6 +3,7 @@
 import re
 
 from crawler.messages import Request, Response
+from crawler.phrases.results import EXPIRED
 from crawler.reading.forms import Form
 from crawler.reading.front_page import read_hidden
 from crawler.reading.listing import BLOCK_PAGES, Listing, Verdict
@@ -15,9 +16,7 @@ from crawler.web.client import WebClient
 _STATE = re.compile(r"viewstate|eventvalidation", re.IGNORECASE)
 _TOKEN_NAME = re.compile(r"token|csrf|xsrf|nonce|sess|^sid$|form_?(key|build)|verif", re.IGNORECASE)
 _TOKEN_VALUE = re.compile(r"(?=.*\d)[\w+/=:.-]{16,}|[0-9a-f]{8,}")
-_STALE_WORDS = re.compile(
-    r"csrf|xsrf|(invalid|missing|bad) token|expired|viewstate|cookie", re.IGNORECASE
-)
+_NAMES_A_TOKEN = re.compile(r"(?i)csrf|xsrf|(invalid|missing|bad) token|viewstate|cookie")
 
 
 def form_page_for(form: Form, page: Response, has_cookies: bool) -> FormPage | None:
@@ -72,13 +71,11 @@ class Tokens:
         if response.status in (403, 419, 440):
             return True
         if listing.verdict is Verdict.REJECTED:
-            return bool(_STALE_WORDS.search(listing.message))
+            return _says_stale(listing.message)
         # A page that we cannot read may say "expired" in any language, or be the bare form again.
         has_tokens = self._page.tokens or self._page.state
         suspect = self._profile.layout and (has_tokens or response.redirected)
-        return listing.verdict is Verdict.UNKNOWN and bool(
-            suspect or _STALE_WORDS.search(listing.message)
-        )
+        return listing.verdict is Verdict.UNKNOWN and bool(suspect or _says_stale(listing.message))
 
     def discard(self, refused: bool = False) -> None:
         if self._page and refused and self._uses == 2 and self._page.tokens:
@@ -90,3 +87,7 @@ class Tokens:
         if names := (*page.tokens, *page.state):
             self._values |= await sandboxed(read_hidden, response, names)
         self._loaded, self._uses = True, 0
+
+
+def _says_stale(message: str) -> bool:
+    return bool(EXPIRED.search(message) or _NAMES_A_TOKEN.search(message))
