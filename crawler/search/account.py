@@ -1,7 +1,14 @@
-"""Signing in with the user's own account, by a login form or a cookie file."""
+"""Signing in with the user's own account, by a login form or a cookie file.
 
+Too many wrong passwords lock an account, and a refusal may be in any words. So a password is sent
+again only where what it opened the last time has closed since.
+"""
+
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
+from enum import Enum, auto
 from pathlib import Path
+from typing import TypeVar
 from urllib.parse import urlsplit
 
 import trio
@@ -24,6 +31,16 @@ REFUSAL_BYTES = 256 << 10
 REFUSAL_CHARACTERS = 600  # a few sentences between a site's menus
 
 
+Answer = TypeVar("Answer")
+
+
+class SiteArea(Enum):
+    """One may be open to all while the other needs an account."""
+
+    SEARCH = auto()
+    DOCUMENTS = auto()
+
+
 class Account:
     def __init__(self, settings: SiteSettings, web: WebClient) -> None:
         self._sign_in, self._web = settings.sign_in, web
@@ -31,6 +48,10 @@ class Account:
         self._lock = trio.Lock()
         self._cookie_text: str | None = None
         self.sign_ins = 0  # how many times it has signed in
+        self._opened = set(SiteArea)  # what has let us in since the password was last sent
+        self._was_in_vain = False  # the last sign-in did not help the request that it was for
+        self._has_closed: Callable[[], Awaitable[bool]] | None = None  # the last open document
+        self._presumed_refusal: PasswordRefused | None = None
 
     @property
     def advice(self) -> str:
@@ -40,20 +61,69 @@ class Account:
             return "Check the credentials under [sign_in]"
         return "Give or check your account under [sign_in], or your key in the URL or headers"
 
-    async def sign_in(self) -> bool:
+    async def sign_in(self, with_password: bool = True) -> bool:
         """False where there is nothing new to try."""
         path = self._sign_in.cookie_file
         changed = path is not None and self._load_cookies(path)
-        if self._sign_in.login_url:
+        if self._sign_in.login_url and with_password:
             await self._submit_login(self._sign_in.login_url)
             changed = True
         self.sign_ins += changed
         return changed
 
-    async def sign_in_again(self, sign_ins: int) -> bool:
+    async def ask(
+        self,
+        area: SiteArea,
+        attempt: Callable[[], Awaitable[Answer]],
+        is_shut_out: Callable[[Answer], bool],
+    ) -> Answer:
+        """Returns the attempt's answer, or that of a second one where signing in may help."""
+
+        async def has_closed() -> bool:
+            return is_shut_out(await attempt())
+
+        sign_ins, opened = self.sign_ins, {area}
+        answer = await attempt()
+        if is_shut_out(answer) and await self._sign_in_again(sign_ins, area):
+            sign_ins, opened = self.sign_ins, set(SiteArea)  # if it helps, the password is right
+            answer = await attempt()
+            self._was_in_vain = is_shut_out(answer)
+        if not is_shut_out(answer) and sign_ins == self.sign_ins:
+            self._opened |= opened
+            if area is SiteArea.DOCUMENTS:
+                self._has_closed = has_closed
+            if self._web.gate.refusal is self._presumed_refusal and SiteArea.SEARCH in opened:
+                self._web.gate.refusal = None
+        return answer
+
+    def note_login_page(self, response: Response) -> None:
+        """Takes the password for refused if a login still bars the search, until one succeeds."""
+        gate = self._web.gate
+        if SiteArea.SEARCH not in self._opened and not gate.refusal:
+            gate.refusal = self._presumed_refusal = PasswordRefused(
+                f"{response.url[:200]} asks us to sign in although we just did, so the password "
+                "is not sent again. Check the credentials under [sign_in]",
+                response,
+            )
+
+    async def _sign_in_again(self, sign_ins: int, area: SiteArea) -> bool:
         """Of the requests that met a login after one sign-in, only the first signs in."""
         async with self._lock:
-            return self.sign_ins != sign_ins or await self.sign_in()
+            if self.sign_ins != sign_ins:
+                return True
+            refusal = self._web.gate.refusal
+            if refusal and refusal is not self._presumed_refusal:
+                raise refusal
+            return await self.sign_in(not refusal and await self._has_lapsed(area))
+
+    async def _has_lapsed(self, area: SiteArea) -> bool:
+        """Whether the last sign-in seems to have worked, and to have run out."""
+        if area not in self._opened or not self._sign_in.login_url:
+            return False
+        # Some documents may be open to all and others closed to us, whatever the password.
+        if area is SiteArea.DOCUMENTS and self._was_in_vain and self._has_closed:
+            return await self._has_closed()
+        return True
 
     def _load_cookies(self, path: str) -> bool:
         text = read_text(Path(path), COOKIE_FILE_BYTES)
@@ -81,6 +151,7 @@ class Account:
             )
         request = form.submit(self._sign_in.username or "", self._sign_in.password or "")
         answer = await self._web.send(with_referer(request, page.url))
+        self._opened = set()
         if await _is_refusal(answer):
             gate.refusal = PasswordRefused(
                 f"{url} did not accept the sign-in, so the password is not sent again. "

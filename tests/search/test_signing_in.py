@@ -3,7 +3,7 @@ from base64 import b64encode
 
 import pytest
 
-from crawler.errors import Blocked, SettingsError, Trouble
+from crawler.errors import Blocked, PasswordRefused, SettingsError, Trouble
 from tests.search.kit import ITEMS, Archive, ids, redirect, sent
 from tests.support.server import Reply
 
@@ -152,6 +152,62 @@ def test_a_password_that_was_changed_meanwhile_is_sent_once(serve, visit, refusa
             source.document(f"{server.origin}/folio/7")
     posts = [asked for asked in server.asked if asked.method == "POST"]
     assert [asked.headers["origin"] for asked in posts] == [server.origin] * 2
+
+
+def refusing_in_unknown_words(values):
+    return Reply("<p>Nenosiri si sahihi.</p>")
+
+
+def passwords_sent(server):
+    return sum(asked.method == "POST" for asked in server.asked)
+
+
+def test_a_password_that_did_not_get_us_in_is_not_sent_again(serve, visit):
+    site = Members()
+    server = serve(site)
+    source = visit(server.origin, sign_in=account(server.origin))
+    site.sessions.clear()
+    site.log_in = refusing_in_unknown_words
+    for _ in range(2):
+        with pytest.raises(Trouble, match="asks us to sign in"):
+            source.page("otter")
+        with pytest.raises(Trouble, match="asks us to sign in"):
+            source.document(f"{server.origin}/folio/7")
+    assert passwords_sent(server) == 2
+
+
+def test_a_login_page_straight_after_signing_in_is_a_refusal(serve, visit):
+    site = Members()
+    site.log_in = refusing_in_unknown_words
+    server = serve(site)
+    with pytest.raises(PasswordRefused, match="not sent again"):
+        visit(server.origin, sign_in=account(server.origin))
+    assert passwords_sent(server) == 1
+
+
+def test_open_pages_are_no_proof_of_a_password(serve, visit):
+    site, public, closed = Members(), Archive(), ("/login", "/folio/200")
+    site.log_in = refusing_in_unknown_words
+    server = serve(lambda asked: site(asked) if asked.path in closed else public(asked))
+    source = visit(server.origin, sign_in=account(server.origin))
+    for _ in range(4):
+        assert source.ids("narwhal") == [7] and source.document(f"{server.origin}/folio/7").text
+        with pytest.raises(Trouble, match="asks us to sign in"):
+            source.document(f"{server.origin}/folio/200")
+    assert passwords_sent(server) == 2  # the second showed that the session had not just run out
+
+
+def test_a_logout_is_still_cured_after_a_document_that_no_password_opens(serve, visit):
+    site = Members()
+    server = serve(lambda asked: Reply("", 403) if asked.path == "/folio/200" else site(asked))
+    source = visit(server.origin, sign_in=account(server.origin))
+    for _ in range(3):
+        assert source.document(f"{server.origin}/folio/7").text
+        with pytest.raises(Trouble):
+            source.document(f"{server.origin}/folio/200")
+    site.sessions.clear()
+    assert ITEMS[7].text in source.document(f"{server.origin}/folio/8").text
+    assert site.logins == 3
 
 
 def test_a_wrong_basic_password_is_sent_once(serve, visit):

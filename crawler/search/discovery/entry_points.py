@@ -135,8 +135,11 @@ class EntryPointFinder:
         obstacle = Verdict.SIGN_IN if status == 401 else front.obstacle
         if obstacle is None and status < 400 and front.offers_to_accept:
             obstacle = Verdict.TERMS
+        if obstacle is Verdict.SIGN_IN:
+            self.account.note_login_page(response)
         if obstacle in BLOCK_PAGES:
-            return Blocked(block_message(obstacle, response, self.account), response)
+            said = block_message(obstacle, response, self.account)
+            return self.web.gate.refusal or Blocked(said, response)
         if status == 403:
             advice = f"If it needs an account: {self.account.advice}"
             return Blocked(f"{url} refuses us with status 403. {advice}", response)

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from functools import partial
 from urllib.parse import urlsplit
 
 from crawler.errors import Refused, Trouble
@@ -10,7 +11,7 @@ from crawler.reading.documents import DocumentText
 from crawler.reading.file_types import size_limit
 from crawler.reading.stable_text import says_the_same
 from crawler.reading.urls import parameters_of
-from crawler.search.account import Account
+from crawler.search.account import Account, SiteArea
 from crawler.search.fetching.reader import DocumentReader, site_of
 from crawler.search.profile import SiteProfile
 from crawler.search.searching.page_parameters import is_position_name
@@ -46,15 +47,11 @@ class DocumentFetcher:
     ) -> Document | NoDocument:
         conditions = {"If-None-Match": etag, "If-Modified-Since": modified}
         request = Request(url, headers={name: value for name, value in conditions.items() if value})
-        sign_ins = self._account.sign_ins
-        response, read = await self._get(request)
-        at_home = site_of(url) == site_of(self._profile.template.url)
-        shut_out = response.status in (401, 403) or (
-            read and read.obstacle and not read.is_challenge
-        )
-        is_ours = at_home or ISSUED_MARKER.search(url)
-        if shut_out and is_ours and await self._account.sign_in_again(sign_ins):
-            response, read = await self._get(request)
+        get = partial(self._get, request)
+        if site_of(url) == site_of(self._profile.template.url) or ISSUED_MARKER.search(url):
+            response, read = await self._account.ask(SiteArea.DOCUMENTS, get, _is_shut_out)
+        else:
+            response, read = await get()
         if response.status == 304 and self._has_moved(url, response):
             response, read = await self._get(Request(url))
         if read is None:
@@ -156,6 +153,11 @@ class DocumentFetcher:
                 and not self._profile.false_canonicals
             ):
                 self._profile.ignore_parameter(name)
+
+
+def _is_shut_out(answer: tuple[Response, DocumentText | None]) -> bool:
+    response, read = answer
+    return response.status in (401, 403) or bool(read and read.obstacle and not read.is_challenge)
 
 
 def _is_page_of(url: str, link: str, number: int) -> bool:

@@ -11,7 +11,7 @@ from crawler.reading.lists import read_list, read_other_page
 from crawler.reading.records import read_records
 from crawler.sandbox.hiding import without_secrets
 from crawler.sandbox.pool import SMALL_JSON_BYTES, parsed, sandboxed
-from crawler.search.account import Account
+from crawler.search.account import Account, SiteArea
 from crawler.search.parameters import parameters
 from crawler.search.profile import SiteProfile
 from crawler.search.searching.tokens import Tokens
@@ -47,14 +47,17 @@ class SearchSender:
         self, query: Query, number: int, request: Request, followed: bool = False
     ) -> Exchange:
         """`followed`: the request is the site's own next link, not one that we wrote."""
-        exchange = await self._try(query, number, request, followed)
-        if self._tokens.may_be_stale(exchange.response, exchange.listing):
-            self._tokens.discard(refused=True)
+
+        async def attempt() -> Exchange:
             exchange = await self._try(query, number, request, followed)
-        lapsed = exchange.listing.verdict in (Verdict.SIGN_IN, Verdict.TERMS)
-        signed_out = lapsed or exchange.response.status == 403
-        if signed_out and await self._account.sign_in_again(self._sign_ins):
-            exchange = await self._try(query, number, request, followed)
+            if self._tokens.may_be_stale(exchange.response, exchange.listing):
+                self._tokens.discard(refused=True)
+                exchange = await self._try(query, number, request, followed)
+            return exchange
+
+        exchange = await self._account.ask(SiteArea.SEARCH, attempt, _is_shut_out)
+        if exchange.listing.verdict is Verdict.SIGN_IN:
+            self._account.note_login_page(exchange.response)
         return exchange
 
     async def read(
@@ -116,6 +119,11 @@ class SearchSender:
         has_folder = prefix.count("/") > 3 or not prefix.endswith("/")
         unread = listing.verdict is Verdict.UNKNOWN
         return (has_folder or unread) and profile.identity.could_be_document(response.url)
+
+
+def _is_shut_out(exchange: Exchange) -> bool:
+    verdict = exchange.listing.verdict
+    return verdict in (Verdict.SIGN_IN, Verdict.TERMS) or exchange.response.status == 403
 
 
 def _by_status(listing: Listing, response: Response, number: int, profile: SiteProfile) -> Listing:
