@@ -69,9 +69,10 @@ async def widen_api(client: ApiClient, found: FoundSearch, users_url: str) -> tu
             if listing and wanted in _hits(listing):
                 api, scope.widened[name] = replace(api, search=wider), "left out"
             else:
-                scope.unread[f"documents with other values of `{name}`"] = (
+                scope.leave_out(
+                    f"documents with other values of `{name}`",
                     f"The page always sends {value[:100]!r}. Get a source file from "
-                    "`crawler probe`, and harvest it once for each value"
+                    "`crawler probe`, and harvest it once for each value",
                 )
     return api, scope
 

@@ -57,9 +57,10 @@ def _with_scope(source: SearchSource, page: PageScope) -> SearchSource:
     scope.widened |= page.widened
     scope.kept |= page.kept
     for name, part in page.narrowing.items():
-        scope.unread[f"documents with other values of `{name}`"] = (
+        scope.leave_out(
+            f"documents with other values of `{name}`",
             f'No setting of that filter shows everything, and "{part.label}" was searched. If the '
-            "page's URL can hold the value, harvest one URL for each"
+            "page's URL can hold the value, harvest one URL for each",
         )
     return source
 
@@ -153,10 +154,11 @@ class ScriptedSite:
         self.adopt(replace(app, api=api))
         source = await self.open(None)
         own, sent = source.profile.scope, parameters(found.request)
-        own.widened, own.unread = own.widened | scope.widened, own.unread | scope.unread
+        own.widened, own.omitted = own.widened | scope.widened, own.omitted | scope.omitted
         for url in found.others:
-            own.unread[f"the hits of the page's second search at {url[:200]}"] = (
-                "Copy that request as cURL, and harvest it as a source of its own"
+            own.leave_out(
+                f"the hits of the page's second search at {url[:200]}",
+                "Copy that request as cURL, and harvest it as a source of its own",
             )
         own.kept = {
             name: value

@@ -145,7 +145,7 @@ class _Opening:
         site = SiteProfile(Template(listing.urls[0]), listing.name, record_layout=listing.layout)
         for path in listing.layout.others if listing.layout and not settings.results.hits else ():
             advice = "Harvest them as a source of their own, with that as `hits` under [results]"
-            site.scope.unread[f"the records in `{path}`"] = advice
+            site.scope.leave_out(f"the records in `{path}`", advice)
         documents = await open_site(settings, self._web, site.to_json(), self._account)
         if listing.kind is ListingKind.FEED and settings.results.inline is None:
             await self._learn_if_it_has_texts(candidate, documents)

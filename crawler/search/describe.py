@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from typing import Any
 
+from crawler.omissions import Effect
 from crawler.query import TextField
 from crawler.search.profile import PagingRules, SiteProfile
 from crawler.secrets import MARKER
@@ -23,6 +24,7 @@ def describe(profile: SiteProfile) -> dict[str, Any]:
     assert layout is not None
     is_linked = layout.link or (profile.record_layout and profile.record_layout.url)
     turning = (paging.jump and paging.jump.parameter, paging.size_parameter)
+    gaps = [part for part, each in profile.scope.omitted.items() if each.effect is Effect.GAP]
     return {
         "way in": "search",
         "listings not used": list(profile.unused_listings),
@@ -45,7 +47,7 @@ def describe(profile: SiteProfile) -> dict[str, Any]:
             f"{n}={v[:100]}" for n, v in profile.scope.kept.items() if n not in turning
         ],
         "cannot be widened": [_narrowing(*pair) for pair in profile.scope.narrowing.items()],
-        "left out": [*profile.scope.unread, *profile.scope.unwanted],
+        "left out": [*gaps, *profile.scope.unwanted],
         "language": profile.language,
         "doubts": list(profile.doubts),
     }

@@ -52,34 +52,37 @@ class PagingRules:
 
 @dataclass
 class Scope:
-    """What part of the source a search sees. Each key is the name of a control or a parameter."""
+    """What part of the source a search sees. A key names a control or a parameter."""
 
     widened: dict[str, str] = field(default_factory=dict)  # and how, in plain words
     kept: dict[str, str] = field(default_factory=dict)  # the user's own filters
     # Controls that hide documents however they are set, with the values that each show a part.
     # A box to type in has none.
     narrowing: dict[str, tuple[str, ...]] = field(default_factory=dict)
-    # The parts of the site that are never searched, each in plain words.
-    unread: dict[str, str] = field(default_factory=dict)  # with what the user can do about it
+    # What discovery, paging, fetching or the browser passed over, by its name in plain words, such
+    # as "the hits in `people`". Whoever closes a gap removes its entry.
+    omitted: dict[str, Omission] = field(default_factory=dict)
     unwanted: list[str] = field(default_factory=list)  # it holds no documents, or the user chose
 
+    def leave_out(self, part: str, advice: str) -> None:
+        """Records a part of the site that no query reaches."""
+        self.omitted[part] = Omission("unread part", 1, f"{part} are left out", advice)
+
     def omissions(self) -> list[Omission]:
+        """Returns those that are stored, and one for each control that still narrows."""
         found = []
         for name, values in self.narrowing.items():
             choice = f", one source for each of its {len(values)} values" if values else ""
             example = f"the form's `{name}` always hides a part of the site"
             advice = f"Set it with `parameters` under [request]{choice}"
             found.append(Omission("narrowing filter", 1, example, advice))
-        return found + [
-            Omission("unread part", 1, f"{part} are left out", advice)
-            for part, advice in self.unread.items()
-        ]
+        return [*found, *self.omitted.values()]
 
 
 @dataclass
 class SiteProfile:
-    """Discovery fills it in. From then on only the Pager changes `paging`, and only the methods
-    here change the rest."""
+    """Discovery fills it in. From then on only the Pager changes `paging`, anyone may change
+    `scope.omitted`, and only the methods here change the rest."""
 
     template: Template
     origin: str  # how the template was come by, in plain words
@@ -129,7 +132,10 @@ class SiteProfile:
 
     @staticmethod
     def from_json(saved: Any) -> "SiteProfile":
-        return _ADAPTER.validate_python(dict(saved))
+        profile = _ADAPTER.validate_python(dict(saved))
+        for part, advice in saved.get("scope", {}).get("unread", {}).items():  # of format 2
+            profile.scope.leave_out(part, advice)
+        return profile
 
 
 _ADAPTER = TypeAdapter(SiteProfile)

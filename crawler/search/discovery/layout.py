@@ -77,9 +77,10 @@ async def check_records(trials: TrialSearches) -> None:
         if is_chosen or other in layout.suggestions:
             scope.unwanted.append(part)
         else:
-            scope.unread[part] = (
+            scope.leave_out(
+                part,
                 f"They answer another search than `{layout.hits}`. Harvest each as a source of its "
-                "own, with its path as `hits` under [results]"
+                "own, with its path as `hits` under [results]",
             )
 
 
