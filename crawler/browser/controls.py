@@ -11,19 +11,15 @@ from urllib.parse import unquote, urlsplit
 
 from crawler.browser.permits import Permit
 from crawler.browser.tab import Element
+from crawler.phrases.access import ACCEPTS
+from crawler.phrases.forms import QUERY, SEARCH, SHORTCUT
 from crawler.reading import captions
-from crawler.reading.consent import ACCEPTS
-from crawler.reading.forms.purposes import QUERY, SHORTCUT, means_change
+from crawler.reading.forms.purposes import means_change
 from crawler.reading.html import name_words
-from crawler.reading.phrases import any_of
 
 Press = tuple[Element, Permit]
 
-_SEARCH = any_of(
-    r"find look_?up q query keywords? filter cerca sök søg haku ara",
-    "search magnif suche cherche busca búsq pesquis ricerca zoek szukaj hledat поиск искать "
-    "検索 搜索 搜尋 검색 بحث 🔍 🔎",
-)
+_SEARCH = re.compile(rf"{SEARCH.pattern}|\b(?:q|query|keywords?)\b|magnif|🔍|🔎")
 _OTHER_USE = re.compile(r"e-?mail|newsletter|subscri|password|log-?in|comment|chat|coupon|message")
 _OTHER_ICON = re.compile(r"clear|close|star\b|bell|heart|bookmark|fav")
 # "Load more books", but also "Get more credits".

@@ -10,7 +10,8 @@ from crawler.browser.search_box import SearchBox
 from crawler.browser.tab_search import learn_tab_layout, read_hits
 from crawler.browser.texts import words_in
 from crawler.errors import Trouble
-from crawler.reading.consent import ACCEPTS
+from crawler.phrases.access import ACCEPTS
+from crawler.phrases.filters import ONLY, ORDER
 from crawler.reading.forms import Filter, Option
 from crawler.reading.forms.purposes import means_change
 from crawler.reading.html import name_words
@@ -23,8 +24,6 @@ MOST_CONTROLS = 8
 MOST_OPTIONS = 4  # of one control; each takes a search or two
 MOST_RARE_WORDS = 3  # one of them will have a single page of hits
 TICKED = "ticked"  # the one value of a checkbox, in page.js too
-_ORDERS = re.compile(r"(?i)relevan|best match|newest|oldest|a\W{1,3}z\b|(a|de)scending|per page")
-_ONLY = re.compile(r"(?i)\b(only|hide|exclude|nur|seulement|uniquement|s[oó]lo|alleen|только)\b")
 
 
 @dataclass
@@ -132,7 +131,7 @@ def _report_untried(control: Filter, best: Option, scope: PageScope) -> None:
 
 def _may_hide(control: Filter, has_ticks: bool) -> bool:
     labels = " ".join(option.label for option in control.options)
-    if not filters.may_narrow(control) or _ORDERS.search(labels) or ACCEPTS.search(labels.lower()):
+    if not filters.may_narrow(control) or ORDER.search(labels) or ACCEPTS.search(labels):
         return False
     if control.kind == "checkbox":  # where none is ticked, a tick mostly narrows the search
         return has_ticks or filters.includes(labels)
@@ -218,4 +217,4 @@ def _is_called_widest(control: Filter, option: Option) -> bool:
     if control.kind != "checkbox":
         return filters.means_all(option)
     label = control.options[0].label
-    return filters.includes(label) if option.value else bool(_ONLY.search(label))
+    return filters.includes(label) if option.value else bool(ONLY.search(label))

@@ -1,8 +1,7 @@
 """The words of what a tab shows and of what it was sent. These functions run in the sandbox."""
 
-import re
-
 from crawler.messages import Response
+from crawler.phrases.results import LOADING
 from crawler.reading.block_pages import needs_javascript
 from crawler.reading.data import format_of, parse_data, strings
 from crawler.reading.documents import DocumentSelectors, read_document
@@ -12,11 +11,6 @@ from crawler.reading.terms import split_words
 
 HEADING_WORDS = 20  # a title and the site's name, with nothing under them
 _PLACE = "main, article, :is(div, section)[id]"
-_WAIT = re.compile(
-    r"\b(loading|please wait|wird geladen|lädt|chargement|cargando|carregando|caricamento)\b"
-    r"|загрузка|読み込み中|加载中|javascript",
-    re.IGNORECASE,
-)
 
 
 def words_in(response: Response) -> list[str]:
@@ -35,7 +29,8 @@ def awaits_scripts(response: Response, text: str) -> bool:
     """Whether a page with this short text has yet to be filled in."""
     page = parse_page(response.body, response.content_type, response.url)
     # A long line that speaks of loading is a document's own.
-    says_wait = any(len(line) < 100 and _WAIT.search(line) for line in text.splitlines())
+    short = (line for line in text.lower().splitlines() if len(line) < 100)
+    says_wait = any(LOADING.search(line) or "javascript" in line for line in short)
     places = page.tree.css(_PLACE) if len(split_words(text)) <= HEADING_WORDS else []
     has_empty_place = any(not (node.text().strip() or in_margin(node)) for node in places[:50])
     return says_wait or not text or has_empty_place or needs_javascript(page)

@@ -52,3 +52,21 @@ CLOSENESS_OF_MATCH = Phrase(r"""
     ru  точн(?:ое|ая) начинается_с
     ja  (?:完全|部分|前方)一致 あいまい
 """)
+ORDER = Phrase(r"""
+    en  ~relevan ~best_match ~newest ~oldest ~a\W{1,3}z\b ~(?:a|de)scending ~per\spage
+    de  ~relevan (?:auf|ab)steigend pro_seite
+    fr  pertinence (?:dé)?croissant par_page
+    es  ~relevan (?:a|de)scendente por_página
+    ru  релевантности по_(?:возрастанию|убыванию)
+    ja  関連度順 新しい順 古い順 [昇降]順
+""")
+# On a checkbox that takes documents away.
+ONLY = Phrase("""
+    en  only hide exclude
+    de  nur
+    fr  seulement uniquement
+    es  s[oó]lo
+    ru  только
+    ja  のみ を除く
+    nl  alleen
+""")

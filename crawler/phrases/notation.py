@@ -38,6 +38,11 @@ class Words:
         """A pattern for any of the words, where they stand as the entry says."""
         return self.between(r"(?<!\w)", r"\b")  # `\b` would try them at each word's end too
 
+    @property
+    def as_set(self) -> frozenset[str]:
+        """The words of an entry that has only plain ones."""
+        return frozenset(word for word, _ in self._words())
+
     def between(self, start: str, end: str) -> str:
         """Returns a pattern in which a whole word is one with `start` and `end` round it."""
         whole = " ".join(word for word, is_whole in self._words() if is_whole)
@@ -74,3 +79,7 @@ def either(words: str) -> str:
     """Returns a pattern for any of the expressions in `words`, which have spaces between them."""
     choices = "|".join(dict.fromkeys(words.split()))
     return "(?:" + choices.replace("_", " ?").replace("'", "['’]") + ")"
+
+
+def word_set(words: str) -> frozenset[str]:
+    return frozenset(words.split())

@@ -101,3 +101,14 @@ EXPIRED = Phrase(r"""
     ru  ист[её]к(?:л[ао])? устарел[ао]?
     ja  期限切れ 期限が切れ
 """)
+LOADING = Phrase(r"""
+    en  loading please\swait
+    de  wird_geladen lädt
+    fr  chargement
+    es  cargando
+    ru  ~загрузка
+    ja  読み込み中
+    it  caricamento
+    pt  carregando
+    zh  加载中
+""")

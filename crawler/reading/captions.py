@@ -6,44 +6,13 @@ could hold all the words for saving.
 
 import re
 
+from crawler.phrases import captions as said
+from crawler.phrases.notation import word_set
 from crawler.reading.html import name_words
-from crawler.reading.phrases import word_set
 
-_SEARCH = word_set(
-    "search find lookup look filter query suche suchen finden filtern volltextsuche recherche "
-    "rechercher chercher trouver filtrer buscar busca búsqueda buscador filtrar pesquisa pesquisar "
-    "procurar cerca cercar ricerca zoek zoeken sök söka søk søg hae haku etsi szukaj wyszukaj "
-    "hledat hledej vyhledat hľadať keresés caută căutare ara arama cari otsi meklēt ieškoti traži "
-    "pretraži išči leita tìm поиск искать найти пошук шукати знайти търсене търси αναζήτηση بحث "
-    "ابحث جستجو חיפוש חפש खोज खोजें ค้นหา 検索 検索する サイト内検索 搜索 搜尋 搜寻 检索 檢索 查询 "
-    "查詢 검색 검색하기 찾기 🔍 🔎"
-)
-_WITH_SEARCH = word_set(
-    "the a for in up all site website docs documentation catalog catalogue full text quick now go "
-    "start submit run open show toggle box bar field form dialog ctrl cmd k starten jetzt öffnen "
-    "lancer ouvrir la le une abrir iniciar avvia apri kiếm"
-)
-_MORE = word_set(
-    "more next older mehr weitere weiter nächste suivant suivante suivants plus siguiente "
-    "siguientes más mais próxima próximo seguinte successiva successivo altri volgende meer nästa "
-    "fler neste næste flere seuraava lisää następna więcej další далее следующая ещё еще 次へ "
-    "次のページ もっと見る さらに表示 下一页 下一頁 加载更多 다음 더 더보기"
-)
-_WITH_MORE = word_set(
-    "load show view see go to the of page results hits items entries records documents laden "
-    "anzeigen zeigen seite ergebnisse treffer voir afficher charger de résultats ver cargar "
-    "carregar mostrar resultados página pagina mostra carica risultati toon resultaten visa vis "
-    "näytä pokaż strona показать загрузить страница 보기"
-)
-_DECLINE = word_set(
-    "reject decline refuse deny dismiss close thanks necessary essential ablehnen schließen "
-    "notwendige refuser fermer rechazar rifiuta weigeren weiger отклонить 拒否 拒否する すべて拒否 "
-    "拒绝 全部拒绝"
-)
-_WITH_DECLINE = word_set(
-    "all no non only use strictly optional additional cookie cookies banner alle nur tout tous les "
-    "todo todas las tutto tutti alles все"
-)
+_SEARCH, _WITH_SEARCH = said.SEARCH.as_set, said.BESIDE_SEARCH.as_set
+_MORE, _WITH_MORE = said.MORE.as_set, said.BESIDE_MORE.as_set
+_DECLINE, _WITH_DECLINE = said.DECLINE.as_set, said.BESIDE_DECLINE.as_set
 # What authors call a search button beside "search", and a request that only reads.
 _WITH_SEARCH_NAME = _WITH_SEARCH | word_set(
     "btn button icon svg img link label trigger toggler opener doc nav navbar header top main "

@@ -10,8 +10,6 @@ from crawler.reading.block_pages import DEMAND_CHARACTERS, content_within, sayin
 from crawler.reading.html import Page, ancestors, attribute, markup_names, name_words, squeeze
 from crawler.reading.page_regions import in_margin
 
-__all__ = ["ACCEPTS", "asks_to_accept_terms", "offers_to_accept"]
-
 _CLICKABLE = (
     "button, label, a[href], input:is([type=submit i], [type=button i], [type=image i], "
     "[type=checkbox i])"

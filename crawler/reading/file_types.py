@@ -7,7 +7,7 @@ from mimetypes import MimeTypes
 from urllib.parse import unquote
 
 from crawler.messages import FILE_BYTES, PAGE_BYTES, PART_BYTES
-from crawler.reading.phrases import word_set
+from crawler.phrases.notation import word_set
 
 PDF, RTF, ZIP, OLE = (f"application/{name}" for name in ("pdf", "rtf", "zip", "x-ole-storage"))
 UNKNOWN = "application/octet-stream"

@@ -12,7 +12,7 @@ from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNod
 from w3lib.encoding import html_to_unicode
 
 from crawler.errors import SettingsError
-from crawler.reading.phrases import word_set
+from crawler.phrases.notation import word_set
 from crawler.reading.script_links import expose_script_links
 
 NO_EVENTS = LexborDocumentOptions.WO_EVENTS  # with them, a long `select` takes quadratic time

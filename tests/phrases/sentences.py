@@ -81,6 +81,8 @@ results.BAD_QUERY
 results.EXPIRED
     This search has expired. | Die Suche ist abgelaufen. | La recherche a expiré.
     La búsqueda ha caducado. | Срок действия поиска истёк. | 検索の有効期限が切れました。
+results.LOADING
+    Loading… | Wird geladen… | Chargement en cours | Cargando… | Идёт загрузка | 読み込み中です
 paging.MORE_RESULTS
     Show more results | Mehr laden | Plus de résultats | Más resultados | Показать ещё | もっと見る
 paging.OLDER
@@ -125,6 +127,10 @@ filters.WAY_OF_MATCHING
     All words | Alle Wörter | Tous les mots | Todas las palabras | Все слова | すべての語を含む
 filters.CLOSENESS_OF_MATCH
     Exact match | Exakte Suche | Expression exacte | Frase exacta | Точное совпадение | 完全一致
+filters.ORDER
+    Newest first | Jahr absteigend | Par pertinence | Por relevancia | По убыванию даты | 新しい順
+filters.ONLY
+    Online only | Nur online | En ligne uniquement | Solo en línea | Только онлайн | オンラインのみ
 documents.FULL_TEXT
     Full text | Volltext | Texte intégral | Texto completo | Полный текст | 全文を見る
 documents.DOWNLOAD
@@ -152,6 +158,12 @@ a total of 85
     Se encontraron 85 resultados | Найдено 85 документов | 85件中 1〜10件を表示
 the next page
     Next page | Nächste Seite | Page suivante | Página siguiente | Следующая страница | 次のページへ
+a button that searches
+    Search now | Suche starten | Lancer la recherche | Iniciar búsqueda | Найти | 検索する
+a button that pages
+    Load more | Mehr anzeigen | Voir plus de résultats | Cargar más | Показать ещё | さらに表示
+a button that declines
+    Reject all | Alle ablehnen | Tout refuser | Rechazar todo | Отклонить все | すべて拒否
 an age
     3 hours ago | vor 3 Stunden | il y a 3 heures | hace 3 horas | 3 часа назад | 3時間前
 a count of views

@@ -8,6 +8,7 @@ import crawler.phrases
 from crawler.messages import Response
 from crawler.phrases.access import WRONG_PASSWORD
 from crawler.phrases.notation import Phrase
+from crawler.reading.captions import only_declines, only_pages, only_searches
 from crawler.reading.front_page import obstacle_on
 from crawler.reading.listing import Verdict
 from crawler.reading.pagers.patterns import NEXT
@@ -70,6 +71,9 @@ def test_every_meaning_is_read(language):
 def test_the_meanings_that_are_built_from_parts_are_read(language):
     assert parse_total(SENTENCES["a total of 85"][language]).count == 85
     assert NEXT.fullmatch(SENTENCES["the next page"][language].lower())
+    assert only_searches(SENTENCES["a button that searches"][language])
+    assert only_pages(SENTENCES["a button that pages"][language])
+    assert only_declines(SENTENCES["a button that declines"][language])
     assert stable_text(SENTENCES["an age"][language]) == ""
     assert stable_text(SENTENCES["a count of views"][language]) == ""
 

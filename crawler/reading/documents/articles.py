@@ -10,8 +10,8 @@ from functools import lru_cache
 
 from selectolax.lexbor import LexborNode
 
+from crawler.phrases.notation import word_set
 from crawler.reading.html import Line, Page, ancestors, attribute, markup_names
-from crawler.reading.phrases import word_set
 
 Path = tuple[int, ...]  # the ids of the elements round a line, from the innermost outwards
 

@@ -11,9 +11,9 @@ from lxml import etree
 from python_calamine import CalamineError, CalamineWorkbook
 from striprtf.striprtf import rtf_to_text
 
+from crawler.phrases.notation import word_set
 from crawler.reading.file_types import OLE, ZIP
 from crawler.reading.html import parse_page, visible_text
-from crawler.reading.phrases import word_set
 
 Reading = tuple[str, str | None, str]  # title, text and media type
 

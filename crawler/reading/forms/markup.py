@@ -11,6 +11,7 @@ from w3lib.encoding import resolve_encoding
 
 from crawler.phrases.access import ACCEPTS
 from crawler.phrases.forms import SEARCH
+from crawler.phrases.notation import word_set
 from crawler.reading.forms.boxes import Box, read_box
 from crawler.reading.forms.form import Button, Field, Filter, Form, Option
 from crawler.reading.html import (
@@ -23,7 +24,6 @@ from crawler.reading.html import (
     picture_name,
     squeeze,
 )
-from crawler.reading.phrases import word_set
 
 _CONTROLS = (
     "input, select, textarea, button, "

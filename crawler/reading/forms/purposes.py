@@ -1,15 +1,13 @@
 """Signs that a form or a box is for something other than searching."""
 
-from crawler.phrases.forms import CHANGE, ERRAND, QUERY, SEARCH, SHORTCUT
-from crawler.reading.phrases import any_of
-
-__all__ = ["OTHER_BOX", "QUERY", "SHORTCUT", "means_change"]
+from crawler.phrases.forms import CHANGE, ERRAND, SEARCH
+from crawler.phrases.notation import Phrase
 
 # The names of a box that asks for something other than words to look for.
-OTHER_BOX = any_of(
-    "user url website from to date day month year min max qty page pin code message number",
-    "user_name user_id first_name last_name quantity price amount check_in check_out",
-)
+OTHER_BOX = Phrase("""
+    name  user url website from to date day month year min max qty page pin code message number
+    name  ~user_name ~user_id ~first_name ~last_name ~quantity ~price ~amount ~check_in ~check_out
+""")
 
 
 def means_change(words: str) -> bool:
