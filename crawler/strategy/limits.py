@@ -1,10 +1,16 @@
-"""A source's page size and return limit, as its answers show them."""
+"""A source's page size and return limit, as its answers show them.
+
+`PageLimits` is for searches of prose. It counts pages, since those are read in any order and may
+lack some hits. `RegisterLimit` counts hits, since a register's lists are read in order.
+"""
 
 from collections import Counter
 from collections.abc import Callable
+from math import inf
 
+from crawler.limits import NEARLY, is_likely_a_limit, is_whole, may_be_a_limit, may_be_rounded
 from crawler.query import Ending, Query, Total
-from crawler.strategy.history import Session
+from crawler.strategy.history import QueryProgress, Session
 from crawler.strategy.interfaces import ASIDES
 
 # A term with fewer known matches than this share of the return limit can likely be read to its end.
@@ -15,7 +21,7 @@ USUAL_SHARE = 0.1  # a page size counts once this share of the full pages have i
 USUAL_PAGE = 10
 ENDS_THAT_SHOW_A_LIMIT = 3
 LISTS_THAT_SHOW_A_LIMIT = 2  # of one length, the greatest, once one turns out to lack matches
-LEAST_LIMIT, LIMIT_STEP = 10, 5  # limits are round, or whole pages
+LEAST_LIMIT, LIMIT_STEP = 10, 5
 REVIEW_GROWTH = 1.05  # in sessions: counting known matches after each would slow a replay
 
 
@@ -26,7 +32,8 @@ class PageLimits:
         self.deepest = 1  # the deepest page that any query is known to have
         self._pinned_limit = pinned_limit
         self._sizes: Counter[int] = Counter()  # of the pages that offered another
-        self._longest = 0
+        self._longest = 0  # of the pages
+        self._most_for_a_word = 0  # hits; a list of everything may have a limit of its own
         self._ends = 0  # evidence that no query goes past the deepest page
         self._says_last = False  # whether that page itself says so
         self._longest_lists: dict[Query, int] = {}  # those that ended farthest, with their totals
@@ -52,14 +59,23 @@ class PageLimits:
         """The length at which the longest list ended, if a limit could lie there."""
         pages, hits = self._farthest
         length = (pages - 1) * self.size + hits
-        is_round = length >= LEAST_LIMIT and (hits == self.size or not length % LIMIT_STEP)
+        is_round = length >= LEAST_LIMIT and may_be_a_limit(length, self.size)
         return length if is_round and self._longest_lists else None
 
     @property
     def count_limit(self) -> int | None:
         """Where the source seems to stop counting: its highest total, if round and given twice."""
-        is_round = self._highest_total >= LEAST_LIMIT and not self._highest_total % LIMIT_STEP
+        is_round = self._highest_total >= LEAST_LIMIT and may_be_a_limit(self._highest_total)
         return self._highest_total if is_round and len(self._with_highest) > 1 else None
+
+    def is_whole(self, progress: QueryProgress) -> bool:
+        """Whether a query was read to its end, and neither a limit nor its total shows more."""
+        total, hits = progress.total, progress.hits
+        # A total that only equals the hits proves nothing: the site may stop counting there.
+        matches = total.count if total and not total.approximate and total.count > hits else None
+        may_be_cut = hits >= self._most_for_a_word and may_be_a_limit(hits, self.size)
+        cut_at = hits if may_be_cut else self.limit or inf
+        return progress.finished and is_whole(hits, matches, cut_at)
 
     def observe(self, session: Session) -> None:
         if (total := session.answer.total) and total.count >= self._highest_total:
@@ -70,6 +86,8 @@ class PageLimits:
             return
         page, progress, hits = session.request.page, session.progress, len(session.answer.documents)
         more = session.answer.ending is Ending.MORE
+        if progress.query.word:
+            self._most_for_a_word = max(self._most_for_a_word, progress.hits)
         if hits:
             self._measure(hits, more)
         # Past the end some sources show their last page again, which only the page before reveals.
@@ -101,7 +119,7 @@ class PageLimits:
             self._longest_lists[progress.query] = progress.total.count if progress.total else 0
 
     def _judge_again(self) -> None:
-        """Lists that seemed whole were cut off, if more documents now hold the word of one."""
+        """Takes the longest lists as cut off, if more documents now hold the word of one."""
         length, lists = self.round_end, self._longest_lists
         if length and not self._cut_at and len(lists) >= LISTS_THAT_SHOW_A_LIMIT:
             most = max(*lists.values(), *map(self._known_matches, lists))
@@ -136,3 +154,46 @@ class PageLimits:
         full = len(progress.pages[self.deepest]) >= 0.8 * self.size
         crowded = session.known > 2 * room  # or else the query may simply match nearly everything
         return int(full and crowded and counted in (0, room))
+
+
+class RegisterLimit:
+    def __init__(self) -> None:
+        self.pinned: int | None = None
+        self.longest = 0  # the most hits that a query has given
+        self._times_longest = 0
+        self._is_cut = False  # a total was above the longest list
+        self._highest_total = 0
+
+    @property
+    def limit(self) -> int | None:
+        """The return limit, once there is evidence of it."""
+        ends = LISTS_THAT_SHOW_A_LIMIT if may_be_a_limit(self.longest) else ENDS_THAT_SHOW_A_LIMIT
+        is_shown = self._is_cut or self._times_longest >= ends
+        return self.pinned or (self.longest if is_shown and self.longest > 2 else None)
+
+    def observe(self, shown: int, total: Total | None, has_ended: bool) -> None:
+        count = total.count if total else 0
+        self._highest_total = max(self._highest_total, count)
+        if shown > self.longest:
+            self.longest, self._times_longest, self._is_cut = shown, 0, False
+        if has_ended and shown == self.longest:
+            self._times_longest += 1
+            self._is_cut |= NEARLY * count > shown + 1
+
+    def count(self, shown: int, total: Total | None) -> int | None:
+        """Returns a query's matches, unless its total is a guess or where counting may stop."""
+        if total is None or total.approximate or total.count < shown:
+            return None
+        count = total.count
+        if count > self.longest:  # past the return limit, counts stop at such as 1,000 or 2,500
+            may_have_stopped = is_likely_a_limit(count)
+        else:
+            may_have_stopped = may_be_rounded(count) or count == self.limit
+        return None if may_have_stopped and count >= self._highest_total > 0 else count
+
+    def is_whole(self, shown: int, total: Total | None) -> bool:
+        """Whether a list that has ended holds every match. The longest needs a total for that."""
+        count = self.count(shown, total)
+        if count is None and total and total.count > 2 * shown:  # even a guess is not so far off
+            return False
+        return is_whole(shown, count, self.pinned or self.longest or inf, repeats_rows=True)

@@ -190,7 +190,7 @@ def _yield_of_exact_split(part: Part) -> float:
 
 
 def _yield_of_another(part: Part, children: list[Part], prior_share: float) -> float:
-    """One more child like the latest. With none to go by, it is `hope` of a page."""
+    """Returns the yield of one more child like the latest, or `prior_share` of a page."""
     gain, cost = 2 * prior_share * part.limits.paging.size, 2.0
     for child in children[-LATEST:]:
         sessions = max(1, len(child.pages))

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from itertools import chain
 
+from crawler.limits import may_be_rounded
 from crawler.query import Ending, Query
 from crawler.strategy.history import QueryProgress, Session
 from crawler.strategy.limits import PageLimits
@@ -324,7 +325,7 @@ class Tree:
         counts = [piece.count or 0 for piece in pieces if piece.exact]
         # Rounded totals can add up by chance, and an empty rest may be one that was not understood.
         telling = len(counts) == len(pieces) and min(counts) >= TELLING
-        if telling and any(count % 10 for count in counts):
+        if telling and not all(map(may_be_rounded, counts)):
             self._sums.append(sum(counts))
 
     def _settle(self, part: Part) -> None:

@@ -1,4 +1,4 @@
-"""What the queries of one round have shown, and the return limit that follows from it."""
+"""What the queries of one round have shown."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
@@ -7,10 +7,9 @@ from typing import Any
 
 from crawler.query import Ending, Query, Total, surer
 from crawler.strategy.interfaces import ASIDES, CHECK, HARVEST, REVISIT, PageAnswer, PageRequest
+from crawler.strategy.limits import RegisterLimit
 
 Requests = Iterator[PageRequest]  # each is answered before the next is taken
-
-NEARLY = 0.96  # of the limit: rows that are listed twice make a full list look shorter
 
 
 @dataclass
@@ -49,11 +48,7 @@ class Answers:
         self.seen: list[int] = []  # the documents, by their first hit
         self.hits: Counter[int] = Counter()
         self.sessions = self.page_size = 0
-        self.longest = 0  # the most hits that a query has given
-        self._times_longest = 0
-        self._is_cut = False  # a total was above the longest list
-        self._largest_total = 0
-        self.pinned_limit: int | None = None
+        self._limit = RegisterLimit()
 
     def observe(self, request: PageRequest, answer: PageAnswer) -> None:
         new = [document for document in answer.documents if document not in self.hits]
@@ -78,7 +73,7 @@ class Answers:
         results.new += new
         results.new_on_last_page = len(new)
         self.page_size = max(self.page_size, len(answer.documents))
-        self._measure_limit(results)
+        self._limit.observe(results.shown, results.total, results.has_ended)
 
     def read(
         self,
@@ -87,7 +82,7 @@ class Answers:
         first_page: int = 1,
         note: Mapping[str, Any] | None = None,
     ) -> Requests:
-        """Goes on from the pages that were read before, if any were."""
+        """Yields requests for a query's pages, after any that were read before."""
         if query not in self.results:
             yield PageRequest(query, first_page, HARVEST, note or {})
         results = self.results[query]
@@ -97,8 +92,20 @@ class Answers:
     @property
     def limit(self) -> int | None:
         """The return limit, once there is evidence of it."""
-        is_shown = self._is_cut or self._times_longest >= (3 if self.longest % 5 else 2)
-        return self.pinned_limit or (self.longest if is_shown and self.longest > 2 else None)
+        return self._limit.limit
+
+    @property
+    def pinned_limit(self) -> int | None:
+        return self._limit.pinned
+
+    @pinned_limit.setter
+    def pinned_limit(self, limit: int | None) -> None:
+        self._limit.pinned = limit
+
+    @property
+    def longest(self) -> int:
+        """The most hits that a query has given."""
+        return self._limit.longest
 
     @property
     def room(self) -> int:
@@ -106,36 +113,15 @@ class Answers:
         return self.limit or max(self.longest, 4 * self.page_size, 10)
 
     def count(self, results: Results) -> int | None:
-        """The query's matches, where the site counts them exactly. A count may stop at a limit."""
-        total = results.total
-        if total is None or total.approximate or total.count < results.shown:
-            return None
-        is_largest = total.count >= self._largest_total > 0
-        may_be_capped = is_largest and (total.count % 10 == 0 or total.count == self.limit)
-        return None if may_be_capped and not self._is_past_a_cap(total.count) else total.count
+        """Returns the query's matches, where the site counts them exactly."""
+        return self._limit.count(results.shown, results.total)
 
     def is_whole(self, results: Results) -> bool:
         """Whether the site has listed every match."""
         if not results.has_ended or results.is_rejected or results.ending is Ending.TOO_MANY:
             return False
-        is_full = results.shown >= NEARLY * (self.pinned_limit or self.longest) > 0
-        if (count := self.count(results)) is not None:
-            return count == results.shown or (not is_full and NEARLY * count <= results.shown + 1)
-        return not is_full and (results.total is None or results.total.count <= 2 * results.shown)
+        return self._limit.is_whole(results.shown, results.total)
 
     def overflows(self, results: Results) -> bool:
         """Whether it is known, before the last page, that some matches will not be listed."""
         return bool(results.total and self.limit and results.total.count > self.limit)
-
-    def _is_past_a_cap(self, count: int) -> bool:
-        """Counts stop at the return limit, or at a number such as 1,000 or 2,500."""
-        return count > self.longest and count % 50 != 0
-
-    def _measure_limit(self, results: Results) -> None:
-        total = results.total.count if results.total else 0
-        self._largest_total = max(self._largest_total, total)
-        if results.shown > self.longest:
-            self.longest, self._times_longest, self._is_cut = results.shown, 0, False
-        if results.has_ended and results.shown == self.longest:
-            self._times_longest += 1
-            self._is_cut |= NEARLY * total > results.shown + 1
