@@ -43,20 +43,20 @@ class Evidence:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Conclusion:
     estimate: Estimate  # of the documents that are held whole
     omissions: tuple[Omission, ...]
     stop: Stop | None = None  # None while the harvest goes on
 
 
-def conclude(evidence: Evidence, target: float, why: NoRequest | Limit | None = None) -> Verdict:
+def conclude(evidence: Evidence, target: float, why: NoRequest | Limit | None = None) -> Conclusion:
     """Returns the coverage and, once there is a reason `why` nothing more is sent, the ending."""
     omissions = (*evidence.omissions, *evidence.estimate.omissions)
     omissions += why.omissions if isinstance(why, NoRequest) else ()
     gaps = [each for each in omissions if each.effect is Effect.GAP]
     estimate = _less_gaps(evidence, gaps)
     if why is None:
-        return Verdict(estimate, omissions)
+        return Conclusion(estimate, omissions)
     if isinstance(why, Limit):
         is_short = why.follows_stall and not estimate.reaches(target)
         is_hopeless = (share_held(evidence) or 0) < target  # however many sessions it had
@@ -66,7 +66,7 @@ def conclude(evidence: Evidence, target: float, why: NoRequest | Limit | None = 
         reason = StopReason.COMPLETE
     else:
         reason = StopReason.DIMINISHED if estimate.reaches(target) else StopReason.STALLED
-    return Verdict(estimate, omissions, Stop(reason, _sentence(why.cause, estimate, gaps)))
+    return Conclusion(estimate, omissions, Stop(reason, _sentence(why.cause, estimate, gaps)))
 
 
 def share_held(evidence: Evidence) -> float | None:

@@ -101,8 +101,8 @@ def test_the_ending(rule):
     ],
 )
 def test_the_coverage(evidence, coverage):
-    verdict = conclude(evidence, 0.95)
-    assert verdict.stop is None and verdict.estimate.coverage == pytest.approx(coverage)
+    conclusion = conclude(evidence, 0.95)
+    assert conclusion.stop is None and conclusion.estimate.coverage == pytest.approx(coverage)
 
 
 def test_the_sentence_has_each_gap_with_its_advice_and_nothing_untried():
@@ -121,14 +121,14 @@ def test_done_always_quotes_its_coverage_and_a_gap_never_raises_that():
             [UNTRIED, UNBOUNDED, gap(0), gap(5), gap(30)], chance.randrange(3)
         )
         most = likely + chance.randrange(40)
-        verdict = conclude(of_1000(likely, most, *omissions), target, SPENT)
-        estimate, without = verdict.estimate, conclude(of_1000(likely, most), target).estimate
+        conclusion = conclude(of_1000(likely, most, *omissions), target, SPENT)
+        estimate, without = conclusion.estimate, conclude(of_1000(likely, most), target).estimate
         assert (estimate.coverage or 0) <= without.coverage + 1e-9
-        if verdict.stop.reason != "stalled":
+        if conclusion.stop.reason != "stalled":
             done += 1
             assert estimate.low <= estimate.coverage <= estimate.high
             assert estimate.coverage >= target - 1e-9
-            assert f"the coverage is {estimate.coverage:.1%}" in verdict.stop.detail
+            assert f"the coverage is {estimate.coverage:.1%}" in conclusion.stop.detail
     assert done > 100
 
 

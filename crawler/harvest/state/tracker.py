@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Iterable
 from dataclasses import asdict
 
-from crawler.ending import Evidence, Limit, Stop, Verdict, conclude, share_held
+from crawler.ending import Conclusion, Evidence, Limit, Stop, conclude, share_held
 from crawler.harvest.state import shortfalls
 from crawler.harvest.state.documents import DocumentIndex
 from crawler.harvest.state.sessions import SessionLog
@@ -116,9 +116,9 @@ class ProgressTracker:
         fits = self._documents.held <= (self._progress.estimated_size or -1)
         return self._sessions.round > 1 and is_too_early and fits
 
-    def _show(self, verdict: Verdict) -> None:
-        progress, documents, estimate = self._progress, self._documents, verdict.estimate
-        progress.omissions = [asdict(each) for each in verdict.omissions] or None
+    def _show(self, conclusion: Conclusion) -> None:
+        progress, documents, estimate = self._progress, self._documents, conclusion.estimate
+        progress.omissions = [asdict(each) for each in conclusion.omissions] or None
         if self._last_round_stands(estimate):
             progress.method = CARRIED
             return
