@@ -8,7 +8,8 @@ import trio
 
 from crawler.errors import Blocked, Disallowed, Refused, Trouble
 from crawler.harvest.attachments import FileFetcher
-from crawler.harvest.health.fetching import DocumentHealth, FetchedPage, Judged
+from crawler.harvest.health.fetching import DocumentHealth
+from crawler.harvest.health.pages import FetchedPage, Judged
 from crawler.harvest.saving import DocumentSaver, less_site_lines
 from crawler.harvest.state.crawl import Crawl
 from crawler.harvest.state.documents import Fetch

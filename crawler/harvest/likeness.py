@@ -1,5 +1,7 @@
 """Whether two texts have mostly the same words."""
 
+from collections.abc import Set
+
 from crawler.reading.terms import split_words
 
 LIKENESS = 0.6  # a snippet may carry a date, an author or a cut word that its page lacks
@@ -14,5 +16,5 @@ def words_of(text: str, *titles: str, most: int | None = OPENING) -> set[str]:
     return set(filter(str.isalpha, split_words(text)))
 
 
-def resembles(expected: set[str], found: set[str], likeness: float = LIKENESS) -> bool:
+def resembles(expected: Set[str], found: Set[str], likeness: float = LIKENESS) -> bool:
     return bool(expected) and len(expected & found) >= likeness * len(expected)
