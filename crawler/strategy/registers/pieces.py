@@ -46,6 +46,31 @@ class Signs(NamedTuple):
     is_cut: float  # 2 if a sorted list broke off within it, else 1
 
 
+@dataclass(slots=True)
+class _LongerPieces:
+    """What is known of the pieces that are a letter longer than one branch."""
+
+    unsent: dict[str, float] = field(default_factory=dict)  # the chance of each last letter
+    branches: list[tuple[Piece, float]] = field(default_factory=list)  # to split, with the same
+    accounted: float = 0  # the matches that they are known or counted to have
+    measured: float = 0  # the matches of those that are done or were sent
+    measured_chance: float = 0  # the chances of those, added up
+    new: int = 0  # of their hits
+    shown: int = 0
+
+    def measure(self, matches: float, chance: float) -> None:
+        self.measured += matches
+        self.measured_chance += chance
+
+    def size(self, guess: float) -> float:
+        """Returns the branch's matches: the measured ones scaled up, and blended with a guess."""
+        return (self.measured + PRIOR_WEIGHT * guess) / (self.measured_chance + PRIOR_WEIGHT)
+
+    @property
+    def share_new(self) -> float:
+        return (self.new + 1) / (self.shown + 2)
+
+
 class PieceTree:
     def __init__(self, column: SearchedColumn, answers: Answers) -> None:
         self._column, self._answers = column, answers
@@ -116,67 +141,94 @@ class PieceTree:
         self._visit(self.root, 20.0 * self._answers.room, "")
 
     def _visit(self, branch: Piece, size: float, listed_to: str) -> bool:
-        """`size` is a first guess at its matches. Returns whether it holds any candidate."""
-        column, longer = self._column, self._split(branch)
-        if self._is_prefix and branch.results and branch.results.documents:
-            last = column.values.get(next(reversed(branch.results.documents)), "")
-            listed_to = max(listed_to, last if last.startswith(branch.text) else "")
-        chances = dict.fromkeys(longer, RARE_LETTER) | column.chances_after(branch.text)
-        if not self._is_thorough:
-            chances = {c: p for c, p in chances.items() if c in longer or p > LIKELY_LETTER}
-        unsent: dict[str, float] = {}
-        branches: list[tuple[Piece, float]] = []
-        measured = share = accounted = new = shown = 0.0
-        for letter, chance in chances.items():
-            text, piece = branch.text + letter, longer.get(letter)
-            if letter in self._never_typed or text == " " or text.endswith("  "):
-                continue
-            known = len(piece.documents) if piece else 0
-            if (piece and piece.is_handed_over) or self._is_done(text, piece, listed_to):
-                count = max(known, self._size(piece) if piece and piece.is_handed_over else 0)
-                measured, share = measured + self._variety(piece), share + chance
-            elif piece and piece.results:
-                branches.append((piece, chance))
-                count = self._size(piece)
-                measured += count * (self._variety(piece) + 1) / (known + 1)
-                share += chance
-            else:
-                count = known
-                if not self._needs_more_letters(text, known):
-                    unsent[letter] = chance
-                elif piece or size * chance >= LEAST_LIKELY:
-                    branches.append((piece or self._longer(branch, letter), chance))
-            accounted += count
-            if piece and piece.results:
-                new, shown = new + len(piece.results.new), shown + len(piece.results.documents)
-        size = (measured + PRIOR_WEIGHT * size) / (share + PRIOR_WEIGHT)
-        owed = 0.0
+        """Returns whether the branch holds any candidate, after adding those that it does.
+
+        `size` is a first guess at its matches, and `listed_to` the value that a sorted list of it
+        has reached.
+        """
+        listed_to = max(listed_to, self._last_listed(branch))
+        below = self._sort_longer(branch, size, listed_to)
+        size, owed = below.size(size), 0.0
         is_refused = bool(branch.results and branch.results.ending is Ending.TOO_MANY)
+        # Only starts add up to their branch. A refusal says something of any piece.
         if branch.results and (self._is_prefix or is_refused):
-            unmeasured = sum(chance for piece, chance in branches if not piece.results)
-            ending_here = len(branch.documents) - sum(len(p.documents) for p in longer.values())
             total = self._answers.count(branch.results)
-            owed = (total or self._least(branch.results)) - accounted - ending_here
+            owed = self._unaccounted(branch, total or self._least(branch.results), below)
             self.owed += max(owed, 0) if total and self._is_prefix else 0
             self.has_hidden_family |= is_refused and owed > self._answers.room / 2
-            implied = max(owed, 0) / (sum(unsent.values()) + unmeasured + RARE_LETTER)
-            if total is None:
-                size = max(size, implied)
-            elif any(len(p.documents) >= self._answers.room for p, _ in branches if not p.results):
-                size = min(size, implied)
-            else:
-                size = implied
-        is_open = self._offer(branch, unsent, size, (new + 1) / (shown + 2), listed_to)
-        for piece, chance in branches:
-            guess = size * chance
-            if piece.results or len(piece.documents) >= self._answers.room:
-                distinct = (self._variety(piece) + 1) / (len(piece.documents) + 1)
-                guess = self._size(piece) * distinct
+            size = self._corrected(size, owed, below, is_counted=total is not None)
+        is_open = self._offer(branch, below.unsent, size, below.share_new, listed_to)
+        for piece, chance in below.branches:
             if len(piece.text) < LONGEST_PIECE:
-                is_open |= self._visit(piece, guess, listed_to)
+                is_open |= self._visit(piece, self._guess(piece, size * chance), listed_to)
         if owed > 0 and not is_open and branch.text:
             self.stuck.append(branch)
         return is_open
+
+    def _last_listed(self, branch: Piece) -> str:
+        """Returns the last value in the list of a start, or "" if it has none."""
+        if not (self._is_prefix and branch.results and branch.results.documents):
+            return ""
+        last = self._column.values.get(next(reversed(branch.results.documents)), "")
+        return last if last.startswith(branch.text) else ""
+
+    def _next_letters(self, branch: Piece) -> Iterator[tuple[str, float]]:
+        """Yields each letter that may be typed after the branch's text, with its chance."""
+        longer = self._split(branch)
+        chances = dict.fromkeys(longer, RARE_LETTER) | self._column.chances_after(branch.text)
+        for letter, chance in chances.items():
+            is_likely = self._is_thorough or letter in longer or chance > LIKELY_LETTER
+            is_idle_space = letter == " " and branch.text[-1:] in ("", " ")
+            if is_likely and not is_idle_space and letter not in self._never_typed:
+                yield letter, chance
+
+    def _sort_longer(self, branch: Piece, size: float, listed_to: str) -> _LongerPieces:
+        """Sorts the pieces that are a letter longer into the done, the split and the unsent."""
+        longer, below = self._split(branch), _LongerPieces()
+        for letter, chance in self._next_letters(branch):
+            text, piece = branch.text + letter, longer.get(letter)
+            known = len(piece.documents) if piece else 0
+            matches: float = known
+            if piece and piece.is_handed_over:
+                matches = max(known, self._size(piece))
+                below.measure(self._variety(piece), chance)
+            elif self._is_done(text, piece, listed_to):
+                below.measure(self._variety(piece), chance)
+            elif piece and piece.results:  # an overflow
+                matches = self._size(piece)
+                below.measure(matches * (self._variety(piece) + 1) / (known + 1), chance)
+                below.branches.append((piece, chance))
+            elif not self._needs_more_letters(text, known):
+                below.unsent[letter] = chance
+            elif piece or size * chance >= LEAST_LIKELY:
+                below.branches.append((piece or self._longer(branch, letter), chance))
+            below.accounted += matches
+            if piece and piece.results:
+                below.new += len(piece.results.new)
+                below.shown += len(piece.results.documents)
+        return below
+
+    def _unaccounted(self, branch: Piece, matches: int, below: _LongerPieces) -> float:
+        """Returns how many of the branch's matches neither end with it nor are in a longer one."""
+        going_on = sum(len(piece.documents) for piece in self._split(branch).values())
+        return matches - below.accounted - (len(branch.documents) - going_on)
+
+    def _corrected(self, size: float, owed: float, below: _LongerPieces, is_counted: bool) -> float:
+        """Returns the size at which the pieces that were not sent would hold just what is owed."""
+        unsent = [(piece, chance) for piece, chance in below.branches if not piece.results]
+        share = sum(below.unsent.values()) + sum(chance for _, chance in unsent)
+        implied = max(owed, 0) / (share + RARE_LETTER)
+        if not is_counted:  # what is owed is then only the least
+            return max(size, implied)
+        if any(len(piece.documents) >= self._answers.room for piece, _ in unsent):
+            return min(size, implied)  # that crowded piece may hold all of it
+        return implied
+
+    def _guess(self, piece: Piece, by_chance: float) -> float:
+        """Returns a first guess at a branch's matches, in which namesakes count for little."""
+        if piece.results or len(piece.documents) >= self._answers.room:
+            return self._size(piece) * ((self._variety(piece) + 1) / (len(piece.documents) + 1))
+        return by_chance
 
     def _offer(
         self, branch: Piece, unsent: dict[str, float], size: float, new: float, listed_to: str
