@@ -1,7 +1,6 @@
 """Finds the search among a page's calls, with its paging."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -21,7 +20,7 @@ from crawler.reading.selectors import path_to
 from crawler.sandbox.pool import sandboxed
 from crawler.search.discovery.layout import NONSENSE
 from crawler.search.parameters import parameters, with_parameters
-from crawler.search.searching.page_parameters import is_position_name, is_size_name
+from crawler.search.searching.page_parameters import changed_between, positions_between
 from crawler.search.template import PLACEHOLDER, Template
 
 # Of the words that a search put on the page. The rest are labels, and dates written another way.
@@ -134,26 +133,12 @@ async def _paging(
     if not (second := _like(template, search.word, calls)):
         return {}
     before, after = _parameters(first[0]), _parameters(second[0])
-    changed = {name: value for name, value in after.items() if before.get(name) != value}
-    counted = dict(_counters(before, changed))
-    if len(counted) > 1:
-        counted = {name: pins for name, pins in counted.items() if is_position_name(name)}
-    if len(counted) == 1:
-        return next(iter(counted.values()))
-    return {} if counted else await sandboxed(_cursor_pins, first[1], changed)
-
-
-def _counters(
-    before: dict[str, str], changed: dict[str, str]
-) -> Iterator[tuple[str, dict[str, Any]]]:
-    for name, value in changed.items():
-        old = before.get(name, "")
-        if is_size_name(name) or old not in ("", "0", "1") or not re.fullmatch(r"\d{1,3}", value):
-            continue
-        if int(value) in (1, 2) and old in ("", str(int(value) - 1)):
-            yield name, {"page_parameter": name, "first": int(value) - 1}
-        elif int(value) >= 5 and (old or is_position_name(name)):
-            yield name, {"offset_parameter": name, "first": int(old or int(value) % 5 == 1)}
+    match positions_between(before, after, None):
+        case [jump]:
+            return {f"{jump.kind}_parameter": jump.parameter, "first": jump.first}
+        case []:
+            return await sandboxed(_cursor_pins, first[1], changed_between(before, after))
+    return {}
 
 
 def _cursor_pins(response: Response, changed: dict[str, str]) -> dict[str, Any]:

@@ -16,7 +16,6 @@ from crawler.listings.trials import (
     Candidate,
     RepeatingClient,
     field_that_pages_lack,
-    holds_whole_texts,
     search_shows_any,
 )
 from crawler.messages import Request, Response
@@ -30,6 +29,7 @@ from crawler.sandbox.pool import parsed
 from crawler.search.account import Account
 from crawler.search.discovery import given_request
 from crawler.search.discovery.layout import layout_pins
+from crawler.search.fetching.whole_texts import pages_add_nothing
 from crawler.search.parameters import parameters, with_parameters
 from crawler.search.profile import SiteProfile
 from crawler.search.source import SearchSource
@@ -230,7 +230,7 @@ class _Opening:
             for hit in files.hits(replace(candidate.file, entries=(entry,)))
             if hit.url and hit.content is Content.LINKED and entry.text
         }
-        listing.has_texts = await holds_whole_texts(linked, documents)
+        listing.has_texts = await pages_add_nothing(linked, documents.fetch_document)
 
     async def _if_it_meets(self, search: SearchSource, listing: ListingProfile) -> Source | None:
         """One that spells its links otherwise would have every document stored twice."""

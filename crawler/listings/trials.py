@@ -8,10 +8,11 @@ from typing import Any
 from urllib.parse import quote, urlsplit
 
 from crawler.errors import Trouble
+from crawler.limits import LARGEST_USUAL_PAGE, is_likely_a_limit, may_be_a_page_size
 from crawler.listings.files import read_file
 from crawler.listings.profile import ListingKind, ListingProfile
 from crawler.messages import Request, Response
-from crawler.phrases.parameters import PAGE_NAME
+from crawler.phrases.parameters import SIZES_TO_TRY
 from crawler.query import Query
 from crawler.reading.data import format_of, leaves
 from crawler.reading.listing import Entry
@@ -23,18 +24,25 @@ from crawler.reading.terms import split_words
 from crawler.reading.urls import parameters_of
 from crawler.sandbox.pool import sandboxed
 from crawler.search.discovery.layout import NONSENSE
+from crawler.search.fetching.whole_texts import PAGES_COMPARED
 from crawler.search.parameters import with_parameters
 from crawler.search.profile import PageParameter
-from crawler.search.searching.page_parameters import bare, is_position_name, is_size_name
+from crawler.search.searching.page_guesses import (
+    MOST_GUESSES,
+    first_that_pages,
+    guess_by_name,
+    is_new_page,
+    names_to_try,
+    pages_asked_as_one,
+)
+from crawler.search.searching.page_parameters import is_position_name, is_size_name
 from crawler.settings.site import PagingSettings
 from crawler.source import Document, Hit, Source
 from crawler.web.client import WebClient
 from crawler.web.downloads import SizeLimit
 
-ANY_PAGING = {"page": 2, "offset": 1, "start": 1, "skip": 1, "limit": 1, "per_page": 1}
-LARGEST_USUAL_PAGE = 250  # records, that an API gives unasked
+ANY_PAGING = dict.fromkeys([*names_to_try(())[:MOST_GUESSES], *SIZES_TO_TRY[:3]], 2)
 FEWEST_RECORDS = 10  # fewer are more likely an API's description of itself
-PAGES_COMPARED = 2  # as for a search's hits
 PAGES_SEARCHED_FOR = 3
 SHORTEST_PROSE = 6  # words; a field with so many may be a snippet of the page's text
 ALIKE = 0.6  # of a value's words, since a snippet has markup and cut words
@@ -62,13 +70,14 @@ class RepeatingClient:
         return kept or await self._web.send(request, limit)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Candidate:
     """A listing of records, and its first file."""
 
     profile: ListingProfile
     response: Response
     file: ListingFile
+    ignores_usual_paging: bool = False
 
     @classmethod
     async def at(
@@ -103,10 +112,11 @@ class Candidate:
         """Whether a word under these names changes nothing. Learns whether paging does."""
         words: dict[str, Any] = dict.fromkeys(names, NONSENSE)
         may_be_one = is_guess and self.profile.kind is ListingKind.INDEX and not self.file.next
-        if may_be_one and await self._names_under(words | ANY_PAGING, client) == _names(self.file):
+        if may_be_one and await self._is_same_under(words | ANY_PAGING, client):
+            self.ignores_usual_paging = True
             self.profile.is_one_file = await self._looks_whole()
             return True
-        return await self._names_under(words, client) == _names(self.file)
+        return await self._is_same_under(words, client)
 
     async def is_named_file(self, client: RepeatingClient) -> bool:
         """Whether it is like /search/index.json, and not a search like /search/otters.json."""
@@ -114,39 +124,64 @@ class Candidate:
         words = split_words(" ".join(f"{e.title} {e.text}" for e in self.file.entries[:1]))
         if not (found and words):
             return False
-        return not await self._names_at(found[1] + quote(max(words, key=len)) + found[2], client)
+        other = found[1] + quote(max(words, key=len)) + found[2]
+        return not _names(await self._file_at(other, client))
 
     async def find_paging(self, given: PagingSettings, client: RepeatingClient) -> None:
-        """For an API that names no next page."""
-        profile, size = self.profile, len(self.file.entries)
-        pinned = given.page_parameter or given.offset_parameter
-        is_done = profile.is_one_file or self.file.is_whole or (self.file.total or size + 1) <= size
-        if self.file.next or (not pinned and (is_done or profile.kind is not ListingKind.INDEX)):
-            return
+        """Learns where an API's pages start and, if it names no next page, how to ask for them."""
+        profile, entries, size = self.profile, self.file.entries, len(self.file.entries)
         own = parameters_of(profile.urls[0])
-        around = await sandboxed(paging_names, self.response)
-        named = [name for name in (*own, *around) if is_position_name(name)]
-        for name in [pinned] if pinned else dict.fromkeys([*named, "page", "offset"]):
-            is_page = bool(given.page_parameter if pinned else PAGE_NAME.fullmatch(bare(name)))
-            for first in (0, 1):  # a wrong guess at the first would skip a page
-                paging = PageParameter("page", name, first)
-                paging = paging if is_page else PageParameter("offset", name, first, size)
-                found = await self._names_under({name: paging.position(2)}, client)
-                if found and found != _names(self.file) and own.get(name, "0") in ("0", str(first)):
-                    profile.paging = paging
-                    return
+        for name in pages_asked_as_one(own)[:1]:
+            before = await self._file_under({name: 0}, client)
+            if is_new_page(entries, before.entries):
+                profile.urls, self.file = (self._url_under({name: 0}),), before
+                return await self.find_paging(given, client)
+        if self.file.next:
+            return None
+        if given.page_parameter:
+            guesses = [PageParameter("page", given.page_parameter, 1)]
+        elif given.offset_parameter:
+            guesses = [PageParameter("offset", given.offset_parameter, 0, size)]
+        else:
+            guesses = [guess_by_name(name, size) for name in await self._names_to_try()]
 
-    async def _names_under(self, values: dict[str, Any], client: RepeatingClient) -> set[str]:
-        request = with_parameters(Request(self.profile.urls[0]), values)
-        return await self._names_at(request.url, client)
+        async def second_page(jump: PageParameter) -> Sequence[Entry]:
+            asked = {jump.parameter or "": jump.position(2)}
+            return (await self._file_under(asked, client)).entries
 
-    async def _names_at(self, url: str, client: RepeatingClient) -> set[str]:
-        profile = self.profile
+        # Counted from 0, the second page is found even where there is no third.
+        both = (each for guess in guesses for each in (replace(guess, first=0), guess))
+        from_start = [
+            g for g in dict.fromkeys(both) if own.get(g.parameter or "", "0") in ("0", "1")
+        ]
+        profile.paging = await first_that_pages(from_start, entries, second_page)
+        return None
+
+    async def _names_to_try(self) -> list[str]:
+        profile, file, size = self.profile, self.file, len(self.file.entries)
+        is_done = profile.is_one_file or file.is_whole or (file.total or size + 1) <= size
+        if is_done or profile.kind is not ListingKind.INDEX:
+            return []
+        seen = [*parameters_of(profile.urls[0]), *await sandboxed(paging_names, self.response)]
+        names = names_to_try(seen)[:MOST_GUESSES]
+        return [n for n in names if n in seen or not self.ignores_usual_paging]
+
+    def _url_under(self, values: dict[str, Any]) -> str:
+        return with_parameters(Request(self.profile.urls[0]), values).url
+
+    async def _file_under(self, values: dict[str, Any], client: RepeatingClient) -> ListingFile:
+        return await self._file_at(self._url_under(values), client)
+
+    async def _file_at(self, url: str, client: RepeatingClient) -> ListingFile:
+        """Returns an empty one for any failure."""
         with suppress(Trouble):
             response = await client.get(url)
             if response.status < 300:
-                return _names(await read_file(profile.kind, profile.layout, response))
-        return set()
+                return await read_file(self.profile.kind, self.profile.layout, response)
+        return ListingFile()
+
+    async def _is_same_under(self, values: dict[str, Any], client: RepeatingClient) -> bool:
+        return _names(await self._file_under(values, client)) == _names(self.file)
 
     async def _looks_whole(self) -> bool:
         """An API may take its paging under names that were not tried, and a file may be a part."""
@@ -159,24 +194,8 @@ class Candidate:
         if is_paged or is_part or around:
             return False
         if count <= LARGEST_USUAL_PAGE:
-            return bool(count % 5 and count % 4)
-        return bool(count % 50 or re.search(r"\.(json|xml)$", urlsplit(url).path))
-
-
-async def holds_whole_texts(by_link: dict[str, Entry], source: Source) -> bool:
-    """Whether the pages of the longest records say no more than those do, and have no files."""
-    longest = sorted(by_link.items(), key=lambda pair: -len(pair[1].text))
-    for url, entry in longest[:PAGES_COMPARED]:
-        try:
-            page = await source.fetch_document(url, known_title=entry.title)
-        except Trouble:
-            return False
-        if not isinstance(page, Document) or page.files:
-            return False
-        words = set(split_words(page.text or ""))
-        if len(words - set(split_words(f"{entry.title} {entry.text}"))) >= 0.1 * len(words):
-            return False
-    return len(longest) >= PAGES_COMPARED
+            return not may_be_a_page_size(count)
+        return not is_likely_a_limit(count) or urlsplit(url).path.endswith((".json", ".xml"))
 
 
 async def field_that_pages_lack(hits: Sequence[Hit], source: Source) -> str | None:

@@ -194,6 +194,16 @@ def unnamed_pages(site, asked):
     return data(records(site, list(site.books)[20 * page : 20 * page + 20]))
 
 
+def two_pages_from_zero(site, asked):
+    page = int(asked.params.get("page", 0))
+    return data(records(site, list(site.books)[30 * page : 30 * page + 30]))
+
+
+def unnamed_skip(site, asked):
+    skip = int(asked.params.get("skip", 0))
+    return data(records(site, list(site.books)[skip : skip + 30]))
+
+
 def two_lists(site, asked):
     return data({"posts": records(site, range(1, 28)), "notes": records(site, range(28, 48))})
 
@@ -201,7 +211,7 @@ def two_lists(site, asked):
 WHOLE = ("diminished", 47, pytest.approx(0.999))  # with no total, nothing proves it
 ENDINGS = {
     **dict.fromkeys([paged_atom, rss_of_summaries, json_feed, catalogue, opds_2], WHOLE),
-    **dict.fromkeys([one_file, unnamed_pages], WHOLE),
+    **dict.fromkeys([one_file, unnamed_pages, two_pages_from_zero], WHOLE),
     **dict.fromkeys([latest_atom, rss_1, circular_atom, first_page_alone], ("stalled", 20, None)),
     first_page_with_total: ("stalled", 20, 20 / 47),
     two_lists: ("stalled", 27, None),
@@ -216,6 +226,15 @@ def test_a_list_claims_only_what_it_shows(harvest, crawler, answer):
     assert len(site.asked_for("/list")) <= 8
     texts = [text for (text,) in crawler.sql("SELECT text FROM documents")]
     assert any(site.books[1][1] in text for text in texts)
+
+
+@pytest.mark.parametrize(
+    ("answer", "path"), [(unnamed_pages, "list?page=1"), (unnamed_skip, "list")]
+)
+def test_a_list_is_paged_as_a_search_is(harvest, answer, path):
+    with Library(47) as site:
+        site.intercept = lambda asked: answer(site, asked) if asked.path == "/list" else None
+        assert ending(harvest(site.url + path)) == WHOLE
 
 
 @pytest.mark.parametrize(

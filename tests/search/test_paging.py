@@ -7,6 +7,7 @@ import pytest
 
 from crawler.errors import CursorExpired
 from crawler.query import Ending
+from crawler.search.searching.page_parameters import positions_between
 from tests.search.kit import Archive, cards, ids, link, matching, number_of, redirect, sent
 
 
@@ -234,3 +235,21 @@ def test_the_largest_listed_size_is_used_unless_the_source_file_says(serve, visi
     assert len(source.page("otter").hits) == size
     assert source.ids("otter") == ids("otter")
     assert list(map(number_of, source.page("river", 2).hits)) == ids("river")[size : 2 * size]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "room", "found"),
+    [
+        ({}, {"page": "2"}, None, [("page", "page", 1)]),
+        ({"offset": "0"}, {"offset": "1"}, None, [("page", "offset", 0)]),
+        ({"draw": "1", "start": "0"}, {"draw": "2", "start": "10"}, None, [("offset", "start", 0)]),
+        ({"z": "1"}, {"z": "13"}, None, [("offset", "z", 1)]),
+        ({}, {"z": "20"}, None, []),
+        ({}, {"z": "20"}, 20, [("offset", "z", 0)]),
+        ({"z": "7"}, {"z": "20"}, 20, []),
+        ({}, {"ajax": "1", "limit": "20", "last_id": "20"}, 20, []),
+    ],
+)
+def test_two_requests_show_how_to_page(first, second, room, found):
+    jumps = positions_between(first, second, room)
+    assert [(jump.kind, jump.parameter, jump.first) for jump in jumps] == found

@@ -1,29 +1,32 @@
 """Finds how to reach a query's later pages, where no link has shown it."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from crawler.phrases.parameters import (
-    CURSOR_IN_REQUEST,
-    CURSORS_TO_TRY,
-    PAGE_NAME,
-    POSITIONS_TO_TRY,
-)
+from crawler.phrases.parameters import CURSOR_IN_REQUEST, CURSORS_TO_TRY
 from crawler.reading.api_metadata import cursor_headers
-from crawler.reading.listing import Verdict
+from crawler.reading.listing import Entry, Verdict
 from crawler.search.discovery.trials import TrialSearches
 from crawler.search.parameters import HEADER, WRAPPER, parameters, with_parameters
 from crawler.search.profile import PageParameter, SiteProfile
-from crawler.search.searching.page_parameters import bare, is_position_name
+from crawler.search.searching.page_guesses import (
+    MOST_GUESSES,
+    first_that_pages,
+    guess_by_name,
+    is_new_page,
+    names_to_try,
+    pages_asked_as_one,
+    signatures,
+)
+from crawler.search.searching.page_parameters import bare
 from crawler.search.searching.sender import Exchange
 from crawler.search.template import PLACEHOLDER, Template
 from crawler.settings.site import PagingSettings
 
 Named = Mapping[str, list[str]]
 
-MOST_GUESSES = 6  # a search each, and they are tried likeliest first
 MOST_GUESSES_IN_HTML = 2  # a web page that has later pages nearly always links to them
 _ONE_SEARCH = re.compile(r"((requests|queries|searches)\.)?\d+\.")
 
@@ -78,10 +81,7 @@ def placed(profile: SiteProfile, sent: Mapping[str, str], names: Iterable[str]) 
 async def _page_zero(trials: TrialSearches, first: Exchange) -> PageParameter | None:
     """A request for page 1 may have been copied from the second page, and would skip the first."""
     profile, sent = trials.profile, parameters(first.request)
-    ones = (
-        n for n in sent if sent[n] == "1" and PAGE_NAME.fullmatch(bare(n)) and is_position_name(n)
-    )
-    for name in placed(profile, sent, ones)[:1]:
+    for name in placed(profile, sent, pages_asked_as_one(sent))[:1]:
         request = with_parameters(first.request, {name: 0})
         if _is_new_page(first, await trials.attempt(first.query, 1, request)):
             from_zero = with_parameters(profile.template.fill(PLACEHOLDER), {name: 0})
@@ -130,11 +130,8 @@ async def _page_number_for_link(
     second = await trials.attempt(first.query, 2, link, followed=True)
     is_same = link == trials.pager.written(first.query, jump, jump.position(2))
     jumped = second if is_same else await _second_page(trials, first, jump)
-    return (
-        jump
-        if _hit_signatures(second) == _hit_signatures(jumped) and _is_new_page(first, jumped)
-        else None
-    )
+    agrees = signatures(second.listing.entries) == signatures(jumped.listing.entries)
+    return jump if agrees and _is_new_page(first, jumped) else None
 
 
 def _counts_pages(values: list[str]) -> bool:
@@ -146,39 +143,21 @@ async def _guess_unnamed(
     trials: TrialSearches, first: Exchange, named: Named
 ) -> PageParameter | None:
     is_html = trials.profile.format == "html"
-    hinted = [
-        name
-        for name in named
-        if is_position_name(name) and not re.search(r"total|last|max|next|prev", bare(name))
-    ]
-    sent = parameters(first.request)
-    prefixed = [p + name for p in prefixes(trials.profile, sent) for name in POSITIONS_TO_TRY[:2]]
-    names = placed(trials.profile, sent, [*hinted, *prefixed, *POSITIONS_TO_TRY])
-    hits = len(first.listing.entries)
+    sent, entries, guesses = parameters(first.request), first.listing.entries, []
+    names = placed(trials.profile, sent, names_to_try(named, prefixes(trials.profile, sent)))
     for name in names[: MOST_GUESSES_IN_HTML if is_html else MOST_GUESSES]:
-        paged = PAGE_NAME.fullmatch(bare(name))
-        jump = PageParameter("page", name, 1) if paged else PageParameter("offset", name, 0, hits)
-        if paged and sent.get(name) == "0" and not is_html:
-            from_zero = replace(jump, first=0)
-            if _is_new_page(first, await _second_page(trials, first, from_zero)):
-                return from_zero
-        second = await _second_page(trials, first, jump)
-        if _is_new_page(first, second):
-            return await _with_right_start(trials, first, second, jump)
-    if first.listing.total or first.listing.next:
+        guess = guess_by_name(name, len(entries))
+        if guess.kind == "page" and sent.get(name) == "0" and not is_html:
+            guesses.append(replace(guess, first=0))
+        guesses.append(guess)
+
+    async def second_page(jump: PageParameter) -> Sequence[Entry]:
+        return _hits_of_same_list(first, await _second_page(trials, first, jump))
+
+    jump = await first_that_pages(guesses, entries, second_page)
+    if not jump and (first.listing.total or first.listing.next):
         trials.profile.doubts.append("It has more matches than one page shows, and no way to page.")
-    return None
-
-
-async def _with_right_start(
-    trials: TrialSearches, first: Exchange, second: Exchange, jump: PageParameter
-) -> PageParameter:
-    if jump.kind == "offset":
-        overlaps = _hit_signatures(first)[-1] == _hit_signatures(second)[0] and jump.step % 5 == 0
-        return replace(jump, first=int(overlaps))
-    from_zero = replace(jump, first=0)
-    is_second = _is_new_page(first, await _second_page(trials, first, from_zero))
-    return from_zero if is_second else jump
+    return jump
 
 
 async def _second_page(trials: TrialSearches, first: Exchange, jump: PageParameter) -> Exchange:
@@ -191,14 +170,11 @@ async def _second_page(trials: TrialSearches, first: Exchange, jump: PageParamet
 
 
 def _is_new_page(first: Exchange, second: Exchange) -> bool:
-    """Other hits for the same total: a parameter that filters would change the total."""
+    return is_new_page(first.listing.entries, _hits_of_same_list(first, second))
+
+
+def _hits_of_same_list(first: Exchange, second: Exchange) -> Sequence[Entry]:
+    """Returns none where the total has fallen, as it does under a parameter that filters."""
     before, after = first.listing.total, second.listing.total
-    if before and after and not before.approximate and after.count < 0.9 * before.count:
-        return False
-    hits = _hit_signatures(second)
-    return bool(hits) and 2 * len(set(hits) - set(_hit_signatures(first))) >= len(hits)
-
-
-def _hit_signatures(exchange: Exchange) -> list[tuple[str | None, str, str]]:
-    """Used in place of keys, since links may hold noise that has yet to show itself."""
-    return [(entry.id, entry.title, entry.text) for entry in exchange.listing.entries]
+    is_filtered = before and after and not before.approximate and after.count < 0.9 * before.count
+    return () if is_filtered else second.listing.entries

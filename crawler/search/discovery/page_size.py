@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+from crawler.limits import may_be_a_limit
 from crawler.phrases.parameters import SIZE_BESIDE_POSITION, SIZES_TO_TRY
 from crawler.search.discovery.later_pages import Named, placed, prefixes
 from crawler.search.discovery.trials import TrialSearches
@@ -89,10 +90,9 @@ async def _find_name(trials: TrialSearches, first: Exchange, names: list[str]) -
     if found := next((name for name in names if values[name] == count), None):
         return found
     # A strict API refuses them all, and often lists the ones that it does not know.
-    unknown = set(re.findall(r"(?<!mean \[)\b\w+", answer.listing.message))
-    for name in sorted(names, key=lambda name: name.rpartition(".")[2] in unknown)[
-        :_MOST_SINGLE_GUESSES
-    ]:
+    unknown = set(re.findall(r"\w+", answer.listing.message))
+    unlisted_first = sorted(names, key=lambda name: name.rpartition(".")[2] in unknown)
+    for name in unlisted_first[:_MOST_SINGLE_GUESSES]:
         if len((await _ask(trials, first, {name: 2 * usual})).listing.entries) > usual:
             return name
     return None
@@ -154,7 +154,9 @@ def _named_limit(answer: Exchange, above: int, below: int) -> int | None:
         int(text.replace(",", "")) for text in re.findall(r"\d[\d,]{0,6}", answer.listing.message)
     )
     limits = [
-        n for n in numbers if above < n < below and n % 5 == 0 and n != answer.response.status
+        n
+        for n in numbers
+        if above < n < below and may_be_a_limit(n) and n != answer.response.status
     ]
     return max(limits, default=None)
 

@@ -1,6 +1,7 @@
-"""Reads, from the link to a query's second page, how to ask for any page."""
+"""Reads, from the requests for a query's first two pages, how to ask for any page."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 from urllib.parse import unquote_plus
@@ -17,6 +18,8 @@ from crawler.reading.data import squeezed
 from crawler.search.parameters import parameters, with_parameters
 from crawler.search.profile import PageParameter, SiteProfile
 from crawler.search.template import PLACEHOLDER, QUERY, Template
+
+SMALLEST_PAGE, LARGEST_PAGE = 5, 500  # hits, that a site's own pages ask for
 
 
 @dataclass(frozen=True)
@@ -37,13 +40,13 @@ def guess_jump(
     charset = profile.template.charset
     general = _generalised(profile, text, second)
     before, after = parameters(first, charset), parameters(general, charset)
-    changed = {
-        name: value
-        for name, value in after.items()
-        if value and before.get(name) != value and PLACEHOLDER not in value
-    }
+    changed = changed_between(before, after)
     room = max(hits, profile.paging.size or 0)
-    found = _in_parameters(general, changed, room) or _in_path(general, first, room)
+    jumps = positions_between(before, after, room)
+    if jumps:
+        found: _Place | None = _Place(jumps[0], is_position_name(jumps[0].parameter or ""), general)
+    else:
+        found = _in_path(general, first, room)
     if found is None:
         return None
     jump, template = found.jump, Template.of(found.request, charset)
@@ -54,6 +57,35 @@ def guess_jump(
     numbers = [set(re.findall(r"\d+", url.partition("?")[0])) for url in (template.url, first.url)]
     sure = found.named and not others and numbers[0] <= numbers[1]
     return PageParameterGuess(replace(jump, template=template), sure)
+
+
+def changed_between(first: Mapping[str, str], second: Mapping[str, str]) -> dict[str, str]:
+    """Returns the parameters that the second request sets otherwise, apart from the query."""
+    changed = ((name, value) for name, value in second.items() if first.get(name) != value)
+    return {name: value for name, value in changed if value and PLACEHOLDER not in value}
+
+
+def positions_between(
+    first: Mapping[str, str], second: Mapping[str, str], room: int | None
+) -> list[PageParameter]:
+    """Returns the parameters that may have moved a request from the first page to the second.
+
+    `room` is the hits that a page can hold, if that is known. Where some of the parameters are
+    named as a position is, only those are returned.
+    """
+    named: list[PageParameter] = []
+    unnamed: list[PageParameter] = []
+    for name, value in changed_between(first, second).items():
+        start, is_named = first.get(name, ""), is_position_name(name)
+        if start not in ("", "0", "1") or not re.fullmatch(r"[0-9]{1,6}", value):
+            continue
+        is_flag = value == "1" and not start
+        if is_size_name(name) or (not is_named and (is_flag or MAY_BE_A_CURSOR.search(bare(name)))):
+            continue
+        size = _supposed_room(start, int(value), is_named) if room is None else room
+        if jump := _jump_to(name, int(value), size):
+            (named if is_named else unnamed).append(jump)
+    return named or unnamed
 
 
 def is_size_name(name: str) -> bool:
@@ -70,17 +102,10 @@ def bare(name: str) -> str:
     return squeezed(name if name.startswith("page") else name.rpartition(".")[2])
 
 
-def _in_parameters(second: Request, changed: dict[str, str], room: int) -> _Place | None:
-    found = []
-    for name, value in changed.items():
-        if not re.fullmatch(r"[0-9]{1,6}", value) or is_size_name(name):
-            continue
-        named = is_position_name(name)
-        if not named and (value == "1" or MAY_BE_A_CURSOR.search(bare(name))):
-            continue
-        if jump := _jump_to(name, int(value), room):
-            found.append(_Place(jump, named, second))
-    return max(found, key=lambda place: place.named, default=None)
+def _supposed_room(start: str, value: int, is_named: bool) -> int:
+    """Returns the step that a number took, or 0 unless its name or its start suits an offset."""
+    step = value - int(start or value % 5 == 1)
+    return min(max(step, SMALLEST_PAGE), LARGEST_PAGE) if start or is_named else 0
 
 
 def _in_path(second: Request, first: Request, room: int) -> _Place | None:
