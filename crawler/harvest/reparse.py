@@ -87,7 +87,7 @@ def _keep_settings(connection: sa.Connection, source_id: int, given: sources.Giv
 class _Rereading:
     def __init__(self, crawl: Crawl, dry_run: bool) -> None:
         self._crawl, self._documents, self._dry_run = crawl, crawl.documents, dry_run
-        crawl.originals.are_new = False
+        crawl.originals.are_new, crawl.documents.is_dry_run = False, dry_run
         self._result, self._files = Reparsed(crawl.name), FileRereader(crawl)
         self._sha256 = ""  # of the last page of results
         self._page = Response("", 200, {}, b"")

@@ -109,6 +109,7 @@ class DocumentIndex:
     ) -> None:
         self._originals, self._forgotten = originals, forgotten
         self._writer, self._terms, self._rules = writer, terms, rules
+        self.is_dry_run = False  # then no terms are counted, since nothing is committed
         self._titles = array("q")  # their hashes
         self.inseparable: set[str] = set()  # keys of several records that nothing tells apart
         self.teasers: set[int] = set()  # snippets whose pages withhold the rest
@@ -338,11 +339,12 @@ class DocumentIndex:
             change.update(etag=row.get("etag"), last_modified=row.get("last_modified"))
             self.note_checked(number)
             return []
-        if stored.state in HELD:
-            self._terms.count(DocumentTerms.unpack(stored.terms), -1)
         self._writer.batch.replaced.append(number)
         change.update(row | self._move(number, state, withheld))
-        self._write_text(number, change, stored.version + 1, found.whole_text if found else "")
+        if not self.is_dry_run:
+            if stored.state in HELD:
+                self._terms.count(DocumentTerms.unpack(stored.terms), -1)
+            self._write_text(number, change, stored.version + 1, found.whole_text if found else "")
         return edits or ["content"]
 
     def reread(

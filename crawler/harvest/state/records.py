@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any, Protocol
 
 from crawler.reading.data import leaves
@@ -101,9 +102,11 @@ def changes_between(old: Record, new: Record, varying: list[str] | None) -> list
         {TITLE: record.title, TEXT: record.text or ""} | field_values(record)
         for record in (old, new)
     )
-    return [
-        name
+    pairs = {
+        name: (before.get(name, ""), after.get(name, ""))
         for name in differences(before, after)
         if name not in (varying or ()) and not is_counter(name)
-        if stable_text(before.get(name, "")) != stable_text(after.get(name, ""))
-    ]
+    }
+    # Each once: it is slow, and a text that moves to another field is in two pairs.
+    stable = {text: stable_text(text) for text in set(chain(*pairs.values()))}
+    return [name for name, (one, other) in pairs.items() if stable[one] != stable[other]]
