@@ -44,10 +44,11 @@ def reparse(where: str, name: str | None, dry_run: bool, as_json: bool, db: str)
     if as_json:
         print_json(vars(result))
     else:
-        print("\n".join(_account(result, dry_run)))
+        print("\n".join(_account(result, dry_run, [where, *(["--name", name] if name else [])])))
 
 
-def _account(result: "Reparsed", dry_run: bool) -> list[str]:
+def _account(result: "Reparsed", dry_run: bool, target: list[str]) -> list[str]:
+    """`target` is as the user gave it, since the stored settings may keep no responses."""
     name, verb = result.name, "would change" if dry_run else "changed"
     lines = [one_line(f"{name}: {result.changed:,} of {result.documents:,} documents {verb}.")]
     lines += (
@@ -57,7 +58,7 @@ def _account(result: "Reparsed", dry_run: bool) -> list[str]:
     lines.append(f"{result.without_response:,} have no stored response.")
     if result.to_refresh:
         refresh = command_line(
-            "harvest", name, "--refresh", "--max-revisits", str(result.documents)
+            "harvest", *target, "--refresh", "--max-revisits", str(result.documents)
         )
         lines.append(one_line(f"To fetch them again: {refresh}"))
     if result.files_not_found:

@@ -69,7 +69,8 @@ def unlinked_files(
     linked: Sequence[Attachment],
 ) -> dict[int, Attachment]:
     """Returns by their places the downloaded files that are still wanted, but have no link."""
-    chosen, name_of = crawl.settings.document.attachments, crawl.source.key_of_link
+    settings = crawl.settings.document
+    chosen, name_of = settings.attachments, crawl.source.key_of_link
     if chosen is False or not held:
         return {}
     named = {name_of(url) for url in (fetch.url, page.url, *(f.url for f in linked)) if url}

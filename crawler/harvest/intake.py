@@ -129,8 +129,6 @@ class PageIntake:
         rows = await crawl.read(history.documents_numbered, lacking)
         same = [n for n in lacking if not changes_between(rows[n], records[n], crawl.rules.varying)]
         crawl.originals.keep_results(same, page.response)
-        for number in (n for n in same if rows[n].file_characters is None):
-            documents.note_read(number)
         if not page.response.is_partial:
             self._with_response.update(same)
 
@@ -167,6 +165,7 @@ class PageIntake:
         crawl = self._crawl
         if crawl.documents.is_unchanged(number, hit) and not needs_fetch(hit):
             crawl.documents.note_checked(number)
+            crawl.documents.note_read(number)
             return
         stored = await crawl.stored(number)
         if stored.text and not hit.text:

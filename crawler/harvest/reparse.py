@@ -106,17 +106,13 @@ class _Rereading:
         if not self._dry_run:
             await crawl.commit_last()
         result.documents, result.without_response = len(held), len(held) - len(readable)
-        result.to_refresh = await self._count_to_refresh(set(held).difference(readable))
+        if lacking := set(held).difference(readable):
+            under = crawl.originals.read_under
+            untried = await crawl.read_committed(history.worth_refreshing, under)
+            result.to_refresh = len(lacking & untried)
         result.files_to_fetch = len(documents.lacking_files)
         result.files_not_found = self._files.not_found
         return result
-
-    async def _count_to_refresh(self, without_response: set[int]) -> int:
-        crawl = self._crawl
-        if not (without_response and crawl.settings.keep_responses):
-            return len(without_response)  # then only a refresh applies a setting
-        untried = await crawl.read_committed(history.worth_refreshing, crawl.originals.read_under)
-        return len(without_response & untried)
 
     async def _reread_all(self, present: dict[int, tuple[str, str]]) -> None:
         crawl = self._crawl

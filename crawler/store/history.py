@@ -31,7 +31,6 @@ FOR_FETCH = documents.c[
     "text",
     "fields",
     "terms",
-    "version",
     "etag",
     "last_modified",
     "media_type",

@@ -26,7 +26,7 @@ KEPT_OF_FILE = (
 
 
 def keep_versions(connection: sa.Connection, source_id: int, numbers: Collection[int]) -> None:
-    """Copies what these documents say now. Call it before they or their files are changed."""
+    """Copies what these documents say, and begins their next versions. Call it before a change."""
     theirs = (documents.c.source_id == source_id) & documents.c.number.in_(numbers)
     present = sa.select(documents.c.id, sa.literal(now()), *documents.c[KEPT]).where(theirs)
     connection.execute(
@@ -40,6 +40,7 @@ def keep_versions(connection: sa.Connection, source_id: int, numbers: Collection
     for (id_, version), kept in files.items():
         its = (versions.c.document_id == id_) & (versions.c.version == version)
         connection.execute(sa.update(versions).where(its).values(attachments=kept))
+    connection.execute(sa.update(documents).where(theirs).values(version=documents.c.version + 1))
 
 
 def versions_of(

@@ -82,6 +82,17 @@ def test_a_replaced_or_withdrawn_file_is_in_the_earlier_version(crawler_on_both,
     assert "No stored response" in crawler.run(*asked, "abc", expect=2).stderr
 
 
+def test_the_files_of_a_gone_document_can_be_read(crawler_on_both, site):
+    crawler = crawler_on_both
+    crawler.harvest(site.source_file(crawler))
+    stored, site.faults = crawler.sql(FILES), {1: "gone"}
+    crawler.harvest("site", "--refresh")
+    assert [file["text"] for file in earlier_files(crawler)] == [site.papers[1]["paper1"]]
+    site.faults = {}
+    crawler.harvest("site", "--refresh")
+    assert crawler.sql(FILES) == stored
+
+
 def test_a_document_that_is_a_file_outlives_a_copy_with_no_text(crawler, site):
     site.hit = lambda n: f"<li><a href=/file/{n}/paper{n}.pdf>Volume {n}</a> history …"
     for number, (_, text) in site.books.items():
@@ -159,8 +170,8 @@ def test_the_refresh_that_reparse_advises_ends_the_advice(crawler_on_both, site)
     crawler.harvest(site.source_file(crawler, "api", top="keep_responses = false"))
     site.stock({number: book for number, book in site.books.items() if number != 10})
     source = site.source_file(crawler, "api")
-    assert "--refresh --max-revisits 10" in crawler.run("reparse", source).stdout
-    crawler.harvest(source, "--refresh", "--max-revisits", 10)
+    advice = crawler.run("reparse", source).stdout.partition("again: crawler harvest ")[2]
+    crawler.harvest(*advice.split())
     said = crawler.run("reparse", source).stdout
     assert "0 of 10 documents" in said and "1 have no" in said and "--refresh" not in said
     kinds = "SELECT kind, count(*) FROM responses GROUP BY kind ORDER BY kind"
@@ -240,7 +251,7 @@ def test_whatever_happens_all_that_was_stored_can_be_read(crawler_on_both, site,
         for turn in range(4):
             edit(site, chance, f"edit{count}x{turn}")
         faulty = chance.sample(list(site.books), chance.choice((0, 3, 10)))
-        site.faults = {number: chance.choice((*FAULTS, "empty")) for number in faulty}
+        site.faults = {number: chance.choice((*FAULTS, "empty", "gone")) for number in faulty}
         document = chance.choice(SETTINGS) if step == "reparse" else document
         source = site.source_file(crawler, way, document)
         if step == "reparse":

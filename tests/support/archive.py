@@ -50,6 +50,8 @@ class Archive(Library):
 
     def book(self, number, asked):
         title, text = self.books[number]
+        if self.faults.get(number) == "gone":
+            return None
         if self.faults.get(number) == "empty":
             return self.framed("", "")
         links = "".join(f'<a href="{link}"><img alt=PDF></a>' for link in self.links(number))

@@ -225,7 +225,7 @@ class DocumentIndex:
         row: Row = {"number": number, "state": state, "session_number": session_number}
         row |= {"key": hit.key, "key_hash": hashed, "hit_hash": hashed, "url": hit.url}
         row |= {"title": hit.title, "text": hit.text, "fields": hit.fields or None}
-        row["found_at"] = now()
+        row |= {"found_at": now(), "version": int(state in HELD)}
         if state is DocumentState.PENDING:
             row["hit"] = _said_by_hit(hit.title, hit.fields, hit.files, hit.content)
             row["hit"] |= {LISTED: hit.modified.isoformat()} if hit.modified else {}
@@ -234,7 +234,7 @@ class DocumentIndex:
             row |= EMPTIED
             self._note_kept_out(hit.key)
             return DocumentTerms.unpack(b"")
-        return None if state is DocumentState.PENDING else self._write_text(number, row, version=1)
+        return None if state is DocumentState.PENDING else self._write_text(number, row)
 
     def keep(self, number: int, document: Document, hit_title: str, fields: Row) -> DocumentTerms:
         """Stores a document's first fetch, under its canonical key if no other has that."""
@@ -242,9 +242,9 @@ class DocumentIndex:
         row |= _fetched(document, hit_title, fields) | {"read_under": self._originals.read_under}
         if self._numbers.setdefault(hashed := key_hash(document.key), number) == number:
             row |= {"key": document.key, "key_hash": hashed, "url": document.url or None}
-        self._change(number).update(row)
+        self._change(number).update(row, version=1)
         self._originals.keep(number, document, is_first=True)
-        return self._write_text(number, self._change(number), 1, document.whole_text)
+        return self._write_text(number, self._change(number), document.whole_text)
 
     def keep_duplicate(self, number: int, document: Document) -> DocumentTerms:
         terms = self._terms.terms_of(document.title, document.text)
@@ -310,8 +310,8 @@ class DocumentIndex:
         """Like `revise`, for a record with no files, which `results` shows."""
         row = {"title": hit.title or stored.title, "text": hit.text, "fields": hit.fields or None}
         state = DocumentState.SNIPPET if snippet else DocumentState.INLINE
+        self.note_read(stored.number)
         if changes := self._revise(stored, row, state, snippet.error if snippet else None, None):
-            self.note_read(stored.number)
             self._originals.note_revised(stored.number, results)
             self._originals.keep_results([stored.number], results)
         return changes
@@ -344,7 +344,7 @@ class DocumentIndex:
         if not self.is_dry_run:
             if stored.state in HELD:
                 self._terms.count(DocumentTerms.unpack(stored.terms), -1)
-            self._write_text(number, change, stored.version + 1, found.whole_text if found else "")
+            self._write_text(number, change, found.whole_text if found else "")
         return edits or ["content"]
 
     def reread(
@@ -413,17 +413,19 @@ class DocumentIndex:
         self._terms.count(DocumentTerms.unpack(stored.terms), -1)
         self.clear_vanished(stored.number)
         self.unconfirmed_files.discard(stored.number)
+        if stored.file_characters is not None:  # no other view has a gone document's files
+            self._writer.batch.replaced.append(stored.number)
         change = self._change(stored.number)
         change.update(
             self._move(stored.number, DocumentState.GONE), changed_at=now(), checked_at=now()
         )
         change[CHANGE] = None
 
-    def _write_text(self, number: int, row: Row, version: int, whole: str = "") -> DocumentTerms:
+    def _write_text(self, number: int, row: Row, whole: str = "") -> DocumentTerms:
         terms = self._terms.terms_of(row["title"], whole or row["text"])
         self._terms.count(terms)
         self._keep_hash(number, row, Version(row["title"], row["text"], row["fields"]))
-        row.update(terms=terms.pack(), version=version, changed_at=now(), checked_at=now())
+        row.update(terms=terms.pack(), changed_at=now(), checked_at=now())
         row[CHANGE] = None
         return terms
 
