@@ -9,8 +9,10 @@ from urllib.parse import urlsplit
 
 from crawler.browser.source import open_site
 from crawler.errors import Blocked, CrawlerError, Disallowed, SettingsError, Trouble
+from crawler.limits import is_a_usual_limit
 from crawler.listings.files import ListingFiles
 from crawler.listings.profile import SAVED_AS, ListingKind, ListingProfile
+from crawler.listings.reader import ListingReader
 from crawler.listings.source import ListingSource
 from crawler.listings.trials import (
     Candidate,
@@ -41,6 +43,7 @@ from crawler.web.client import WebClient
 
 MOST_LINKED = 3  # listings of a page that are looked at
 REQUESTS_TO_MEET_A_HIT, PAGES_TO_MEET_A_HIT = 20, 100  # that are read ahead, and kept in memory
+STRAY_LINKS = 0.02  # of a file's length: pages of a sitemap that only look like documents
 
 _SITEMAP = re.compile(rb"<(urlset|sitemapindex)[\s>]")
 # In the search's path. Any other folder that the hits' links lack may name a part of the site.
@@ -149,11 +152,32 @@ class _Opening:
         documents = await open_site(settings, self._web, site.to_json(), self._account)
         if listing.kind is ListingKind.FEED and settings.results.inline is None:
             await self._learn_if_it_has_texts(candidate, documents)
+        length = len(candidate.file.entries)
+        if listing.is_one_file and is_a_usual_limit(length):
+            listing.cut_at = length if await self._sitemap_has_more(candidate, site) else None
         source = ListingSource(settings, self._client.web, documents, listing)
         page = await source.read_opening_page()
         if not (page.hits or page.cursor):
             raise CrawlerError(f"No documents are in {listing.name}. Check the address")
         return source
+
+    async def _sitemap_has_more(self, candidate: Candidate, site: SiteProfile) -> bool:
+        """Returns whether the sitemap has links that look like the file's, and are not in it."""
+        keys = {site.identity.key(entry.url) for entry in candidate.file.entries if entry.url}
+        if not (
+            (shapes := shapes_of(keys)) and (urls := await self._web.sitemaps(site.template.url))
+        ):
+            return False
+        sitemap = ListingProfile(ListingKind.SITEMAP, urls, has_search=True, shapes=shapes)
+        reader = ListingReader(sitemap, ListingFiles(sitemap, site, self._web))
+        last_request, cursor = self._web.gate.requests + REQUESTS_TO_MEET_A_HIT, None
+        lacking: set[str] = set()
+        while self._web.gate.requests < last_request:
+            page = await reader.page(urls, cursor)
+            lacking |= {hit.key for hit in page.hits} - keys
+            if not (cursor := page.cursor):
+                break
+        return len(lacking) > STRAY_LINKS * len(keys)
 
     async def _beside(self, search: SearchSource, front: Response | None) -> Source:
         hits = [hit for _, _, page in search.opening_pages for hit in page.hits]

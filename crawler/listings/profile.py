@@ -29,10 +29,14 @@ class ListingProfile:
     shapes: tuple[str, ...] = ()  # where given, it serves only to name links that look like these
     has_texts: bool = False  # its records were seen to hold all that their pages do
     is_one_file: bool = False  # it was seen to take no paging
+    cut_at: int | None = (
+        None  # that file's length, at which the sitemap showed it to lack documents
+    )
     paging: PageParameter | None = None  # where it names no next page
     repeats_choices: bool = False  # with a token of OAI-PMH
     opened_on: str = field(default_factory=today)
     gaps: list[str] = field(default_factory=list)  # what its latest reading may have missed
+    skipped: int = 0  # the sitemaps that it passed over, since their like held no documents
 
     @property
     def name(self) -> str:

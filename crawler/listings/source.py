@@ -9,7 +9,7 @@ from crawler.listings.files import ListingFiles, read_file
 from crawler.listings.profile import SAVED_AS, ListingKind, ListingProfile
 from crawler.listings.reader import ListingReader
 from crawler.messages import Response
-from crawler.omissions import Omission
+from crawler.omissions import Effect, Omission
 from crawler.query import WHOLE_LISTING, Controls, ListingOffer, Query
 from crawler.reading.listing_formats import oai
 from crawler.search.describe import source_file
@@ -82,7 +82,18 @@ class ListingSource:
         }
 
     def omissions(self) -> Sequence[Omission]:
-        return self._search.omissions()
+        listing, found = self.listing, list(self._search.omissions())
+        if listing.has_search and listing.gaps:  # the check by search counts what they held
+            example = f"a part of {listing.name} was not read: {listing.gaps[0]}"
+            advice = "Search stands in for it, and a refresh reads the listing again"
+            found.append(
+                Omission("unread listing", len(listing.gaps), example, advice, documents=0)
+            )
+        if count := listing.skipped:
+            example = f"{count:,} sitemaps were not read, since those named alike had no documents"
+            advice = "If documents are missing, give a word from them with --seed-word"
+            found.append(Omission("skipped sitemap", count, example, advice, Effect.UNTRIED))
+        return found
 
     def source_file(self, given: Mapping[str, Any]) -> str:
         return self._search.source_file(given) if self.listing.shapes else source_file(given, None)

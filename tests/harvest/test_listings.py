@@ -6,7 +6,7 @@ import pytest
 
 from crawler import Crawler
 from tests.support.library import Library, generate_books
-from tests.support.listings import Repository, atom, sitemap, xml
+from tests.support.listings import CappedRepository, MappedLibrary, Repository, atom, sitemap, xml
 from tests.support.server import Reply
 
 pytestmark = pytest.mark.slow
@@ -52,6 +52,74 @@ def test_oai_with_no_total_may_run_dry_only_after_a_short_page(harvest, books, s
             else pages(params).replace("completeListSize", "other")
         )
         assert ending(harvest(site.oai))[:2] == (stop, min(30, books))
+
+
+STAMPS = {
+    "rising": lambda n: f"2020-01-{1 + n // 12:02}",
+    "falling": lambda n: f"2020-01-01T10:{59 - n // 60}:{59 - n % 60:02}Z",
+    "mixed": lambda n: f"2020-{1 + n % 12:02}-01",
+}
+
+
+@pytest.mark.parametrize("order", STAMPS)
+def test_oai_that_is_cut_off_with_no_sign_is_read_on_by_dates(harvest, order):
+    with CappedRepository(300, 130, STAMPS[order]) as site:
+        assert harvest(site.oai, max_requests=9)["stop_reason"] == "budget"
+        assert ending(harvest(site.oai, max_requests=99))[:2] == ("diminished", 300)
+
+
+def test_oai_that_ends_short_of_its_total_is_read_on_within_the_given_dates(harvest):
+    with CappedRepository(300, 130, STAMPS["falling"], counts=True) as site:
+        site.deleted, site.dates[7] = {5, 290}, "2019-01-01T00:00:00Z"
+        assert ending(harvest(f"{site.oai}&from=2020-01-01T00:00:00Z")) == ("complete", 297, 1)
+
+
+@pytest.mark.parametrize("order", STAMPS)
+def test_oai_that_is_whole_at_a_round_length_shows_that_at_its_edges(harvest, order):
+    with CappedRepository(200, None, STAMPS[order]) as site:
+        assert ending(harvest(site.oai))[:2] == ("diminished", 200)
+    assert len(site.asked_for("/oai")) <= 7
+
+
+def test_oai_that_is_cut_within_one_date_stalls(harvest):
+    with CappedRepository(200, 130, lambda n: f"2020-01-0{1 + (n > 150)}") as site:
+        status = harvest(site.oai)
+    assert ending(status) == ("stalled", 180, None) and "2020-01-01" in status["stop_detail"]
+
+
+@pytest.mark.parametrize("ignores", [True, False])
+@pytest.mark.parametrize(("books", "stop"), [(100, "stalled"), (90, "diminished")])
+def test_oai_that_takes_no_dates_is_judged_by_its_length(harvest, books, stop, ignores):
+    with CappedRepository(books, None, STAMPS["rising"]) as site:
+        pages, refusal = site.records, '<error code="badArgument"/>'
+        site.records = lambda params: (
+            (pages({}) if ignores else refusal) if {"from", "until"} & {*params} else pages(params)
+        )
+        assert ending(harvest(site.oai))[:2] == (stop, books)
+
+
+@pytest.mark.parametrize(("books", "stop"), [(300, "diminished"), (330, "stalled")])
+def test_one_file_of_a_round_length_is_checked_by_the_sitemap(harvest, books, stop):
+    with Library(generate_books(books, words=4)) as site:
+        listed = [r | {"url": f"/book/{r['id']}"} for r in records(site, range(1, 301))]
+        links = [(f"{site.url}book/{n}", 1) for n in site.books]
+        site.intercept = lambda asked: {
+            "/robots.txt": Reply(f"Sitemap: {site.url}map.xml"),
+            "/map.xml": xml(sitemap("urlset", "url", links)),
+            "/index.json": data(listed),
+        }.get(asked.path)
+        assert ending(harvest(f"{site.url}index.json"))[:2] == (stop, 300)
+
+
+@pytest.mark.parametrize(("count", "stop"), [(100, "stalled"), (80, "diminished")])
+def test_an_error_after_the_last_page_may_be_a_limit(harvest, count, stop):
+    def answer(asked):
+        is_past = 20 * int(asked.params.get("page", 0)) >= count
+        return Reply(status=400) if is_past else unnamed_pages(site, asked)
+
+    with Library(count) as site:
+        site.intercept = lambda asked: answer(asked) if asked.path == "/list" else None
+        assert ending(harvest(f"{site.url}list"))[:2] == (stop, count)
 
 
 @pytest.mark.parametrize(("count", "stop"), [(200, "stalled"), (150, "diminished")])
@@ -273,3 +341,15 @@ def test_a_catalogue_is_checked_by_the_search_that_it_names(harvest):
         site.intercept = answer
         status = harvest(f"{site.url}list")
     assert status["documents"] >= 95 and "then search" in status["findings"]["way in"]
+
+
+def test_the_files_of_a_sitemap_that_were_not_read_are_named(harvest):
+    tags = Reply("http://example.org/tag/1", kind="text/plain")
+    with MappedLibrary(60) as site:
+        site.intercept = lambda asked: tags if asked.path.startswith("/tags/") else None
+        site.first_maps = [f"{site.url}lost", *(f"{site.url}tags/{n}" for n in range(13))]
+        harvest(site.url, max_documents=10)
+        status = harvest(site.url, max_documents=100)
+    named = {each["kind"]: (each["effect"], each["count"]) for each in status["omissions"]}
+    assert named == {"unread listing": ("gap", 1), "skipped sitemap": ("untried", 3)}
+    assert status["stop_reason"] == "diminished"

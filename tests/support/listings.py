@@ -4,10 +4,11 @@ import gzip
 from datetime import date
 from html import escape
 
-from tests.support.library import Library
+from tests.support.library import Library, generate_books
 from tests.support.server import Reply
 
 OLD = "2020-01-01"
+NO_RECORDS = '<error code="noRecordsMatch"/>'
 
 
 def xml(text):
@@ -75,7 +76,7 @@ class Repository(Library):
             return '<error code="badResumptionToken">Expired</error>'
         found = [n for n in self.books if self.dates.get(n, OLD) >= since]
         if not found:
-            return '<error code="noRecordsMatch"/>'
+            return NO_RECORDS
         end = int(start) + 10
         token = f"{epoch}|{end}|{since}" if end < (self.most or len(found)) else "0" * self.bent
         records = "".join(map(self.record, found[int(start) : end]))
@@ -103,3 +104,24 @@ def atom(site, numbers, head=""):
     return xml(
         f'<feed xmlns="http://www.w3.org/2005/Atom"><title>All</title>{head}{entries}</feed>'
     )
+
+
+class CappedRepository(Repository):
+    """Lists no more than `cap` records for any dates, and then ends its list properly."""
+
+    def __init__(self, books, cap, stamp, counts=False):
+        super().__init__(generate_books(books, words=4))
+        self.cap, self.counts, self.dates = cap, counts, {n: stamp(n) for n in self.books}
+
+    def records(self, params):
+        first = f"0|{params.get('from', '')}|{params.get('until', '')}"
+        start, since, until = params.get("resumptionToken", first).split("|")
+        if {len(since), len(until)} - {0, len(self.dates[1])}:
+            return '<error code="badArgument">Granularity</error>'
+        found = [n for n in self.books if since <= self.dates[n] <= (until or "9")]
+        listed, end = found[: self.cap], int(start) + 50
+        size = f' completeListSize="{len(found)}"' * self.counts
+        token = f"{end}|{since}|{until}" * (end < len(listed))
+        token = f"<resumptionToken{size}>{token}</resumptionToken>" * bool(token or self.cap)
+        records = "".join(map(self.record, listed[int(start) : end]))
+        return f"<ListRecords>{records}{token}</ListRecords>" if found else NO_RECORDS

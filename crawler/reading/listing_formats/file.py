@@ -19,6 +19,7 @@ class ListingFile:
     is_whole: bool = False  # by its own word, nothing is left out where no page follows
     deleted: tuple[str, ...] = ()  # ids
     modified: Mapping[str | None, datetime | None] = field(default_factory=dict)  # by URL
+    stamps: tuple[str, ...] = ()  # OAI-PMH's, of deleted records too; empty where one is malformed
     search_url: str | None = None  # of a search that covers the same documents
     error: str | None = None  # OAI-PMH's code and words for a refusal
 

@@ -20,6 +20,7 @@ CHOICES = ("metadataPrefix", "set", "from", "until")
 
 _ARGUMENTS = ("verb", "identifier", TOKEN, *CHOICES)
 _ROOT = re.compile(rb"<(\w+:)?OAI-PMH[\s>]")
+_STAMP = re.compile(r"(19|20)\d\d-\d\d-\d\d(T\d\d:\d\d:\d\dZ)?")
 _RECORDS = '"OAI-PMH".ListRecords.record'
 
 
@@ -39,6 +40,15 @@ def first_url(url: str, since: str | None = None) -> str:
     if since and "until" not in chosen:  # the two would have to be of one granularity
         chosen["from"] = max(since, chosen.get("from", ""))
     return _with_arguments(url, {"metadataPrefix": "oai_dc"} | chosen)
+
+
+def window_url(url: str, since: str, until: str) -> str:
+    """Returns the first page of the records between two datestamps. An empty one leaves `url`'s."""
+    chosen = {name: value for name, value in parameters_of(url).items() if name in CHOICES}
+    for name, stamp, time in (("from", since, "T00:00:00Z"), ("until", until, "T23:59:59Z")):
+        if stamp := stamp or chosen.get(name, ""):  # the two must be of one granularity
+            chosen[name] = (stamp + time)[: len(since or until)]
+    return _with_arguments(url, chosen)
 
 
 def resumed_url(url: str, token: str, repeats_choices: bool) -> str:
@@ -71,6 +81,7 @@ def read_oai(response: Response, layout: RecordLayout) -> ListingFile:
         is_whole=token is not None and text in ("", "0"),
         deleted=tuple(entry.id for entry in read if entry.id and _is_deleted(entry)),
         modified={e.url: latest_moment(value_at(stamp, e.fields)) for e in entries if e.url},
+        stamps=tuple(_well_formed(str(value_at(stamp, entry.fields))) for entry in read),
     )
 
 
@@ -85,6 +96,10 @@ def _with_link(entry: Entry) -> Entry:
     named = strings(value_at("metadata.*.identifier", entry.fields))
     links = (web_url(text, text) for text in named if text.startswith(("http://", "https://")))
     return replace(entry, url=entry.url or next(links, None))
+
+
+def _well_formed(stamp: str) -> str:
+    return stamp if _STAMP.fullmatch(stamp) and latest_moment(stamp) else ""
 
 
 def _is_deleted(entry: Entry) -> bool:
