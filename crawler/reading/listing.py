@@ -60,6 +60,7 @@ class Listing:
     ended: bool = False  # the response says outright that it is the last
     message: str = ""  # the site's own words, where there are no hits
     hidden: Mapping[str, str] = field(default_factory=dict)  # the tokens that were asked for
+    unlinked: tuple[str, ...] = ()  # the first words of rows that are like hits, but for a link
 
 
 def check_hit_count(count: int) -> None:

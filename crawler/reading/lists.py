@@ -27,11 +27,13 @@ from crawler.reading.menus import empty_long_menus
 from crawler.reading.pagers import next_page
 from crawler.reading.pagers.clicks import Clicks
 from crawler.reading.selectors import split_attribute
+from crawler.reading.terms import split_words
 from crawler.reading.too_many import says_too_many
 from crawler.reading.totals import find_total, parse_total, says_nothing_found
 from crawler.reading.urls import parameters_of
 
 SHORT_LINE = 300
+_NAMING_WORDS = 3  # of a row; more would reach into a snippet, which changes with the query
 _BARE_PAGE = 600  # characters: too few for a page of hits in some other layout
 
 
@@ -71,7 +73,7 @@ def read_list(
     """`tokens` names the hidden fields whose present values the next search will need."""
     page = parse_page(response.body, response.content_type, response.url)
     hidden = hidden_values(page, tokens)
-    entries = take_entries(page, layout, query)
+    entries, unlinked = _take_rows(page, layout, query)
     if entries and not (layout.total or layout.next):
         empty_long_menus(page)
     total = _total(page, layout) or read_total(None, None, response.headers)
@@ -81,7 +83,7 @@ def read_list(
         return Listing(Verdict.NOTHING, total=total, hidden=hidden)
     if entries and not (total and total.count == 0):
         following = _next(page, layout, number) or next_in_headers(response)
-        return Listing(Verdict.HITS, entries, total, following, hidden=hidden)
+        return Listing(Verdict.HITS, entries, total, following, hidden=hidden, unlinked=unlinked)
     verdict, message = judge_hitless(page, total)
     past_the_end = number > 1 and total and len(message) < _BARE_PAGE
     if verdict is Verdict.UNKNOWN and (past_the_end or frame_of(page) == layout.frame):
@@ -134,11 +136,21 @@ def hidden_values(page: Page, names: tuple[str, ...]) -> dict[str, str]:
 
 def take_entries(page: Page, layout: ListLayout, query: str | None) -> tuple[Entry, ...]:
     """Cuts the hits out of the page, so that their words are never taken for the site's own."""
+    return _take_rows(page, layout, query)[0]
+
+
+def _take_rows(
+    page: Page, layout: ListLayout, query: str | None
+) -> tuple[tuple[Entry, ...], tuple[str, ...]]:
+    """Returns the hits, and the first words of the rows that are like them but for a link."""
     if not layout.links_in_page_encoding:
         page = replace(page, encoding="utf-8")
     items = page.select(layout.hits)
     check_hit_count(len(items))
-    found = [(item, entry) for item in items if (entry := _entry(page, item, layout))]
+    read = [(item, _entry(page, item, layout)) for item in items]
+    found = [(item, entry) for item, entry in read if entry]
+    dropped = [item for item, entry in read if not entry and layout.link]
+    unlinked = _like_hits(dropped, [item for item, _ in found]) if dropped and found else ()
     for title in layout.menu:
         # Only one goes, since a hit may have the same title. The menu's is the less like a hit.
         if same_title := [pair for pair in found if pair[1].title == title]:
@@ -149,10 +161,23 @@ def take_entries(page: Page, layout: ListLayout, query: str | None) -> tuple[Ent
     if proper or not any(entry.text for _, entry in found):
         found = proper
     if len(found) == 1 and not layout.link and (layout.nothing or "\0") in found[0][1].text:
-        return ()  # "nothing found", written in the only row
+        return (), ()  # "nothing found", written in the only row
     for item, _ in found:
         item.decompose(recursive=False)
-    return tuple(entry for _, entry in found)
+    return tuple(entry for _, entry in found), unlinked
+
+
+def _like_hits(rows: list[LexborNode], hits: list[LexborNode]) -> tuple[str, ...]:
+    """Returns the first words of the rows that have a hit's blocks, and about as much text."""
+
+    def blocks(row: LexborNode) -> tuple[str | None, ...]:
+        return (row.tag, *(node.tag for node in row.css("td, th, p, div, h2, h3, h4, dd")))
+
+    usual = set(map(blocks, hits)) - {("tr", "td")}  # that may be a hit's second line
+    least = min(len(visible_text(hit)) for hit in hits) / 2
+    texts = (visible_text(row) for row in rows if blocks(row) in usual)
+    words = (list(filter(str.isalpha, split_words(text))) for text in texts if len(text) >= least)
+    return tuple(" ".join(each[:_NAMING_WORDS]) for each in words)
 
 
 def _is_in(folder: str | None, url: str | None) -> bool:

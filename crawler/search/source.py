@@ -25,6 +25,7 @@ from crawler.search.searching.hits import TITLE_COLUMN, fingerprint, hits_of
 from crawler.search.searching.overflow import is_overflow
 from crawler.search.searching.pager import Cursor, Pager
 from crawler.search.searching.sender import Exchange, SearchSender
+from crawler.search.searching.unlinked_rows import UnlinkedRows
 from crawler.search.template import whole_range
 from crawler.settings.site import SiteSettings
 from crawler.source import Content, Document, Hit, NoDocument, ResultPage, can_be_fetched
@@ -89,6 +90,7 @@ class SearchSource:
         self._settings, self._account, self._sender = settings, account, sender
         self._credentials = web.credentials
         self._pager = Pager(profile, settings)
+        self._unlinked = UnlinkedRows(profile.scope)
         self._reader = DocumentReader(profile, settings.document, account)
         self._fetcher = DocumentFetcher(profile, settings.document, web, account, self._reader)
         self.opening_pages = list(map(self._opening_page, sent))
@@ -175,7 +177,8 @@ class SearchSource:
         page = await self._scripts.filled_in(found.response, found.text or "")
         if page is None:
             return found
-        return await self.read_document(self._credentials.hidden(page, True), known_title)
+        filled = self._credentials.hidden(page, True)
+        return await self.read_document(filled, known_title, found.later_pages)
 
     async def read_document(
         self, response: Response, known_title: str = "", later_pages: Sequence[Response] = ()
@@ -218,6 +221,7 @@ class SearchSource:
     def _hits_in(self, exchange: Exchange) -> tuple[Hit, ...]:
         hits = hits_of(exchange.listing.entries, self.profile.identity)
         self._reader.titles.notice(hits)
+        self._unlinked.notice(exchange.listing)
         hits = tuple(
             replace(hit, content=Content.LINKED)
             if hit.content is Content.SNIPPET and self._is_route(hit.url)

@@ -187,6 +187,26 @@ def test_one_failing_query_is_tried_again_and_shown(harvest, site):
     assert harvest(site.api)["failed_queries"] == 0
 
 
+def test_pages_that_fail_do_not_become_a_return_limit_after_a_restart(harvest, crawler, site):
+    doomed = set()
+
+    def fail(asked):
+        is_late = len(site.searches) >= 30 and asked.params.get("p") == "2"
+        if is_late and len(doomed) < 4 and len(site.searches) % 2:
+            doomed.add(asked.target)
+        return Reply("<h1>Oops</h1>", status=403) if asked.target in doomed else None
+
+    site.intercept = fail
+    assert harvest(site.api)["failed_queries"] == 4
+    assert harvest(site.api)["failed_queries"] == 4
+
+
+def test_a_word_of_another_language_that_fails_is_not_taken_for_absent(harvest, site):
+    site.intercept = lambda asked: Reply(status=403) if asked.params.get("q") == "nicht" else None
+    (omission,) = harvest(site.api)["omissions"]
+    assert omission["kind"] == "failed query" and "'nicht'" in omission["example"]
+
+
 def test_a_probe_that_fails_loses_nothing(harvest, site):
     drop = Raw(lambda socket: None)
     site.intercept = lambda asked: (

@@ -120,3 +120,20 @@ def test_the_source_file_says_which_parameters_matter(serve, visit):
     (hit,) = source.hits("narwhal")
     assert hit.key == f"{origin}/folio/7?from=list"
     assert source.document(hit.url).fields == {"h": ITEMS[6].title}
+
+
+@pytest.mark.parametrize("later", [Reply(status=404), Reply(status=403), Reply(""), None])
+def test_a_document_fails_with_its_later_page_or_at_our_cap(serve, visit, monkeypatch, later):
+    def answer(asked):
+        if not asked.path.startswith("/folio/"):
+            return site(asked)
+        page = int(asked.params.get("page", 1))
+        onward = f'<link rel="next" href="?page={page + 1}">'
+        return (page == 2 and later) or Reply(f"{onward}<h1>Otters</h1><p>Part {'i' * page}.</p>")
+
+    monkeypatch.setattr("crawler.search.fetching.fetcher.MOST_PAGES", 3)
+    site = Archive()
+    origin = serve(answer).origin
+    source = visit(origin)
+    with pytest.raises(Trouble, match="page=2 answers" if later else "more than 3 pages"):
+        source.document(f"{origin}/folio/7")

@@ -116,12 +116,15 @@ class AnswerEvidence:
 
     def __init__(self) -> None:
         self.suspects = SuspectAnswers()
+        self.deepest_page = 1  # that has had hits
         self._index = IndexShrinkCheck(1)
 
     def observe(self, session: AnsweredSession) -> None:
         if session.request.query.is_listing:
             return  # it says nothing of the search
         self.suspects.observe(session)
+        if session.answer.documents:
+            self.deepest_page = max(self.deepest_page, session.request.page)
         self.index_in(session.round).observe(session)
 
     def index_in(self, round_number: int) -> IndexShrinkCheck:

@@ -8,14 +8,14 @@ from crawler.errors import Blocked, Disallowed, Trouble
 from crawler.harvest.health.answers import AnswerEvidence, EmptyPages
 from crawler.harvest.intake import PageIntake
 from crawler.harvest.state.crawl import Crawl
-from crawler.query import Ending, Total
+from crawler.query import Ending, Query, Total
 from crawler.source import ResultPage
 from crawler.strategy.interfaces import CANARY, PROBE, REVISIT, SCOUT, PageRequest
 from crawler.web.gate import Gate
 
 FAILURES_IN_A_ROW = 12  # even while a known query works, as it may from a cache
 FAILURES_WITH_NO_KNOWN_QUERY = 3
-FAILURES_THAT_SHOW_A_LIMIT = 3
+QUERIES_THAT_SHOW_A_LIMIT = 3  # that fail at one page, deeper than any that has had hits
 EMPTY_PAGE_PAUSE, KNOWN_QUERY_PAUSE = 0.3, 1.5  # seconds
 
 
@@ -27,7 +27,8 @@ class SearchHealth:
         self._evidence, self._suspects = evidence, evidence.suspects
         self._rejections: set[str] = set()  # the words with which the site has rejected a query
         self._empty_pages: defaultdict[bool, EmptyPages] = defaultdict(EmptyPages)
-        self._failures = self._deepest = self._failures_deeper = 0
+        self._failures = 0
+        self._failing_at: defaultdict[int, set[Query]] = defaultdict(set)  # by page
 
     @property
     def is_in_doubt(self) -> bool:
@@ -79,27 +80,18 @@ class SearchHealth:
         if page.unexplained:
             page = await self._confirm_rejection(request, page)
         self._failures = 0
-        if page.hits and request.page > self._deepest and not request.query.is_listing:
-            self._deepest, self._failures_deeper = request.page, 0
         return page
 
     async def ending_after(self, request: PageRequest, trouble: Trouble) -> Ending:
         """What a failure means for its page. Raises Blocked unless it was that page's alone."""
         if request.query.is_listing:  # no later page can be reached without it
             raise self._block(trouble) from trouble
-        is_deeper = request.page > max(1, self._deepest)
-        self._failures_deeper += is_deeper
-        # Pages that are forbidden, or never work, are the source's return limit by another name.
-        is_limit = is_deeper and (
-            isinstance(trouble, Disallowed) or self._failures_deeper > FAILURES_THAT_SHOW_A_LIMIT
-        )
         self._failures += not self._crawl.sessions.has_failed(request)
         has_known = bool(self._suspects.known_queries())
         if self._failures >= (FAILURES_IN_A_ROW if has_known else FAILURES_WITH_NO_KNOWN_QUERY):
             raise self._block(trouble) from trouble
         await self.check(trouble)
-        # These only try something, so failure is their answer and leaves no page unread.
-        is_answer = is_limit or request.purpose in (PROBE, SCOUT, REVISIT)
+        is_answer = self._is_past_the_limit(request, trouble) or _only_tries(request)
         return Ending.REJECTED if is_answer else Ending.FAILED
 
     def missing_from_index(self) -> str | None:
@@ -147,6 +139,14 @@ class SearchHealth:
                 pages[-1].response,
             )
 
+    def _is_past_the_limit(self, request: PageRequest, trouble: Trouble) -> bool:
+        """Pages that are forbidden, or never work, are the return limit by another name."""
+        if request.page <= self._evidence.deepest_page:
+            return False
+        failing = self._failing_at[request.page]
+        failing.add(request.query)
+        return isinstance(trouble, Disallowed) or len(failing) >= QUERIES_THAT_SHOW_A_LIMIT
+
     async def _confirm_empty(
         self, request: PageRequest, cursor: str | None, page: ResultPage, habit: EmptyPages
     ) -> ResultPage:
@@ -180,6 +180,14 @@ class SearchHealth:
 
     async def _pause(self, seconds: float) -> None:
         await self._gate.sleep(seconds * random.uniform(0.5, 1.5))
+
+
+def _only_tries(request: PageRequest) -> bool:
+    """Returns whether failure is the request's answer, and leaves no page unread."""
+    if request.purpose == SCOUT:  # a site may not take other alphabets, or words joined by OR
+        text = request.query.text or ""
+        return request.page == 1 and not (text.isascii() and text.isalnum())
+    return request.purpose in (PROBE, REVISIT)
 
 
 def _is_empty(page: ResultPage) -> bool:

@@ -73,6 +73,8 @@ class DocumentFetcher:
             if read is None:
                 raise Trouble(f"{link[:200]} answers with status {response.status}", response)
             self._reader.check(link, response, read)
+            if not response.body.strip():
+                raise Trouble(f"{link[:200]} answers with nothing", response)
             text = (read.text or "").removeprefix(f"{first.title}\n")
             if read.text == first.text or text in texts:
                 break
