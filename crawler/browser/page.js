@@ -145,43 +145,15 @@
     return element;
   }
 
-  // Selects, checkboxes and groups of radio buttons, each under a name that the next load has too.
-  function filters() {
-    const found = new Map();
-    const labelOf = (input) => {
-      const words = [...input.labels].flatMap((label) => [...label.childNodes]).filter((node) => !node.contains(input));
-      // A count beside a label changes with the query.
-      return (words.map(textOf).join(" ").replace(/\s+\(?[\d,.]{1,3}\)?\s*$/, "").trim() || said(input, "aria-label", "title")).slice(0, 100);
-    };
-    for (const input of elements().filter((each) => each.matches("select:not([multiple]), input:is([type=radio], [type=checkbox])"))) {
-      const forOtherUse = input.closest("[class*=cookie i], [id*=cookie i], [class*=consent i], [id*=consent i]")?.closest("body *")
-        || input.form?.querySelector("[type=password], [type=email]");
-      // A hidden one outside its label only folds a menu.
-      if (input.disabled || forOtherUse || !isShown(input.closest("label") ?? input)) continue;
-      const kind = input.localName === "select" ? "select" : input.type;
-      const name = (kind === "radio" ? input.name : labelOf(input) || input.name || input.id) || kind;
-      if (!found.has(name)) found.set(name, { name, kind, options: [] });
-      else if (kind !== "radio") continue;
-      const parts = kind === "select" ? [...input.options].filter((each) => !each.disabled) : [input];
-      for (const element of parts) {
-        const label = kind === "select" ? textOf(element) : labelOf(input);
-        const value = kind === "checkbox" ? "ticked" : element.value === "on" ? label : element.value;
-        found.get(name).options.push({ value, label, input, element, isChosen: element.selected ?? element.checked });
-      }
+  async function rest(expectsChange) {
+    for (let idle = 0; idle < RESTLESS_MS; ) {
+      await new Promise((resume) => later(resume, 20));
+      if (requests || document.readyState !== "complete" || [...workers.values()].some(isWorking)) continue;
+      idle += 20;
+      const mayChange = expectsChange && !changed && idle < CHANGE_MS;
+      if (!timers.size && !mayChange && now() - lastActive >= QUIET_MS) break;
     }
-    return found;
-  }
-  // A box that stands for a value among others, of which some are ticked. One alone is a switch.
-  function isOneOfSeveral(input) {
-    const group = (each) => each.closest("fieldset, [role=group], ul");
-    const hasValue = (each) => !/^(on|1|true|yes|)$/i.test(each.value);
-    const isAlike = (other) => (input.name && other.name === input.name)
-      || (group(input) ? group(other) === group(input) : hasValue(input) && hasValue(other));
-    return [...input.getRootNode().querySelectorAll("[type=checkbox]:checked")].some(isAlike);
-  }
-  function optionToPress(name, value) {
-    const { kind, options } = filters().get(name) ?? { options: [] };
-    return options.find((each) => (kind === "checkbox" ? each.isChosen !== Boolean(value) : each.value === value && !each.isChosen));
+    return changed;
   }
 
   const crawler = {
@@ -191,16 +163,8 @@
       timers.clear();
       active();
     },
-    async rest(expectsChange) {
-      for (let idle = 0; idle < RESTLESS_MS; ) {
-        await new Promise((resume) => later(resume, 20));
-        if (requests || document.readyState !== "complete" || [...workers.values()].some(isWorking)) continue;
-        idle += 20;
-        const mayChange = expectsChange && !changed && idle < CHANGE_MS;
-        if (!timers.size && !mayChange && now() - lastActive >= QUIET_MS) break;
-      }
-      return changed;
-    },
+    rest,
+    ...pageFilters({ elements, isShown, textOf, said, rest, typed: () => box?.value?.toLowerCase() }),
     html(shownOnly, most) {
       const html = markup(document.documentElement, shownOnly);
       return [location.href, html.length > most ? null : `<!doctype html>${html}`];
@@ -243,21 +207,6 @@
         const toggles = whole.matches("label, [aria-pressed], [aria-checked], [data-method]");
         return { text: found.get(each), label: textOf(whole).slice(0, 2000), opens: !toggles };
       });
-    },
-    filters: () =>
-      [...filters().values()].map(({ name, kind, options }) => ({
-        name,
-        kind,
-        multiple: kind === "checkbox" && isOneOfSeveral(options[0].input),
-        chosen: options.filter((each) => each.isChosen).map((each) => each.value),
-        options: options.map(({ value, label }) => ({ value, label })),
-      })),
-    lacks: (name, value) => Boolean(optionToPress(name, value)),
-    choose(name, value) {
-      const { input, element } = optionToPress(name, value) ?? {};
-      if (input === element) return input?.click();
-      element.selected = true;
-      for (const kind of ["input", "change"]) input.dispatchEvent(new Event(kind, { bubbles: true, composed: true }));
     },
     press(number) {
       listed[number].closest("a")?.removeAttribute("target");

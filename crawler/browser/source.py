@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Mapping
+from copy import deepcopy
 from dataclasses import replace
 from typing import Any
 
@@ -11,7 +12,7 @@ from crawler.browser.api_filters import widen_api
 from crawler.browser.api_search import FoundSearch, searches_among_calls
 from crawler.browser.describe import api_settings, findings, printed_settings
 from crawler.browser.exploring import Exploration, explore
-from crawler.browser.page_filters import PageScope, widen_page
+from crawler.browser.page_filters import widen_page
 from crawler.browser.profile import AppProfile
 from crawler.browser.rendering import Renderer
 from crawler.browser.search_box import SearchBox
@@ -23,7 +24,7 @@ from crawler.search.account import Account
 from crawler.search.describe import source_file
 from crawler.search.error_messages import API_BY_HAND
 from crawler.search.parameters import parameters
-from crawler.search.profile import SiteProfile
+from crawler.search.profile import Scope, SiteProfile, hidden_by
 from crawler.search.source import SearchSource, open_search_source
 from crawler.settings.site import PagingSettings, RequestSettings, ResultSettings
 from crawler.settings.source import SourceSettings
@@ -52,19 +53,6 @@ async def open_site(
     return await site.learn()
 
 
-def _with_scope(source: SearchSource, page: PageScope) -> SearchSource:
-    scope = source.profile.scope
-    scope.widened |= page.widened
-    scope.kept |= page.kept
-    for name, part in page.narrowing.items():
-        scope.leave_out(
-            f"documents with other values of `{name}`",
-            f'No setting of that filter shows everything, and "{part.label}" was searched. If the '
-            "page's URL can hold the value, harvest one URL for each",
-        )
-    return source
-
-
 class ScriptedSite:
     """All that a browser does for one source. It starts none until one is needed."""
 
@@ -73,6 +61,7 @@ class ScriptedSite:
         self.account, self.browser = account, Browser(settings, web)
         self._renderer = Renderer(self.browser)
         self._app: AppProfile | None = None
+        self._scope = Scope()
         self._saved: dict[str, Any] = {}
         self._api: ApiClient | None = None
         self._tab: TabSearch | None = None
@@ -92,21 +81,23 @@ class ScriptedSite:
 
     async def open(self, saved: Mapping[str, Any] | None) -> SearchSource:
         web = self._web.through(self._send) if self._app else self._web
-        return await open_search_source(self._search_settings(), web, saved, self.account, self)
+        settings, scope = self._search_settings(), self._scope if self._app else None
+        return await open_search_source(settings, web, saved, self.account, self, scope)
 
     async def learn(self) -> SearchSource:
-        box = self._box()
+        box, scope = self._box(), Scope()
         async with self.browser.working():
             explored = await explore(box, self._settings)
-            page = await widen_page(box, explored, self._settings)
+            in_calls = await widen_page(box, explored, self._settings, scope)
         if box.choices:
             await self.browser.leave()  # a page that remembers its answers would make no calls
             async with self.browser.working():
                 explored = await explore(box, self._settings)
         app = AppProfile(box.submit, explored.found[-1].word, choices=box.choices)
         for found in (await searches_among_calls(explored))[:MOST_APIS]:
+            self._scope = deepcopy(scope)  # this call may turn out to be of no use
             try:
-                return await self._open_api(replace(app, api=found.api), found, box, explored, page)
+                return await self._open_api(app, found, box, explored, in_calls)
             except PasswordRefused:
                 raise
             except CrawlerError as error:
@@ -114,8 +105,9 @@ class ScriptedSite:
         log.info("the page has no API that can be called without it, so it stays open in a tab")
         layout = await learn_tab_layout(explored, self._settings)
         await self.browser.leave()  # its tab is in no known state
+        self._scope = scope
         self.adopt(replace(app, layout=layout, standing=explored.standing))
-        return _with_scope(await self.open(None), page)
+        return await self.open(None)
 
     async def filled_in(self, response: Response, text: str) -> Response | None:
         return await self._renderer.filled_in(response, text)
@@ -138,39 +130,36 @@ class ScriptedSite:
         found: FoundSearch,
         box: SearchBox,
         explored: Exploration,
-        page: PageScope,
+        in_calls: dict[str, set[str]],
     ) -> SearchSource:
         async with self.browser.working():
             hit = await open_a_hit(box, found, explored.usual_words)
         await self.browser.leave()
         self._api = None
-        self.adopt(app)
+        self.adopt(replace(app, api=found.api))
         client = self._api
         assert client is not None
         client.take_tokens([found.request, *(call.request for call in box.calls)])
         if hit and found.layout:
             client.api = await with_documents(client, hit, found.layout.id)
-        api, scope = await widen_api(client, found, self._settings.url)
-        self.adopt(replace(app, api=api))
-        source = await self.open(None)
-        own, sent = source.profile.scope, parameters(found.request)
-        own.widened, own.omitted = own.widened | scope.widened, own.omitted | scope.omitted
+        scope = self._scope
+        of_page = dict(scope.omitted)
+        self.adopt(replace(app, api=await widen_api(client, found, self._settings.url, scope)))
+        sent = parameters(found.request)
+        opened = " ".join(sent.get(name, "") for name in scope.widened)
+        for name, values in in_calls.items():
+            part = hidden_by(name)
+            if scope.omitted.get(part) is of_page.get(part) and any(v in opened for v in values):
+                scope.omitted.pop(part, None)  # the API shows all that the page's control cannot
         for url in found.others:
-            own.leave_out(
+            scope.leave_out(
                 f"the hits of the page's second search at {url[:200]}",
                 "Copy that request as cURL, and harvest it as a source of its own",
             )
-        own.kept = {
-            name: value
-            for name, value in own.kept.items()
-            if name not in scope.widened and value not in box.choices.values()
-        }
-        # The API may show all that the page's control cannot.
-        opened = " ".join(sent.get(name, "") for name in scope.widened)
-        narrowing = {
-            n: p for n, p in page.narrowing.items() if not p.value or p.value not in opened
-        }
-        return _with_scope(source, replace(page, narrowing=narrowing))
+        source = await self.open(None)
+        widest = {value for name in box.choices for value in in_calls[name]}
+        scope.kept = {name: value for name, value in scope.kept.items() if value not in widest}
+        return source
 
     async def _send(self, request: Request, limit: SizeLimit | None) -> Response:
         if self._tab and is_for_tab(request):

@@ -46,15 +46,25 @@ class Element:
     is_search: bool = False  # a box whose markup says so
 
 
+@dataclass(frozen=True)
+class PageFilter(Filter):
+    """Its kind may also be "buttons", "links", "menu", or "closed menu" for one that showed no
+    chosen option, whose one option is its caption."""
+
+    is_drawn: bool = False  # by the page, and no native control
+
+
 _ELEMENTS = TypeAdapter(list[Element])
-_FILTERS = TypeAdapter(list[Filter])
+_FILTERS = TypeAdapter(list[PageFilter])
 _PAGE = TypeAdapter(tuple[str, str | None])
 _TEXTS = TypeAdapter(list[str])
+_LACKING = TypeAdapter[list[str] | None](list[str] | None)
 
 
 @cache
 def _helper() -> str:
-    return (files("crawler.browser") / "page.js").read_text()
+    scripts = [(files("crawler.browser") / name).read_text() for name in ("filters.js", "page.js")]
+    return f"(() => {{{''.join(scripts)}}})()"
 
 
 class Tab:
@@ -133,17 +143,30 @@ class Tab:
         """`outside` is CSS for the hits."""
         return _checked(_ELEMENTS, await self._run("controls", outside))
 
-    async def filters(self) -> list[Filter]:
-        return _checked(_FILTERS, await self._run("filters"))
-
-    async def choose(self, name: str, value: str) -> bool:
-        """Sets a filter. False where it had that value, or the page does not show it."""
-        if await self._run("lacks", name, value) is not True:
-            return False
+    async def filters(self, outside: str | None) -> list[PageFilter]:
+        """Opens the page's menus to see their options. `outside` is CSS for the hits."""
         await self._begin(Permit.REPEAT)
-        await self._run("choose", name, value)
-        await self.rest(expects_change=False)
-        return True
+        return _checked(_FILTERS, await self._run("filters", outside))
+
+    async def has(self, name: str, values: str) -> bool | None:
+        """Says whether a filter has these values, one a line. None if the page does not show it."""
+        lacking = await self._lacking(name, values)
+        return None if lacking is None else not lacking
+
+    async def choose(self, name: str, values: str) -> bool:
+        """Sets a filter. False where it had those values, or the page does not show it."""
+        pressed: set[str] = set()
+        while left := [o for o in await self._lacking(name, values) or () if o not in pressed]:
+            pressed.add(left[0])
+            await self._begin(Permit.REPEAT)
+            with suppress(CallFailed):  # it led to another page
+                await self._run("choose", name, values, left[0])
+            await self.rest(expects_change=False)
+        return bool(pressed)
+
+    async def _lacking(self, name: str, values: str) -> list[str] | None:
+        self._allow(Permit.REPEAT)  # it may open a menu
+        return _checked(_LACKING, await self._run("lacking", name, values))
 
     async def showing(self, texts: list[str]) -> list[Element]:
         return _checked(_ELEMENTS, await self._run("showing", texts))

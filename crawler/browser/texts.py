@@ -20,6 +20,12 @@ def words_in(response: Response) -> list[str]:
     return split_words(" ".join(line.text for line in page.lines))
 
 
+def lines_in(response: Response, words: frozenset[str]) -> list[str]:
+    """Returns the page's lines that have any of these words."""
+    page = parse_page(response.body, response.content_type, response.url)
+    return [line.text for line in page.lines if not words.isdisjoint(split_words(line.text))]
+
+
 def main_words(page: Response) -> list[str]:
     read = read_document(page.body, page.content_type, page.url, DocumentSelectors())
     return split_words(read.text or "")

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from typing import Any
 
+from crawler import wording
 from crawler.omissions import Effect
 from crawler.query import TextField
 from crawler.search.profile import PagingRules, SiteProfile
@@ -25,6 +26,7 @@ def describe(profile: SiteProfile) -> dict[str, Any]:
     is_linked = layout.link or (profile.record_layout and profile.record_layout.url)
     turning = (paging.jump and paging.jump.parameter, paging.size_parameter)
     gaps = [part for part, each in profile.scope.omitted.items() if each.effect is Effect.GAP]
+    untried = [each for each in profile.scope.omitted.values() if each.effect is Effect.UNTRIED]
     return {
         "way in": "search",
         "listings not used": list(profile.unused_listings),
@@ -49,7 +51,7 @@ def describe(profile: SiteProfile) -> dict[str, Any]:
         "cannot be widened": [_narrowing(*pair) for pair in profile.scope.narrowing.items()],
         "left out": [*gaps, *profile.scope.unwanted],
         "language": profile.language,
-        "doubts": list(profile.doubts),
+        "doubts": [*profile.doubts, *(wording.sentence(each.example) for each in untried)],
     }
 
 

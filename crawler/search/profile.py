@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from pydantic import TypeAdapter
 
-from crawler.omissions import Omission
+from crawler.omissions import Effect, Omission
 from crawler.query import Register
 from crawler.reading.data import Format
 from crawler.reading.lists import ListLayout
@@ -68,6 +68,12 @@ class Scope:
         """Records a part of the site that no query reaches."""
         self.omitted[part] = Omission("unread part", 1, f"{part} are left out", advice)
 
+    def doubt_control(self, name: str, cause: str, advice: str, is_gap: bool) -> None:
+        """Records a control that was not tried, or whose trial showed nothing for sure."""
+        example = f"`{name}` may hide documents, and {cause}"
+        effect = Effect.GAP if is_gap else Effect.UNTRIED
+        self.omitted[hidden_by(name)] = Omission("untried control", 1, example, advice, effect)
+
     def omissions(self) -> list[Omission]:
         """Returns those that are stored, and one for each control that still narrows."""
         found = []
@@ -77,6 +83,11 @@ class Scope:
             advice = f"Set it with `parameters` under [request]{choice}"
             found.append(Omission("narrowing filter", 1, example, advice))
         return [*found, *self.omitted.values()]
+
+
+def hidden_by(name: str) -> str:
+    """Returns the key in `Scope.omitted` for what a control or a parameter hides."""
+    return f"documents with other values of `{name}`"
 
 
 @dataclass

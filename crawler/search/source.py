@@ -19,7 +19,7 @@ from crawler.search.error_messages import explain_answer
 from crawler.search.fetching.fetcher import DocumentFetcher
 from crawler.search.fetching.reader import DocumentReader
 from crawler.search.language import FUNCTION_WORDS, WORDS_OF_MANY_LANGUAGES, word_list
-from crawler.search.profile import SiteProfile
+from crawler.search.profile import Scope, SiteProfile
 from crawler.search.rereading import read_hits_again
 from crawler.search.searching.hits import TITLE_COLUMN, fingerprint, hits_of
 from crawler.search.searching.overflow import is_overflow
@@ -61,12 +61,13 @@ async def open_search_source(
     saved: Mapping[str, Any] | None,
     account: Account,
     scripts: Scripts,
+    scope: Scope | None = None,
 ) -> "SearchSource":
     """Finds out how the source is searched, unless that was saved. `account` has signed in."""
     if saved is not None:
         sender = SearchSender(SiteProfile.from_json(saved), web, account, loaded=False)
         return SearchSource(settings, web, account, sender, (), scripts)
-    trials, abandoned = await discover(settings, web, account)
+    trials, abandoned = await discover(settings, web, account, scope)
     return SearchSource(settings, web, account, trials.sender, [*abandoned, *trials.sent], scripts)
 
 

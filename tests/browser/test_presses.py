@@ -15,6 +15,7 @@ from crawler.kinds import open_source
 from crawler.messages import Request
 from crawler.reading.captions import only_declines, only_pages, only_searches
 from crawler.search.account import Account
+from crawler.search.profile import Scope
 from crawler.settings.load import load_source
 from tests.support.app import App, as_json, shell
 
@@ -57,7 +58,8 @@ async def explored_at(site):
         box = SearchBox(browser, loaded.settings, Account(loaded.settings, web))
         async with browser.working():
             explored = await explore(box, loaded.settings)
-            return explored, await widen_page(box, explored, loaded.settings)
+            await widen_page(box, explored, loaded.settings, scope := Scope())
+            return explored, scope
 
 
 def form(*parts):
@@ -107,6 +109,7 @@ async def test_filters_and_pagers_that_are_not_known_can_only_search(chromium):
     assert not site.asked_for("/zapi") and not any("mail" in each.params for each in site.asked)
     assert any(asked.params.get("at", "0") != "0" for asked in site.asked)
     assert set(scope.kept) == {"njalo", "Umlando", "Ngazise"}
+    assert [each.effect for each in scope.omissions()] == ["untried"] * 3
 
 
 @pytest.mark.slow
@@ -115,7 +118,8 @@ async def test_a_filter_that_works_only_by_a_stored_preference_is_left_out(chrom
     with site_with(f"{LIVE}<select name=y onchange=\"keep('POST')\">{options}</select>") as site:
         _, scope = await explored_at(site)
     assert not (site.asked_for("/zapi") or scope.widened)
-    assert scope.narrowing["y"].label == "This year"
+    (gap,) = scope.omissions()
+    assert gap.is_unbounded and '"This year" was searched' in gap.advice
 
 
 @pytest.mark.slow

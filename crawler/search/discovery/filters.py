@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from crawler.messages import Request
 from crawler.phrases.documents import FULL_TEXT
-from crawler.phrases.filters import ALL, CLOSENESS_OF_MATCH, INCLUDES, RECENT, WAY_OF_MATCHING
+from crawler.phrases.filters import ALL, CLOSENESS_OF_MATCH, INCLUDES, ONLY, RECENT, WAY_OF_MATCHING
 from crawler.phrases.forms import SHORTCUT
 from crawler.reading.forms import Filter, Form, Option
 from crawler.reading.forms.purposes import means_change
@@ -69,7 +69,7 @@ def may_narrow(control: Filter) -> bool:
         return False
     if control.kind == "checkbox":
         labels = (option.label.lower() for option in control.options)
-        return not _is_other_matter(name) and not all(map(_is_other_matter, labels))
+        return not is_other_matter(name) and not all(map(is_other_matter, labels))
     sizes = [o.value.isdecimal() and re.fullmatch(r"\d{0,2}[05]", o.value) for o in control.options]
     return not (sizes and all(sizes))
 
@@ -81,7 +81,7 @@ def alternatives(control: Filter, offered_only: bool) -> list[Values]:
         extremes = (YEAR.sub(year, value, count=1) for year in ("1900", "2100"))
         return list(dict.fromkeys([("",), control.chosen, *((each,) for each in extremes)]))
     is_box = control.kind == "checkbox"
-    options = [o for o in control.options if not (is_box and _is_other_matter(o.label.lower()))]
+    options = [o for o in control.options if not (is_box and is_other_matter(o.label.lower()))]
     widest = [(o.value,) for o in options if is_labelled_all(o) or _is_whole_text(o.label)]
     widest.sort(key=lambda values: values != control.chosen)
     if is_about_matching(control):
@@ -124,6 +124,26 @@ def is_called_all(control: Filter, values: Values) -> bool:
     return any(map(is_labelled_all, _options_of(control, values)))
 
 
+def is_open(control: Filter) -> bool:
+    """Whether its chosen values hide nothing, to go by its markup."""
+    if is_about_matching(control) or stands_for_all(control, control.chosen):
+        return True
+    if control.kind == "checkbox" and len(control.options) == 1:
+        return bool(control.chosen) == includes(control.options[0].label)
+    return not any(control.chosen)
+
+
+def suggests_more(control: Filter) -> bool:
+    """Whether its words say that there are documents which its chosen values hide."""
+    chosen = [o.label for o in _options_of(control, control.chosen)] or control.chosen
+    if is_called_all(control, control.chosen) or is_about_matching(control):
+        return False
+    others = [option for option in control.options if option.value not in control.chosen]
+    return any(
+        (names_a_time(label) or ONLY.search(label)) and not includes(label) for label in chosen
+    ) or any(is_labelled_all(option) or includes(option.label) for option in others)
+
+
 def is_recent_only(control: Filter, values: Values) -> bool:
     """Such as "past 12 months", which may well hold all that the other options do."""
     options = [] if control.multiple else _options_of(control, values)
@@ -144,14 +164,15 @@ def parts_of(control: Filter) -> Values:
     return ("", *values) if control.kind == "checkbox" and len(values) == 1 else values
 
 
-def change_in_words(control: Filter, values: Values) -> str:
-    def said(chosen: Values) -> str:
-        if control.kind == "checkbox" and len(control.options) == 1:
-            return "ticked" if chosen else "unticked"
-        labels = [o.label or o.value for o in _options_of(control, chosen)] or filter(None, chosen)
-        return ", ".join(f'"{label}"' for label in labels)[:100] or "blank"
+def in_words(control: Filter, values: Values) -> str:
+    if control.kind == "checkbox" and len(control.options) == 1:
+        return "ticked" if values else "unticked"
+    labels = [o.label or o.value for o in _options_of(control, values)] or filter(None, values)
+    return ", ".join(f'"{label}"' for label in labels)[:100] or "blank"
 
-    return f"{said(values)} in place of {said(control.chosen)}"
+
+def change_in_words(control: Filter, values: Values) -> str:
+    return f"{in_words(control, values)} in place of {in_words(control, control.chosen)}"
 
 
 def with_values(request: Request, control: Filter, values: Values, charset: str) -> Request:
@@ -182,7 +203,7 @@ def _options_of(control: Filter, values: Values) -> list[Option]:
     return [option for option in control.options if option.value in values]
 
 
-def _is_other_matter(words: str) -> bool:
-    """Whether a checkbox does something, or changes how words match."""
+def is_other_matter(words: str) -> bool:
+    """Whether a control with these words does something, or changes how words match."""
     orders = re.sub(r"\w+ed\b", "", words)  # "include deleted" deletes nothing
     return means_change(orders) or bool(SHORTCUT.search(orders) or CLOSENESS_OF_MATCH.search(words))

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from crawler.errors import CrawlerError, SettingsError, Trouble
+from crawler.limits import may_be_a_limit
 from crawler.query import Query
 from crawler.reading.data import format_of
 from crawler.reading.hit_lists import echoing_list
@@ -102,7 +103,9 @@ def has_more(exchange: Exchange) -> bool:
     listing, hits = exchange.listing, len(exchange.listing.entries)
     if listing.ended or not hits:
         return False
-    return bool(listing.next) or (listing.total.count > hits if listing.total else hits % 5 == 0)
+    return bool(listing.next) or (
+        listing.total.count > hits if listing.total else may_be_a_limit(hits)
+    )
 
 
 async def learn_layout(trials: TrialSearches) -> bool:

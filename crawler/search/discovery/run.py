@@ -43,6 +43,7 @@ from crawler.search.fetching.fetcher import DocumentFetcher
 from crawler.search.fetching.reader import DocumentReader
 from crawler.search.language import SEED_WORDS, word_list
 from crawler.search.parameters import parameters, with_parameters
+from crawler.search.profile import Scope
 from crawler.search.searching.sender import Exchange
 from crawler.search.template import PLACEHOLDER, QUERY, Template
 from crawler.secrets import cookie_label, marker
@@ -54,15 +55,19 @@ MOST_BETTER_WORDS = 4  # a search each; a small source may have no second page f
 
 
 async def discover(
-    settings: SiteSettings, web: WebClient, account: Account
+    settings: SiteSettings, web: WebClient, account: Account, scope: Scope | None = None
 ) -> tuple[TrialSearches, list[Exchange]]:
-    """The trials that led to a profile, and the other searches that were sent."""
+    """Returns the trials that led to a profile, and the other searches that were sent.
+
+    `scope` is what a browser has learned of the search that `settings` name. It is added to.
+    """
     entry_points, front = await EntryPointFinder(settings, web, account).entry_points()
     language = await front_language(settings, front)
     words = await first_words(settings, front, language)
     failed: list[TrialSearches] = []
     for entry_point in entry_points:
         entry_point.profile.paging.jump = pinned_jump(entry_point.profile, settings.paging)
+        entry_point.profile.scope = scope or entry_point.profile.scope
         trials = TrialSearches.begin(entry_point.profile, settings, web, account)
         declare_values(trials.profile, settings)
         tried = words[:WORDS_FOR_A_LATER_ENTRY_POINT] if failed else words

@@ -1,30 +1,31 @@
 """Sets each control of the search form so that it hides nothing, going by what searches find."""
 
 from dataclasses import replace
+from functools import partial
 
+from crawler.errors import Blocked, Disallowed
+from crawler.messages import Request
 from crawler.query import Choice, Query
 from crawler.reading.data import format_of
 from crawler.reading.forms import Filter, Form
 from crawler.reading.front_page import read_forms
+from crawler.reading.listing import Listing, Verdict
 from crawler.sandbox.pool import sandboxed
 from crawler.search.discovery import filters
-from crawler.search.discovery.comparing import FilterComparer, Found, rare_words
+from crawler.search.discovery.comparing import Comparison, FilterComparer, Found
 from crawler.search.discovery.filters import Values
 from crawler.search.discovery.given_request import EntryPoint, given_parameters, looks_like_filter
-from crawler.search.discovery.layout import NONSENSE, learn_layout
+from crawler.search.discovery.layout import NONSENSE, has_more, learn_layout
 from crawler.search.discovery.trials import TrialSearches
 from crawler.search.parameters import parameters
 from crawler.search.profile import SiteProfile
+from crawler.search.searching.hits import hits_of
 from crawler.search.searching.sender import Exchange
 from crawler.secrets import MARKER
 from crawler.settings.site import SiteSettings
 
 MOST_SEARCHES = 200  # a control takes up to about 20
-MOST_COMPARED = 3  # values that the widest must be shown to hold
-MOST_RARER_WORDS = 4  # a search or more each, after which the common word has to do
-WORDS_COMPARED = 2  # under each value of a control that seems to change nothing
-MOST_MIDDLE_OPTIONS = 30
-LEAST_HITS = 5  # for a word to show a difference
+ADVICE = "Set it with `parameters` under [request]"
 
 
 def set_filter(profile: SiteProfile, control: Filter, values: Values) -> None:
@@ -37,151 +38,110 @@ async def widen(trials: TrialSearches, entry_point: EntryPoint) -> list[Exchange
     profile, before = trials.profile, trials.profile.template
     forms = [*await _forms_on_results(trials), *filter(None, [entry_point.form])]
     controls = {control.name: control for form in forms for control in form.filters}
-    profile.scope.kept = _kept_filters(trials, forms, controls)
+    profile.scope.kept |= _kept_filters(trials, forms, controls)
     own = entry_point.form.filters if entry_point.form and not entry_point.is_pasted else ()
     fixed = given_parameters(trials.settings).keys() | _range_parameters(trials.settings)
-    comparer, word = FilterComparer(trials), None
+    searches, words = _FormSearches(trials), list[str]()
     for control in (c for c in controls.values() if c.name not in fixed and filters.may_narrow(c)):
         is_default = control in own and control.name not in profile.scope.widened
         present = control if is_default else _as_sent(control, profile)
         if len(tried := filters.alternatives(present, _checks_values(profile))) < 2:
             continue
-        if len(comparer.sent) > MOST_SEARCHES:
-            profile.doubts.append(f"The form has too many controls to try `{control.name}`.")
+        if len(searches.sent) > MOST_SEARCHES:
+            cause, is_gap = "the form has too many controls", not filters.is_open(present)
+            profile.scope.doubt_control(control.name, cause, ADVICE, is_gap)
             continue
-        word = word or await _word_to_compare_by(trials, comparer, present)
-        found = await _first_difference(trials, comparer, word, present, tried)
-        choices = dict(profile.choices)
-        await _choose_value(profile, comparer, control, present, found)
-        middle = filters.middle_options(present)
-        if control.name in profile.scope.narrowing and 0 < len(middle) <= MOST_MIDDLE_OPTIONS:
-            del profile.scope.narrowing[control.name]
-            profile.choices.update(choices)
-            every = list(dict.fromkeys([*tried, *middle]))
-            found = await _first_difference(trials, comparer, word, present, every)
-            await _choose_value(profile, comparer, control, present, found)
+        comparer = FilterComparer(present, partial(searches.search, present))
+        words = words or await comparer.words_to_compare_by(*_words_with_hits(trials))
+        _adopt(profile, control, present, await comparer.compare(words, tried))
     if profile.template != before:
-        await _search_again(trials, comparer)
-    return comparer.sent
+        await _search_again(trials, searches)
+    return searches.sent
 
 
-async def _first_difference(
-    trials: TrialSearches, comparer: FilterComparer, word: str, control: Filter, tried: list[Values]
-) -> list[Found]:
-    """What each value finds. The documents that a control hides may lack any one word."""
-    others = [e.query.text or "" for e in trials.with_hits() if e.query.text != NONSENSE]
-    for text in list(dict.fromkeys([word, *others]))[:WORDS_COMPARED]:
-        found = [await comparer.search(text, control, values) for values in tried]
-        if filters.is_about_matching(control) or not all(f.is_like(found[0]) for f in found):
-            break
-    return found
+def _adopt(profile: SiteProfile, default: Filter, present: Filter, result: Comparison) -> None:
+    if result.is_wider:
+        set_filter(profile, default, result.values)
+    elif result.values != present.chosen:
+        profile.template = filters.template_with(profile.template, default, result.values)
+    if result.parts is not None:
+        profile.scope.narrowing[default.name] = result.parts
+    if result.is_wider or result.parts:  # its options would be taken for parts of what it shows now
+        profile.choices.pop(default.name, None)
+    if result.doubt:
+        is_gap = filters.suggests_more(replace(present, chosen=result.values))
+        profile.scope.doubt_control(default.name, result.doubt, ADVICE, is_gap)
 
 
-async def _choose_value(
-    profile: SiteProfile,
-    comparer: FilterComparer,
-    default: Filter,
-    control: Filter,
-    found: list[Found],
-) -> None:
-    now = next(each for each in found if each.values == control.chosen)
-    distinct: list[Found] = []
-    for each in found:
-        is_new = each.hits and not any(each.is_like(other) for other in distinct)
-        if is_new and await _depends_on_query(comparer, control, each, now):
-            distinct.append(each)
-    if not distinct:
-        return
-    widest = await _widest(comparer, control, distinct)
-    if widest and widest.values != control.chosen:
-        said = dict(profile.scope.widened)
-        set_filter(profile, default, widest.values)
-        if widest.is_like(now):
-            profile.scope.widened = said
-        else:
-            profile.choices.pop(control.name, None)
-    if filters.is_about_matching(control):
-        return
-    closed = (f for f in found if not f.answered and filters.is_called_all(control, f.values))
-    if widest is None or any(closed):
-        profile.scope.narrowing[control.name] = filters.parts_of(control)
-        # Its options would be taken for parts of what it shows now.
-        profile.choices.pop(control.name, None)
-    elif _still_narrows(control, widest, found):
-        profile.scope.narrowing[control.name] = ()
-
-
-async def _widest(comparer: FilterComparer, control: Filter, found: list[Found]) -> Found | None:
-    """The one that holds all that the others do. The largest may be only the largest part."""
-    leaders = [each for each in found if not any(other.exceeds(each) for other in found)]
-    first = leaders[0]
-    is_blank = control.is_typed and first.values == ("",)
-    if (
-        is_blank
-        or filters.is_about_matching(control)
-        or filters.is_called_all(control, first.values)
-    ):
-        return first
-    # The present value is among them, so that nothing that it shows is given up.
-    compared = sorted(found, key=lambda each: (each.values != control.chosen, -each.count))
-    for leader in leaders[:MOST_COMPARED]:
-        likely = not any(leader.values) or filters.stands_for_all(control, leader.values)
-        for part in [each for each in compared if each is not leader][:MOST_COMPARED]:
-            holds = await comparer.holds_all_of(control, leader, part)
-            if not (holds or (holds is None and (likely or leader.count == part.count))):
-                break
-        else:
-            return leader
-    return None
-
-
-def _still_narrows(control: Filter, widest: Found, found: list[Found]) -> bool:
-    """A date or a place that must be typed, or the longest of some recent periods."""
-    others = [each for each in found if each is not widest]
-    if not control.is_typed:
-        has_effect = any(each.answered and not each.is_like(widest) for each in others)
-        return has_effect and filters.is_recent_only(control, widest.values)
-    dated_or_named = len(found) > 2 or not "".join(control.chosen).isdecimal()
-    is_required = widest.values == control.chosen and not any(each.hits for each in others)
-    return any(control.chosen) and is_required and dated_or_named
-
-
-async def _depends_on_query(
-    comparer: FilterComparer, control: Filter, found: Found, now: Found
-) -> bool:
-    """A value such as "browse" finds more only because it lists everything."""
-    if not found.exceeds(now):
-        return True
-    return not (await comparer.search(NONSENSE, control, found.values, 1)).is_like(found)
-
-
-async def _word_to_compare_by(
-    trials: TrialSearches, comparer: FilterComparer, control: Filter
-) -> str:
-    """One with many matches, but not so many that a limit would hide a difference."""
+def _words_with_hits(trials: TrialSearches) -> tuple[str, list[str]]:
+    """Returns the one with the most, and all of them."""
 
     def size(exchange: Exchange) -> int:
         listing = exchange.listing
         return listing.total.count if listing.total else len(listing.entries)
 
     answered = [e for e in trials.with_hits() if e.query.text != NONSENSE]
-    common = max(answered, key=size).query.text or ""
-    found = await comparer.search(common, control, control.chosen)
-    if not found.is_counted:
-        rarer = (word for count in (2, 3) for word in rare_words(found.hits, count))
-        for word in [*rarer][:MOST_RARER_WORDS]:
-            other = await comparer.search(word, control, control.chosen)
-            if other.is_counted and other.count >= LEAST_HITS:
-                return word
-    return common
+    return max(answered, key=size).query.text or "", [e.query.text or "" for e in answered]
 
 
-async def _search_again(trials: TrialSearches, comparer: FilterComparer) -> None:
+class _FormSearches:
+    """Sends the form with other values, and keeps those searches apart from discovery's own."""
+
+    def __init__(self, trials: TrialSearches) -> None:
+        self._trials = trials
+        self._known: dict[tuple[str, str | None], Found] = {}  # by the request's URL and body
+        self.sent: list[Exchange] = []
+
+    async def search(self, control: Filter, text: str, values: Values, most_pages: int) -> Found:
+        trials, query = self._trials, Query(text, choices=(Choice(control.name, ",".join(values)),))
+        first = trials.first_page(Query(text))
+        if values != control.chosen:
+            first = filters.with_values(first, control, values, trials.profile.template.charset)
+        if (first.url, first.body) not in self._known:
+            self._known[first.url, first.body] = await self._read(query, first, most_pages)
+        return self._known[first.url, first.body]
+
+    def set_aside(self, exchange: Exchange, query: Query) -> None:
+        """It counts as a query session. Its hits may be of another part, or under other links."""
+        self.sent.append(replace(exchange, query=query, listing=Listing(Verdict.REJECTED)))
+
+    async def _read(self, query: Query, first: Request, most_pages: int) -> Found:
+        found, request = Found(()), first
+        for number in range(1, most_pages + 1):
+            exchange = await self._send(query, number, request)
+            if exchange is None or exchange.listing.verdict not in (Verdict.HITS, Verdict.NOTHING):
+                break
+            listing = exchange.listing
+            hits = found.hits + hits_of(listing.entries, self._trials.profile.identity)
+            found = Found((), hits, listing.total, not has_more(exchange), answered=True)
+            following = self._trials.pager.following(exchange)
+            if found.complete or found.total or following is None:
+                break
+            request = following
+        return found
+
+    async def _send(self, query: Query, number: int, request: Request) -> Exchange | None:
+        """None for a value that is closed to us."""
+        before = len(self._trials.sent)
+        try:
+            return await self._trials.attempt(query, number, request, followed=number > 1)
+        except Blocked as blocked:
+            if isinstance(blocked, Disallowed) or (
+                blocked.response and blocked.response.status == 401
+            ):
+                return None
+            raise
+        finally:
+            if len(self._trials.sent) > before:
+                self.set_aside(self._trials.sent.pop(), query)
+
+
+async def _search_again(trials: TrialSearches, searches: _FormSearches) -> None:
     """What was learned so far came from a narrower search."""
     earlier, words = list(trials.sent), [e.query.text for e in trials.with_hits()]
     trials.sent.clear()
     for exchange in earlier:
-        comparer.set_aside(
+        searches.set_aside(
             exchange, replace(exchange.query, choices=(Choice("filters", "default"),))
         )
     for word in dict.fromkeys([NONSENSE, *filter(None, words)]):
@@ -238,5 +198,6 @@ def _kept_filters(
     return {
         name: value
         for name, value in sent.items()
+        if name not in profile.scope.widened or name in controls
         if name in given and value and not MARKER.search(value) and is_filter(name, value)
     }
