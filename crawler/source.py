@@ -51,6 +51,9 @@ class FileState(StrEnum):
     FAILED = "failed"
 
 
+UNREAD = (FileState.SCAN, FileState.UNREADABLE)  # they have a text, and gave none
+
+
 @dataclass(frozen=True)
 class Attachment:
     """A file that belongs to a document."""
@@ -131,9 +134,7 @@ class Document:
     def lacks_a_file(self) -> bool:
         """Whether one has failed, or its text is only in files that give none."""
         states = {file.state for file in self.attachments}
-        gives_none = (
-            states & {FileState.SCAN, FileState.UNREADABLE} and FileState.READ not in states
-        )
+        gives_none = states.intersection(UNREAD) and FileState.READ not in states
         return FileState.FAILED in states or bool(gives_none)
 
 

@@ -13,6 +13,7 @@ from crawler.harvest.health.pages import FetchedPage, Judged
 from crawler.harvest.saving import DocumentSaver, less_site_lines
 from crawler.harvest.state.crawl import Crawl
 from crawler.harvest.state.documents import Fetch
+from crawler.harvest.state.lacks import Lack
 from crawler.reading.file_types import file_name
 from crawler.source import Content, Document, NoDocument, can_be_fetched
 from crawler.store import history
@@ -98,7 +99,7 @@ class FetchQueue:
     async def _retry_files(self) -> bool:
         """Once a run for each document of which one failed. Says if there was any."""
         documents = self._crawl.documents
-        wanted = documents.lacking_files | documents.unconfirmed_files
+        wanted = documents.lacks[Lack.FAILED_FILE] | documents.unconfirmed_files
         untried = sorted(wanted - self._snippets_tried)
         self._snippets_tried.update(untried)
         for number in untried:
@@ -110,7 +111,7 @@ class FetchQueue:
         """Fetches the links of snippets for as long as that brings their text. Says if it did."""
         crawl, documents = self._crawl, self._crawl.documents
         before = documents.count(DocumentState.SNIPPET)
-        if not (documents.teasers or (before and crawl.rules.links_have_more)):
+        if not (documents.lacks[Lack.TEASER] or (before and crawl.rules.links_have_more)):
             return False
         linked = await crawl.read(history.snippets_with_links)
         untried = [number for number in linked if number not in self._snippets_tried]

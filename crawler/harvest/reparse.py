@@ -12,7 +12,8 @@ from crawler.harvest.old_markers import as_harvested
 from crawler.harvest.reread_files import FileRereader
 from crawler.harvest.saving import has_more, less_site_lines
 from crawler.harvest.state.crawl import Crawl
-from crawler.harvest.state.documents import FILE_FAILED, Fetch, needs_fetch
+from crawler.harvest.state.documents import Fetch, needs_fetch
+from crawler.harvest.state.lacks import FILE_FAILED, Lack
 from crawler.harvest.state.writer import BatchWriter
 from crawler.harvest.targets import Target
 from crawler.kinds import open_source
@@ -110,7 +111,7 @@ class _Rereading:
             under = crawl.originals.read_under
             untried = await crawl.read_committed(history.worth_refreshing, under)
             result.to_refresh = len(lacking & untried)
-        result.files_to_fetch = len(documents.lacking_files)
+        result.files_to_fetch = len(documents.lacks[Lack.FAILED_FILE])
         result.files_not_found = self._files.not_found
         return result
 
@@ -130,7 +131,7 @@ class _Rereading:
 
     async def _reread(self, stored: AnyRow, earlier: list[AnyRow], kind: str, sha256: str) -> None:
         is_snippet = stored.state == DocumentState.SNIPPET and (
-            stored.file_characters is None or stored.number in self._documents.teasers
+            stored.file_characters is None or stored.number in self._documents.lacks[Lack.TEASER]
         )
         found: Document | Hit
         if kind == ResponseKind.RESULTS:

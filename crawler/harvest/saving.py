@@ -8,6 +8,7 @@ from crawler.harvest.keys.tokens import TITLE_AND_SNIPPET
 from crawler.harvest.likeness import resembles, words_of
 from crawler.harvest.state.crawl import Crawl
 from crawler.harvest.state.documents import Fetch
+from crawler.harvest.state.lacks import Lack
 from crawler.reading.file_types import WEB_PAGES
 from crawler.reading.stable_text import says_the_same
 from crawler.source import Content, Document
@@ -109,7 +110,10 @@ class DocumentSaver:
 
     async def _save_again(self, stored: AnyRow, document: Document) -> None:
         documents = self._documents
-        if stored.state == DocumentState.SNIPPET and stored.number not in documents.lacking_files:
+        if (
+            stored.state == DocumentState.SNIPPET
+            and stored.number not in documents.lacks[Lack.FAILED_FILE]
+        ):
             if has_more(self._crawl, stored, document):
                 documents.revise(stored, document)
             else:
@@ -170,7 +174,7 @@ class DocumentSaver:
 
 def has_more(crawl: Crawl, snippet: AnyRow, document: Document) -> bool:
     """A teaser's own page may differ a little each time, and still be a teaser."""
-    margin = MORE_TEXT if snippet.number in crawl.documents.teasers else 1
+    margin = MORE_TEXT if snippet.number in crawl.documents.lacks[Lack.TEASER] else 1
     size = len(snippet.text or "") + (snippet.file_characters or 0)
     return len(document.whole_text) - len(document.attachments) > margin * size
 

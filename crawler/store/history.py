@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import sqlalchemy as sa
 
-from crawler.source import FileState
+from crawler.source import UNREAD, FileState
 from crawler.store.schema import (
     HELD,
     DocumentState,
@@ -65,7 +65,14 @@ def documents_of(connection: sa.Connection, source_id: int) -> Iterable[AnyRow]:
     columns = documents.c[
         "state", "key_hash", "hit_hash", "content_hash", "terms", "vanished_at", "title", "error"
     ]
-    rows = sa.select(*columns).where(documents.c.source_id == source_id)
+    unread = sa.exists().where(
+        attachments.c.source_id == documents.c.source_id,
+        attachments.c.document_number == documents.c.number,
+        attachments.c.state.in_(UNREAD),
+    )
+    lacks_text = documents.c.state.in_((DocumentState.SNIPPET, DocumentState.NO_TEXT))
+    lack = documents.c.url.is_not(None), sa.case((lacks_text, unread)), documents.c.media_type
+    rows = sa.select(*columns, *lack).where(documents.c.source_id == source_id)
     return connection.execute(rows.order_by(documents.c.number), execution_options=STREAM)
 
 

@@ -39,6 +39,7 @@ class Traces:
         self._from_layout()
         self._from_troubles(links)
         self._replace_in(progress, "source_id", "missing", "stop_detail")
+        self._from_omissions()
         self._replace_in(alerts, "id", "stop_detail")
         if self._connection.dialect.name == "sqlite":
             for index in INDEXES:  # a deleted row's words stay in it until its parts are merged
@@ -103,6 +104,12 @@ class Traces:
         for id_ in showing:
             its = sa.update(troubles).where(troubles.c.id == id_)
             self._connection.execute(its.values(response=None))
+
+    def _from_omissions(self) -> None:
+        mine = progress.c.source_id == self._source_id
+        if stored := self._connection.scalar(sa.select(progress.c.omissions).where(mine)):
+            cleaned = [each | {"example": self._in_prose(each["example"])} for each in stored]
+            self._connection.execute(sa.update(progress).where(mine).values(omissions=cleaned))
 
     def _replace_in(self, table: sa.Table, key: str, *columns: str) -> None:
         rows = sa.select(table.c[key], *table.c[columns])

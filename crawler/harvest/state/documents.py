@@ -10,6 +10,7 @@ from typing import Any
 
 from crawler.errors import Trouble
 from crawler.harvest.state.fingerprints import Fingerprints
+from crawler.harvest.state.lacks import FILE_FAILED, Lacks
 from crawler.harvest.state.originals import Originals
 from crawler.harvest.state.records import (
     Record,
@@ -22,7 +23,7 @@ from crawler.harvest.state.terms import TermFrequencies
 from crawler.harvest.state.writer import BatchWriter
 from crawler.messages import Response
 from crawler.reading.file_types import DATA, WEB_PAGES, extension
-from crawler.source import Content, Document, FileLink, FileState, Hit, Promise
+from crawler.source import UNREAD, Content, Document, FileLink, FileState, Hit, Promise
 from crawler.store.batch import CHANGE, Row
 from crawler.store.forgetting import EMPTIED
 from crawler.store.history import AnyRow
@@ -34,7 +35,6 @@ STATE_OF_HIT = {
     Content.SNIPPET: DocumentState.SNIPPET,
     Content.LINKED: DocumentState.PENDING,
 }
-FILE_FAILED = "a file could not be had: "  # begins the error of a snippet that waits for one
 DEAD_LINK = "a listing names it, but it is not there"
 LISTED = "listed"  # in the column `hit`: when a listing said that the document was last changed
 HASH_BYTES = 8
@@ -112,8 +112,7 @@ class DocumentIndex:
         self.is_dry_run = False  # then no terms are counted, since nothing is committed
         self._titles = array("q")  # their hashes
         self.inseparable: set[str] = set()  # keys of several records that nothing tells apart
-        self.teasers: set[int] = set()  # snippets whose pages withhold the rest
-        self.lacking_files: set[int] = set()  # snippets of which a file has failed
+        self.lacks = Lacks()
         self.unconfirmed_files: set[int] = set()  # documents that keep a file whose check failed
         self.checked_files: set[int] = set()  # documents whose files this refresh has checked
         self.dead_links: set[int] = set()  # gone before they were ever fetched
@@ -201,15 +200,15 @@ class DocumentIndex:
 
     def recall(self, row: AnyRow) -> DocumentTerms | None:
         """Takes back the next stored document, and returns its terms."""
-        state, key, hit_key, stored_hash, packed, vanished_at, title, error = list(row)
-        if error and state == DocumentState.SNIPPET:
-            self._note_withheld(len(self._states), error)
+        state, key, hit_key, stored_hash, packed, vanished_at, title, error, *lack = list(row)
+        has_link, has_unread_file, media_type = lack
         if error == DEAD_LINK:
             self.dead_links.add(len(self._states))
         if vanished_at:
             self.vanished.add(len(self._states))
         self._numbers[hit_key] = self._numbers[key] = len(self._states)
-        self._append(DocumentState(state), stored_hash, title)
+        self._append(DocumentState(state), stored_hash, title, has_link)
+        self.lacks.note(len(self) - 1, DocumentState(state), error, has_unread_file, media_type)
         terms = None if packed is None else DocumentTerms.unpack(packed)
         if terms is not None and state in HELD:
             self._terms.count(terms)
@@ -221,7 +220,8 @@ class DocumentIndex:
         state = DocumentState.PENDING if needs_fetch(hit) else state
         state = DocumentState.FORGOTTEN if self.shows_forgotten(hit) else state
         self._numbers[hashed] = number
-        self._append(state, None, hit.title)
+        self._append(state, None, hit.title, bool(hit.url))
+        self.lacks.note(number, state)
         row: Row = {"number": number, "state": state, "session_number": session_number}
         row |= {"key": hit.key, "key_hash": hashed, "hit_hash": hashed, "url": hit.url}
         row |= {"title": hit.title, "text": hit.text, "fields": hit.fields or None}
@@ -238,7 +238,7 @@ class DocumentIndex:
 
     def keep(self, number: int, document: Document, hit_title: str, fields: Row) -> DocumentTerms:
         """Stores a document's first fetch, under its canonical key if no other has that."""
-        row = self._move(number, _state_of(document), _error_of(document))
+        row = self._move(number, _state_of(document), _error_of(document), document)
         row |= _fetched(document, hit_title, fields) | {"read_under": self._originals.read_under}
         if self._numbers.setdefault(hashed := key_hash(document.key), number) == number:
             row |= {"key": document.key, "key_hash": hashed, "url": document.url or None}
@@ -340,7 +340,7 @@ class DocumentIndex:
             self.note_checked(number)
             return []
         self._writer.batch.replaced.append(number)
-        change.update(row | self._move(number, state, withheld))
+        change.update(row | self._move(number, state, withheld, found))
         if not self.is_dry_run:
             if stored.state in HELD:
                 self._terms.count(DocumentTerms.unpack(stored.terms), -1)
@@ -433,24 +433,30 @@ class DocumentIndex:
         row["content_hash"] = content_hash(record, self._rules.varying)
         self._content_hashes[_place(number)] = row["content_hash"]
 
-    def _append(self, state: DocumentState, stored_hash: bytes | None, title: str) -> None:
+    def _append(
+        self, state: DocumentState, stored_hash: bytes | None, title: str, has_link: bool
+    ) -> None:
+        self.lacks.add_document(has_link)
         self._titles.append(hash(title))
         self._states.append(state)
         self._counts[state] += 1
         self._content_hashes += stored_hash or NO_HASH
 
-    def _move(self, number: int, state: DocumentState, withheld: str | None = None) -> Row:
+    def _move(
+        self,
+        number: int,
+        state: DocumentState,
+        withheld: str | None = None,
+        found: Document | None = None,
+    ) -> Row:
         self._counts[self._states[number]] -= 1
         self._counts[state] += 1
         self._states[number] = state
-        self.teasers.discard(number)
-        self.lacking_files.discard(number)
-        if withheld:
-            self._note_withheld(number, withheld)
+        has_unread_file = bool(found and any(f.state in UNREAD for f in found.attachments))
+        self.lacks.note(
+            number, state, withheld, has_unread_file, found.media_type if found else None
+        )
         return {"state": state, "error": withheld}
-
-    def _note_withheld(self, number: int, why: str) -> None:
-        (self.lacking_files if why.startswith(FILE_FAILED) else self.teasers).add(number)
 
     def _change(self, number: int) -> Row:
         return self._writer.batch.document_changes.setdefault(number, {})

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable
 from dataclasses import asdict
 
 from crawler.ending import Conclusion, Evidence, Limit, Stop, conclude, share_held
-from crawler.harvest.state import shortfalls
 from crawler.harvest.state.documents import DocumentIndex
 from crawler.harvest.state.sessions import SessionLog
+from crawler.harvest.state.shortfalls import Shortfalls
 from crawler.harvest.state.writer import BatchWriter
 from crawler.omissions import Omission
 from crawler.settings.source import SourceSettings
@@ -37,7 +37,8 @@ class ProgressTracker:
         self._writer, self._progress = writer, writer.progress
         self._documents, self._sessions = documents, sessions
         self._strategy, self._source, self._target = strategy, source, settings.target
-        self._max_gone = settings.refresh.max_gone
+        is_api = source.findings().get("format") != "html"
+        self._shortfalls = Shortfalls(documents, sessions, settings.refresh.max_gone, is_api)
         self.reporters: list[Callable[[], Iterable[Omission]]] = [source.omissions]
         self._estimate: Estimate | None = None
         self._why: NoRequest | Limit | None = None  # once nothing more is sent in this round
@@ -101,14 +102,12 @@ class ProgressTracker:
         return stop
 
     def _evidence(self) -> Evidence:
-        documents, pace = self._documents, self._progress.documents_per_request
         omissions = [
-            *shortfalls.of_documents(documents, self._max_gone),
-            *shortfalls.of_sessions(self._sessions, pace or 1),
+            *self._shortfalls.omissions(self._progress.documents_per_request or 1),
             *(each for report in self.reporters for each in report()),
         ]
-        whole, pending = shortfalls.held_whole(documents), documents.count(DocumentState.PENDING)
-        return Evidence(self._estimate or Estimate(), whole, pending, omissions)
+        pending = self._documents.count(DocumentState.PENDING)
+        return Evidence(self._estimate or Estimate(), self._shortfalls.whole, pending, omissions)
 
     def _last_round_stands(self, estimate: Estimate) -> bool:
         """Until this round has an estimate, or has found more than the last thought was left."""
