@@ -38,6 +38,7 @@ class Loop:
         self._revisits = Revisits(crawl, self._queries, health, self._fetches, self._saver)
         self._retried: set[tuple[Query, int]] = set()
         crawl.tracker.reporters += [intake.fields.omissions, self._saver.fields.omissions]
+        crawl.tracker.reporters.append(self._revisits.omissions)
 
     @property
     def blocked(self) -> Blocked | None:

@@ -1,5 +1,6 @@
 """Checks known documents for changes, the longest unchecked first."""
 
+from collections.abc import Iterator
 from datetime import datetime
 
 from crawler.errors import Trouble
@@ -10,6 +11,7 @@ from crawler.harvest.queries import QueryRunner
 from crawler.harvest.saving import DocumentSaver
 from crawler.harvest.state.crawl import Crawl
 from crawler.harvest.state.documents import LISTED, Fetch
+from crawler.omissions import Omission
 from crawler.query import Ending
 from crawler.source import Document
 from crawler.store import history, responses
@@ -38,6 +40,13 @@ class Revisits:
             saver,
             saver.unsettled,
         )
+        self._unconfirmed: list[int] = []
+
+    def omissions(self) -> Iterator[Omission]:
+        if count := len(self._unconfirmed):
+            example = f"the pages of {count:,} stored documents failed or showed something else"
+            advice = "Their stored texts are kept, and `crawler troubles` shows what the site sent"
+            yield Omission("unconfirmed document", count, example, advice, documents=0)
 
     async def make(self) -> str:
         """Returns what the user should know of them."""
@@ -57,7 +66,8 @@ class Revisits:
         pages = [n for n in due if documents.state_of(n) is not DocumentState.INLINE]
         await self._fetch(pages, len(unchanged))
         unanswered = self._unsettled.unanswered + await self._settle_rewritten()
-        await self._search_for(inline + [n for n in unanswered if documents.state_of(n) in HELD])
+        self._unconfirmed = [n for n in dict.fromkeys(unanswered) if documents.state_of(n) in HELD]
+        await self._search_for(inline + self._unconfirmed)
         self._progress.round_revisits += len(inline)
         await self._fetches.finish(retry=False)
         await self._keep_listed_dates(pages, started)

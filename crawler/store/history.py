@@ -65,13 +65,11 @@ def documents_of(connection: sa.Connection, source_id: int) -> Iterable[AnyRow]:
     columns = documents.c[
         "state", "key_hash", "hit_hash", "content_hash", "terms", "vanished_at", "title", "error"
     ]
-    unread = sa.exists().where(
-        attachments.c.source_id == documents.c.source_id,
-        attachments.c.document_number == documents.c.number,
-        attachments.c.state.in_(UNREAD),
+    with_unread_file = sa.select(attachments.c.document_number).where(
+        attachments.c.source_id == source_id, attachments.c.state.in_(UNREAD)
     )
-    lacks_text = documents.c.state.in_((DocumentState.SNIPPET, DocumentState.NO_TEXT))
-    lack = documents.c.url.is_not(None), sa.case((lacks_text, unread)), documents.c.media_type
+    has_link, has_unread = documents.c.url.is_not(None), documents.c.number.in_(with_unread_file)
+    lack = has_link, has_unread, documents.c.media_type
     rows = sa.select(*columns, *lack).where(documents.c.source_id == source_id)
     return connection.execute(rows.order_by(documents.c.number), execution_options=STREAM)
 

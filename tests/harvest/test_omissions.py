@@ -85,3 +85,23 @@ def test_a_page_of_cut_texts_with_no_links_claims_nothing(harvest):
         status = harvest(site.url, browser=False)
     assert status["stop_reason"] == "stalled" and not status["coverage"]
     assert kinds(status)["no link"] == ("gap", status["documents"])
+
+
+def test_a_scan_beside_a_text_and_a_page_that_fails_its_check_are_named(harvest):
+    def with_files(asked):
+        if asked.path.startswith("/file/"):
+            text = None if "scan" in asked.path else "history of a place"
+            return Reply(files.pdf(text), kind="application/pdf")
+        if asked.path == "/book/1":
+            links = "<a href=/file/text.pdf>Report</a> <a href=/file/scan.pdf>Annex</a>"
+            title, text = site.books[1]
+            return site.framed(title, f"<h1>{title}</h1><p>{text}</p>{links}")
+        return Reply(status=403) if asked.path in failing else None
+
+    with Library(BOOKS, cap=1000) as site:
+        site.intercept, failing = with_files, set()
+        assert kinds(harvest(site.url)) == {"further file": ("gap", 1)}
+        failing.add("/book/2")
+        status = harvest(site.url, new_round=True)
+    assert kinds(status) == {"further file": ("gap", 1), "unconfirmed document": ("gap", 1)}
+    assert status["stop_reason"] == "diminished"

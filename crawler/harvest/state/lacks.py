@@ -1,10 +1,10 @@
-"""Why each held document that is not whole lacks its text."""
+"""What each held document lacks, if anything."""
 
 from collections import defaultdict
 from enum import Enum, auto
 
 from crawler.reading.file_types import OLE, TEXTS, type_by_name
-from crawler.store.schema import DocumentState
+from crawler.store.schema import HELD, DocumentState
 
 FILE_FAILED = "a file could not be had: "  # begins the error of a snippet that waits for one
 _TYPES_WITH_TEXT = {OLE, *filter(None, (type_by_name(f".{each}") for each in TEXTS))}
@@ -14,6 +14,7 @@ class Lack(Enum):
     TEASER = auto()  # its page withholds the rest
     FAILED_FILE = auto()
     UNREAD_FILE = auto()  # its text is in a scan, or in a format that is not read
+    FURTHER_FILE = auto()  # it counts as whole, and has such a file beside one that was read
     FRUITLESS_LINK = auto()  # its hit has a part, and its link gave no more or cannot be fetched
     NO_LINK = auto()
     NOT_TEXT = auto()  # it is a picture, a film or data
@@ -42,9 +43,12 @@ class Lacks:
     ) -> None:
         for numbers in self._numbers.values():
             numbers.discard(number)
-        if state not in (DocumentState.SNIPPET, DocumentState.NO_TEXT):
+        is_whole = state not in (DocumentState.SNIPPET, DocumentState.NO_TEXT)
+        if is_whole and not (has_unread_file and state in HELD):
             return
-        if error:
+        if is_whole:
+            lack = Lack.FURTHER_FILE
+        elif error:
             lack = Lack.FAILED_FILE if error.startswith(FILE_FAILED) else Lack.TEASER
         elif has_unread_file:
             lack = Lack.UNREAD_FILE

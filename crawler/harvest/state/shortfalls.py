@@ -30,6 +30,12 @@ _LACKS = {
         "`crawler original` writes such a file. Where a document's page is all that you want, "
         "set `attachments = false` under [document]",
     ),
+    Lack.FURTHER_FILE: Omission(
+        "further file",
+        0,
+        "documents have a scan or a file in a format that is not read, beside one with text",
+        "`state` in the view `attachments` names them, and `crawler original` writes them",
+    ),
     Lack.FRUITLESS_LINK: Omission(
         "unread link",
         0,
@@ -58,7 +64,9 @@ class Shortfalls:
     ) -> None:
         self._documents, self._sessions, self._max_gone = documents, sessions, max_gone
         # A snippet may be all that an API has. A page that cuts a text has the rest somewhere.
-        self._counted = set(Lack) - {Lack.NOT_TEXT} - ({Lack.NO_LINK} if is_api else set())
+        self._counted = (
+            set(Lack) - {Lack.NOT_TEXT, Lack.FURTHER_FILE} - ({Lack.NO_LINK} if is_api else set())
+        )
 
     @property
     def whole(self) -> int:
