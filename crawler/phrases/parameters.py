@@ -66,3 +66,11 @@ CURSOR_SENT_AS = {
 RECORD_IDS = (
     "id uuid guid doi (page|doc|document|record|object|item)id uid pk (record)?identifier key pmid"
 )
+# Looser ones, for names as they are written. The values must bear them out.
+MAY_NAME_A_RECORD = re.compile(r"(?i)(id|no|number|ref|code|doi|slug|key)$")
+MAY_TELL_RECORDS_APART = re.compile(
+    r"(?i)type|kind|class|part|collection|id$|number|no$|code|licen"
+)
+
+# A field whose value belongs to the search, and not to the record.
+VARIES_WITH_QUERY = re.compile(r"(?i)score|rank|relevan|highlight|snippet|excerpt|match|position")

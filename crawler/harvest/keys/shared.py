@@ -24,6 +24,7 @@ from crawler.harvest.state.records import (
     may_depend_on_query,
     values_of,
 )
+from crawler.phrases.parameters import MAY_TELL_RECORDS_APART
 from crawler.query import Query
 from crawler.reading.terms import split_words
 from crawler.source import Content, Hit, KeyKind
@@ -34,7 +35,6 @@ REMEMBERED = 1000  # the latest keys: one page of the largest size
 COMPARED_FIRST, VARYING_SHARE, FEWEST_VARIATIONS = 20, 0.2, 3
 LONGEST_PART = 80  # characters; a longer value goes into a key as its digest
 
-_NAMES_A_RECORD = re.compile(r"(?i)type|kind|class|part|collection|id$|number|no$|code|licen")
 _FRACTION = re.compile(r"-?\d*\.\d+(e-?\d+)?")
 _TIME = re.compile(r"(?i)date|time|modified|updated")
 
@@ -215,6 +215,6 @@ def _unfitness(name: str, holder: Hit, hit: Hit) -> tuple[bool, ...]:
         is_lacking,
         bool(_TIME.search(name)),
         name != FRAGMENT,
-        not _NAMES_A_RECORD.search(name),
+        not MAY_TELL_RECORDS_APART.search(name),
         name[0] == ".",
     )

@@ -15,6 +15,7 @@ from itertools import chain
 from crawler.harvest.keys.shared import PageAddress
 from crawler.harvest.likeness import resembles, words_of
 from crawler.harvest.state.records import Record, RecordRules, values_of
+from crawler.phrases.parameters import MAY_NAME_A_RECORD
 from crawler.reading.stable_text import stable_text
 from crawler.source import Content, Hit, KeyKind
 
@@ -25,7 +26,6 @@ SNIPPET_LIKENESS = 0.9  # a miss costs a fetch, and a false match loses a docume
 WATCHED = 1000  # the first documents, which are the ones that most queries hit
 TWINS_THAT_SHOW_TOKENS = 3  # one or two may be copies that the site really holds
 
-_NAMES_A_RECORD = re.compile(r"(?i)(id|no|number|ref|code|doi|slug|key)$")
 _RANK = re.compile(r"^\d{1,5}[.)] ")
 
 
@@ -83,7 +83,7 @@ class TokenKeys:
         named = [
             name
             for name, value in after.items()
-            if (name[0] == "?" or _NAMES_A_RECORD.search(name)) and before.get(name) == value
+            if (name[0] == "?" or MAY_NAME_A_RECORD.search(name)) and before.get(name) == value
             if len({values_of(each).get(name) for each in page}) == len(page) > 1
         ]
         links = {record.url and self._key_of_link(record.url) for record in (old, hit)}

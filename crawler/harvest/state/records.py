@@ -1,11 +1,11 @@
 """The values of a record by name, and what the harvest has learned about such values."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any, Protocol
 
+from crawler.phrases.parameters import VARIES_WITH_QUERY
 from crawler.reading.data import leaves
 from crawler.reading.stable_text import is_counter, stable_text
 from crawler.reading.urls import parameters_of
@@ -13,8 +13,6 @@ from crawler.reading.urls import parameters_of
 # A field's name starts with a dot, and that of a link's parameter with a question mark.
 TITLE, TEXT, PATH, FRAGMENT = "title", "text", "/", "#"
 Values = dict[str, str]
-
-_OF_THE_SEARCH = re.compile(r"(?i)score|rank|relevan|highlight|snippet|excerpt|match|position")
 
 
 class Record(Protocol):
@@ -89,7 +87,7 @@ def values_of(record: Record) -> Values:
 
 def may_depend_on_query(name: str) -> bool:
     """By its name alone: a reason to wait for evidence, and never to ignore a value."""
-    return bool(_OF_THE_SEARCH.search(name))
+    return bool(VARIES_WITH_QUERY.search(name))
 
 
 def differences(one: Mapping[str, object], other: Mapping[str, object]) -> list[str]:
