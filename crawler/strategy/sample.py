@@ -59,6 +59,11 @@ class Sample:
             self._count()
 
     @property
+    def waiting(self) -> int:
+        """The number of documents that were hit, and whose terms are not known yet."""
+        return self.seen - len(self.learned)
+
+    @property
     def frequencies(self) -> Ints:
         """For each term, the number of known documents that hold it."""
         self._count()

@@ -7,15 +7,18 @@ from itertools import islice
 import numpy as np
 
 from crawler.query import Controls, Query
-from crawler.strategy.arrays import Flags, grown
+from crawler.strategy.arrays import Flags, Ints, grown
 from crawler.strategy.history import History, QueryProgress, Session
 from crawler.strategy.interfaces import ASIDES, PageAnswer, PageRequest, StrategySettings
-from crawler.strategy.limits import PageLimits
+from crawler.strategy.limits import SHARE_OF_LIMIT, PageLimits
 from crawler.strategy.operators.dialect import Dialect
 from crawler.strategy.sample import Sample
 from crawler.strategy.vocabulary import Vocabulary
 
 HITS_COMPARED = 200
+EVERYDAY = 0.3  # of the documents: a word in more is an everyday one, which a site may ignore
+# A source searches only titles if so many words return under this share of their other holders.
+WORDS_TO_JUDGE, LEAST_RECALL = 5, 0.35
 
 
 class SourceStats:
@@ -81,6 +84,48 @@ class SourceStats:
         """The known documents that hold a query's one term; 0 for any other query."""
         term = self.term(query)
         return 0 if term is None else int(self.sample.frequencies[term])
+
+    def text_recall(self, fewest_words: int = WORDS_TO_JUDGE) -> float | None:
+        """Returns the share of the documents with a word past their title that it finds.
+
+        Titles are left out, so that sending their words does not raise it. None for too few words.
+        """
+        terms, matches = self._counted_terms()
+        in_titles = self.sample.title_counts()[terms]
+        others = self.sample.frequencies[terms] - in_titles
+        if np.count_nonzero(others) < fewest_words:
+            return None
+        # Labels return nothing, and a few of those must not outweigh all other words.
+        weights = np.sqrt(np.minimum(others, 2 * self.paging.size))
+        shares = np.clip((matches - in_titles) / np.maximum(1, others), 0, 1)
+        return float(np.average(shares, weights=weights))
+
+    def searches_only_titles(self) -> bool:
+        """Whether words fail to return the documents that hold them in their text."""
+        return (recall := self.text_recall()) is not None and recall < LEAST_RECALL
+
+    def searched_holders(self) -> Ints:
+        """Returns, for each term, the number of known documents that it should find."""
+        sample = self.sample
+        return sample.title_counts() if self.searches_only_titles() else sample.frequencies
+
+    def matches_per_holder(self) -> float:
+        """Returns a usual word's matches over its known holders. Stemming and snippets raise it."""
+        terms, matches = self._counted_terms()
+        return float(np.median(matches / self.sample.frequencies[terms])) if len(terms) else 1
+
+    def _counted_terms(self) -> tuple[Ints, Ints]:
+        """Returns the terms whose number of matches a total or a whole list shows, and those."""
+        frequencies, limit = self.sample.frequencies, self.paging.limit or np.inf
+        counted = {}
+        for query, progress in self.history.progress.items():
+            if (term := self.term(query)) is None or not (holders := frequencies[term]):
+                continue
+            is_read = progress.finished and holders < SHARE_OF_LIMIT * limit
+            count = progress.hits if is_read else whole_total(self, progress)
+            if count or (is_read and holders <= EVERYDAY * self.sample.seen):
+                counted[term] = count
+        return np.array(list(counted), np.int64), np.array(list(counted.values()), np.int64)
 
     def finder(self, document: int) -> int:
         """The term that first found a document, or -1 if that was no single known term."""

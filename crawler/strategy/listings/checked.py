@@ -20,7 +20,7 @@ from crawler.strategy.interfaces import (
     RecordSearch,
     Unseen,
 )
-from crawler.strategy.listings.check import METHOD, ListingCheck
+from crawler.strategy.listings.drawn_words import METHOD, DrawnWords
 from crawler.strategy.listings.progress import ListingProgress
 from crawler.strategy.listings.reach import share_out_of_reach
 from crawler.strategy.seeds import GivenWords
@@ -48,7 +48,7 @@ class CheckedListingStrategy:
         assert self.controls.listing
         self._offer = self.controls.listing
         self._listing, self._listed = ListingProgress(WHOLE_LISTING), set[int]()
-        self._check = ListingCheck(self._stats, self._listed, self._offer.page_size)
+        self._check = DrawnWords(self._stats, self._listed, self._offer.page_size)
         self._hit: set[int] = set()  # by searches
         self._is_searching = False
 
@@ -80,11 +80,12 @@ class CheckedListingStrategy:
             self._join(self._twins)
             return
         self._hit.update(answer.documents)
-        self._given.observe(self._stats.history.sessions[-1])
+        session = self._stats.history.sessions[-1]
+        self._given.observe(session)
         if request.purpose not in (CHECK, GIVEN, REVISIT, *ASIDES):
             self._is_searching = True
         elif request.purpose in (CHECK, GIVEN, DISCOVERY) and not self._is_searching:
-            self._check.observe(request, answer)
+            self._check.observe(session)
 
     def learn(self, document: int, terms: DocumentTerms, partial: bool) -> None:
         self._words.learn(document, terms, partial)
@@ -98,7 +99,7 @@ class CheckedListingStrategy:
                 self._join(self._twins[-1:])
 
     def _join(self, twins: Iterable[set[int]]) -> None:
-        """A listing may spell a link otherwise than the search does, as after a change of title."""
+        """Counts both links to one text as listed: a listing may have that of an older title."""
         for pair in twins:
             if len(pair & self._listed) == 1:
                 self._listed.update(pair)
@@ -162,7 +163,7 @@ class CheckedListingStrategy:
         if self._is_searching:
             found["way in"] = f"{self._offer.name}, and then search for what it lacks"
         beyond = share_out_of_reach(self._stats, self._listed, self._hit)
-        is_known = beyond >= 0.01 and not self._check.finds_only_titles()
+        is_known = beyond >= 0.01 and not self._stats.searches_only_titles()
         alone = f"; search cannot reach about {beyond:.0%} of its documents" * is_known
         return found | {"listing": f"{len(self._listed):,} documents; {self._held()}{alone}"}
 

@@ -8,15 +8,15 @@ from collections.abc import Set
 
 import numpy as np
 
+from crawler.strategy.common_words import IN_TEMPLATE
 from crawler.strategy.stats import SourceStats
 
-IN_TEMPLATE = 0.9  # of the documents, that hold a word
 WORDS_THAT_TEST = 2  # one may stand in a part of the page that is not searched
 FEWEST_TESTED = 20  # documents
 
 
 def share_out_of_reach(stats: SourceStats, listed: Set[int], hit: Set[int]) -> float:
-    """Of the listed documents: they share no word with the rest, or their words miss them."""
+    """Returns the share of the listed that have no word in common, or that their words miss."""
     sample, limit = stats.sample, stats.paging.limit or np.inf
     holders, is_listed = sample.frequencies, np.zeros(sample.seen, np.bool_)
     is_listed[list(listed)] = True

@@ -3,20 +3,20 @@
 from collections.abc import Iterator
 from datetime import date
 
-import numpy as np
-
+from crawler.limits import may_be_rounded
 from crawler.query import Ending, Query, Range
+from crawler.strategy.common_words import HOLDERS, IN_TEMPLATE, READ_OUT, CommonWords
 from crawler.strategy.history import Session
 from crawler.strategy.interfaces import CHECK, Estimate, PageRequest, Unseen
-from crawler.strategy.operators.list_check import CheckWords, ListCheck
+from crawler.strategy.operators.list_words import WHOLE, ListWords, largest_term
 from crawler.strategy.operators.slices import narrowed, pieces
 from crawler.strategy.operators.tree import Kind, Part, Tree
 from crawler.strategy.stats import SourceStats
 
 CHECKED_HITS = 100  # with none of so many outside the list, under 3% of the source can be
-# A total that is a multiple of ROUND may be where the site stops counting. Then common words are
-# checked until their totals come to so many times the documents held.
-ROUND, COUNTED_TIMES = 10, 4
+# A round total may be where the site stops counting. Then common words are checked until their
+# totals come to so many times the documents held.
+COUNTED_TIMES = 4
 FEWEST_CHECKS, MOST_CHECKS = 4, 40  # query sessions: enough for several words, yet a small cost
 WITHHELD = 0.99  # below this share of their totals, parts that were read in full prove nothing
 METHOD = "the source's own totals"
@@ -40,8 +40,8 @@ class CompletenessCheck:
         self._recounted = self._refuted = False
         self._judged: tuple[int, int] | None = None
         self._is_all_held = False
-        self._words = CheckWords(stats)
-        self._list_check = ListCheck(stats, self._words)
+        self._list_words = ListWords(stats)
+        self._common_words = CommonWords(stats, is_thorough=False)
         self._list: list[int] = []  # the list of everything in order, once it has ended
 
     def observe(self, session: Session) -> None:
@@ -50,15 +50,15 @@ class CompletenessCheck:
         if not self._list and _has_ended(self.tree.root):
             self._list = list(dict.fromkeys(_in_order(self.tree.root)))
         if session.request.purpose == CHECK:
-            self._words.observe(session)
-            self._list_check.observe(session)
+            self._list_words.observe(session)
+            self._common_words.observe(session)
         if len(self._hit) > before:
             self._checks = self._checked_hits = 0
             self._recounted = False
             self.tree.hold_list_to(len(self._hit))
-        elif session.request.purpose == CHECK and "whole" not in session.request.note:
+        elif session.request.purpose == CHECK and not _is_read_on(session.request):
             self._checks += 1
-            if "holders" in session.request.note:
+            if HOLDERS in session.request.note:
                 self._compare(session)
             elif session.request.query != self.tree.root.query:
                 self._checked_hits += len(session.answer.documents)
@@ -67,8 +67,9 @@ class CompletenessCheck:
 
     def _compare(self, session: Session) -> None:
         total = session.answer.total
-        if total and session.answer.documents:
-            self._refuted |= total.count > session.request.note["holders"]
+        is_evidence = self._rests_on_a_round_total() and not self._stats.searches_only_titles()
+        if total and session.answer.documents and is_evidence:
+            self._refuted |= total.count > session.request.note[HOLDERS]
             self._checked_hits += total.count
 
     @property
@@ -82,7 +83,7 @@ class CompletenessCheck:
         return size if size and len(self._hit) <= size else None
 
     def unseen(self, working: bool) -> Unseen | None:
-        """A list that is not yet confirmed gives a rough size, while parts are being worked on."""
+        """Returns what the totals or list leave. While `working`, an unconfirmed size will do."""
         held = len(self._hit)
         if self.holds_all():
             if self._is_checked():
@@ -118,35 +119,43 @@ class CompletenessCheck:
         return max(fewest, round((size - hit) * new_share)), fewest
 
     def check(self) -> PageRequest | None:
-        """The list's total again, then words whose known matches leave room on the first page.
+        """Returns a request for the list's total again, common words, then words of one page.
 
-        Where the list may stop a few documents short, it takes the totals of common words instead.
+        Where the list may stop a few documents short, it takes more common words instead.
         """
         stats, listing = self._stats, self.tree.root.progress
-        if self._is_checked() or self._checks >= MOST_CHECKS or not listing or listing.failed:
+        if not listing or listing.failed:
+            return None
+        if self._recounted and (request := self._common_word()):
+            return request
+        if self._is_checked() or self._checks >= MOST_CHECKS:
             return None
         if not self._recounted:
             return PageRequest(listing.query, 1, CHECK) if self._checks < FEWEST_CHECKS else None
         if not self._rests_on_a_round_total():
-            return self._words.request(0.8 * stats.paging.size)
-        sample = stats.sample
-        usable = stats.unsent & (sample.frequencies <= max(1, 0.9 * len(self._hit)))
-        if not usable.any() or self._words.finds_only_titles:
+            term = largest_term(stats, 0.8 * stats.paging.size)
+            return None if term is None else PageRequest(stats.query(term), 1, CHECK)
+        if stats.searches_only_titles():
             return None
-        term = int(np.argmax(sample.frequencies * usable))
-        holders = int(sample.frequencies[term]) + sample.seen - len(sample.learned)
-        return PageRequest(stats.query(term), 1, CHECK, {"holders": holders})
+        return self._common_words.commonest(IN_TEMPLATE * len(self._hit))
 
     def check_list(self, target: float) -> PageRequest | None:
-        """A word that tests a list whose totals prove nothing, until that shows the target."""
+        """Returns a request that tests a list which no total proves, or reads what it left out."""
+        if not (listed := self._sole_list()):
+            return self._common_words.rest_of_group()
         if self.cause_to_stop(target):
             return None
-        return self._list_check.propose(listed) if (listed := self._sole_list()) else None
+        return self._common_word() or self._list_words.propose(listed)
+
+    def _common_word(self) -> PageRequest | None:
+        """Returns a request that may show a group with only everyday words in common."""
+        return self._common_words.propose(len(self._hit))
 
     def _proof_by_list(self) -> Unseen | None:
         listed = self._sole_list()
         unshown = max(0, (self.tree.root.count or 0) - len(listed))
-        return self._list_check.proof(listed, unshown) if listed else None
+        proof = self._list_words.proof(listed, unshown) if listed else None
+        return proof if proof and not self._common_word() else None
 
     def _sole_list(self) -> list[int]:
         """The list of everything, if it was read to its end and no other document was hit."""
@@ -177,11 +186,14 @@ class CompletenessCheck:
             enough = held if self._checks >= MOST_CHECKS else COUNTED_TIMES * held
         elif self._checks >= MOST_CHECKS:
             enough = min(enough, MOST_CHECKS // 2)
-        return self._recounted and self._checks >= FEWEST_CHECKS and self._checked_hits >= enough
+        is_enough = self._checks >= FEWEST_CHECKS and self._checked_hits >= enough
+        return self._recounted and is_enough and not self._common_word()
 
     def _rests_on_a_round_total(self) -> bool:
-        """Such a list may end where the source stops both counting and showing."""
-        return self.tree.root.settled and not self.tree.root.slices and not len(self._hit) % ROUND
+        """Whether the list may end where the source stops both counting and showing."""
+        return (
+            self.tree.root.settled and not self.tree.root.slices and may_be_rounded(len(self._hit))
+        )
 
     def _is_whole(self, part: Part) -> bool:
         """Whether as many documents were hit within a part as it has matches."""
@@ -194,10 +206,15 @@ class CompletenessCheck:
         return count == len(_listed(part)) and (part.settled or bool(part.parent))
 
     def _covers_its_range(self, part: Part) -> bool:
-        """Options may leave documents out, with nothing to show it where the total is unsure."""
+        """Whether its slices are all those of a range. Options may leave documents out."""
         whole = pieces(part.query, self._stats.controls, *part.cut) if part.cut else []
         expected = {narrowed(part.query, piece) for piece in whole if isinstance(piece, Range)}
         return expected == {each.query for each in part.slices}
+
+
+def _is_read_on(request: PageRequest) -> bool:
+    """Whether it reads a word's list for the test by words, and so is no check of the totals."""
+    return WHOLE in request.note or READ_OUT in request.note or request.page > 1
 
 
 def _has_ended(part: Part) -> bool:

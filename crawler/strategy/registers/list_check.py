@@ -7,13 +7,13 @@ could not show this: a sorted list that is cut off holds every match of its earl
 from collections import defaultdict
 from collections.abc import Generator, Iterator, Sequence
 
+from crawler.limits import may_be_a_limit
 from crawler.query import Ending
 from crawler.strategy.interfaces import CHECK, PageRequest, Unseen
-from crawler.strategy.limits import LIMIT_STEP
+from crawler.strategy.list_check import estimate_unlisted, whole_and_end
 from crawler.strategy.registers.answers import Answers, Results
 from crawler.strategy.registers.column import SearchedColumn
 from crawler.strategy.registers.walk import typed
-from crawler.strategy.unlisted import unlisted
 
 MOST_PIECES = 60  # about what a walk takes to measure what is left
 LENGTHS = 3  # of pieces, from the least that the site accepts
@@ -31,13 +31,13 @@ class RegisterListCheck:
     def run(
         self, first_texts: Sequence[str], target: float
     ) -> Generator[PageRequest, None, Unseen | None]:
-        """None where the list lacks something, or too little was shown."""
+        """Yields requests, and returns what the list may lack: None if refuted or not shown."""
         listed, counted = list(self._listed.documents), []
         for text in self._pieces():
             counted.append(self._matches(text))
             if not (yield from self._agrees(text, len(counted[-1]))):
                 return None
-            left = unlisted(listed, counted)
+            left = estimate_unlisted(counted, whole_and_end(listed))
             if left and len(listed) >= target * (len(listed) + left.most):
                 for other in map(self._column.field.comparable, first_texts):
                     if not (yield from self._agrees(other, len(self._matches(other)))):
@@ -46,7 +46,7 @@ class RegisterListCheck:
         return None
 
     def _pieces(self) -> Iterator[str]:
-        """Those with the most matches that one request can count. A round count may be a limit."""
+        """Yields those with the most matches that one request can count, unless that is round."""
         listed, size = list(self._listed.documents), self._answers.page_size
         shortest, step = self._column.field.shortest, 1 + len(listed) // ENTRIES_READ
         holders: defaultdict[str, set[int]] = defaultdict(set)
@@ -62,7 +62,7 @@ class RegisterListCheck:
         for text in usable[: 10 * MOST_PIECES]:
             count = len(self._matches(text))
             is_new = not any(other in text or text in other for other in chosen)
-            if is_new and count < most and count % size and count % LIMIT_STEP:
+            if is_new and count < most and not may_be_a_limit(count, size):
                 chosen.append(text)
                 yield text
             if len(chosen) == MOST_PIECES:
@@ -73,7 +73,7 @@ class RegisterListCheck:
         return {entry for entry in self._listed.documents if text in values.get(entry, "")}
 
     def _agrees(self, text: str, known: int) -> Generator[PageRequest, None, bool]:
-        """With no totals, it asks for the page on which the known matches would end."""
+        """Returns whether the site has just so many matches, by its total or their last page."""
         query, size = typed(self._listed.query, self._column.field, text), self._answers.page_size
         page = 1 + max(0, known - 1) // size if self._can_jump and not self._has_totals else 1
         if query not in self._answers.checks:

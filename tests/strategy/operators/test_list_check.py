@@ -8,10 +8,11 @@ import pytest
 from benchmarks.corpus import Corpus
 from benchmarks.engine import Behaviour, Engine
 from crawler.search.language import WORDS_OF_MANY_LANGUAGES
-from crawler.strategy.operators.list_check import METHOD
+from crawler.strategy.operators.list_words import METHOD
 from tests.strategy.crawls import books, texts
 from tests.strategy.operators.sources import LUCENE, SIZE, crawl, requests
 from tests.strategy.test_stopping import in_cyrillic
+from tests.support.library import COMMON
 
 LIST = Behaviour("id", lists_with="", totals="none")
 
@@ -75,6 +76,33 @@ def test_a_list_of_one_language_is_not_believed():
     isolated = [f"{text} {'для' * (n % 8 == 0)}" for n, text in enumerate(in_cyrillic(300))]
     engine = Partial(LIST, 603, Corpus("two", texts(603) + isolated))
     assert crawl(engine, foreign_words=WORDS_OF_MANY_LANGUAGES).run().coverage >= 0.95
+
+
+@pytest.mark.parametrize("totals", ["none", "exact"])
+@pytest.mark.parametrize(
+    "change", [{}, {"can_jump": False}, {"stemming": True}, {"endless": True}], ids=str
+)
+def test_an_unlisted_group_with_only_everyday_words_in_common_is_found(totals, change):
+    letters = [f"{' '.join(COMMON[:3])} x{n}a x{n}b" for n in range(150)]  # which rank last
+    corpus = Corpus("letters", texts(603) + letters)
+    done = crawl(Partial(replace(LIST, totals=totals, **change), 603, corpus), lag=10)
+    assert done.run(coverage=1, sessions=200).coverage == 1
+
+
+@pytest.mark.parametrize("totals", ["none", "exact"])
+def test_sessions_with_the_notes_of_format_2_still_count(totals):
+    done = crawl(replace(LIST, totals=totals)).run()
+    for at, (request, answer) in enumerate(done.log):
+        if request.purpose == "check" and request.query.text and "holders" not in request.note:
+            note = {"known": len(answer.documents)} | dict.fromkeys(request.note, 1)
+            done.log[at] = replace(request, note=note), answer
+    assert done.replayed_stop() == done.stop
+
+
+@pytest.mark.parametrize("titles_only", [False, True])
+def test_words_from_titles_do_not_hide_that_only_titles_are_searched(titles_only):
+    done = crawl(replace(LIST, titles_only=titles_only)).run()
+    assert done.strategy.stats.searches_only_titles() is titles_only
 
 
 def test_a_new_round_checks_its_own_list():
