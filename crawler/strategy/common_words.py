@@ -7,9 +7,8 @@ page, and is read only where the count is too high or cannot be had.
 
 from math import ceil
 
-import numpy as np
-
 from crawler.query import Ending, Query
+from crawler.strategy.arrays import largest
 from crawler.strategy.history import QueryProgress, Session
 from crawler.strategy.interfaces import CHECK, PageRequest
 from crawler.strategy.stats import EVERYDAY, Matches, SourceStats
@@ -17,8 +16,10 @@ from crawler.strategy.stats import EVERYDAY, Matches, SourceStats
 HOLDERS, READ_OUT = "holders", "read out"  # in the notes of words that are counted, and read
 
 IN_TEMPLATE = 0.9  # of the documents: a word in more is likely in the page around the text
-EVERYDAY_WORDS = 6  # that find something; they add about 5% to the cost of a list of 100 pages
-MOST_WORDS = 14  # with those that the site ignores, and those of a thorough check
+EVERYDAY_WORDS = 5  # that find something; they add about 5% to the cost of a list of 100 pages
+MOST_WORDS = 13  # with those that the site ignores, and those of a thorough check
+SHORTEST = 3  # letters of ASCII: a site that ignores some words ignores shorter ones
+CANDIDATES = 200  # more than the words that may be passed over
 FEWEST_EVERYDAY, FEWEST_COMMON = 2, 4  # totals that can refute a list with no page read
 WORDS_READ_OUT, PAGES_READ_OUT = 2, 20  # longer lists are read only for a count far too high
 
@@ -105,9 +106,17 @@ class CommonWords:
         return PageRequest(query, page, CHECK, {HOLDERS: holders})
 
     def _commonest_term(self, most: float) -> int | None:
-        holders = self._stats.sample.frequencies
-        usable = self._stats.unsent & (holders <= max(1, most))
-        return int(np.argmax(holders * usable)) if usable.any() else None
+        stats = self._stats
+        holders = stats.sample.frequencies
+        scores = holders * (stats.unsent & (holders <= max(1, most)))
+        has_stop_words = len(self._found) < len(self._counted)
+        for term in largest(scores.astype(float), CANDIDATES).tolist():
+            word = stats.vocabulary.words[term]
+            is_short = len(word) < SHORTEST and word.isascii()
+            may_be_ignored = has_stop_words and (is_short or word in stats.settings.function_words)
+            if scores[term] and not may_be_ignored:
+                return int(term)
+        return None
 
     def _next_word(self, size: int) -> PageRequest | None:
         is_everyday = len(self._found) < EVERYDAY_WORDS
@@ -118,13 +127,13 @@ class CommonWords:
         ) is None:
             return None
         # With no total, a first page would tell nothing that the last does not.
-        last = self._lacks_totals and self._page_after(self._stats.sample.frequencies[term])
+        last = self._lacks_totals and self._page_of(self._stats.sample.frequencies[term])
         return self._counting(self._stats.query(term), last or 1)
 
-    def _page_after(self, matches: int) -> int | None:
-        """Returns the page of the match that follows so many, if it can be jumped to."""
+    def _page_of(self, match: int) -> int | None:
+        """Returns the page of a list's nth match, if it can be jumped to."""
         paging, can_jump = self._stats.paging, self._stats.controls.can_jump
-        page = int(matches) // paging.size + 1
+        page = ceil(match / paging.size)
         is_shown = page <= (paging.last_page or page)
         return page if can_jump and is_shown and not self._jump_failed else None
 
@@ -134,9 +143,9 @@ class CommonWords:
             total, holders = _exact_total(progress), self._stats.known_matches(progress.query)
             is_open = progress.last_page is None and not progress.failed
             if is_open and (not total or self._surplus(progress) > 0):
-                page = self._page_after(total - 1 if total else holders)
-                if page and page > max(progress.pages):
-                    return self._counting(progress.query, page)
+                for page in map(self._page_of, [total] if total else [holders, holders + 1]):
+                    if page and page > max(progress.pages):
+                        return self._counting(progress.query, page)
         return None
 
     def _read_doubted(self, size: int) -> PageRequest | None:

@@ -89,6 +89,17 @@ def test_an_unlisted_group_with_only_everyday_words_in_common_is_found(totals, c
     assert done.run(coverage=1, sessions=200).coverage == 1
 
 
+def test_stop_words_do_not_use_up_the_search_for_such_a_group():
+    stop_words = tuple(f"stop{letter}" for letter in "abcdefghijklmnop")
+    listed = [f"{text} {' '.join(stop_words) * (n % 5 > 0)}" for n, text in enumerate(texts(603))]
+    letters = [f"{' '.join(COMMON[:3])} x{n}a x{n}b" for n in range(150)]
+    engine = Partial(LIST, 603, Corpus("letters", listed + letters))
+    engine.terms = {word: term for word, term in engine.terms.items() if word not in stop_words}
+    done = crawl(engine, function_words=stop_words).run(coverage=1, sessions=200)
+    assert done.coverage == 1
+    assert sum(request.query.text in stop_words for request in requests(done, "check")) == 1
+
+
 @pytest.mark.parametrize("totals", ["none", "exact"])
 def test_sessions_with_the_notes_of_format_2_still_count(totals):
     done = crawl(replace(LIST, totals=totals)).run()
