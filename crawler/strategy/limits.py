@@ -138,7 +138,7 @@ class PageLimits:
             self.size = max(size for size, pages in self._sizes.items() if pages >= usual)
 
     def _evidence(self, session: Session) -> int:
-        """How strongly a query that ended on the deepest page speaks for a limit there."""
+        """Returns how strongly a query that ended on the deepest page speaks for a limit there."""
         progress, room = session.progress, self.deepest * self.size
         counted = progress.total.count if progress.total else 0
         if 0 < counted < (room - self.size if self.deepest > 1 else room):

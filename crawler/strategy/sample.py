@@ -92,18 +92,18 @@ class Sample:
         return DocumentTerms(self._terms[span], self._counts[span])
 
     def terms_in(self, documents: Ints) -> NDArray[np.uint32]:
-        """The documents' terms, one document after another; `lengths` says how many each has."""
+        """Returns the terms of one document after another; `lengths` says how many each has."""
         self._count()
         return self._terms[spans(self._starts[documents], self._lengths[documents])]
 
     def title_counts(self) -> Ints:
-        """For each term, the number of known documents whose title holds it."""
+        """Returns, for each term, the number of known documents whose title holds it."""
         lengths = np.minimum(self.lengths, TITLE_WORDS)
         firsts = self._terms[spans(self._starts[: self.seen], lengths)]
         return np.bincount(firsts, minlength=len(self.vocabulary))
 
     def sums(self, values: NDArray[np.float32]) -> NDArray[np.float32]:
-        """For each document, the sum of its terms' values."""
+        """Returns, for each document, the sum of its terms' values."""
         filled = np.flatnonzero(self.lengths)
         filled = filled[np.argsort(self._starts[filled], kind="stable")]
         sums = np.zeros(self.seen, np.float32)
@@ -111,16 +111,16 @@ class Sample:
         return sums
 
     def holders(self, term: int) -> NDArray[np.uint32]:
-        """The known documents that hold a term."""
+        """Returns the known documents that hold a term."""
         return self.occurrences(term)[0]
 
     def occurrences(self, term: int) -> tuple[NDArray[np.uint32], NDArray[np.uint8]]:
-        """The known documents that hold a term, and how often each does."""
+        """Returns the known documents that hold a term, and how often each does."""
         entries = self._entries(term)
         return self._owners[entries], self._counts[entries]
 
     def damping(self, documents: NDArray[np.uint32]) -> Floats:
-        """What BM25 weighs a term's count against, with its usual k1 = 1.2 and b = 0.75."""
+        """Returns what BM25 weighs a term's count against, with its usual k1 = 1.2 and b = 0.75."""
         self._count()
         return 0.3 + 0.9 * len(self.learned) / max(1, self._all_words) * self._words[documents]
 

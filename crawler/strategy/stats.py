@@ -76,12 +76,12 @@ class SourceStats:
         return Query(self.vocabulary.words[term])
 
     def term(self, query: Query) -> int | None:
-        """The known term that a query consists of, if it is one."""
+        """Returns the known term that a query consists of, if it is one."""
         word = word_of(query)
         return None if word is None else self.vocabulary.ids.get(word)
 
     def known_matches(self, query: Query) -> int:
-        """The known documents that hold a query's one term; 0 for any other query."""
+        """Returns the known documents that hold a query's one term; 0 for any other query."""
         term = self.term(query)
         return 0 if term is None else int(self.sample.frequencies[term])
 
@@ -128,12 +128,12 @@ class SourceStats:
         return np.array(list(counted), np.int64), np.array(list(counted.values()), np.int64)
 
     def finder(self, document: int) -> int:
-        """The term that first found a document, or -1 if that was no single known term."""
+        """Returns the term that first found a document, or -1 if that was no single known term."""
         term = self.term(self._finders[document])
         return -1 if term is None else term
 
     def came_by_slices(self, documents: Sequence[int]) -> Flags:
-        """For each, whether a slice under the limit found it, and so any others like it too."""
+        """Returns, for each, whether a slice under the limit found it, and so any like it too."""
         limit, all_progress = self.paging.limit or np.inf, self.history.progress.values()
         slices = {
             r.query for r in all_progress if r.hits < limit and (r.query.ranges or r.query.choices)
@@ -141,7 +141,7 @@ class SourceStats:
         return np.array([bool(slices) and self._finders[d] in slices for d in documents], np.bool_)
 
     def sent_terms(self) -> Iterator[tuple[int, QueryProgress]]:
-        """The known terms that were sent alone and had hits, the latest first."""
+        """Yields the known terms that were sent alone and had hits, the latest first."""
         for progress in reversed(self.history.progress.values()):
             if progress.hits and (term := self.term(progress.query)) is not None:
                 yield term, progress
@@ -169,7 +169,7 @@ class SourceStats:
 
 
 def word_of(query: Query) -> str | None:
-    """The text of a query that is nothing but one word."""
+    """Returns the text of a query that is nothing but one word."""
     if query.ranges or query.choices or not query.text or " " in query.text:
         return None
     return query.text
@@ -212,7 +212,7 @@ class Matches:
 
 
 def whole_total(stats: SourceStats, progress: QueryProgress) -> int | None:
-    """A query's total, unless it looks like the number at which the source stops counting."""
+    """Returns a query's total, unless it looks like the number at which counting stops."""
     total, paging = progress.total, stats.paging
     return (
         None if total is None or total.count in (paging.limit, paging.count_limit) else total.count

@@ -130,7 +130,7 @@ class ListingStrategy:
         return NoRequest(f"{read}, with {count:,} documents and no total", (unchecked,))
 
     def _is_counted(self) -> bool:
-        """A total that is below the documents listed counts something else."""
+        """Whether it has a total. One below the documents listed counts something else."""
         total = self._whole.total
         return total is not None and total >= len(self._whole.documents)
 
@@ -157,7 +157,7 @@ class ListingStrategy:
         return _Unlisted([n for n in documents if is_whole and n not in self._whole.documents])
 
     def learn(self, document: int, terms: DocumentTerms, partial: bool) -> None:
-        """It sends no words."""
+        """Does nothing, since it sends no words."""
 
     def requests_for_words(self, words: Iterable[str]) -> list[PageRequest]:
         return []

@@ -140,7 +140,7 @@ class CheckedListingStrategy:
         return Estimate(self._stats.sample.seen - len(self._empty), unseen)
 
     def _unreachable(self) -> int:
-        """The documents that the word strategy's estimate cannot know to be missing."""
+        """Returns the documents that the word strategy's estimate cannot know to be missing."""
         listed, hit, empty = self._listed, self._hit, self._empty
         unlisted = self._stats.sample.seen - len(empty) - len(listed)
         beyond = min(MOST_OUT_OF_REACH, share_out_of_reach(self._stats, listed, hit))

@@ -112,7 +112,7 @@ class CompletenessCheck:
         return f"the source's list of {held:,} was read to its end, and words found no other"
 
     def _unseen_among(self, size: int) -> tuple[int, int]:
-        """The likeliest number and the fewest. What this round has not hit, an earlier may have."""
+        """Returns the likeliest number and the fewest. An earlier round may have hit the rest."""
         seen, hit = self._stats.sample.seen, len(self._hit)
         new_share = min(1.0, (seen - self._stats.known_at_start) / max(1, hit))
         fewest = max(0, size - seen)
@@ -158,7 +158,7 @@ class CompletenessCheck:
         return proof if proof and not self._common_word() else None
 
     def _sole_list(self) -> list[int]:
-        """The list of everything, if it was read to its end and no other document was hit."""
+        """Returns the list of everything, if it has ended and no other document was hit."""
         return self._list if len(self._list) == len(self._hit) else []
 
     def holds_all(self) -> bool:
@@ -231,7 +231,7 @@ def _in_order(part: Part) -> Iterator[int]:
 
 
 def _listed(part: Part) -> set[int]:
-    """The documents hit within a part. The root's splits are plain words, which match beyond it."""
+    """Returns the documents hit within a part, less those of the root's plain words."""
     if part.parent:
         return part.documents()
     own = part.progress.documents() if part.progress else set()
@@ -239,7 +239,7 @@ def _listed(part: Part) -> set[int]:
 
 
 def describe_unsplit(tree: Tree, dates: frozenset[str], most_unseen: float | None) -> list[str]:
-    """The largest parts of which the source has shown less than it holds.
+    """Returns the largest parts of which the source has shown less than it holds.
 
     Other queries go on finding what a part did not show, so no gap is larger than what is unseen.
     """
@@ -255,7 +255,7 @@ def describe_unsplit(tree: Tree, dates: frozenset[str], most_unseen: float | Non
 
 
 def _gap(part: Part) -> int | None:
-    """How many of its matches were never shown within it; 0 if that is unknown, None if none."""
+    """Returns how many matches a part never showed: 0 if that is unknown, None if none."""
     progress = part.progress
     if not progress or part.abandoned or part.kind is Kind.REST or not part.overflows:
         return None

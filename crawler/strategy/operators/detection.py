@@ -53,7 +53,7 @@ class OperatorTest:
 
 
 def common_word(stats: SourceStats) -> str | None:
-    """An unsent word that several known documents hold, and that is unlikely to be a stop word."""
+    """Returns an unsent word that several known documents hold, and is likely no stop word."""
     sample, words = stats.sample, stats.vocabulary.words
     frequencies = sample.frequencies
     usable = stats.unsent & (frequencies >= 2)
@@ -135,7 +135,7 @@ class OperatorProbes:
         self._deduce()
 
     def propose(self) -> PageRequest | None:
-        """None while it waits for other queries to bring documents to work with."""
+        """Returns the next probe, or None while it waits for documents to work with."""
         note = {"attempt": self.attempt}
         if self._needed:
             return PageRequest(self._needed, 1, PROBE, note)
@@ -284,7 +284,7 @@ class DialectDeduction:
         return test.inside not in hits and not hits.isdisjoint(below)
 
     def _long_query(self, dialect: Dialect, terms: int, letters: int) -> str:
-        """A query whose last word decides its answer."""
+        """Returns a query whose last word decides its answer."""
         test = self._test
         if dialect.not_:
             unwanted = (*_made_up(terms - 2, letters), test.rare)
@@ -341,6 +341,6 @@ def _largest(works: Callable[[int], bool], low: int, high: int) -> int:
 
 
 def _made_up(count: int, letters: int) -> list[str]:
-    """Distinct words that no document is likely to hold."""
+    """Returns distinct words that no document is likely to hold."""
     endings = cycle(first + second for first in "bfjkqvwxyz" for second in ascii_lowercase)
     return [next(endings).rjust(letters, "q") for _ in range(count)]

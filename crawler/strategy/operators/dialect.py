@@ -27,7 +27,7 @@ class Dialect:
         return set(f"{self.and_ or ''} {self.or_ or ''} {self.not_ or ''}".lower().split())
 
     def write(self, wanted: Sequence[Group], unwanted: Iterable[str] = ()) -> str | None:
-        """The text for the documents that hold a word of each group and no unwanted word.
+        """Returns the text for the documents that hold a word of each group and no unwanted word.
 
         Only one group may have several words. It goes first, where it means the same to a source
         that knows brackets and to one that reads from left to right.
@@ -43,13 +43,13 @@ class Dialect:
         return _extend(self.not_, _extend(self.and_, text, (word for (word,) in others)), unwanted)
 
     def any_of(self, words: Sequence[str]) -> Query | None:
-        """One query for all the matches of several words, if the source can read it."""
+        """Returns one query for all the matches of several words, if the source can read it."""
         can_join = self.or_ and len(words) <= self.max_terms and self.reserved.isdisjoint(words)
         text = self.write([tuple(words)]) if can_join else None
         return Query(text) if text and len(text) <= self.max_characters else None
 
     def room(self, wanted: Sequence[Group]) -> int:
-        """How many more terms the source would read."""
+        """Returns how many more terms the source would read."""
         return self.max_terms - max(1, sum(map(len, wanted)))
 
     def fits(self, wanted: Sequence[Group], unwanted: Sequence[str] = ()) -> bool:

@@ -33,7 +33,7 @@ class Excluder:
         self._numbered: dict[Part | None, Ints] = defaultdict(lambda: np.zeros(0, np.int64))
 
     def earlier(self, part: Part) -> Flags:
-        """For each term, whether the documents that hold it are not in what is left of `part`."""
+        """Returns, for each term, whether its holders are outside what is left of `part`."""
         ids = self._stats.vocabulary.ids
         earlier = np.zeros(len(ids) + 1, np.bool_)
         earlier[self._terms(None, self.exhausted)] = True
@@ -46,7 +46,7 @@ class Excluder:
         return earlier
 
     def choose(self, part: Part, wanted: tuple[Group, ...], room: int) -> Exclusion:
-        """The earlier words that keep the most known documents out of a query within `part`."""
+        """Returns the earlier words that keep most known documents out of a query in `part`."""
         sample, earlier = self._stats.sample, self.earlier(part)
         matches = self._known_matches(part, wanted)
         chosen: list[int] = []
@@ -63,7 +63,7 @@ class Excluder:
         return Exclusion(words, step * (foreign + own), step * foreign)
 
     def rarest_words(self, part: Part) -> list[str]:
-        """For each known document in what is left of a part, a word that few others hold."""
+        """Returns, for each known document left in a part, a word that few others hold."""
         sample, earlier = self._stats.sample, self.earlier(part)
         frequencies, plain = sample.frequencies, sample.plain
         chosen: dict[str, None] = {}
@@ -94,7 +94,7 @@ class Excluder:
                 self.ignored.update(vocabulary.words[term] for term in held[holders > 1])
 
     def _cover(self, documents: Ints, earlier: Flags, room: int) -> tuple[list[int], int, int]:
-        """Greedy set cover: its terms, the documents that it missed, and those it cannot reach."""
+        """Returns a greedy set cover's terms, the documents it missed, and those out of reach."""
         sample = self._stats.sample
         terms = sample.terms_in(documents)
         owners = np.repeat(np.arange(len(documents)), sample.lengths[documents])[earlier[terms]]
@@ -128,7 +128,7 @@ class Excluder:
         return flags
 
     def _terms(self, owner: Part | None, words: list[str]) -> Ints:
-        """The term numbers of a list of words that grows, and can come to thousands."""
+        """Returns the term numbers of a list of words that grows, and can come to thousands."""
         ids, terms = self._stats.vocabulary.ids, self._numbered[owner]
         kept = min(len(terms), len(words))
         if kept and terms[kept - 1] != ids.get(words[kept - 1], -1):

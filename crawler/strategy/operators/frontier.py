@@ -33,7 +33,7 @@ class Frontier:
         self._conditions: object = None
 
     def best(self, least: float) -> PageRequest | None:
-        """The best request, if it should yield at least `least` new documents."""
+        """Returns the best request, if it should yield at least `least` new documents."""
         self._update()
         while self._heap:
             expected, number = -self._heap[0][0], -self._heap[0][1]
@@ -55,7 +55,7 @@ class Frontier:
         return self._slicer.has_controls
 
     def within(self, whole: Part) -> PageRequest | None:
-        """The next slice or page that it takes to see all of one part."""
+        """Returns the next slice or page that it takes to see all of one part."""
         if whole.abandoned or not whole.progress or whole.progress.failed:
             return None
         if not whole.overflows:
@@ -85,7 +85,7 @@ class Frontier:
         return min(expected, (HIGH_YIELD_IF_EXACT if exact else HIGH_YIELD) * self._paging.size)
 
     def _place(self, part: Part, expected: float) -> None:
-        """Among equals the newest goes first, so that parts get finished."""
+        """Queues a part by its yield. Among equals the newest goes first, so that parts end."""
         if expected != self._yields.get(part.number, 0):
             self._yields[part.number] = expected
             if expected:
@@ -143,7 +143,7 @@ class Frontier:
         return 0.0 if spent else min(expected, max(0.1 * expected, unseen))
 
     def _root_split_yield(self, root: Part) -> float:
-        """With nothing to add to them, its splits would be the selector's single terms."""
+        """Returns the yield of a split of the whole source: 0 where it is only a single term."""
         dialect, capped = self._splitter.dialect, bool(self._paging.limit)
         may_pay = dialect.not_ or dialect.or_ or (capped and self._slicer.has_controls)
         if not (may_pay or (capped and dialect.and_)) or (root.rest_fits and self._tree.added_size):
@@ -157,7 +157,7 @@ class Frontier:
 
 
 def _yield_of_next_page(part: Part) -> float:
-    """Its next page."""
+    """Returns the new documents expected of a part's next page."""
     progress, paging = part.progress, part.limits.paging
     page = progress and progress.next_page
     if (
@@ -181,7 +181,7 @@ def _yield_of_next_page(part: Part) -> float:
 
 
 def _yield_of_exact_split(part: Part) -> float:
-    """Its first pages mislead, for what a source ranks first is mostly known."""
+    """Returns twice a part's yield so far, since what a source ranks first is mostly known."""
     return (
         2
         * (part.new + 2 * PRIOR_PAGES * part.limits.paging.size)

@@ -210,7 +210,7 @@ class TurnPolicy:
             self._cost -= self._cost / FORGETTING
 
     def threshold(self, selector_yield: float, page_size: int, thorough: bool) -> float | None:
-        """The least expected yield with which a part gets this turn. None gives the turn away."""
+        """Returns the least yield with which a part gets this turn. None gives the turn away."""
         yields = (self._selector_yield, selector_yield) if self._selector_sessions else (page_size,)
         if thorough:
             threshold = max(LEAST, min(GOOD_ENOUGH * page_size, *yields))
@@ -226,7 +226,7 @@ class TurnPolicy:
         return threshold / 2 if thorough else threshold
 
     def threshold_past_target(self, page_size: int) -> float | None:
-        """The same once the target is shown to be reached, when None ends the crawl."""
+        """Returns that yield once the target is shown to be reached. None ends the crawl."""
         return None if self._is_dry(page_size) else CHEAP
 
     def _is_dry(self, page_size: int) -> bool:

@@ -23,7 +23,7 @@ class Slicer:
         return bool(self._spans(Query(None)) or self._selects(Query(None)))
 
     def next_slice(self, part: Part, words_will_do: bool) -> PageRequest | None:
-        """`words_will_do` says that the part could be split by terms instead."""
+        """Returns the request for a part's next slice. `words_will_do`: terms could split it."""
         cut = part.cut or self._choose_cut(part, words_will_do)
         if not cut or cut[0] in self._tree.not_filters or len(part.slices) >= cut[1]:
             return None
@@ -52,7 +52,7 @@ class Slicer:
         return [s for s in spans if s.low < s.high and s.name not in self._tree.not_filters]
 
     def _selects(self, query: Query) -> list[tuple[int, str]]:
-        """Those in which the query has made no choice, each after its number of options."""
+        """Returns the selects with no choice in the query, each after its number of options."""
         if not self._stats.settings.pins.split_by_select:
             return []
         spent = self._tree.not_filters | {choice.name for choice in query.choices}
@@ -62,7 +62,7 @@ class Slicer:
 
 
 def pieces(query: Query, controls: Controls, name: str, count: int) -> list[Range] | list[Choice]:
-    """At most `count` even pieces of the query's range `name`, or every option of that select."""
+    """Returns at most `count` even pieces of the range `name`, or every option of that select."""
     span = _spans(query, controls).get(name)
     if span is None:
         return [Choice(name, value) for value in dict.fromkeys(controls.choices.get(name, ()))]

@@ -87,7 +87,7 @@ class TermSplitter:
         return request if fits else None
 
     def unknown_rest(self, part: Part) -> PageRequest | None:
-        """Where no word splits a part, its known documents are excluded one by one."""
+        """Returns a request that excludes a part's known documents, where no word splits it."""
         rest, dialect = part.rest, self.dialect
         if not (part.parent and part.is_unsplittable) or (rest and rest.known and not rest.new):
             return None
@@ -115,7 +115,7 @@ class TermSplitter:
         return None
 
     def _wanted_share(self, part: Part) -> float:
-        """Half of what is left, or less where that should make a term split that fits."""
+        """Returns half of what is left, or less where that should make a term split that fits."""
         left, limit = part.left, self._paging.limit
         if not limit or not part.progress:
             return 0.8
@@ -192,7 +192,7 @@ class TermSplitter:
         return min(0.5, min(GROUP_FILL * (paging.limit or inf), pages * paging.size) / max(1, left))
 
     def _all_earlier(self, part: Part, wanted: tuple[Group, ...]) -> list[str] | None:
-        """Every word split off before what is left of a part, if one query can exclude them all."""
+        """Returns the words split off before a part's rest, if one query can exclude them all."""
         words: list[str] = []
         end = len(part.split_words)
         for each in part.lineage():
@@ -228,7 +228,7 @@ class SplitWords:
         self._ranked: dict[Part, tuple[int, Shares]] = {}
 
     def holding(self, part: Part, share: float, afresh: bool) -> Shares:
-        """Words that about `share` of what is left of a part should hold."""
+        """Returns words that about `share` of what is left of a part should hold."""
         ranked_at, ranked = self._ranked.get(part, (0, []))
         term_splits = len(part.term_splits)
         if afresh or not ranked or term_splits - ranked_at > min(10, term_splits // 20):
@@ -238,7 +238,7 @@ class SplitWords:
         return ranked
 
     def small(self, part: Part) -> Shares:
-        """Words to join where none can be excluded: in several late finds, and in few others."""
+        """Returns words to join where none can be excluded: in several late finds, few others."""
         stats, sample = self._stats, self._stats.sample
         latest = np.array(sample.learned[-LATEST_FINDS:], np.int64)
         terms, counts = np.unique(sample.terms_in(latest), return_counts=True)

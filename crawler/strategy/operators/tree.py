@@ -173,7 +173,7 @@ class Part:
 
 
 def size_shown_by(term_splits: list[Part]) -> float:
-    """How much was left of a part, if these splits held the shares that they were thought to."""
+    """Returns how much was left of a part, if these splits held the shares expected of them."""
     return (1 + sum(split.size for split in term_splits)) / max(
         1e-6, sum(split.share for split in term_splits)
     )
@@ -228,7 +228,7 @@ class Tree:
             self._settle(part)
 
     def hold_list_to(self, hit: int) -> None:
-        """A list that ended short of the documents hit stops at a limit, or shows the latest."""
+        """Marks the list of everything as outgrown, if it ended short of the documents hit."""
         root = self.root
         ended = root.progress and root.progress.last_page and not root.overflows
         if ended and hit > root.size and root.progress and root.progress.finished:
@@ -284,7 +284,7 @@ class Tree:
                 self._add_up(part)
 
     def _judge_slice(self, part: Part, parent: Part) -> None:
-        """Two slices that are the same show a control that sorts, or does nothing."""
+        """Drops a control that gives two slices the same results: it sorts, or does nothing."""
         whole = parent.count
         for other in parent.slices[:3]:
             same_total = whole and part.count == other.count == whole
