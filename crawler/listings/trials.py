@@ -12,7 +12,7 @@ from crawler.limits import LARGEST_USUAL_PAGE, is_likely_a_limit, may_be_a_page_
 from crawler.listings.files import read_file
 from crawler.listings.profile import ListingKind, ListingProfile
 from crawler.messages import Request, Response
-from crawler.phrases.parameters import SIZES_TO_TRY
+from crawler.phrases.parameters import SIZES_TO_TRY, VARIES_WITH_QUERY
 from crawler.query import Query
 from crawler.reading.data import format_of, leaves
 from crawler.reading.listing import Entry
@@ -46,8 +46,6 @@ FEWEST_RECORDS = 10  # fewer are more likely an API's description of itself
 PAGES_SEARCHED_FOR = 3
 SHORTEST_PROSE = 6  # words; a field with so many may be a snippet of the page's text
 ALIKE = 0.6  # of a value's words, since a snippet has markup and cut words
-
-_OF_THE_QUERY = re.compile(r"(?i)score|rank|relevan|position|highlight")  # in a field's name
 
 
 class RepeatingClient:
@@ -218,7 +216,7 @@ def _fields_beyond(hit: Hit, values: str, text: str = "") -> list[str]:
     for keys, value in leaves(dict(hit.fields)):
         name, words = ".".join(keys), set(split_words("" if value is None else str(value)))
         kept = in_values | in_text if len(words) >= SHORTEST_PROSE else in_values
-        if len(words & kept) < ALIKE * len(words) and not _OF_THE_QUERY.search(name):
+        if len(words & kept) < ALIKE * len(words) and not VARIES_WITH_QUERY.search(name):
             names.append(name)
     return names
 

@@ -137,3 +137,16 @@ def test_a_document_fails_with_its_later_page_or_at_our_cap(serve, visit, monkey
     source = visit(origin)
     with pytest.raises(Trouble, match="page=2 answers" if later else "more than 3 pages"):
         source.document(f"{origin}/folio/7")
+
+
+@pytest.mark.parametrize(("second", "is_joined"), [("Otters, page 2", True), ("Badgers", False)])
+def test_a_link_that_names_page_1_is_read_on_while_the_title_stays(serve, visit, second, is_joined):
+    pages = {
+        "/folio/7?page=1": Reply(
+            '<link rel="next" href="?page=2"><h1>Otters</h1><p>They swim.</p>'
+        ),
+        "/folio/7?page=2": Reply(f"<h1>{second}</h1><p>They dig.</p>"),
+    }
+    site = Archive()
+    origin = serve(lambda asked: pages.get(asked.target) or site(asked)).origin
+    assert ("They dig." in visit(origin).document(f"{origin}/folio/7?page=1").text) == is_joined

@@ -10,6 +10,7 @@ from crawler.messages import Request, Response
 from crawler.reading.documents import DocumentText
 from crawler.reading.file_types import size_limit
 from crawler.reading.stable_text import says_the_same
+from crawler.reading.terms import split_words
 from crawler.reading.urls import parameters_of
 from crawler.search.account import Account, SiteArea
 from crawler.search.fetching.reader import DocumentReader, site_of
@@ -76,7 +77,11 @@ class DocumentFetcher:
             if not response.body.strip():
                 raise Trouble(f"{link[:200]} answers with nothing", response)
             text = (read.text or "").removeprefix(f"{first.title}\n")
-            if read.text == first.text or text in texts:
+            if (
+                read.text == first.text
+                or text in texts
+                or _is_next_document(url, link, first, read)
+            ):
                 break
             texts.append(text)
             later.append((response, read))
@@ -163,12 +168,23 @@ def _is_shut_out(answer: tuple[Response, DocumentText | None]) -> bool:
 
 
 def _is_page_of(url: str, link: str, number: int) -> bool:
-    """Whether the link only adds a page's number to the document's own address."""
+    """Whether the link differs from the document's own address only in a page's number."""
     (path, own), (other_path, theirs) = ((urlsplit(u).path, parameters_of(u)) for u in (url, link))
     added = dict(theirs.items() - own.items())
-    if site_of(url) != site_of(link) or theirs.keys() & own.keys() & added.keys():
+    changed = {(own[name], added[name]) for name in own.keys() & added.keys()}
+    if site_of(url) != site_of(link) or changed - {("1", str(number))}:
         return False
     if path == other_path:
         return len(added) == 1 and all(map(is_position_name, added))
     ending = rf"/(?:page[/-]?)?{number}/?"
     return bool(re.fullmatch(re.escape(path.rstrip("/")) + ending, other_path))
+
+
+def _is_next_document(url: str, link: str, first: DocumentText, later: DocumentText) -> bool:
+    """From ?p=1 to ?p=2 is a step to another document, unless the title stays."""
+    own, theirs = parameters_of(url), parameters_of(link)
+    titles = [
+        set(filter(str.isalpha, split_words(f"{each.title} {each.heading or ''}")))
+        for each in (first, later)
+    ]
+    return own.keys() == theirs.keys() and own != theirs and not titles[0] <= titles[1]
