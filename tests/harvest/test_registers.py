@@ -31,6 +31,19 @@ def test_a_select_with_no_option_for_all_is_gone_through(crawler):
     assert (crawler.status()["stop_reason"], crawler.status()["documents"]) == ("complete", 123)
 
 
+class FirmsByTown(Firms):
+    def results(self, sent):
+        return super().results(sent) if sent.get("town") else "<p>Choose a town.</p>"
+
+
+def test_a_select_that_must_be_set_is_never_called_complete(crawler):
+    site = FirmsByTown(f'<select name="town">{OPTIONS}</select>', entries(123), shortest=0)
+    with Server(site) as server:
+        crawler.harvest(server.origin)
+    assert (crawler.status()["stop_reason"], crawler.status()["documents"]) == ("diminished", 123)
+    assert crawler.value("select effect from omissions where kind = 'unsearchable'") == "untried"
+
+
 def test_a_source_file_declares_a_box_that_takes_one_year(crawler):
     site = Firms(Firms.controls + '<input name="year">', shortest=0, limit=40)
     with Server(site) as server:

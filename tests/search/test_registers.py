@@ -1,3 +1,6 @@
+from dataclasses import replace
+from urllib.parse import urlencode
+
 import pytest
 
 from crawler.query import Ending, Matching, Query
@@ -5,8 +8,8 @@ from crawler.reading.cards import card_values
 from crawler.reading.forms import register_forms
 from crawler.reading.html import parse_page
 from crawler.reading.too_many import says_too_many
-from tests.search.kit import FORM, framed, matching, sent
-from tests.support.register import Firms
+from tests.search.kit import FORM, ITEMS, framed, matching, sent
+from tests.support.register import Firms, entries
 from tests.support.server import Reply
 
 DATES = 'Zeitraum von <input name="d1"> bis <input name="d2">'
@@ -110,3 +113,43 @@ def test_too_many_requests_is_no_overflow():
 def test_a_card_names_its_own_values(card):
     page = parse_page(f'<li class="hit"><h3>Acme</h3>{card}'.encode(), "text/html", "http://a/")
     assert card_values(page.select("li")[0]) == {"Ref": "F1", "Town": "Ennis"}
+
+
+class RecentFirms(Firms):
+    """With both dates blank, it shows only the latest years."""
+
+    def passes(self, row, sent):
+        return super().passes(row, {"d1": "01.01.2011"} | {n: v for n, v in sent.items() if v})
+
+
+@pytest.mark.parametrize("controls", [DATES, Firms.controls + DATES])
+def test_dates_that_hide_old_entries_while_blank_are_filled_in(serve, visit, controls):
+    site = RecentFirms(controls, entries(603), shortest=0)
+    source = visit(serve(site).origin)
+    assert source.page("").total.count == len(site.rows)
+    assert set(source.search.profile.scope.widened) == {"d1", "d2"}
+
+
+@pytest.mark.parametrize("has_totals", [True, False])
+@pytest.mark.parametrize("hides", [None, range(0, 241, 2), range(120, 241)])
+def test_a_range_on_prose_is_filled_in_only_if_it_hides_while_blank(
+    serve, visit, hides, has_totals
+):
+    rare = [row["name"].split()[0].lower() for row in entries(60)]
+    items = [replace(item, text=f"{rare[item.id % 60]} {item.text}") for item in ITEMS]
+
+    def site(asked):
+        values = sent(asked)
+        low, high = int(values.get("min") or 0), int(values.get("max") or 10**10)
+        found = [i for i in matching(values.get("words"), items) if low <= i.id <= high]
+        found = [i for i in found if values.get("min") or i.id not in (hides or ())]
+        first = int(values.get("start") or 0)
+        hits = (f'<li><a href="/folio/{i.id}">{i.title}</a> {i.text}' for i in found[first:][:10])
+        onward = urlencode(values | {"start": first + 10})
+        more = f'<a href="{asked.path}?{onward}">Next</a>' * (len(found) > first + 10)
+        form = FORM.replace("<button", '<input name="min"><input name="max"><button')
+        total = f"<p>{len(found)} results</p>" * (has_totals or not found)
+        return Reply(framed(f"{total}<ol>{''.join(hits)}</ol>{more}", form))
+
+    profile = visit(serve(site).origin).search.profile
+    assert ("min=0" in profile.template.url) == bool(hides)

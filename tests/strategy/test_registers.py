@@ -107,11 +107,11 @@ def test_a_restart_repeats_no_page_and_a_finished_harvest_stays_finished(habits)
 
 
 def test_a_page_that_failed_is_gone_on_from_when_it_is_answered():
-    run = harvest(entries(503), BY_NUMBER)
-    run.run(30)
+    run = harvest(entries(103), replace(BY_NUMBER, ranges=(), limit=200))
+    run.run(3)
     failed = run.strategy.next_move()
     run.strategy.observe(failed, PageAnswer((), None, Ending.FAILED))
-    assert run.run().reason is not StopReason.COMPLETE
+    assert run.run().reason is StopReason.STALLED
     run.send(failed)
     assert run.run().reason is StopReason.COMPLETE
 

@@ -34,7 +34,7 @@ def known_entries(trials: TrialSearches) -> list[Entry]:
 
 
 def learn_overflow_words(trials: TrialSearches, refused: Exchange, typed: str) -> None:
-    """From a page with no hits, for a text that is long enough and should have many."""
+    """Notes the words of a page with no hits, for a text that is long enough and has many."""
     nothing = next(each for each in trials.sent if each.query.text == NONSENSE).response
     elsewhere = unescape(nothing.body.decode(trials.profile.template.charset, "replace"))
     lines = (line for line in refused.listing.message.splitlines() if line not in elsewhere)
@@ -62,7 +62,7 @@ class BoxTrials:
         return exchange
 
     def searched_column(self) -> str | None:
-        """The one that holds the typed text on every page of hits. It sends nothing."""
+        """Returns the column that has the typed text on every page of hits. It sends nothing."""
         pages = [(typed, e.listing.entries) for typed, e in self.answers if e.listing.entries]
         for column in columns_of(pages[0][1][0]) if pages else ():
             values = [[columns_of(e).get(column, "") for e in entries] for _, entries in pages]
@@ -77,7 +77,7 @@ class BoxTrials:
         return None
 
     async def study(self, column: str, pinned: Matching | None = None) -> TextField | None:
-        """None where the box matches only whole words, or whole values."""
+        """Returns how the box matches, or None where that is only by whole words or values."""
         box = TextField(self.name, column, pinned or Matching.START)
         values = self._values(column)
         # The longest first word, since a part of that is least likely to be a word itself.
@@ -112,7 +112,7 @@ class BoxTrials:
             yield from ((typed, columns_of(e).get(column, "")) for e in exchange.listing.entries)
 
     async def _listed(self, box: TextField, text: str) -> list[str]:
-        """The values that the site lists for a text, and that hold it."""
+        """Returns the values that the site lists for a text, and that hold it."""
         entries = (await self.ask(text + box.wildcard)).listing.entries
         values = (columns_of(entry).get(box.column, "") for entry in entries)
         return [value for value in values if _LOOSELY.finds(text, value)]
@@ -182,7 +182,7 @@ class BoxTrials:
         )
 
     async def _accents_count(self, box: TextField) -> bool:
-        """Until shown otherwise they do: that costs a few queries, the opposite some entries."""
+        """Whether accents count. A wrong yes costs a few queries, and a wrong no some entries."""
         plain = replace(box, match=Matching.PART, case_counts=True).comparable
         values = (columns_of(entry).get(box.column, "") for entry in known_entries(self.trials))
         accented = max(

@@ -14,7 +14,7 @@ from crawler.reading.forms import Form
 from crawler.reading.forms.boxes import Box, range_ends
 from crawler.reading.html import name_words
 from crawler.reading.listing import Verdict
-from crawler.search.discovery.form_ranges import find_ranges
+from crawler.search.discovery.form_ranges import count_of, find_ranges
 from crawler.search.discovery.layout import NONSENSE, has_more, learn_layout
 from crawler.search.discovery.matching import (
     WILDCARDS,
@@ -40,7 +40,7 @@ _CODE = re.compile(r"[A-Z]{1,4}[-/]?\d[\w/-]{3,}")
 
 
 def starts_to_try(common_words: tuple[str, ...]) -> list[str]:
-    """For a site where no whole word has hits: starts that many of a language's words share."""
+    """Returns starts that many of a language's words share, for where no whole word has hits."""
     commonest = partial(_commonest_starts, common_words, most=2)
     three, one = commonest(3)[0], commonest(1)[0]
     spellings = [str.title, str.upper, *(f"{{}}{wildcard}".format for wildcard in WILDCARDS)]
@@ -55,15 +55,15 @@ def _commonest_starts(words: Iterable[str], length: int, most: int) -> list[str]
 
 
 def declare_values(profile: SiteProfile, settings: SiteSettings) -> None:
-    """A box with a list of values divides a source as a select does. The search box's is ""."""
+    """Enters each box with a list of values as a select. The search box's name there is ""."""
     for box in settings.boxes:
         if box.listed:
             profile.choices[_own_name(box.name, profile) or ""] = box.listed
 
 
 async def study_search_box(trials: TrialSearches) -> None:
-    """Prose costs no search here unless every hit so far has its query in a short column, and then
-    mostly one."""
+    """Finds out whether the source is a register. Prose costs no search here unless every hit so
+    far has its query in a short column, and then mostly one."""
     profile, settings = trials.profile, trials.settings
     if settings.kind == "prose":
         return
@@ -79,7 +79,7 @@ async def study_search_box(trials: TrialSearches) -> None:
 
 
 async def _find_full_page(box: BoxTrials, field: TextField) -> None:
-    """Paging, keys and further boxes are learned from one, and a refusal's words on the way."""
+    """Searches until a page is full, to learn from it. It notes a refusal's words on the way."""
     words = [*box.trials.profile.language_words, *box.trials.profile.site_words]
     for start in _commonest_starts(words, field.shortest, STARTS_TRIED):
         text = start.title() if field.case_counts else start
@@ -91,14 +91,12 @@ async def _find_full_page(box: BoxTrials, field: TextField) -> None:
 
 
 async def study_other_controls(trials: TrialSearches, form: Form | None) -> None:
-    """On prose, only the ranges."""
+    """Finds a register's ranges, further boxes and widest query. On prose, only the ranges."""
     profile = trials.profile
     if profile.register:
         await _read_cards(trials)
-    base = max((e for e in trials.with_hits() if e.number == 1), key=_size)
-    if profile.register is None and trials.settings.kind == "prose":
-        return
-    await find_ranges(trials, form, base)
+    base = max((e for e in trials.with_hits() if e.number == 1), key=count_of)
+    base = await find_ranges(trials, form, base)
     if profile.register is None:
         return
     required = {name: values for name, values in profile.scope.narrowing.items() if values}
@@ -109,10 +107,6 @@ async def study_other_controls(trials: TrialSearches, form: Form | None) -> None
     fields = (*profile.register.fields, *filter(None, others))
     profile.register = Register(fields, list_all, needs_filter, tuple(required))
     await _name_rows(trials)
-
-
-def _size(exchange: Exchange) -> int:
-    return exchange.listing.total.count if exchange.listing.total else len(exchange.listing.entries)
 
 
 def _own_name(name: str | None, profile: SiteProfile) -> str | None:
@@ -137,7 +131,7 @@ async def _field_of(box: BoxTrials, pin: BoxSettings) -> TextField | None:
 
 
 async def _way_to_list_all(trials: TrialSearches) -> tuple[str | None, bool]:
-    """The text that matches every entry, and whether it must come with a filter."""
+    """Returns the text that matches every entry, and whether it must come with a filter."""
     profile, register = trials.profile, trials.profile.register or Register()
 
     async def lists(query: Query) -> bool:
@@ -207,7 +201,7 @@ async def _read_cards(trials: TrialSearches) -> None:
 
 
 async def _name_rows(trials: TrialSearches) -> None:
-    """A row with no link would be known by all its words, and so become another with any edit."""
+    """Gives rows with no link a key and a title, or any edit would make a row another."""
     profile, pins = trials.profile, trials.settings.results
     layout, fields = profile.list_layout, (profile.register or Register()).fields
     if layout is None or layout.link:

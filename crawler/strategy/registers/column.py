@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from os.path import commonprefix
@@ -14,6 +14,7 @@ LONGEST = 120  # characters of a value that are looked at
 ALPHABET = 70  # the commonest letters, which are tried even where no known value has them
 NEVER_TYPED = frozenset('%_*?"\\<>')  # wildcards, and what firewalls take for an attack
 PAIRS_THAT_SHOW_ORDER = 20  # by chance, one time in a million
+NEARLY_ALL = 0.99  # of the entries: a column that lacks more cannot stand in for other controls
 
 _WORD = re.compile(r"\S+ ?")
 
@@ -37,6 +38,11 @@ class SearchedColumn:
             # The starts that are known are those that were asked for, so they say little of others.
             self._learn_word(word, 2 if place == 0 and self.field.match is Matching.START else 0)
 
+    def has_all(self, documents: Collection[int]) -> bool:
+        """Whether nearly all of these entries have a value in it."""
+        filled = sum(bool(self.values.get(document)) for document in documents)
+        return filled >= NEARLY_ALL * len(documents)
+
     def is_found_without_accents(self, typed: str, documents: Iterable[int]) -> bool:
         """Whether these hits show that accents do not count after all."""
         loose = replace(self.field, accents_count=False)
@@ -51,7 +57,7 @@ class SearchedColumn:
         return column
 
     def starts(self, value: str) -> list[int]:
-        """The places in a value at which typed text can match."""
+        """Returns the places in a value at which typed text can match."""
         if self.field.match is Matching.START:
             return [0]
         if self.field.match is Matching.WORD_START:
@@ -62,7 +68,7 @@ class SearchedColumn:
         self._chances.clear()
 
     def chances_after(self, text: str) -> dict[str, float]:
-        """How likely each letter is to come next."""
+        """Returns how likely each letter is to come next."""
         return self._interpolated((text if self.field.match is Matching.PART else f" {text}")[-2:])
 
     def check_order(self, documents: Iterable[int]) -> None:
@@ -83,7 +89,7 @@ class SearchedColumn:
         return self._has_strict_order or _differ_plainly(start, value)
 
     def _learn_word(self, word: str, first: int) -> None:
-        """Each word counts once, or "limited" would drown all the others."""
+        """Counts a word's letters, once only, or "limited" would drown all the others."""
         if word in self._words:
             return
         self._words.add(word)
@@ -94,7 +100,7 @@ class SearchedColumn:
                     self._following[spaced[place - length : place]][spaced[place]] += 1
 
     def _interpolated(self, context: str) -> dict[str, float]:
-        """Witten and Bell's smoothing: a context's counts, blended with those of a shorter one."""
+        """Returns a context's chances, blended with those of a shorter one (Witten and Bell)."""
         if context not in self._chances:
             counts = self._following[context]
             if context:
@@ -116,7 +122,7 @@ class SearchedColumn:
 
 
 def _differ_plainly(one: str, other: str) -> bool:
-    """Collations agree on the order of a to z and of digits, and on little else."""
+    """Whether they first differ in a to z or a digit, on whose order all collations agree."""
     place = len(commonprefix([one, other]))  # noqa: RUF071
     pair = one[place : place + 1] + other[place : place + 1]
     return len(pair) == 2 and pair.isascii() and pair.isalnum()

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from crawler.query import Ending, Matching
 from crawler.strategy.registers.answers import Answers, Results
 from crawler.strategy.registers.column import NEVER_TYPED, SearchedColumn
+from crawler.strategy.registers.failures import MOST_ON_A_WAY_ROUND, is_unanswered
 
 LONGEST_PIECE = 40
 RARE_LETTER = 1e-4  # the chance of one outside the alphabet
@@ -84,8 +85,8 @@ class PieceTree:
         self._never_typed = set(NEVER_TYPED)
         self.candidates: dict[str, Signs] = {}
         self.owed = 0.0  # the unseen entries that totals show
-        self.has_hidden_family = False  # a refused piece, most of whose matches are still unseen
-        self.stuck: list[Piece] = []  # overflows that no further letter will split
+        self.has_hidden_family = False  # most matches of a refused or failed piece are unseen
+        self.stuck: list[Piece] = []  # overflows and failures that no further letter will split
 
     def add(self, document: int) -> None:
         value = self._column.values.get(document, "")
@@ -111,7 +112,7 @@ class PieceTree:
                 yield found
 
     def check_spaces(self, piece: Piece, results: Results) -> None:
-        """Some sites match the words of a text one by one, and a piece of two then finds most."""
+        """Stops typing spaces, where the site matches the words of a text one by one."""
         is_loose = len(results.documents) > 2 * len(piece.documents) + 2
         if is_loose and " " in piece.text and self._column.field.match is Matching.PART:
             self._never_typed.add(" ")
@@ -131,6 +132,43 @@ class PieceTree:
         hits = len(piece.results.documents) if piece.results else 0
         return self._is_prefix and not piece.text[:1].isalnum() and hits > 2 * len(piece.documents)
 
+    def is_lost(self, piece: Piece) -> bool:
+        """Whether it was not answered, and any number of entries may match no other piece.
+
+        A part of a value is not, since the value has others. Nor is a rejected mark or digit,
+        which the site may have in no name.
+        """
+        if not (piece.results and is_unanswered(piece.results)):
+            return False
+        is_plain = piece.text.isalpha() and (piece.text.isascii() or bool(piece.documents))
+        is_likely = is_plain or not piece.results.is_rejected
+        return is_likely and self._column.field.match is not Matching.PART
+
+    def is_gone_round(self, piece: Piece) -> bool:
+        """Whether longer pieces are answered in its place."""
+        return self._outcomes(piece)[0] > 0 and not self.is_given_up(piece)
+
+    def is_given_up(self, piece: Piece) -> bool:
+        """Whether it is lost, and longer pieces are no way round."""
+        if not self.is_lost(piece):
+            return False
+        answered, failed = self._outcomes(piece)
+        return failed >= answered + MOST_ON_A_WAY_ROUND
+
+    def is_bounded(self, piece: Piece) -> bool:
+        """Whether a shorter start's total counts its matches, or a sorted list has shown them."""
+        starts = [self.find(piece.text[:end]) for end in range(1, len(piece.text))]
+        if any(e.results and self._answers.count(e.results) is not None for e in starts):
+            return self._is_prefix
+        listed_to = max(map(self._last_listed, starts), default="")
+        return self._column.comes_before(piece.text, listed_to)
+
+    def untyped_starts(self) -> list[Piece]:
+        """Returns the marks that known entries begin with, and that cannot be searched for."""
+        firsts = self._split(self.root).values() if self._is_prefix else ()
+        unusable = (e for e in firsts if not self._is_typed(e.text, "") or self.is_ignored(e))
+        return [piece for piece in unusable if piece.documents]
+
     def survey(self, is_thorough: bool) -> None:
         """Works out `candidates` and `stuck` afresh, since the limit and the order may change."""
         self._column.forget_chances()
@@ -146,17 +184,23 @@ class PieceTree:
         `size` is a first guess at its matches, and `listed_to` the value that a sorted list of it
         has reached.
         """
+        if self.is_given_up(branch):
+            self.stuck.append(branch)
+            return False
         listed_to = max(listed_to, self._last_listed(branch))
         below = self._sort_longer(branch, size, listed_to)
         size, owed = below.size(size), 0.0
         is_refused = bool(branch.results and branch.results.ending is Ending.TOO_MANY)
         # Only starts add up to their branch. A refusal says something of any piece.
-        if branch.results and (self._is_prefix or is_refused):
+        if branch.results and (self._is_prefix or is_refused) and not self.is_lost(branch):
             total = self._answers.count(branch.results)
             owed = self._unaccounted(branch, total or self._least(branch.results), below)
             self.owed += max(owed, 0) if total and self._is_prefix else 0
             self.has_hidden_family |= is_refused and owed > self._answers.room / 2
             size = self._corrected(size, owed, below, is_counted=total is not None)
+        if self.is_lost(branch) and not self._outcomes(branch)[0]:
+            self.has_hidden_family = True
+            size = max(size, self._answers.room)  # so that a way round is tried
         is_open = self._offer(branch, below.unsent, size, below.share_new, listed_to)
         for piece, chance in below.branches:
             if len(piece.text) < LONGEST_PIECE:
@@ -179,8 +223,18 @@ class PieceTree:
         for letter, chance in chances.items():
             is_likely = self._is_thorough or letter in longer or chance > LIKELY_LETTER
             is_idle_space = letter == " " and branch.text[-1:] in ("", " ")
-            if is_likely and not is_idle_space and letter not in self._never_typed:
+            if is_likely and not is_idle_space and self._is_typed(letter, branch.text):
                 yield letter, chance
+
+    def _is_typed(self, letter: str, after: str) -> bool:
+        """Whether the letter may be typed there. Many names begin with a quote."""
+        return letter not in self._never_typed or (letter == '"' and self._is_prefix and not after)
+
+    def _outcomes(self, piece: Piece) -> tuple[int, int]:
+        """Returns how many of the pieces that are a letter longer were answered, and were not."""
+        sent = [each.results for each in self._split(piece).values() if each.results]
+        failed = sum(map(is_unanswered, sent))
+        return len(sent) - failed, failed
 
     def _sort_longer(self, branch: Piece, size: float, listed_to: str) -> _LongerPieces:
         """Sorts the pieces that are a letter longer into the done, the split and the unsent."""
@@ -190,10 +244,14 @@ class PieceTree:
             known = len(piece.documents) if piece else 0
             matches: float = known
             if piece and piece.is_handed_over:
-                matches = max(known, self._size(piece))
+                matches = known if self.is_lost(piece) else max(known, self._size(piece))
                 below.measure(self._variety(piece), chance)
             elif self._is_done(text, piece, listed_to):
                 below.measure(self._variety(piece), chance)
+            elif piece and self.is_lost(piece):
+                # Two in a row are split only once the site has answered another beside them.
+                if not self.is_lost(branch) or self.is_gone_round(branch):
+                    below.branches.append((piece, chance))
             elif piece and piece.results:  # an overflow
                 matches = self._size(piece)
                 below.measure(matches * (self._variety(piece) + 1) / (known + 1), chance)
@@ -215,7 +273,7 @@ class PieceTree:
 
     def _corrected(self, size: float, owed: float, below: _LongerPieces, is_counted: bool) -> float:
         """Returns the size at which the pieces that were not sent would hold just what is owed."""
-        unsent = [(piece, chance) for piece, chance in below.branches if not piece.results]
+        unsent = [(p, chance) for p, chance in below.branches if not p.results or self.is_lost(p)]
         share = sum(below.unsent.values()) + sum(chance for _, chance in unsent)
         implied = max(owed, 0) / (share + RARE_LETTER)
         if not is_counted:  # what is owed is then only the least
@@ -226,13 +284,15 @@ class PieceTree:
 
     def _guess(self, piece: Piece, by_chance: float) -> float:
         """Returns a first guess at a branch's matches, in which namesakes count for little."""
-        if piece.results or len(piece.documents) >= self._answers.room:
+        is_overflow = piece.results and not self.is_lost(piece)
+        if is_overflow or len(piece.documents) >= self._answers.room:
             return self._size(piece) * ((self._variety(piece) + 1) / (len(piece.documents) + 1))
         return by_chance
 
     def _offer(
         self, branch: Piece, unsent: dict[str, float], size: float, new: float, listed_to: str
     ) -> bool:
+        """Makes candidates of the unsent pieces that may match. Returns whether any does."""
         before, longer = len(self.candidates), self._split(branch)
         rare = {letter: self._rare(longer[letter]) for letter in unsent if letter in longer}
         known = sum(len(longer[letter].documents) for letter in rare)
@@ -265,7 +325,7 @@ class PieceTree:
             self._finished.discard(text)
             if self.is_ignored(piece):
                 return True
-            if piece.results.ending is Ending.FAILED or piece.results.is_rejected:
+            if is_unanswered(piece.results) and not self.is_lost(piece):
                 return True  # the walk counts what these hide
         if self._column.field.match is Matching.PART:
             starts = range(1, len(text) - self._column.field.shortest + 1)
@@ -273,7 +333,7 @@ class PieceTree:
         return bool(listed_to) and self._column.comes_before(text, listed_to)
 
     def _needs_more_letters(self, text: str, known: int) -> bool:
-        """Sites drop a space at the end."""
+        """Whether it is too short, is sure to overflow, or ends in a space, which sites drop."""
         is_short = len(text) < self._column.field.shortest or text.endswith(" ")
         return is_short or known >= (self._answers.limit or known + 1)
 
@@ -285,7 +345,7 @@ class PieceTree:
         return count or max(len(piece.documents), OVERFLOW_SIZE * self._answers.room)
 
     def _variety(self, piece: Piece | None) -> float:
-        """Its known matches, where the many with one word count for little."""
+        """Returns its known matches, where the many with one word count for little."""
         return sum(piece.rarities) if piece else 0
 
     def _rare(self, piece: Piece) -> float:

@@ -14,7 +14,7 @@ SKEW = 1.3
 
 
 def total_of(remainders: Iterable[Unseen | None]) -> Unseen | None:
-    """None if any is unknown."""
+    """Returns their sum, or None if any is unknown."""
     total = Unseen()
     for remainder in remainders:
         if remainder is None:

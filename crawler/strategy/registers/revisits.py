@@ -10,7 +10,7 @@ from crawler.strategy.registers.answers import Answers
 
 @dataclass
 class EntrySearch:
-    """The query that listed an entry before brings its neighbours back too."""
+    """Sends the query that listed an entry before, which brings its neighbours back too."""
 
     answers: Answers
     found_by: Mapping[int, Query]

@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from crawler.omissions import Omission
-from crawler.query import Controls, Ending, Matching, Query, Register
+from crawler.omissions import Effect, Omission
+from crawler.query import Controls, Matching, Query, Register
 from crawler.strategy.interfaces import (
     ASIDES,
     CHECK,
@@ -24,10 +24,12 @@ from crawler.strategy.interfaces import (
     PageRequest,
     StrategySettings,
 )
-from crawler.strategy.registers.answers import Answers, Requests
+from crawler.strategy.registers.answers import Answers, Requests, Results
 from crawler.strategy.registers.column import SearchedColumn
+from crawler.strategy.registers.failures import has_failed
 from crawler.strategy.registers.parts import Divider, RegisterPart, Round, Select
 from crawler.strategy.registers.revisits import EntrySearch
+from crawler.strategy.registers.widest import WidestQueryCheck
 from crawler.strategy.vocabulary import DocumentTerms
 
 WORDS_FOR_SPELLING = 200
@@ -60,13 +62,14 @@ class RegisterStrategy:
 
     def new_round(self) -> None:
         self._rounds += 1
-        self._answers = Answers()
+        self._answers, self._check = Answers(), WidestQueryCheck()
         self._answers.pinned_limit = self._settings.pins.return_limit
         self._plan: Requests | None = None
         self._next: PageRequest | None = None
 
     def observe(self, request: PageRequest, answer: PageAnswer) -> None:
         self._answers.observe(request, answer)
+        self._check.observe(request, answer)
         self._unchecked.append((request.query, answer.documents))
         if request.purpose not in ASIDES and request.purpose != CHECK:
             self._found_by |= dict.fromkeys(answer.documents, request.query)
@@ -83,7 +86,7 @@ class RegisterStrategy:
             column.add(document, str(fields.get(column.field.column) or ""))
 
     def learn(self, document: int, terms: DocumentTerms, partial: bool) -> None:
-        """A register is not searched by its terms."""
+        """Does nothing, since a register is not searched by its terms."""
 
     def next_move(self) -> PageRequest | NoRequest:
         return self._advance() or self._stop()
@@ -92,18 +95,16 @@ class RegisterStrategy:
         is_over = self._advance() is None
         held, left = len(self._whole.held), self._whole.remainder()
         missing = self._unsplit() and f"entries beyond the return limit of {self._unsplit()}"
-        if left is None or not held or (self._rounds > 1 and not is_over):
+        if is_over and left is None and self._unanswered():
+            return Estimate(missing="the entries of the queries that fail")
+        is_early = self._whole.is_being_checked or (self._rounds > 1 and not is_over)
+        if left is None or not held or is_early:
             return Estimate(missing=missing if is_over else None)
         if self._whole.owed is not None:
-            return Estimate(
-                held, replace(left, method="the site's total", is_proof=True), missing=missing
-            )
-        # Any number may lie behind a query that fails, and the sample takes it for an empty one.
-        if any(each.ending is Ending.FAILED for each in self._answers.in_order):
-            return Estimate(missing="the entries of the queries that fail")
-        return Estimate(
-            held, replace(left, method="a sample of what is left to ask"), missing=missing
-        )
+            left = replace(left, method="the site's total", is_proof=True)
+        else:
+            left = replace(left, method="a sample of what is left to ask")
+        return Estimate(held, left, missing=missing)
 
     def findings(self) -> dict[str, Any]:
         order = next((each.field.column for each in self._columns if each.is_sorted), None)
@@ -121,7 +122,7 @@ class RegisterStrategy:
         return EntrySearch(self._answers, self._found_by)
 
     def requests_for_words(self, words: Iterable[str]) -> list[PageRequest]:
-        """The words of an entry's page are not searched."""
+        """Returns none, since the words of an entry's page are not searched."""
         return []
 
     def _advance(self) -> PageRequest | None:
@@ -134,7 +135,7 @@ class RegisterStrategy:
         return self._next
 
     def _check_accents(self) -> None:
-        """Discovery may have met no accent, and each one would be typed in vain."""
+        """Stops typing accents once hits show that the site ignores them."""
         for query, documents in self._unchecked:
             texts = {None: query.text} | {choice.name: choice.value for choice in query.choices}
             for place, column in enumerate(self._columns):
@@ -148,13 +149,15 @@ class RegisterStrategy:
         settings, register = self._settings, self._register
         random = np.random.default_rng([settings.random_seed, self._rounds])
         first_texts = [*settings.given_words, *self._other_scripts()]
-        self._round = Round(self._answers, random, self.target, first_texts=first_texts)
+        self._round = Round(
+            self._answers, self._check, random, self.target, first_texts=first_texts
+        )
         list_all = register.list_all if settings.pins.list_all is None else settings.pins.list_all
         # Where only a filter may be sent, a whole range is the widest query that there is.
         needs_filter = register.needs_filter and settings.pins.list_all is None
         query = Query(None if list_all is False else list_all, self.controls.ranges[:needs_filter])
         can_be_sent = query.text is not None and (not needs_filter or bool(query.ranges))
-        self._whole = RegisterPart(self._round, query, self._dividers(), None, can_be_sent)
+        self._whole = RegisterPart(self._round, query, self._dividers(), None, can_be_sent, True)
         self._whole.hold(self._first_sample if self._rounds == 1 else ())
         self._whole.hold(self._seen_aside())
         return self._whole.read()
@@ -164,7 +167,7 @@ class RegisterStrategy:
         return (number for number in self._answers.seen if number not in listed)
 
     def _dividers(self) -> list[Divider]:
-        """Cheapest first. A range fills its pages, and a select has no empty guesses."""
+        """Returns them cheapest first: a range fills its pages, and a select makes no guesses."""
         selects = [
             Select(name or None, values, name in self._register.required)
             for name, values in self.controls.choices.items()
@@ -173,37 +176,77 @@ class RegisterStrategy:
         return [*self.controls.ranges, *selects, *sorted(self._columns, key=self._cost)]
 
     def _cost(self, column: SearchedColumn) -> tuple[bool, bool]:
-        """Starts do not overlap, and those of a code spread evenly over a few letters."""
+        """Returns a key to sort by. Starts do not overlap, and those of a code spread evenly."""
         values = [column.values.get(number, "") for number in self._first_sample]
         is_code = all(values) and len(set(values)) > 0.9 * len(values)
         is_code = is_code and len(set("".join(values))) <= SMALL_ALPHABET
         return column.field.match is not Matching.START, not is_code
 
     def _other_scripts(self) -> list[str]:
-        """No known value leads to names in another script, so one start of each is tried."""
+        """Returns one start in each other script, since no known value leads to such names."""
         shortest = max((column.field.shortest for column in self._columns), default=1)
         words = (word for word in self._settings.foreign_words if ord(word[0]) > 0x36F)
         by_script = {ord(w[0]) >> 7: w[:shortest] for w in words if len(w) >= shortest}
         return list(by_script.values())
 
     def _stop(self) -> NoRequest:
-        held, estimate, unsplit = len(self._whole.held), self.estimate(), self._unsplit()
         if self._whole.owed == 0:
-            return NoRequest(f"all {held:,} entries that the site lists are held")
-        cause, counted = "no query that would find much is left", 0 if estimate.unseen else None
-        if unsplit:
-            example, count = f"nothing in the form splits {unsplit}", len(self._round.unsplit)
-            return NoRequest(
-                cause, (Omission("overflow", count, example, ADVICE, documents=counted),)
-            )
-        has_failed = any(each.ending is Ending.FAILED for each in self._answers.in_order)
-        if has_failed or estimate.reaches(self.target):  # the harvest reports failed queries
-            return NoRequest(cause)
-        example = "the form's boxes cannot show that the target is reached"
-        return NoRequest(cause, (Omission("out of reach", 1, example, ADVICE, documents=counted),))
+            return NoRequest(f"all {len(self._whole.held):,} entries that the site lists are held")
+        estimate = self.estimate()
+        omissions = list(self._omissions(counted=0 if estimate.unseen else None))
+        is_explained = any(each.effect is Effect.GAP for each in omissions)
+        is_explained |= any(map(has_failed, self._answers.in_order))  # the harvest reports those
+        if not (is_explained or estimate.reaches(self.target)):
+            example = "the form's boxes cannot show that the target is reached"
+            counted = 0 if estimate.unseen else None
+            omissions.append(Omission("out of reach", 1, example, ADVICE, documents=counted))
+        return NoRequest("no query that would find much is left", tuple(omissions))
+
+    def _omissions(self, counted: int | None) -> Iterator[Omission]:
+        """Yields what was passed over. `counted` is 0 where the estimate allows for it all."""
+        if unsplit := self._unsplit():
+            example, count = f"nothing in the form splits {unsplit}", len(self._overflows())
+            yield Omission("overflow", count, example, ADVICE, documents=counted)
+        rejected = [each.query for each in self._unanswered() if each.is_rejected]
+        if rejected and not self.estimate().reaches(self.target):
+            example = f"the site rejected {len(rejected):,} searches, such as "
+            example += self._named(rejected[0])
+            yield Omission("rejected query", len(rejected), example, ADVICE, documents=counted)
+        if self._whole.owed is None:  # or else the total counts them
+            yield from self._unsearchable(counted)
+
+    def _unsearchable(self, counted: int | None) -> Iterator[Omission]:
+        """Yields the kinds of entry that no query can ask for."""
+        if marks := self._round.untyped:
+            example = f"names begin with {' or '.join(marks)}, which cannot be searched for"
+            yield Omission("unsearchable", len(marks), example, ADVICE, documents=counted)
+        for name in self._round.valued_only:
+            example = f"the form cannot ask for any entries that have no `{name}`"
+            advice = "If the site takes a value for all, set it with `parameters` under [request]"
+            yield Omission("unsearchable", 1, example, advice, Effect.UNTRIED)
+        if self._whole.query.text is None and len(self._columns) == 1:
+            box = self._columns[0].field
+            kinds = [f"have fewer than {box.shortest} characters"] * (box.shortest > 1)
+            kinds += ["begin with a wildcard such as % or *"] * (box.match is Matching.START)
+            if kinds:
+                example = f"the form cannot ask for any names that {', or '.join(kinds)}"
+                yield Omission("unsearchable", 1, example, ADVICE, Effect.UNTRIED)
+
+    def _unanswered(self) -> list[Results]:
+        """Returns the queries that failed or were rejected, less the trials of a blank select."""
+        failed = (each for each in self._answers.in_order if has_failed(each) or each.is_rejected)
+        return [each for each in failed if all(choice.value for choice in each.query.choices)]
+
+    def _overflows(self) -> list[Query]:
+        """Returns the parts that nothing splits, less those in which a longer piece failed."""
+        failed = (
+            [each.query.text or "" for each in self._unanswered()] if self._round.unsplit else []
+        )
+        shorter = {text[:end] for text in failed for end in range(1, len(text))}
+        return [query for query in self._round.unsplit if query.text not in shorter]
 
     def _unsplit(self) -> str | None:
-        names = [self._named(query) for query in self._round.unsplit]
+        names = [self._named(query) for query in self._overflows()]
         more = f" and {len(names) - PARTS_NAMED:,} more" if len(names) > PARTS_NAMED else ""
         return ", ".join(names[:PARTS_NAMED]) + more or None
 

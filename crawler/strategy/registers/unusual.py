@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from crawler.query import Matching
 from crawler.strategy.registers.column import SearchedColumn
 
-MARKS = "(#@&+.[$!-«„“‘¡"
+MARKS = "(#@&+.[$!-«„“‘¡'\""  # the quotes come last, since some sites drop only those
 ACCENTED = "áàâäåçčďéèêíîľñňóôöőřśšşúüżž"
 OWN_LETTERS = {"æ": "a", "ø": "o", "œ": "o", "ł": "l", "đ": "d", "þ": "t"}  # the nearest plain one
 # Common first letters of names in Cyrillic, Greek, Arabic, Hebrew, Devanagari, Thai, Georgian,
@@ -23,7 +23,7 @@ def starts_with_marks(column: SearchedColumn) -> list[str]:
 
 
 def starts_with_letters(column: SearchedColumn) -> Iterator[str]:
-    """Where one letter is too few, it is followed as the nearest plain letter mostly is."""
+    """Yields starts with unusual letters, each followed as the nearest plain one mostly is."""
     field = column.field
     plain = {letter: unicodedata.normalize("NFKD", letter)[0] for letter in ACCENTED}
     letters = OWN_LETTERS | (plain if field.accents_count else {})

@@ -12,6 +12,7 @@ from crawler.query import Choice, Ending, Matching, Query, TextField
 from crawler.strategy.interfaces import Unseen
 from crawler.strategy.registers.answers import Answers, Requests, Results
 from crawler.strategy.registers.column import SearchedColumn
+from crawler.strategy.registers.failures import Failures, is_unanswered
 from crawler.strategy.registers.pieces import OVERFLOW_SIZE, Piece, PieceTree
 from crawler.strategy.registers.remainder import (
     BATCHES_COMBINED,
@@ -30,8 +31,9 @@ DRAWS_TO_STOP = 60  # fewer often find nothing where a twentieth is still missin
 LONG_REFUSAL = 3  # letters past the least length: such a piece is probably one shared name
 RICH_YIELD = 2  # new entries a query, above which unlikely pieces are not worth listing
 UNTRIED_LETTERS = 0.005  # of the entries, at most: those that begin as no known value does
-LATEST_ENTRIES = 30
+LATEST_ENTRIES = LATEST_QUERIES = 30
 WORTH_FINISHING = 1  # new entries a query, while a total shows that some are left
+DRY_PAST_A_TOTAL = 4  # queries with nothing new, which show that a blank's total was the whole
 
 
 class WalkedPart(Protocol):
@@ -39,6 +41,7 @@ class WalkedPart(Protocol):
 
     query: Query
     held: set[int]
+    is_widest: bool
 
     @property
     def target(self) -> float: ...
@@ -46,6 +49,8 @@ class WalkedPart(Protocol):
     def owed(self) -> int | None: ...
     @property
     def has_other_controls(self) -> bool: ...
+    @property
+    def is_unanswered(self) -> bool: ...
     def read(self) -> Requests: ...
     def hold(self, documents: Sequence[int]) -> None: ...
     def remainder(self) -> Unseen | None: ...
@@ -82,26 +87,30 @@ class Walk:
         self._namesakes: Counter[str] = Counter()
         self._shared_names: list[str] = []
         self._measurements: list[Measurement] = []
-        self._parts: list[WalkedPart] = []
+        self._parts: dict[str, WalkedPart] = {}  # by the piece that was handed over
+        self._unanswered: list[Piece] = []
+        self._failures = Failures(is_way_round=not scope.is_widest)
         self._queries = self._dry = self._held_at_survey = 0
         self._usual_yield = 0.0  # new entries a query session, in the latest batch
-        self._rejected = 0.0  # the entries that rejected pieces were expected to bring
+        self._latest_yield = 0.0  # new entries a query, of late; a restart finds it again
         self._is_exhausted = self._has_just_overflowed = self._has_new_start = False
 
     def read(self) -> Requests:
         yield from self._resume()
+        if self._queries and self._scope.owed != 0:  # to find again what was handed over
+            yield from self._survey()
         for text in self._first_texts:
             yield from self._read(self._column.field.comparable(text))
         yield from self._read_batches()
         held, owed = len(self._added), self._scope.owed
         is_reached = owed is not None and owed <= held * (1 / self._scope.target - 1)
-        if not (is_reached or self._scope.query.text or self._scope.query.choices):
+        if self._scope.is_widest and not is_reached:
             yield from self._try_unusual_starts()
             if self._has_new_start:
                 yield from self._read_batches()
 
     def _try_unusual_starts(self) -> Requests:
-        """No sample can count these, since they are never among the candidates."""
+        """Sends the starts that are never among the candidates, and that no sample can count."""
         field = self._column.field
         for text in starts_with_marks(self._column):
             yield from self._try_start(text)
@@ -120,7 +129,7 @@ class Walk:
     def _read_batches(self) -> Requests:
         self._is_exhausted = False
         unsaved: Measurement | None = None
-        while self._scope.owed != 0 and (unsaved or not self._is_enough()):
+        while not self._is_over and (unsaved or not self._is_enough()):
             yield from self._survey()
             if not self._tree.candidates:
                 self._tree.survey(is_thorough=True)
@@ -135,8 +144,8 @@ class Walk:
                 # A measurement counts once a request has carried it into the database.
                 note = {"measured": list(unsaved)} if unsaved else {}
                 yield from self._read(texts[place], note)
-                self._learn(texts[place], expected[place])
-                if self._scope.owed == 0 or (unsaved and self._is_enough()):
+                self._learn(texts[place])
+                if self._is_over or (unsaved and self._is_enough()):
                     return
                 unsaved = None
             self._usual_yield = (len(self._added) - found) / max(
@@ -151,7 +160,39 @@ class Walk:
             unsaved = self._measure(texts, expected, chances, drawn.tolist())
 
     def remainder(self) -> Unseen | None:
+        """Returns the part's unseen entries, or None while nothing bounds them."""
+        if self.has_lost_piece:
+            return None
         return total_of([self._within_reach(), self._out_of_reach()])
+
+    @property
+    def has_lost_piece(self) -> bool:
+        """Whether any number of entries may lie behind a query that was not answered."""
+        tree, parts = self._tree, self._parts
+        lost = [piece for piece in self._unanswered if tree.is_lost(piece)]
+        divided = tuple(text for text, part in parts.items() if part.remainder() is not None)
+        lost = [e for e in lost if not (e.text.startswith(divided) or tree.is_gone_round(e))]
+        lost += (tree.find(text) for text in parts if text not in divided)
+        return self._has_given_up or not all(map(tree.is_bounded, lost))
+
+    @property
+    def reaches_all(self) -> bool:
+        """Whether its column could find any entry, going by those that are held."""
+        return self._column.has_all(self._scope.held)
+
+    def untyped_starts(self) -> dict[str, int]:
+        """Returns the marks that cannot be searched for, with the held entries that begin so."""
+        return {piece.text: len(piece.documents) for piece in self._tree.untyped_starts()}
+
+    @property
+    def _has_given_up(self) -> bool:
+        return self._scope.is_unanswered and self._failures.are_too_many
+
+    @property
+    def _is_over(self) -> bool:
+        """Whether it has given up, or the part's total is held and borne out."""
+        is_tested = not self._scope.is_widest or self._dry >= DRY_PAST_A_TOTAL
+        return self._has_given_up or (self._scope.owed == 0 and is_tested)
 
     def _within_reach(self) -> Unseen | None:
         if self._is_exhausted:
@@ -160,14 +201,19 @@ class Walk:
         left = combined(self._measurements, len(self._added))
         return left and left.at_least(owed)
 
-    def _out_of_reach(self) -> Unseen | None:
-        rejected = Unseen(0, self._rejected, 2 * self._rejected)
-        return total_of([rejected, *(part.remainder() for part in self._parts)])
+    def _out_of_reach(self) -> Unseen:
+        """Returns the entries behind pieces that are passed over or handed over, where bounded."""
+        passed = [piece for piece in self._unanswered if not self._tree.is_lost(piece)]
+        likely = len(passed) * self._latest_yield
+        if self._column.field.match is not Matching.PART:  # as many again as turned up otherwise
+            likely += sum(len(piece.documents) for piece in (*passed, *self._tree.untyped_starts()))
+        in_parts = (part.remainder() or Unseen() for part in self._parts.values())
+        return sum(in_parts, Unseen(0, likely, 2 * likely))
 
     def _is_enough(self) -> bool:
         held, owed, left = len(self._added), self._scope.owed, self._within_reach()
         allowed = held * (1 / self._scope.target - 1)
-        if self._has_new_start:
+        if self._has_new_start or owed == 0:  # `_is_over` judges a total that is held
             return False
         if self._dry >= DRY_QUERIES:
             return True
@@ -178,7 +224,7 @@ class Walk:
             return False
         if sum(each.draws for each in self._measurements[-BATCHES_COMBINED:]) < DRAWS_TO_STOP:
             return False
-        lost = (self._out_of_reach() or Unseen()).most
+        lost = self._out_of_reach().most
         return left is not None and left.most <= max(allowed - lost, allowed / 4)
 
     def _resume(self) -> Requests:
@@ -212,11 +258,11 @@ class Walk:
         yield from part.read()
         piece.is_handed_over = True
         piece.results = self._answers.results.get(part.query)
-        self._parts.append(part)
+        self._parts[piece.text] = part
         self._take(sorted(part.held))
 
     def _draw(self) -> tuple[list[str], Floats, Floats]:
-        """The candidates, what each should bring, and its chance of being sent in this batch."""
+        """Returns the candidates, what each should bring, and its chance to be in this batch."""
         texts, signs = list(self._tree.candidates), list(self._tree.candidates.values())
         expected, room = (
             self._model.expected(self._tree.candidates, self._queries),
@@ -239,13 +285,17 @@ class Walk:
         return texts, expected, chances
 
     def _sample(self, chances: Floats) -> Floats:
-        """Systematic sampling: each has its chance, and the number that are drawn is fixed."""
+        """Marks a systematic sample: each has its chance, and the number drawn is fixed."""
         marks = np.floor(np.cumsum(chances) + self._random.random())
         return np.asarray(np.diff(marks, prepend=0) + (chances == 1))
 
     def _read(self, text: str, note: dict[str, list[float]] | None = None) -> Requests:
         piece, answers = self._tree.find(text), self._answers
         if piece.results or len(text) < self._column.field.shortest:
+            return
+        query = typed(self._scope.query, self._column.field, text)
+        is_futile = self._has_given_up or self._tree.is_given_up(self._tree.find(text[:-1]))
+        if is_futile and query not in answers.results:
             return
 
         def is_worth_more(results: Results) -> bool:
@@ -254,13 +304,17 @@ class Walk:
                 return results.new_on_last_page > self._usual_yield
             return answers.count(results) != len(piece.documents)
 
-        query = typed(self._scope.query, self._column.field, text)
         yield from answers.read(query, is_worth_more, self._first_page(text), note)
         results = piece.results = answers.results[query]
         self._take(list(results.documents))
         self._column.check_order(results.documents)
         self._tree.check_spaces(piece, results)
         self._queries += 1
+        self._failures.count(is_unanswered(results))
+        if is_unanswered(results):
+            self._unanswered.append(piece)
+        else:
+            self._latest_yield += (len(results.new) - self._latest_yield) / LATEST_QUERIES
         self._dry = 0 if results.new else self._dry + 1
         if measured := results.note.get("measured"):
             self._measurements.append(Measurement(*measured))
@@ -269,7 +323,7 @@ class Walk:
             self._shared_names.append(text)
 
     def _first_page(self, text: str) -> int:
-        """A sorted list that broke off within this piece has shown its first pages already."""
+        """Returns the page to begin at. A sorted list that broke off in it has shown the first."""
         shorter = self._tree.find(text[:-1]).results
         if not (shorter and self._can_jump and self._column.is_sorted):
             return 1
@@ -287,21 +341,20 @@ class Walk:
                 if name and self._namesakes[name] == int(0.8 * self._answers.room):
                     self._shared_names.append(name)
 
-    def _learn(self, text: str, expected: float) -> None:
+    def _learn(self, text: str) -> None:
         results = self._tree.find(text).results
         if results is None or results.ending is Ending.FAILED:
             return
-        self._rejected += min(float(expected), self._answers.room) * results.is_rejected
         hidden = self._hidden(text) if self._column.field.match is Matching.START else 0
         self._model.learn(
             text, self._tree.candidates[text], self._queries, len(results.new) + hidden
         )
 
     def _hidden(self, text: str) -> float:
-        """The unseen matches that an overflow did not list."""
+        """Returns the unseen matches that an overflow did not list."""
         piece = self._tree.find(text)
         results, known = piece.results, len(piece.documents)
-        if results is None or results.is_rejected or self._tree.is_finished(piece):
+        if results is None or is_unanswered(results) or self._tree.is_finished(piece):
             return 0
         if self._tree.is_ignored(piece):
             return 0

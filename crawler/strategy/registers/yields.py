@@ -29,7 +29,7 @@ _SHAPES = str.maketrans(
 
 
 def _shape(text: str) -> str:
-    """Its vowels, consonants and digits: few names begin with three consonants."""
+    """Returns its last vowels, consonants and digits: few names begin with three consonants."""
     return text[-3:].translate(_SHAPES)
 
 
@@ -56,7 +56,7 @@ class PieceYields:
         return np.asarray(means * [factors.get(_shape(text), 1.0) for text in candidates])
 
     def _factors(self) -> dict[str, float]:
-        """What each shape has brought, against what the regression makes of it."""
+        """Returns what each shape has brought, against what the regression makes of it."""
         if not self._sent:
             return {}
         sent = np.array(self._sent)
