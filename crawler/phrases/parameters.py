@@ -73,4 +73,6 @@ MAY_TELL_RECORDS_APART = re.compile(
 )
 
 # A field whose value belongs to the search, and not to the record.
-VARIES_WITH_QUERY = re.compile(r"(?i)score|rank|relevan|highlight|snippet|excerpt|match|position")
+VARIES_WITH_QUERY = re.compile(
+    r"(?i)score|rank|relevan|highlight|snippet|excerpt|position|matche[sd]|match$"
+)
