@@ -125,7 +125,7 @@ class ListingStrategy:
             return NoRequest(read, (Omission("short listing", left, example, ADVICE, documents=0),))
         if self._is_counted():
             return NoRequest(f"{read}, and gave all {count:,} that it counts")
-        example = "the listing has no total and no search, so nothing shows that it is whole"
+        example = "the listing has no total and no search, so nothing proves that it is whole"
         unchecked = Omission("unchecked listing", 1, example, ADVICE, Effect.UNTRIED)
         return NoRequest(f"{read}, with {count:,} documents and no total", (unchecked,))
 
