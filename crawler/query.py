@@ -136,6 +136,9 @@ class ListingOffer:
     # Dates, both given where it can list its changes since one.
     opened_on: str | None = None
     today: str | None = None
+    is_borne_out: bool = False  # its dates showed its latest reading to be whole
+    tokens_expire: bool = False  # so each page must be asked for soon after the one before
+    repeats_entries: bool = False  # as a feed's archive may, under the same id
 
 
 @dataclass(frozen=True)

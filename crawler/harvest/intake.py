@@ -11,6 +11,7 @@ from crawler.harvest.health.fields import FilledFields
 from crawler.harvest.health.record_texts import RecordTexts
 from crawler.harvest.keys.assigning import AskAgain, KeyAssigner
 from crawler.harvest.keys.shared import PageAddress
+from crawler.harvest.relisted import Relisted
 from crawler.harvest.state.crawl import Crawl
 from crawler.harvest.state.documents import needs_fetch
 from crawler.harvest.state.records import TEXT, TITLE, changes_between
@@ -28,6 +29,7 @@ class PageIntake:
     def __init__(self, crawl: Crawl, evidence: AnswerEvidence) -> None:
         self._crawl, self._source, self._evidence = crawl, crawl.source, evidence
         self._keys, self._texts = KeyAssigner(crawl), RecordTexts(crawl)
+        self._relisted = Relisted(crawl)
         self._field_tests: Counter[str] = Counter()
         self._with_response: set[int] | None = None  # documents, once a refresh has asked
         self.fields = FilledFields(crawl, "hits")
@@ -55,10 +57,12 @@ class PageIntake:
             except Trouble:
                 self._crawl.sessions.write(_recheck_of(address), None)
                 return ()
+            again = await self._less_copies(again)
             repeated.append((address, again))
             return again.hits
 
         own_address = PageAddress(request.query, request.page, cursor)
+        page = await self._less_copies(page)
         hits = await self._keys.assign(own_address, page.hits, ask_again)
         if request.purpose != DISCOVERY:
             await self._texts.test(request.query, hits)
@@ -67,6 +71,12 @@ class PageIntake:
             hits = await self._keys.assign(address, again.hits, None)
             await self._record(_recheck_of(address), again, hits, None)
         return answer
+
+    async def _less_copies(self, page: ResultPage) -> ResultPage:
+        offer = self._source.controls.listing
+        if not (offer and offer.repeats_entries) or offer.has_search:
+            return page
+        return replace(page, hits=tuple(await self._relisted.less_copies(page.hits, page.response)))
 
     async def _record(
         self,
@@ -90,8 +100,12 @@ class PageIntake:
         for number in map(documents.number_of, page.deleted):
             if number is not None and documents.state_of(number) in HELD:
                 documents.mark_gone(await self._crawl.stored(number))
+            elif number is not None:
+                self._relisted.note_deleted(number)
         if any(map(documents.shows_forgotten, page.hits)):
             page = replace(page, response=replace(page.response, is_partial=True))  # so not kept
+        if is_listing and not self._crawl.has_checked_listing:
+            await self._relisted.follow(list(map(self._crawl.as_wanted, page.hits)), page.response)
         if self._crawl.sessions.round > 1:
             await self._keep_missing_results(page)
             await self._notice_changes(page, ask_again, is_listing)
@@ -150,8 +164,10 @@ class PageIntake:
             if state is DocumentState.GONE and hit.content is Content.LINKED:
                 crawl.queue_link(number, hit)
             elif state is DocumentState.GONE and is_listing:
-                self._revise(await crawl.stored(number), hit, page.response)
+                crawl.revise_record(await crawl.stored(number), hit, page.response)
             elif state is DocumentState.INLINE and (hit.content is Content.INLINE or hit.files):
+                if number in self._relisted.followed:
+                    continue
                 await self._compare(number, hit, page.response, ask_again, is_listing)
 
     async def _compare(
@@ -173,7 +189,7 @@ class PageIntake:
             crawl.note_trouble("document", Trouble(cause, response))
             crawl.documents.note_unchecked(number)
             return
-        revise = partial(self._revise, stored, hit, response)
+        revise = partial(crawl.revise_record, stored, hit, response)
         if self.fields.keeps_stored(stored, hit.fields, revise):
             return
         changes = changes_between(stored, hit, crawl.rules.varying)
@@ -181,12 +197,6 @@ class PageIntake:
         is_in_doubt = untested and not (is_listing or {TITLE, TEXT}.intersection(changes))
         if not is_in_doubt or (ask_again and await self._test(number, hit, untested, ask_again)):
             revise()
-
-    def _revise(self, stored: history.AnyRow, hit: Hit, response: Response) -> None:
-        if needs_fetch(hit) or stored.file_characters is not None:
-            self._crawl.queue_files(stored, hit, response)
-        else:
-            self._crawl.documents.revise_record(stored, hit, response)
 
     async def _test(self, number: int, hit: Hit, names: list[str], ask_again: AskAgain) -> bool:
         """Learns which fields differ under the query that first found a record. False: not seen."""

@@ -13,8 +13,9 @@ from crawler.harvest.queries import QueryRunner
 from crawler.harvest.refresh import Revisits
 from crawler.harvest.saving import DocumentSaver
 from crawler.harvest.state.crawl import Crawl
-from crawler.query import Query
+from crawler.query import Ending, Query
 from crawler.store import history
+from crawler.store.schema import DocumentState
 from crawler.strategy.interfaces import NoRequest, PageRequest
 from crawler.web.gate import Gate
 
@@ -68,8 +69,11 @@ class Loop:
 
     async def _search_until_stop(self) -> NoRequest | Limit:
         crawl, fetches = self._crawl, self._fetches
+        is_listing = not crawl.has_checked_listing  # a listing's next page is due
         while True:
-            await fetches.catch_up(FETCH_BACKLOG if crawl.documents.held >= FIRST_DOCUMENTS else 0)
+            if not (is_listing and self._reads_ahead()):
+                is_early = crawl.documents.held < FIRST_DOCUMENTS
+                await fetches.catch_up(0 if is_early else FETCH_BACKLOG)
             if self._is_full(fetches.backlog + fetches.undecided):
                 await fetches.finish(retry=False)
                 if self._is_full():
@@ -80,13 +84,20 @@ class Loop:
                 crawl.tracker.review()
             move = self._next_move()
             if isinstance(move, PageRequest):
-                await self._queries.send(move)
+                answer = await self._queries.send(move)
+                is_listing = move.query.is_listing and answer.ending is Ending.MORE
             elif await self._do_what_is_left():
                 continue
             elif isinstance(move, Limit) or await self._health.index_was_whole(self._queries.send):
                 return move
             else:  # a part of the index was missing for a while, and is back
                 crawl.next_round()
+
+    def _reads_ahead(self) -> bool:
+        """Returns whether documents must wait, since a token would expire while they came."""
+        offer, documents = self._crawl.source.controls.listing, self._crawl.documents
+        waiting = documents.count(DocumentState.PENDING)
+        return bool(offer and offer.tokens_expire) and not self._is_full(waiting)
 
     def _next_move(self) -> PageRequest | NoRequest | Limit:
         crawl, budget = self._crawl, self._crawl.progress.round_budget

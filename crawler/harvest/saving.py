@@ -137,7 +137,8 @@ class DocumentSaver:
         size = len(before) + (stored.file_characters or 0)
         if not is_chosen and len(document.whole_text) < MUCH_SHORTER * size:
             return False
-        if not before or (stored.title and stored.title == document.title):
+        titles = stored.title, (stored.hit or {}).get("title")
+        if not before or (document.title and document.title in titles):
             return True
         found = words_of(f"{document.title} {document.text}")
         return before == document.text or resembles(words_of(before), found)

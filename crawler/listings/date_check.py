@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 EDGE = 25  # records; two such edges miss the loss of a random tenth once in 200 times
+LOOSE_TOTAL = 0.01  # a total may be an estimate, and is not worth a second reading for less
 LARGEST_EDGE = 2000  # records; a bulk import shares one date, and is not worth reading twice
 
 
@@ -56,6 +57,11 @@ class DateCheck:
     loses_records: bool = False  # an edge had fewer than expected, so parts would too
     is_cut: bool = False
 
+    @property
+    def is_borne_out(self) -> bool:
+        """Whether both edges held just what the list did, or it was read again in parts."""
+        return self.edges_borne_out == 2 or self.is_cut
+
     def note(self, stamps: Iterable[str], deleted: int) -> bool:
         """Counts one page of the list or of a window. Returns whether to read the next."""
         tally, window = self.tally, self.windows[0] if self.windows else Window()
@@ -80,11 +86,13 @@ class DateCheck:
         """Queues the edges, if the list has any. Returns the gaps that are now known."""
         tally, self.tally = self.tally, _Tally()
         self.length, self.span, self.total, self.doubt = tally.records, tally.span, total, doubt
-        if tally.settled > EDGE and not tally.is_unusable:
+        if tally.is_unusable:
+            self.span = ("", "")
+        elif tally.settled > EDGE:
             until, before = _bound(tally.earliest, tally.settled, outward=-1)
             since, after = _bound(tally.latest, tally.settled, outward=1)
             self.windows = [Window(until=until, expected=before), Window(since, expected=after)]
-        return self._doubts_left()
+        return self._parts_or_doubts()
 
     def end_window(self) -> list[str]:
         """Queues what the window that was just read calls for. Returns the gaps now known."""
@@ -92,14 +100,14 @@ class DateCheck:
         if window.expected is None:
             return self._end_part(window, tally)
         if tally.is_unusable:
-            self.windows.clear()
+            self.windows, self.span = [], ("", "")
         elif tally.settled > window.expected or tally.records >= self.length:
             self.windows, self.is_cut = [], True
             inexact = [self._cut("its dates select too few records")] * self.loses_records
             return inexact + self._split(Window(), *self.span)
         self.loses_records |= tally.settled < window.expected
         self.edges_borne_out += tally.settled == window.expected > 0 and not tally.is_unusable
-        return self._doubts_left()
+        return self._parts_or_doubts()
 
     def _end_part(self, part: Window, tally: _Tally) -> list[str]:
         if tally.is_unusable or (tally.records >= self.length and not tally.settled):
@@ -120,7 +128,12 @@ class DateCheck:
         self.windows += [each for each in around if each.holds(each.since or each.until)]
         return [self._cut(f"so many have the date {first}")]
 
-    def _doubts_left(self) -> list[str]:
+    def _parts_or_doubts(self) -> list[str]:
+        """Once no edge is left, queues the parts of a list that is short of its total."""
+        is_short = self.length < (1 - LOOSE_TOTAL) * (self.total or 0)
+        if is_short and not (self.windows or self.loses_records) and self.span[0] < self.span[1]:
+            self.is_cut = True
+            return self._split(Window(), *self.span)
         return [self.doubt] if self.doubt and not self.windows and self.edges_borne_out < 2 else []
 
     def _cut(self, why: str) -> str:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import replace
+from datetime import timedelta
 
 from crawler.errors import CursorExpired, Trouble
 from crawler.listings.profile import ListingKind, ListingProfile
@@ -21,6 +22,8 @@ from crawler.search.profile import SiteProfile
 from crawler.search.searching.hits import hit_of
 from crawler.source import Content, Hit
 from crawler.web.client import WebClient
+
+SHORT_LIFE = timedelta(hours=1)  # of a token: 1,000 pages and their files take 33 minutes
 
 _READERS = {
     ListingKind.OAI: oai.read_oai,
@@ -60,6 +63,7 @@ class ListingFiles:
             else:
                 profile.repeats_choices = repeats
                 return found
+        profile.tokens_expire |= isinstance(troubles[0], CursorExpired)
         raise troubles[0]
 
     async def _get(self, request: Request) -> tuple[Response, ListingFile]:
@@ -70,6 +74,7 @@ class ListingFiles:
         if file.error:
             failure = CursorExpired if file.error.startswith("badResumptionToken") else Trouble
             raise failure(f"{request.url[:200]} answers with {file.error}", response)
+        profile.tokens_expire |= file.token_life is not None and file.token_life < SHORT_LIFE
         return response, file
 
     def following(self, request: Request, file: ListingFile, pages: int) -> Request | None:
@@ -83,14 +88,18 @@ class ListingFiles:
     def hits(self, file: ListingFile) -> list[Hit]:
         hits: dict[tuple[str, str], Hit] = {}  # records that share a key and differ are all kept
         for entry in file.entries:
-            if self._profile.has_texts:
-                entry = replace(entry, whole=True)
-            hit = self._link(entry) if self._profile.shapes else hit_of(entry, self._site.identity)
+            hit = self._link(entry) if self._profile.shapes else self._record(entry)
             if hit:
                 text = "" if hit.content is Content.LINKED else f"{hit.title} {hit.text}"
                 hit = replace(hit, modified=file.modified.get(entry.url))
                 hits.setdefault((hit.key, text), hit)
         return list(hits.values())
+
+    def _record(self, entry: Entry) -> Hit:
+        identity = self._site.identity
+        hit = hit_of(replace(entry, whole=True) if self._profile.has_texts else entry, identity)
+        named = hit_of(entry.keyed_as or entry, identity)
+        return replace(hit, key=named.key, key_kind=named.key_kind)
 
     def _link(self, entry: Entry) -> Hit | None:
         """Under the key that the search would give it."""

@@ -155,6 +155,7 @@ class _Opening:
         length = len(candidate.file.entries)
         if listing.is_one_file and is_a_usual_limit(length):
             listing.cut_at = length if await self._sitemap_has_more(candidate, site) else None
+        listing.is_followed = True
         source = ListingSource(settings, self._client.web, documents, listing)
         page = await source.read_opening_page()
         if not (page.hits or page.cursor):

@@ -34,6 +34,15 @@ class ListingProfile:
     )
     paging: PageParameter | None = None  # where it names no next page
     repeats_choices: bool = False  # with a token of OAI-PMH
+    tokens_expire: bool = False  # soon, so that no document is fetched between two pages
+    # The links of records in OAI-PMH.
+    pages_tried: int = 0
+    pages_compared: int = 0  # those of them that came
+    pages_have_more: bool = False
+    prefixes: dict[str, bool] = field(default_factory=dict)  # of DOIs: whether they lead back
+    other_hosts: list[str] = field(default_factory=list)  # to which they are not followed
+    is_followed: bool = False  # False until records that were stored without that are read again
+    is_borne_out: bool = False  # its dates showed its latest reading to be whole
     opened_on: str = field(default_factory=today)
     gaps: list[str] = field(default_factory=list)  # what its latest reading may have missed
     skipped: int = 0  # the sitemaps that it passed over, since their like held no documents

@@ -96,6 +96,10 @@ class ListingReader:
         ending = Ending.REJECTED if self._start.gaps else Ending.LAST
         return ResultPage((), self._finish(), ending, None, nothing)
 
+    def first_cursor(self) -> str:
+        """Returns a cursor from which the listing is read again."""
+        return _CURSOR.dump_json([self._first_place()], exclude_defaults=True).decode()
+
     def _first_place(self) -> _Place:
         is_dated = self._profile.kind is ListingKind.OAI and not self._profile.has_search
         dates = DateCheck(f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}") if is_dated else None
@@ -117,6 +121,7 @@ class ListingReader:
         """Stores what was passed over. Returns the total of a list that was read in parts."""
         start, dates = self._start, self._start.dates
         self._profile.gaps, self._profile.skipped = list(start.gaps), start.skipped
+        self._profile.is_borne_out = bool(dates and dates.is_borne_out)
         return Total(max(0, dates.total)) if dates and dates.is_cut and dates.total else None
 
     @property

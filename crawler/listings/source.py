@@ -8,9 +8,10 @@ from crawler.errors import Trouble
 from crawler.listings.files import ListingFiles, read_file
 from crawler.listings.profile import SAVED_AS, ListingKind, ListingProfile
 from crawler.listings.reader import ListingReader
+from crawler.listings.record_links import RecordLinks
 from crawler.messages import Response
 from crawler.omissions import Effect, Omission
-from crawler.query import WHOLE_LISTING, Controls, ListingOffer, Query
+from crawler.query import WHOLE_LISTING, Controls, Ending, ListingOffer, Query
 from crawler.reading.listing_formats import oai
 from crawler.search.describe import source_file
 from crawler.search.discovery.layout import layout_pins
@@ -29,9 +30,18 @@ class ListingSource:
         self._settings, self._search, self.listing = settings, search, listing
         self._files = ListingFiles(listing, search.profile, web)
         self._reader = ListingReader(listing, self._files)
+        chosen, self._links = settings.results, None
+        is_inline = bool(chosen.text) if chosen.inline is None else chosen.inline
+        if self._is_repository and not (is_inline or chosen.link or settings.document.url):
+            self._links = RecordLinks(listing, search, follows_all=chosen.inline is False)
+        self._has_begun = False  # a reading of the whole list, in this process
         self.opening_pages = list(search.opening_pages)
         self._ahead: dict[int, ResultPage] = {}  # read to open it, and not yet asked for
         self._revision, self._last_saved = 0, listing.to_json()
+
+    @property
+    def _is_repository(self) -> bool:
+        return self.listing.kind is ListingKind.OAI and not self.listing.has_search
 
     async def read_ahead(self) -> ResultPage:
         """The next page, which is kept for when the harvest asks for it."""
@@ -42,17 +52,25 @@ class ListingSource:
 
     async def read_opening_page(self) -> ResultPage:
         """For a source with no search. The strategy goes on from its cursor."""
-        page = await self._reader.page(self.listing.urls, None)
+        page = await self.page(WHOLE_LISTING, 1, None)
         self.opening_pages = [(WHOLE_LISTING, 1, page)]
         return page
 
     @property
     def controls(self) -> Controls:
         listing = self.listing
-        is_dated = listing.kind is ListingKind.OAI and not listing.has_search
-        days = (listing.opened_on, today()) if is_dated else (None, None)
-        gaps = tuple(listing.gaps)
-        offer = ListingOffer(listing.name, listing.has_search, self.page_size, gaps, *days)
+        lists_changes = self._is_repository and (listing.is_followed or not self._links)
+        offer = ListingOffer(
+            listing.name,
+            listing.has_search,
+            self.page_size,
+            tuple(listing.gaps),
+            opened_on=listing.opened_on if self._is_repository else None,
+            today=today() if lists_changes else None,
+            is_borne_out=listing.is_borne_out,
+            tokens_expire=listing.tokens_expire,
+            repeats_entries=listing.kind is ListingKind.FEED,
+        )
         return replace(self._search.controls, listing=offer)
 
     @property
@@ -93,6 +111,14 @@ class ListingSource:
             example = f"{count:,} sitemaps were not read, since those named alike had no documents"
             advice = "If documents are missing, give a word from them with --seed-word"
             found.append(Omission("skipped sitemap", count, example, advice, Effect.UNTRIED))
+        if hosts := listing.other_hosts:
+            example = f"some records link only to other sites, such as {hosts[0]}"
+            advice = "To fetch those pages too, set `inline = false` under [results]"
+            found.append(Omission("other site", len(hosts), example, advice, Effect.UNTRIED))
+        if self._links and self._links.pages_fail:
+            example = "no page of a record could be fetched, so the records are stored as snippets"
+            advice = "If the metadata is all that you want, set `inline = true` under [results]"
+            found.append(Omission("failed record page", 1, example, advice, documents=0))
         return found
 
     def source_file(self, given: Mapping[str, Any]) -> str:
@@ -123,7 +149,20 @@ class ListingSource:
         urls = self.listing.urls
         if query != WHOLE_LISTING:
             urls = (oai.first_url(urls[0], since=query.choices[0].value),)
-        return await self._reader.page(urls, cursor if number > 1 else None)
+        page = await self._reader.page(urls, cursor if number > 1 else None)
+        if not self._links:
+            return page
+        listing, is_whole = self.listing, query == WHOLE_LISTING
+        self._has_begun |= is_whole and number == 1
+        has_spared = self._links.has_spared
+        page = replace(page, hits=await self._links.followed(page.hits, not page.cursor))
+        if has_spared and listing.pages_have_more:  # so the records before need their pages too
+            listing.is_followed = False
+            if is_whole:
+                self._has_begun = True
+                return replace(page, ending=Ending.MORE, cursor=self._reader.first_cursor())
+        listing.is_followed |= is_whole and self._has_begun and page.ending is Ending.LAST
+        return page
 
     async def fetch_document(
         self, url: str, etag: str | None = None, modified: str | None = None, known_title: str = ""

@@ -9,7 +9,7 @@ from lxml import etree
 
 from crawler.errors import Refused
 from crawler.messages import Response
-from crawler.reading.xml import parse_xml
+from crawler.reading.xml import parse_xml, xhtml_text
 
 MAX_DEPTH = 100
 # Storing a record copies it twice, and all of that must fit in the memory allowed for a page.
@@ -108,7 +108,9 @@ def _element(element: etree._Element, depth: int) -> Any:
         raise Refused(f"the XML is nested over {MAX_DEPTH} levels deep")
     children = [child for child in element if isinstance(child.tag, str)]
     mixed = (element.text or "").strip() or any((child.tail or "").strip() for child in children)
-    if mixed or element.get("type") == "xhtml":
+    if element.get("type") == "xhtml":
+        return xhtml_text(element)
+    if mixed:
         return "".join(map(str, element.itertext())).strip()
     if _local(element.tag) == "arr":
         return [_element(child, depth + 1) for child in children]

@@ -63,7 +63,7 @@ def files_of_page(page: Page, text: str) -> tuple[FileLink, ...]:
     for anchor, rank, link in linked:
         is_only = len(linked) == 1 and extension(link.name) not in DATA
         may_be_elsewhere = is_cover and (rank or is_only) and not is_declared
-        if _is_same_site(link.url, page.url) or (may_be_elsewhere and _is_a_button(anchor)):
+        if is_same_site(link.url, page.url) or (may_be_elsewhere and _is_a_button(anchor)):
             found.append((rank, link))
     return _each_once(found, page.url)
 
@@ -73,7 +73,7 @@ def files_of_hit(page: Page, item: LexborNode, own_url: str | None) -> tuple[Fil
         (rank, link)
         for anchor, rank, link in _linked(page, item)
         if (rank and _is_a_button(anchor))
-        or (_is_same_site(link.url, page.url) and (rank or not _is_in_prose(anchor)))
+        or (is_same_site(link.url, page.url) and (rank or not _is_in_prose(anchor)))
     ]
     return _each_once(found, own_url or "")
 
@@ -94,7 +94,7 @@ def _in_record(record: Entry, base: str) -> Iterator[tuple[int, FileLink]]:
         for value in strings(values) if _FILE_KEY.search(key) else ():
             if _ADDRESS.fullmatch(value) and (url := web_url(base, value)):
                 is_file = extension(name := file_name(url)) in TEXTS or ("pdf" in key and not name)
-                if is_file and _is_same_site(url, base):
+                if is_file and is_same_site(url, base):
                     yield PLAIN, FileLink(url, name)
 
 
@@ -160,7 +160,7 @@ def _framed(page: Page, is_cover: bool) -> Iterator[tuple[int, FileLink]]:
         is_tiny = attribute(node, "width") in ("0", "1") or attribute(node, "height") in ("0", "1")
         if name := file_name(url):
             yield OFFERED, FileLink(url, name)
-        elif is_cover and _is_same_site(url, page.url) and not is_tiny:
+        elif is_cover and is_same_site(url, page.url) and not is_tiny:
             yield OFFERED, FileLink(url, attribute(node, "title"), Promise.CONTENT)
 
 
@@ -170,7 +170,7 @@ def _sent_to(page: Page) -> Iterator[tuple[int, FileLink]]:
         refresh = _REFRESH.search(attribute(node, "content"))
         if not (refresh and (name := file_name(address := refresh[1]))):
             continue
-        if (url := page.absolute(address)) and _is_same_site(url, page.url):
+        if (url := page.absolute(address)) and is_same_site(url, page.url):
             yield OFFERED, FileLink(url, name)
 
 
@@ -221,7 +221,7 @@ def _is_a_button(anchor: LexborNode) -> bool:
     return len(beside) <= BUTTON_NOTE and not re.search(r"://|www\.", anchor.text())
 
 
-def _is_same_site(url: str, other: str) -> bool:
+def is_same_site(url: str, other: str) -> bool:
     """Files are often on a host beside the site's, such as files.example.org."""
     host, own = host_of(url), host_of(other)
     if host == own or own.rpartition(".")[2].isdigit():  # an IP address has no hosts beside it

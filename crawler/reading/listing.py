@@ -49,6 +49,7 @@ class Entry:
     whole: bool  # `text` is the document, not a snippet of it
     fields: Mapping[str, Any] = field(default_factory=dict)
     files: tuple[FileLink, ...] = ()
+    keyed_as: "Entry | None" = None  # the reading whose words gave stored documents their keys
 
 
 @dataclass(frozen=True)

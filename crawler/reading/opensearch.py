@@ -21,11 +21,11 @@ def search_url(response: Response) -> str | None:
     usable = [
         offer
         for offer in offers
-        if offer.get("type") in _TYPES
+        if _type_of(offer) in _TYPES
         and str(offer.get("method", "get")).lower() == "get"
         and offer.get("rel", "results") == "results"
     ]
-    for offer in sorted(usable, key=lambda offer: _TYPES.index(offer["type"])):
+    for offer in sorted(usable, key=lambda offer: _TYPES.index(_type_of(offer))):
         pairs = [f"{p.get('name')}={p.get('value')}" for p in _objects(offer.get("Param"))]
         template = str(offer.get("template", ""))
         template += ("&" if "?" in template else "?") + "&".join(pairs) if pairs else ""
@@ -33,6 +33,11 @@ def search_url(response: Response) -> str | None:
         if url and _MARK in url:
             return url.replace(_MARK, "{query}")
     return None
+
+
+def _type_of(offer: dict[str, Any]) -> str:
+    """Returns it without parameters, such as the profile that OPDS adds."""
+    return str(offer.get("type")).partition(";")[0].strip()
 
 
 def _objects(value: Any) -> list[dict[str, Any]]:

@@ -20,6 +20,7 @@ from crawler.reading.listing import (
     check_hit_count,
     is_cut_short,
 )
+from crawler.reading.publications import with_feed_files
 from crawler.reading.record_values import link_in, says_it_is_cut, text_of, with_plain_texts
 from crawler.reading.selectors import value_at
 
@@ -72,7 +73,7 @@ def read_records(response: Response, layout: RecordLayout | None, query: str | N
     )
     if records:
         entries = tuple(_entry(record, layout, response.url) for record in records)
-        entries = with_files(entries, response)
+        entries = with_feed_files(with_files(entries, response), response)
         if lost := _lost_path(records, layout):
             return Listing(Verdict.UNKNOWN, message=f"its records have no `{lost}`")
         return Listing(Verdict.HITS, entries, total, following, says_last(around))

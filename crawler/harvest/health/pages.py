@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from crawler.harvest.health.cut_texts import lacks_word
 from crawler.harvest.likeness import LIKENESS, resembles, words_of
 from crawler.harvest.state.documents import Fetch
+from crawler.reading.terms import split_words
 from crawler.source import Content, Document
 
 TOO_MANY = 3  # pages in a row, or with one body, which do not show what their hits did
@@ -39,6 +40,8 @@ class FetchedPage:
         """Returns its words less its titles. A listed page of numbers has only its title."""
         fetch, document = self.fetch, self.document
         words = words_of(document.whole_text, document.title, fetch.title)
+        if not words and "html" not in document.media_type:  # a file's one line is its title too
+            words = set(split_words(document.whole_text))
         return frozenset(words if words or fetch.title or fetch.text else [document.title])
 
 

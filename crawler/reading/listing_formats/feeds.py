@@ -1,6 +1,6 @@
 """Reads a feed: Atom, RSS, JSON Feed, or a catalogue in OPDS 1 or 2."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -8,24 +8,31 @@ from lxml import etree
 
 from crawler.errors import Trouble
 from crawler.messages import Response
+from crawler.reading import feed_markup
 from crawler.reading.api_metadata import next_in_headers
 from crawler.reading.data import format_of, parse_data, strings
-from crawler.reading.file_types import TEXTS, extension, file_name
-from crawler.reading.html import web_url
-from crawler.reading.listing import Entry
+from crawler.reading.feed_markup import Link, links_in
+from crawler.reading.listing import Entry, is_cut_short
 from crawler.reading.listing_formats.file import ListingFile, latest_moment
-from crawler.reading.record_values import link_in
+from crawler.reading.publications import is_publication, json_links
+from crawler.reading.record_values import text_of
 from crawler.reading.records import RecordLayout, read_records
 from crawler.reading.selectors import value_at
-from crawler.reading.xml import parse_xml
-from crawler.source import FileLink
+from crawler.reading.xml import parse_xml, xhtml_text
 
-_ACQUISITION = "http://opds-spec.org/acquisition"
+UPDATED = "updated || date_modified"  # in an entry's fields
+
 _CRAWLABLE = "http://opds-spec.org/crawlable"  # a catalogue's one feed of all its entries
 _BODY = "content || encoded || content_text || content_html"
-_FREE = f'["link_{_ACQUISITION}/open-access", "link_{_ACQUISITION}"]'
-_NEXT = """(feed || rss.channel || @) | link_next || "link_prev-archive" || next_url
-    || links[?rel == 'next'].href"""
+# Stored layouts have these paths. Any other is the user's, and is taken at its word.
+_USUAL = RecordLayout(
+    "", id="id || guid", link="link || url", title="title", markup=True,
+    text=f"{_BODY} || summary || description",
+)  # fmt: skip
+_OPDS_2 = RecordLayout(
+    "publications", id="metadata.identifier", title="metadata.title",
+    text="metadata.description", total="metadata.numberOfItems",
+)  # fmt: skip
 
 
 def feed_layout(response: Response) -> RecordLayout | None:
@@ -36,81 +43,130 @@ def feed_layout(response: Response) -> RecordLayout | None:
 def _layout_of(data: Any, body: bytes) -> RecordLayout | None:
     if not isinstance(data, dict):
         return None
-    usual = RecordLayout("", id="id || guid", link="link || url", title="title", markup=True)
-    usual = replace(usual, text=f"{_BODY} || summary || description")
     if list(data) == ["feed"] and body.lstrip()[:1] != b"{":
         is_html = b'type="html"' in body or b"type='html'" in body
-        return replace(usual, hits="feed.entry", total="feed.totalResults", markup=is_html)
+        return replace(_USUAL, hits="feed.entry", total="feed.totalResults", markup=is_html)
     if list(data) == ["rss"]:
-        return replace(usual, hits="rss.channel.item", total="rss.channel.totalResults")
+        return replace(_USUAL, hits="rss.channel.item", total="rss.channel.totalResults")
     if value_at("RDF.channel", data):
-        return replace(usual, hits="RDF.item")
+        return replace(_USUAL, hits="RDF.item")
     if "jsonfeed.org" in str(data.get("version")):
-        return replace(usual, hits="items", markup=not value_at("items[].content_text", data))
-    if "metadata" in data and data.keys() & {"publications", "navigation"}:
-        parts = {"id": "identifier", "title": "title", "text": "description"}
-        paths: dict[str, Any] = {name: f"metadata.{key}" for name, key in parts.items()}
-        return RecordLayout("publications", total="metadata.numberOfItems", **paths)
+        return replace(_USUAL, hits="items", markup=not value_at("items[].content_text", data))
+    is_grouped = value_at("groups[].[publications, navigation][]", data)
+    if "metadata" in data and (is_grouped or data.keys() & {"publications", "navigation"}):
+        return _OPDS_2
     return None
 
 
 def read_feed(response: Response, layout: RecordLayout) -> ListingFile:
-    data = parse_data(response)
+    data, base = parse_data(response), response.url
     if _layout_of(data, response.body) is None:
         raise Trouble("it is not a well-formed feed")
-    listing, base = read_records(response, layout, None), response.url
-    children = list(strings(value_at("[navigation[].href, groups[].navigation[].href]", data)))
-    children += strings(value_at("groups[].links[?rel == 'self'].href", data))
-    entries, root = listing.entries, None
+    if layout.hits == _OPDS_2.hits:
+        layout = replace(layout, hits="[publications, groups[].publications[]][]")
+    listing = read_records(response, layout, None)
     if format_of(response) == "xml" and (root := parse_xml(response.body)) is not None:
-        lists = {(e.findtext("{*}id") or "").strip(): _lists_in(e) for e in root.iter("{*}entry")}
-        children = [url for entry in root.iter("{*}entry") for url in _lists_in(entry)]
-        entries = tuple(entry for entry in entries if not lists.get(entry.id or ""))
-    own = _urls(base, strings(value_at("feed.link_self", data))) or (base,)
-    is_start = children or set(own) & set(_urls(base, strings(value_at("feed.link_start", data))))
-    crawlable = _urls(base, strings(value_at(f'feed."link_{_CRAWLABLE}"', data)))
+        channel = root.find("{*}channel")
+        links = links_in(root if channel is None else channel, base)
+        entries, children = _read_xml(root, listing.entries, layout, base)
+    else:
+        links = json_links(data.get("links"), base)
+        links += json_links([{"rel": "next", "href": data.get("next_url")}], base)
+        entries = [_from_json(entry, layout) for entry in listing.entries]
+        children = _lists_in_json(data, base)
+    own = _urls(links, "self") or [base]
+    is_start = children or set(own) & set(_urls(links, "start"))
+    crawlable = _urls(links, _CRAWLABLE)
     if is_start and crawlable and not set(crawlable) & {base, *own}:
-        entries, children = (), list(crawlable[:1])
-    following, in_header = link_in(value_at(_NEXT, data)), next_in_headers(response)
-    search = link_in(value_at("feed.link_search", data)) if is_start else None
-    dates = "updated || date_modified"
+        entries, children = [], crawlable[:1]
+    following = _urls(links, "next") + _urls(links, "prev-archive")
+    in_header = next_in_headers(response)
     return ListingFile(
-        tuple(_completed(entry, layout, base) for entry in entries),
-        _urls(base, children),
-        web_url(base, following) if following else in_header.url if in_header else None,
+        tuple(entries),
+        tuple(dict.fromkeys(children)),
+        following[0] if following else in_header.url if in_header else None,
         listing.total.count if listing.total and entries and not children else None,
         is_whole=bool(children) or "" in value_at("[feed.complete, rss.channel.complete]", data),
-        modified={e.url: latest_moment(value_at(dates, e.fields)) for e in entries if e.url},
-        search_url=search and web_url(base, search),
+        modified={e.url: latest_moment(value_at(UPDATED, e.fields)) for e in entries if e.url},
+        search_url=next(iter(_urls(links, "search")), None) if is_start else None,
     )
 
 
-def _lists_in(entry: etree._Element) -> list[str]:
-    """The feeds that an entry of a catalogue leads to, unless it is a publication itself."""
-    links = [link.attrib for link in entry.iterchildren("{*}link")]
-    if any(link.get("rel", "").startswith(_ACQUISITION) for link in links):
-        return []
+def _read_xml(
+    root: etree._Element, read: Sequence[Entry], layout: RecordLayout, base: str
+) -> tuple[list[Entry], list[str]]:
+    """Returns the entries that are documents, and the feeds that the others lead to."""
+    nodes = feed_markup.entries_in(root)
+    links = [links_in(node, base) for node in nodes]
+    lists = list(map(_lists_among, links))
+    entries = list(read)
+    if len(nodes) == len(read):  # or else the user's `hits` chooses among them
+        entries = [
+            _from_xml(entry, node, layout, base, is_publication(own))
+            for entry, node, own, named in zip(read, nodes, links, lists, strict=True)
+            if not named
+        ]
+    return entries, [url for named in lists for url in named]
+
+
+def _lists_among(links: Sequence[Link]) -> list[str]:
+    """Returns the feeds that an entry of a catalogue leads to, unless it is a publication."""
+    has_page = any(link.relation == "alternate" and link.is_page for link in links)
     return [
-        link.get("href", "")
-        for link in links
-        if "atom+xml" in (kind := link.get("type", "")) and "type=entry" not in kind
-        if link.get("rel", "subsection") == "subsection"
-        or ("opds" in kind and link.get("rel") != "related")
+        link.url
+        for link in ([] if is_publication(links) else links)
+        if "atom+xml" in (kind := link.media_type) and "type=entry" not in kind
+        if link.relation == "subsection"
+        or (link.relation == "alternate" and not has_page)
+        or ("opds" in kind and link.relation != "related")
     ]
 
 
-def _completed(entry: Entry, layout: RecordLayout, base: str) -> Entry:
-    """A summary is no document where a page stands behind it. A publication's text is its file."""
-    if any(_ACQUISITION in name for name in entry.fields):
-        offered = _urls(base, strings(value_at(_FREE, entry.fields)))
-        files = [
-            FileLink(url, name) for url in offered if extension(name := file_name(url)) in TEXTS
-        ]
-        return replace(entry, files=tuple(files[:1]))
-    is_chosen = layout.text is None or not layout.text.startswith(_BODY)
-    has_text = is_chosen or not entry.url or isinstance(value_at(_BODY, entry.fields), str)
-    return replace(entry, whole=entry.whole and has_text)
+def _lists_in_json(data: dict[str, Any], base: str) -> list[str]:
+    named = json_links(value_at("[navigation, groups[].navigation[]][]", data), base)
+    groups = json_links(value_at("groups[].links[]", data), base)
+    return [link.url for link in named if "html" not in link.media_type] + _urls(groups, "self")
 
 
-def _urls(base: str, links: Iterable[str]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(filter(None, (web_url(base, link) for link in links if link))))
+def _from_xml(
+    plain: Entry, node: etree._Element, layout: RecordLayout, base: str, is_book: bool
+) -> Entry:
+    """Returns the entry as its format means it. `plain` was read as any record is."""
+    entry = replace(plain, keyed_as=_as_keyed(plain, node, layout))
+    if layout.title == _USUAL.title:
+        entry = replace(entry, title=feed_markup.title_of(node))
+    if layout.link == _USUAL.link and not (layout.url or is_book):
+        entry = replace(entry, url=feed_markup.page_of(node, base) or plain.url)
+    if layout.text != _USUAL.text:
+        return entry
+    content = feed_markup.content_of(node)
+    entry = replace(entry, text=content or feed_markup.summary_of(node))
+    return entry if is_book else _whole_if(bool(content), entry, layout)
+
+
+def _as_keyed(plain: Entry, node: etree._Element, layout: RecordLayout) -> Entry:
+    """Returns the reading that keys are made of. In it, the blocks of XHTML run together."""
+    keyed = plain.keyed_as or plain
+    for part in () if keyed.id or keyed.url else node.findall("*[@type='xhtml']"):
+        if text_of(xhtml_text(part), layout.markup) == keyed.text:
+            return replace(keyed, text=text_of("".join(map(str, part.itertext())), layout.markup))
+    return keyed
+
+
+def _from_json(plain: Entry, layout: RecordLayout) -> Entry:
+    if layout.title == _OPDS_2.title:  # it may be given in several languages
+        title = next(strings(value_at(layout.title, plain.fields)), plain.title)
+        return replace(plain, title=" ".join(title.split()), keyed_as=plain.keyed_as or plain)
+    if layout.text != _USUAL.text:
+        return plain
+    return _whole_if(bool(text_of(value_at(_BODY, plain.fields))), plain, layout)
+
+
+def _whole_if(has_content: bool, entry: Entry, layout: RecordLayout) -> Entry:
+    """A summary is no document where a page stands behind it."""
+    is_part = entry.url and (not has_content or is_cut_short(entry.text))
+    return replace(entry, whole=layout.inline and not is_part)
+
+
+def _urls(links: Iterable[Link], relation: str) -> list[str]:
+    return [link.url for link in links if link.relation == relation]

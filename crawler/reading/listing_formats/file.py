@@ -20,6 +20,7 @@ class ListingFile:
     deleted: tuple[str, ...] = ()  # ids
     modified: Mapping[str | None, datetime | None] = field(default_factory=dict)  # by URL
     stamps: tuple[str, ...] = ()  # OAI-PMH's, of deleted records too; empty where one is malformed
+    token_life: timedelta | None = None  # for which `next` stays valid, where it says
     search_url: str | None = None  # of a search that covers the same documents
     error: str | None = None  # OAI-PMH's code and words for a refusal
 

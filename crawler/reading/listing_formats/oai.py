@@ -1,7 +1,10 @@
 """Reads an answer of OAI-PMH, and writes its requests."""
 
+import html
 import re
+from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 from urllib.parse import unquote_plus, urlencode
 
 from crawler.errors import Trouble
@@ -10,6 +13,7 @@ from crawler.reading.data import format_of, strings
 from crawler.reading.html import web_url
 from crawler.reading.listing import Entry
 from crawler.reading.listing_formats.file import ListingFile, latest_moment
+from crawler.reading.record_values import text_of
 from crawler.reading.records import RecordLayout, read_records
 from crawler.reading.selectors import value_at
 from crawler.reading.urls import parameters_of
@@ -21,6 +25,9 @@ CHOICES = ("metadataPrefix", "set", "from", "until")
 _ARGUMENTS = ("verb", "identifier", TOKEN, *CHOICES)
 _ROOT = re.compile(rb"<(\w+:)?OAI-PMH[\s>]")
 _STAMP = re.compile(r"(19|20)\d\d-\d\d-\d\d(T\d\d:\d\d:\d\dZ)?")
+_TITLE = "metadata.*.title"
+_MARKUP = re.compile(r"</[a-zA-Z][\w:]*>|<(?:br|p) ?/?>")
+_ENTITY = re.compile(r"&#?\w+;")
 _RECORDS = '"OAI-PMH".ListRecords.record'
 
 
@@ -31,7 +38,7 @@ def is_oai(response: Response) -> bool:
 def oai_layout(url: str) -> RecordLayout:
     is_dublin_core = parameters_of(url)["metadataPrefix"] == "oai_dc"
     text = "metadata.*.[description, abstract]" if is_dublin_core else None
-    return RecordLayout(_RECORDS, id="header.identifier", title="metadata.*.title", text=text)
+    return RecordLayout(_RECORDS, id="header.identifier", title=_TITLE, text=text)
 
 
 def first_url(url: str, since: str | None = None) -> str:
@@ -69,11 +76,13 @@ def read_oai(response: Response, layout: RecordLayout) -> ListingFile:
         raise Trouble("it has no ListRecords")
     as_xml = replace(response, headers={"content-type": "text/xml"})
     read = read_records(as_xml, layout, None).entries
-    entries = tuple(_with_link(entry) for entry in read if not _is_deleted(entry))
+    entries = tuple(_completed(entry, layout) for entry in read if not _is_deleted(entry))
     stamp = "header.datestamp || header.dateStamp"
     token = records.find(f"{{*}}{TOKEN}")
     text = "" if token is None else (token.text or "").strip()
     size = "" if token is None else token.get("completeListSize", "")
+    sent = latest_moment(root.findtext("{*}responseDate"))
+    expires = None if token is None else latest_moment(token.get("expirationDate"))
     return ListingFile(
         entries,
         next={TOKEN: text} if text not in ("", "0") else None,  # pycsw ends with 0, which restarts
@@ -82,20 +91,34 @@ def read_oai(response: Response, layout: RecordLayout) -> ListingFile:
         deleted=tuple(entry.id for entry in read if entry.id and _is_deleted(entry)),
         modified={e.url: latest_moment(value_at(stamp, e.fields)) for e in entries if e.url},
         stamps=tuple(_well_formed(str(value_at(stamp, entry.fields))) for entry in read),
+        token_life=expires - sent if expires and sent else None,
     )
 
 
 def links_of(entry: Entry) -> list[str]:
     """A record may name its page after a DOI or a handle."""
-    named = strings(value_at("metadata.*.[identifier, relation]", entry.fields))
-    links = (web_url(text, text) for text in named if text.startswith(("http://", "https://")))
-    return list(filter(None, [entry.url, *links]))
+    return list(filter(None, [entry.url, *addresses_in(entry.fields, "[identifier, relation]")]))
 
 
-def _with_link(entry: Entry) -> Entry:
-    named = strings(value_at("metadata.*.identifier", entry.fields))
+def addresses_in(record: Mapping[str, Any], elements: str = "identifier") -> list[str]:
+    named = strings(value_at(f"metadata.*.{elements}", record))
     links = (web_url(text, text) for text in named if text.startswith(("http://", "https://")))
-    return replace(entry, url=entry.url or next(links, None))
+    return list(dict.fromkeys(filter(None, links)))
+
+
+def _completed(entry: Entry, layout: RecordLayout) -> Entry:
+    """Returns it with a link, with the first of its titles, and with no markup."""
+    titles = strings(value_at(_TITLE, entry.fields)) if layout.title == _TITLE else ()
+    title = " ".join(_plain(next(filter(None, titles), entry.title)).split())
+    url = entry.url or next(iter(addresses_in(entry.fields)), None)
+    return replace(entry, url=url, title=title, text=_plain(entry.text))
+
+
+def _plain(text: str) -> str:
+    """Dublin Core is plain text, in which "a < b" means that. Many servers put HTML in it."""
+    unescaped = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
+    marked = next(filter(_MARKUP.search, (text, unescaped)), None)
+    return text_of(marked, markup=True) if marked else unescaped
 
 
 def _well_formed(stamp: str) -> str:

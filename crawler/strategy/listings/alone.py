@@ -125,6 +125,8 @@ class ListingStrategy:
             return NoRequest(read, (Omission("short listing", left, example, ADVICE, documents=0),))
         if self._is_counted():
             return NoRequest(f"{read}, and gave all {count:,} that it counts")
+        if self._offer.is_borne_out:
+            return NoRequest(f"{read}, with {count:,} documents, and its dates show no others")
         example = "the listing has no total and no search, so nothing proves that it is whole"
         unchecked = Omission("unchecked listing", 1, example, ADVICE, Effect.UNTRIED)
         return NoRequest(f"{read}, with {count:,} documents and no total", (unchecked,))
