@@ -42,6 +42,7 @@ class ListingProfile:
     prefixes: dict[str, bool] = field(default_factory=dict)  # of DOIs: whether they lead back
     other_hosts: list[str] = field(default_factory=list)  # to which they are not followed
     is_followed: bool = False  # False until records that were stored without that are read again
+    is_read_again: bool = False  # that reading has begun
     is_borne_out: bool = False  # its dates showed its latest reading to be whole
     opened_on: str = field(default_factory=today)
     gaps: list[str] = field(default_factory=list)  # what its latest reading may have missed

@@ -34,7 +34,6 @@ class ListingSource:
         is_inline = bool(chosen.text) if chosen.inline is None else chosen.inline
         if self._is_repository and not (is_inline or chosen.link or settings.document.url):
             self._links = RecordLinks(listing, search, follows_all=chosen.inline is False)
-        self._has_begun = False  # a reading of the whole list, in this process
         self.opening_pages = list(search.opening_pages)
         self._ahead: dict[int, ResultPage] = {}  # read to open it, and not yet asked for
         self._revision, self._last_saved = 0, listing.to_json()
@@ -152,17 +151,23 @@ class ListingSource:
         page = await self._reader.page(urls, cursor if number > 1 else None)
         if not self._links:
             return page
-        listing, is_whole = self.listing, query == WHOLE_LISTING
-        self._has_begun |= is_whole and number == 1
-        has_spared = self._links.has_spared
+        listing, has_spared = self.listing, self._links.has_spared
+        listing.is_read_again |= query == WHOLE_LISTING and number == 1
         page = replace(page, hits=await self._links.followed(page.hits, not page.cursor))
-        if has_spared and listing.pages_have_more:  # so the records before need their pages too
-            listing.is_followed = False
-            if is_whole:
-                self._has_begun = True
-                return replace(page, ending=Ending.MORE, cursor=self._reader.first_cursor())
-        listing.is_followed |= is_whole and self._has_begun and page.ending is Ending.LAST
-        return page
+        if has_spared and listing.pages_have_more:
+            listing.is_followed = listing.is_read_again = False
+        return self._until_all_are_followed(page) if query == WHOLE_LISTING else page
+
+    def _until_all_are_followed(self, page: ResultPage) -> ResultPage:
+        """Returns a last page as one that leads to the first, if earlier records lack pages."""
+        listing = self.listing
+        if listing.is_followed or page.cursor:
+            return page
+        if listing.is_read_again:
+            listing.is_followed = True
+            return page
+        listing.is_read_again = True
+        return replace(page, ending=Ending.MORE, cursor=self._reader.first_cursor())
 
     async def fetch_document(
         self, url: str, etag: str | None = None, modified: str | None = None, known_title: str = ""

@@ -144,16 +144,18 @@ def test_a_refresh_fetches_changed_records_and_keeps_deleted_ones_gone(harvest, 
     assert title == "Revised" and "case 1" in fields
 
 
-def test_records_that_were_stored_without_their_pages_get_them_in_a_refresh(harvest, crawler):
+@pytest.mark.parametrize("most", [4, 99])
+def test_records_that_were_stored_without_their_pages_get_them(harvest, crawler, most):
     with Theses() as site:
-        harvest(site.oai, **INLINE)
+        is_done = harvest(site.oai, max_requests=most, **INLINE)["stop_reason"] == "complete"
+        assert is_done == (most == 99)
         with closing(sqlite3.connect(crawler.db)) as database, database:  # as format 2 has it
             (layout,) = map(
                 json.loads, database.execute("SELECT layout FROM crawler_sources").fetchone()
             )
             del layout["settings"]["results"], layout["learned"]["listing"]["is_followed"]
             database.execute("UPDATE crawler_sources SET layout = ?", [json.dumps(layout)])
-        assert held(harvest(site.oai, new_round=True)) == ("complete", 25)
+        assert held(harvest(site.oai, new_round=is_done, max_requests=99)) == ("complete", 25)
     assert files_read(crawler) == 25
     assert {*crawler.sql("SELECT key FROM documents")} == {(f"oai:{n}",) for n in site.books}
 
