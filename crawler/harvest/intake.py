@@ -29,7 +29,7 @@ class PageIntake:
     def __init__(self, crawl: Crawl, evidence: AnswerEvidence) -> None:
         self._crawl, self._source, self._evidence = crawl, crawl.source, evidence
         self._keys, self._texts = KeyAssigner(crawl), RecordTexts(crawl)
-        self._relisted = Relisted(crawl)
+        self._relisted = Relisted(crawl, self._revise)
         self._field_tests: Counter[str] = Counter()
         self._with_response: set[int] | None = None  # documents, once a refresh has asked
         self.fields = FilledFields(crawl, "hits")
@@ -164,11 +164,10 @@ class PageIntake:
             if state is DocumentState.GONE and hit.content is Content.LINKED:
                 crawl.queue_link(number, hit)
             elif state is DocumentState.GONE and is_listing:
-                crawl.revise_record(await crawl.stored(number), hit, page.response)
+                self._revise(await crawl.stored(number), hit, page.response)
             elif state is DocumentState.INLINE and (hit.content is Content.INLINE or hit.files):
-                if number in self._relisted.followed:
-                    continue
-                await self._compare(number, hit, page.response, ask_again, is_listing)
+                if number not in self._relisted.followed:
+                    await self._compare(number, hit, page.response, ask_again, is_listing)
 
     async def _compare(
         self,
@@ -189,7 +188,7 @@ class PageIntake:
             crawl.note_trouble("document", Trouble(cause, response))
             crawl.documents.note_unchecked(number)
             return
-        revise = partial(crawl.revise_record, stored, hit, response)
+        revise = partial(self._revise, stored, hit, response)
         if self.fields.keeps_stored(stored, hit.fields, revise):
             return
         changes = changes_between(stored, hit, crawl.rules.varying)
@@ -197,6 +196,12 @@ class PageIntake:
         is_in_doubt = untested and not (is_listing or {TITLE, TEXT}.intersection(changes))
         if not is_in_doubt or (ask_again and await self._test(number, hit, untested, ask_again)):
             revise()
+
+    def _revise(self, stored: history.AnyRow, hit: Hit, response: Response) -> None:
+        if needs_fetch(hit) or stored.file_characters is not None:
+            self._crawl.queue_files(stored, hit, response)
+        else:
+            self._crawl.documents.revise_record(stored, hit, response)
 
     async def _test(self, number: int, hit: Hit, names: list[str], ask_again: AskAgain) -> bool:
         """Learns which fields differ under the query that first found a record. False: not seen."""

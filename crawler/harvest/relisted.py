@@ -1,7 +1,7 @@
 """Deals with the entries of a listing with no search that name a document which is known."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime
 
 from crawler.harvest.state.crawl import Crawl
@@ -18,8 +18,10 @@ MOST_COPIES = 3  # on one page; with more, the feed gives one id to different en
 
 
 class Relisted:
-    def __init__(self, crawl: Crawl) -> None:
-        self._crawl, self._documents = crawl, crawl.documents
+    def __init__(
+        self, crawl: Crawl, revise: Callable[[history.AnyRow, Hit, Response], None]
+    ) -> None:
+        self._crawl, self._documents, self._revise = crawl, crawl.documents, revise
         self.followed: set[int] = set()  # documents whose pages this round has queued
         self._round = crawl.sessions.round
 
@@ -42,7 +44,7 @@ class Relisted:
                 latest.setdefault(hit.key, hit)
             elif row and row.state == DocumentState.INLINE and _updated(hit) > _updated(other):
                 latest[hit.key] = hit
-                crawl.revise_record(row, hit, results)
+                self._revise(row, hit, results)
         return [hit for at, hit in enumerate(hits) if at in kept]
 
     async def follow(self, hits: Sequence[Hit], results: Response) -> None:
@@ -64,8 +66,10 @@ class Relisted:
             elif is_record and (hit.text or not row.text):
                 # The same text may have been marked as cut, on evidence that is not stored.
                 was_cut = hit.content is Content.INLINE and hit.text == row.text
-                if is_dated or hit.files or not was_cut:
-                    crawl.revise_record(row, hit, results)
+                if hit.content is Content.SNIPPET and not (hit.files or row.file_characters):
+                    self._documents.revise_record(row, hit, results, snippet=row)
+                elif is_dated or hit.files or not was_cut:
+                    self._revise(row, hit, results)
 
     def note_deleted(self, number: int) -> None:
         """Keeps a record that is listed as deleted from being fetched, as its page may remain."""

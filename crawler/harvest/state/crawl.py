@@ -8,7 +8,7 @@ from datetime import datetime
 import sqlalchemy as sa
 
 from crawler.errors import Trouble
-from crawler.harvest.state.documents import DocumentIndex, Fetch, key_hash, needs_fetch
+from crawler.harvest.state.documents import DocumentIndex, Fetch, key_hash
 from crawler.harvest.state.fingerprints import Fingerprints
 from crawler.harvest.state.originals import Originals
 from crawler.harvest.state.records import RecordRules
@@ -149,13 +149,9 @@ class Crawl:
     def queue_link(self, number: int, hit: Hit, word: str | None = None) -> None:
         self._links.append(replace(Fetch.of_hit(number, hit), word=word))
 
-    def revise_record(self, stored: history.AnyRow, hit: Hit, results: Response) -> None:
-        """Revises a stored record. One that has files waits until they are checked."""
-        if needs_fetch(hit) or stored.file_characters is not None:
-            self._links.append(replace(Fetch.of_hit(stored.number, hit, stored), results=results))
-        else:
-            snippet = stored if hit.content is Content.SNIPPET else None
-            self.documents.revise_record(stored, hit, results, snippet)
+    def queue_files(self, stored: history.AnyRow, hit: Hit, results: Response) -> None:
+        """Has a stored record revised, once its files are checked."""
+        self._links.append(replace(Fetch.of_hit(stored.number, hit, stored), results=results))
 
     async def queue_page(self, stored: history.AnyRow, hit: Hit) -> None:
         """Has a held document fetched in full, under what its hit now says."""
