@@ -165,9 +165,10 @@ class PageIntake:
                 crawl.queue_link(number, hit)
             elif state is DocumentState.GONE and is_listing:
                 self._revise(await crawl.stored(number), hit, page.response)
+            elif number in self._relisted.followed:
+                continue
             elif state is DocumentState.INLINE and (hit.content is Content.INLINE or hit.files):
-                if number not in self._relisted.followed:
-                    await self._compare(number, hit, page.response, ask_again, is_listing)
+                await self._compare(number, hit, page.response, ask_again, is_listing)
 
     async def _compare(
         self,
