@@ -20,11 +20,13 @@ HEALTHCHECK --interval=30s --timeout=10s --start-period=20s CMD ["python", "-c",
 ENTRYPOINT ["crawler"]
 CMD ["run", "--json-logs"]
 
-# For sites built by JavaScript: docker build --target browser .
+# For sites built by JavaScript, and for scans: docker build --target browser .
 FROM plain AS browser
+# Tesseract's data for languages beside English, such as "tesseract-ocr-deu tesseract-ocr-fra"
+ARG OCR_PACKAGES=""
 USER root
 RUN apt-get update \
-    && apt-get install -y --no-install-recommends chromium \
+    && apt-get install -y --no-install-recommends chromium tesseract-ocr $OCR_PACKAGES \
     && rm -rf /var/lib/apt/lists/*
 USER 10001
 

@@ -52,6 +52,7 @@ class FileState(StrEnum):
 
 
 UNREAD = (FileState.SCAN, FileState.UNREADABLE)  # they have a text, and gave none
+AWAITS_OCR = "its scanned pages have not been read"  # begins `unread` where OCR can read them
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,18 @@ class Attachment:
     etag: str | None = None
     last_modified: str | None = None
     error: str | None = None
+    ocr: str | None = None  # Tesseract's languages, where it has read the scanned pages
+    unread: str | None = None  # what of the file `text` lacks, and why
     response: Response | None = field(default=None, compare=False)  # where it has just come
+
+    @property
+    def is_unopened_archive(self) -> bool:
+        is_unopened = self.state is FileState.RECORDED and self.sha256 is None
+        return is_unopened and self.media_type == "application/zip"
+
+    @property
+    def awaits_ocr(self) -> bool:
+        return (self.unread or "").startswith(AWAITS_OCR)
 
     @property
     def is_unconfirmed(self) -> bool:
@@ -118,6 +130,8 @@ class Document:
     response: Response
     files: tuple[FileLink, ...] = ()
     is_scan: bool = False
+    unread: str | None = None  # these two as for an attachment, where the document is a file
+    ocr: str | None = None
     later_pages: tuple[Response, ...] = ()
     # The harvest fills in the rest.
     attachments: tuple[Attachment, ...] = ()
@@ -129,6 +143,15 @@ class Document:
     def whole_text(self) -> str:
         """With that of its files."""
         return "\n".join(filter(None, [self.text, *(file.text for file in self.attachments)]))
+
+    @property
+    def awaits_ocr(self) -> bool:
+        return any(file.awaits_ocr for file in self.attachments)
+
+    @property
+    def has_unread_file(self) -> bool:
+        """Whether the text of a file is not read, in whole or in part."""
+        return any(file.state in UNREAD or file.unread for file in self.attachments)
 
     @property
     def lacks_a_file(self) -> bool:

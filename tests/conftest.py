@@ -1,4 +1,5 @@
 import os
+import shutil
 from contextlib import closing
 
 import pytest
@@ -34,6 +35,13 @@ def postgres():
         (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
     with Postgres() as server:
         yield server
+
+
+@pytest.fixture
+def tesseract():
+    if not (program := shutil.which("tesseract")):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("Tesseract is not installed")
+    return program
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])

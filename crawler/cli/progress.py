@@ -44,4 +44,5 @@ def _logger() -> Watch:
 def _line(row: Mapping[str, Any]) -> str:
     counts = f"{row['documents']:,} documents, {row['requests']:,} requests"
     waiting = f", waiting for {row['waiting_for']}" if row["waiting_for"] else ""
-    return f"{counts}, coverage {wording.coverage(row)}{waiting}"
+    scans = f", {row['pending_scans']:,} with scans to read" if row["pending_scans"] else ""
+    return f"{counts}, coverage {wording.coverage(row)}{scans}{waiting}"

@@ -66,6 +66,10 @@ def _account(result: "Reparsed", dry_run: bool, target: list[str]) -> list[str]:
             f"{result.files_not_found:,} keep their files, though these settings find none in "
             "them. Check `attachments` under [document]."
         )
+    if result.scans and dry_run:
+        lines.append(f"{result.scans:,} have scans that OCR would read.")
+    if result.ocr_advice:
+        lines.append(f"{result.ocr_advice}.")
     if result.unreadable:
         lines.append(f"{result.unreadable:,} could not be read again, and are left as they were.")
     if result.files_to_fetch:

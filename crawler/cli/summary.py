@@ -63,6 +63,7 @@ def _lines(status: Status) -> Iterator[tuple[str, str]]:
     others = {
         "of them without their whole text": "documents_lacking_text",
         "of them vanished from searches and probably deleted": "vanished_documents",
+        "of them with scans still to read": "pending_scans",
         "still to fetch": "pending_documents",
         "failed": "failed_documents",
         "gone": "gone_documents",

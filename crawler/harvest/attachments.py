@@ -10,8 +10,16 @@ import trio
 from crawler.errors import Trouble
 from crawler.harvest.state.crawl import Crawl
 from crawler.harvest.state.documents import Fetch, key_hash
-from crawler.harvest.stored_files import UNLINKED, better_of, successors, with_kept
-from crawler.messages import HIDDEN_COOKIE
+from crawler.harvest.stored_files import (
+    UNLINKED,
+    as_page,
+    better_of,
+    is_itself,
+    own_row,
+    successors,
+    with_kept,
+)
+from crawler.messages import HIDDEN_COOKIE, Response
 from crawler.reading.file_types import (
     BINARY_TEXTS,
     DATA,
@@ -19,6 +27,7 @@ from crawler.reading.file_types import (
     WEB_PAGES,
     extension,
     file_name,
+    is_data_name,
     is_only_a_message,
     name_in,
     type_by_name,
@@ -32,6 +41,7 @@ MOST_FILES = 100  # that are fetched for one document; a page with more is a lis
 RECENT = 16  # files: twice the fetches in flight, whose documents may not be stored yet
 
 GetFile = Callable[[FileLink, Attachment | None], Awaitable[Attachment]]
+ReadScan = Callable[[Attachment, Response], Awaitable[Attachment]]
 
 
 async def held_files(crawl: Crawl, fetch: Fetch) -> list[Attachment]:
@@ -46,11 +56,11 @@ async def linked_files(
     """Returns a file for each link. `get` is given the link, and what `held` has for it."""
     name_of = crawl.source.key_of_link
     stored = {name_of(file.url): file for file in held}
-    files = [_itself(page)] if page.is_scan else []
+    files = own_rows(page)
     asked = 0
     for link in (_as_followed(each, held) for each in own_links(crawl, fetch, page)):
         before = stored.get(name_of(link.url))
-        if extension(link.name) in DATA:
+        if is_data_name(link.name):
             file = Attachment(link.url, link.name, FileState.RECORDED, type_by_name(link.name))
         elif (asked := asked + 1) > MOST_FILES:
             error = f"the document has over {MOST_FILES} files. Set `attachments` under [document]"
@@ -89,13 +99,32 @@ def with_attachments(
     files: list[Attachment] = []
     for file in found:
         is_copy = file.text and file.text in (page.text, *(other.text for other in files))
+        is_copy = is_copy and not file.awaits_ocr  # scans may differ in all but their stamp
         files.append(replace(file, state=FileState.COPY, text=None) if is_copy else file)
+    now, before = (
+        [file for file in each if not (file.state is FileState.COPY and is_itself(file, page))]
+        for each in (files, held)
+    )
     return replace(
         page,
         attachments=tuple(files),
-        attachments_changed=len(files) != len(held) or not all(map(_says_the_same, files, held)),
+        attachments_changed=len(now) != len(before) or not all(map(_says_the_same, now, before)),
         attachments_differ=files != list(held),
     )
+
+
+def own_rows(page: Document) -> list[Attachment]:
+    """Returns a row for a document that is a file, if there is a scan or a gap to tell of."""
+    has_row = page.is_scan or page.unread or page.ocr
+    return [own_row(page, attachment_of(FileLink(page.url), page))] if has_row else []
+
+
+def with_stored_ocr(fetch: Fetch, page: Document, held: Sequence[Attachment]) -> Document:
+    """Returns a document that is a file with its stored text, if OCR has read the same bytes."""
+    own = held[0] if held and held[0].ocr and not held[0].text else None
+    if not (own and fetch.stored and page.unread and own.sha256 == page.response.sha256):
+        return page
+    return as_page(replace(own, text=fetch.stored.text), page)
 
 
 def own_links(crawl: Crawl, fetch: Fetch, page: Document) -> list[FileLink]:
@@ -129,18 +158,19 @@ def attachment_of(link: FileLink, found: Document) -> Attachment:
     if found.is_scan:
         state = FileState.SCAN
     elif found.text is None:
-        state = FileState.UNREADABLE if extension(name) in TEXTS else FileState.RECORDED
+        has_text = found.unread or extension(name) in TEXTS
+        state = FileState.UNREADABLE if has_text else FileState.RECORDED
     else:
         is_aside = found.media_type in WEB_PAGES and link.promise is Promise.MAYBE
-        state = FileState.RECORDED if is_aside or extension(name) in DATA else FileState.READ
+        state = FileState.RECORDED if is_aside or is_data_name(name) else FileState.READ
     if response.is_partial:
         stated = headers.get("content-length", "")
         size = int(stated) if stated.isdecimal() and len(stated) < 16 else None
-        return Attachment(link.url, name, state, found.media_type, size)
-    text = None if state is FileState.RECORDED else found.text
+        return Attachment(link.url, name, state, found.media_type, size, unread=found.unread)
+    text, unread = (None, None) if state is FileState.RECORDED else (found.text, found.unread)
     facts = found.media_type, response.size, response.sha256, text
     validators = headers.get("etag"), headers.get("last-modified")
-    return Attachment(link.url, name, state, *facts, *validators, response=response)
+    return Attachment(link.url, name, state, *facts, *validators, None, found.ocr, unread, response)
 
 
 def failed(link: FileLink, error: str) -> Attachment:
@@ -150,10 +180,24 @@ def failed(link: FileLink, error: str) -> Attachment:
 class FileFetcher:
     """A file may belong to several documents, and be a document in its own right too."""
 
-    def __init__(self, crawl: Crawl) -> None:
-        self._crawl = crawl
+    def __init__(self, crawl: Crawl, read_scan: ReadScan) -> None:
+        self._crawl, self._read_scan = crawl, read_scan
         self._recent: dict[str, Document] = {}
         self._turns: WeakValueDictionary[str, trio.Lock] = WeakValueDictionary()
+
+    async def with_ocr(self, fetch: Fetch, page: Document) -> Document:
+        """Returns a document that is a file as OCR reads it, if its stored text came from OCR."""
+        held = await held_files(self._crawl, fetch) if page.unread else []
+        if (page := with_stored_ocr(fetch, page, held)).ocr or not held:
+            return page
+        file = await self._if_changed_scan(attachment_of(FileLink(page.url), page), held)
+        return as_page(file, page) if file.ocr else page
+
+    async def _if_changed_scan(self, file: Attachment, held: Sequence[Attachment]) -> Attachment:
+        """Returns it read at once if it may replace text from OCR, which must not go for none."""
+        read = {each.sha256 for each in held if each.ocr}
+        is_due = read and file.awaits_ocr and file.sha256 not in read
+        return await self._read_scan(file, file.response) if is_due and file.response else file
 
     async def complete(self, fetch: Fetch, page: Document) -> Document:
         crawl = self._crawl
@@ -162,7 +206,8 @@ class FileFetcher:
         async def get(link: FileLink, stored: Attachment | None) -> Attachment:
             name = crawl.source.key_of_link(link.url)
             async with self._turns.setdefault(name, trio.Lock()):
-                return await self._get(link, name, stored, is_check)
+                file = await self._get(link, name, stored, is_check)
+            return await self._if_changed_scan(file, held)
 
         held = await held_files(crawl, fetch)
         files = await linked_files(crawl, fetch, page, held, get)
@@ -303,15 +348,10 @@ def _has_markup(page: Document) -> bool:
     return bool(re.search(rb"(?i)<(?:html|body|head|p|div|h1|a|br)\b", page.response.body))
 
 
-def _itself(scan: Document) -> Attachment:
-    """A row of its own is where a scan is said to be one."""
-    return replace(attachment_of(FileLink(scan.url), scan), text=None, response=None)
-
-
 def _says_the_same(one: Attachment, other: Attachment) -> bool:
     """Not its address, which may be signed, or a text's bytes, which may be stamped."""
     if (one.name, one.state) != (other.name, other.state):
         return False
     if one.state in (FileState.SCAN, FileState.UNREADABLE, FileState.RECORDED):
-        return one.sha256 == other.sha256
+        return one.sha256 == other.sha256 and (one.ocr == other.ocr or one.text == other.text)
     return one.text == other.text or stable_text(one.text or "") == stable_text(other.text or "")

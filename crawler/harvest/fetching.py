@@ -3,6 +3,7 @@
 import logging
 from collections import deque
 from contextlib import suppress
+from dataclasses import replace
 
 import trio
 
@@ -11,10 +12,11 @@ from crawler.harvest.attachments import FileFetcher
 from crawler.harvest.health.fetching import DocumentHealth
 from crawler.harvest.health.pages import FetchedPage, Judged
 from crawler.harvest.saving import DocumentSaver, less_site_lines
+from crawler.harvest.scans import ScanQueue
 from crawler.harvest.state.crawl import Crawl
 from crawler.harvest.state.documents import Fetch
 from crawler.harvest.state.lacks import Lack
-from crawler.reading.file_types import file_name
+from crawler.reading.file_types import WEB_PAGES, file_name
 from crawler.source import Content, Document, NoDocument, can_be_fetched
 from crawler.store import history
 from crawler.store.schema import DocumentState
@@ -34,7 +36,8 @@ class FetchQueue:
     ) -> None:
         self._crawl, self._saver, self._gate, self._nursery = crawl, saver, gate, nursery
         self._health = DocumentHealth(crawl)
-        self._files = FileFetcher(crawl)
+        self._scans = ScanQueue(crawl, gate, nursery)
+        self._files = FileFetcher(crawl, self._scans.read_now)
         self._pages_coming = 0
         self._page_came = trio.Event()
         self._most = crawl.settings.max_documents
@@ -56,6 +59,7 @@ class FetchQueue:
     async def load(self) -> None:
         crawl, documents = self._crawl, self._crawl.documents
         documents.unconfirmed_files = await crawl.read(history.with_unconfirmed_files)
+        documents.unopened_archives = await crawl.read(history.with_unopened_archives)
         if started := crawl.progress.round_started_at:
             documents.checked_files = await crawl.read(history.with_files_checked, started)
         rows = await crawl.read(history.unfetched)
@@ -65,6 +69,7 @@ class FetchQueue:
                 self.add(Fetch.of(row))
             else:
                 self._retry_later(Fetch.of(row))
+        await self._scans.load()
 
     def add(self, fetch: Fetch) -> None:
         self._queue.append(fetch)
@@ -87,12 +92,14 @@ class FetchQueue:
         if retry:
             self._queue += (fetch for _, fetch in self._later)
             self._later.clear()
-        busy = bool(self.backlog or self.undecided) or (
+        busy = bool(self.backlog or self.undecided or self._crawl.documents.awaiting_ocr) or (
             retry and (await self._retry_files() or await self._fetch_snippets())
         )
         await self.catch_up(0)
         await self._act_on(await self._health.judge_undecided())
         await self._saver.save_deferred(may_wait=False)
+        await self._queue_scans()
+        await self._scans.finish()
         await self._crawl.commit()
         return busy
 
@@ -137,7 +144,8 @@ class FetchQueue:
     async def _run(self, fetch: Fetch) -> None:
         try:
             with suppress(Halted):
-                await self._fetch(fetch)
+                async with self._scans.leaving_alone(fetch):
+                    await self._fetch(fetch)
             await self._crawl.commit_soon()
         except Blocked as blocked:
             self.blocked = self.blocked or blocked
@@ -158,7 +166,9 @@ class FetchQueue:
         except Trouble as trouble:
             await self._fail(fetch, trouble, not isinstance(trouble, Refused | Disallowed))
             return
-        if isinstance(found, Document) and held and held.text and found.is_scan:
+        if isinstance(found, Document):
+            found = await self._files.with_ocr(fetch, found)
+        if isinstance(found, Document) and held and _loses_text(held, found):
             cause = f"{fetch.url[:200]} now gives no text, so its stored text is kept"
             await self._fail(fetch, Trouble(cause, found.response), False)
         elif isinstance(found, Document):
@@ -179,8 +189,10 @@ class FetchQueue:
         crawl, etag, modified = self._crawl, None, None
         title = crawl.documents.known_title(held) if held else fetch.title
         # A 304 would keep a reading under other settings, and says nothing of the page's files.
-        if held and held.read_under == crawl.originals.read_under and held.file_characters is None:
-            etag, modified = held.etag, held.last_modified
+        if held and held.read_under == crawl.originals.read_under:
+            is_file = held.media_type not in WEB_PAGES and not fetch.files
+            if held.file_characters is None or (is_file and not held.file_characters):
+                etag, modified = held.etag, held.last_modified
         self._pages_coming += 1
         try:
             if fetch.stored is None and file_name(fetch.url):
@@ -206,14 +218,21 @@ class FetchQueue:
     async def _act_on(self, verdicts: list[Judged]) -> None:
         for page in (judged.page for judged in verdicts if not judged.fault):
             await self._saver.save(page.fetch, page.document)
+            if page.document.awaits_ocr:  # the word that found it may be on a scanned page
+                page = replace(page, fetch=replace(page.fetch, word=None))
             await self._health.note_saved(page)
         await self._saver.save_deferred(may_wait=True)
+        await self._queue_scans()
         for judged in verdicts:
             if judged.fault:
                 page = judged.page
                 await self._fail(
                     page.fetch, Trouble(judged.fault, page.document.response), True, page
                 )
+
+    async def _queue_scans(self) -> None:
+        while self._saver.with_scans:
+            await self._scans.add(*self._saver.with_scans.popleft())
 
     async def _fail(
         self, fetch: Fetch, trouble: Trouble, may_pass: bool, page: FetchedPage | None = None
@@ -238,3 +257,8 @@ class FetchQueue:
 
     def _retry_later(self, fetch: Fetch) -> None:
         self._later.append((trio.current_time() + RETRY_SECONDS, fetch))
+
+
+def _loses_text(held: history.AnyRow, found: Document) -> bool:
+    """Returns whether a scan has come in place of a text, and is not the one that gave it."""
+    return found.is_scan and bool(held.text) and held.text != found.text

@@ -11,6 +11,7 @@ from crawler.harvest.locking import holding_locks, try_claim
 from crawler.harvest.old_markers import as_harvested
 from crawler.harvest.reread_files import FileRereader
 from crawler.harvest.saving import has_more, less_site_lines
+from crawler.harvest.scans import ScanQueue
 from crawler.harvest.state.crawl import Crawl
 from crawler.harvest.state.documents import Fetch, needs_fetch
 from crawler.harvest.state.lacks import FILE_FAILED, Lack
@@ -18,6 +19,7 @@ from crawler.harvest.state.writer import BatchWriter
 from crawler.harvest.targets import Target
 from crawler.kinds import open_source
 from crawler.messages import Response
+from crawler.nursery import plain_nursery
 from crawler.settings.site import SignInSettings
 from crawler.source import Content, Document, Hit, KeyKind, Source
 from crawler.store import history, responses, sources
@@ -28,7 +30,11 @@ from crawler.store.threads import Store
 from crawler.store.versions import files_in, versions_of
 from crawler.web.gate import Gate
 
-READING_SETTINGS = ("document", "results")  # the source keeps these, and its others as they were
+READING_SETTINGS = (
+    "document",
+    "results",
+    "ocr",
+)  # the source keeps these, and its others as before
 AT_A_TIME = 200  # documents that are loaded, and committed, together
 EXAMPLES = 5
 
@@ -43,6 +49,8 @@ class Reparsed:
     unreadable: int = 0  # and so left as they were
     files_to_fetch: int = 0  # documents that lack a file
     files_not_found: int = 0  # documents in which the settings find none, so that they keep theirs
+    scans: int = 0  # documents whose scans OCR has read, or would read
+    ocr_advice: str | None = None  # what to install, where scans cannot be read
     changes: Counter[str] = field(default_factory=Counter)  # documents, by what changed in them
     examples: list[str] = field(default_factory=list)  # keys
 
@@ -90,6 +98,8 @@ class _Rereading:
         self._crawl, self._documents, self._dry_run = crawl, crawl.documents, dry_run
         crawl.originals.are_new, crawl.documents.is_dry_run = False, dry_run
         self._result, self._files = Reparsed(crawl.name), FileRereader(crawl)
+        self._changed: set[int] = set()
+        self._scans: set[int] = set()  # documents that await OCR
         self._sha256 = ""  # of the last page of results
         self._page = Response("", 200, {}, b"")
         self._hits: dict[int | None, list[Hit]] = {}  # on it, by document
@@ -104,8 +114,10 @@ class _Rereading:
         readable = [number for numbers in by_response.values() for number in numbers]
         for start in range(0, len(readable), AT_A_TIME):
             await self._reread_all({n: present[n] for n in readable[start : start + AT_A_TIME]})
+        await self._read_scans()
         if not self._dry_run:
             await crawl.commit_last()
+        result.changed = len(self._changed)
         result.documents, result.without_response = len(held), len(held) - len(readable)
         if lacking := set(held).difference(readable):
             under = crawl.originals.read_under
@@ -114,6 +126,23 @@ class _Rereading:
         result.files_to_fetch = len(documents.lacks[Lack.FAILED_FILE])
         result.files_not_found = self._files.not_found
         return result
+
+    async def _read_scans(self) -> None:
+        """Reads those that await OCR, and those that it has read in other languages."""
+        crawl, result = self._crawl, self._result
+        due = self._scans.union(await crawl.read_committed(history.awaiting_ocr))
+        read = await crawl.read_committed(history.languages_of_ocr)
+        async with plain_nursery() as nursery:
+            scans = ScanQueue(crawl, Gate(), nursery, is_reparse=True)
+            if (due or read) and (tesseract := await scans.tesseract()):
+                due.update(number for number, ocr in read if ocr != tesseract.languages)
+                result.scans = len(due)
+                for number in () if self._dry_run else sorted(due):
+                    await scans.add(number)
+        result.ocr_advice = self._documents.ocr_advice if due else None
+        if scans.changed:
+            self._changed |= scans.changed
+            result.changes["scans"] = len(scans.changed)
 
     async def _reread_all(self, present: dict[int, tuple[str, str]]) -> None:
         crawl = self._crawl
@@ -147,10 +176,12 @@ class _Rereading:
         if stored.text and not found.text:
             raise Trouble("it now gives no text")
         found = as_harvested(found, stored)
+        if isinstance(found, Document) and found.awaits_ocr:
+            self._scans.add(stored.number)
         snippet = stored if is_snippet else _snippet_among(earlier, stored, found)
         if changes := self._documents.reread(stored, found, self._page, snippet):
             result = self._result
-            result.changed += 1
+            self._changed.add(stored.number)
             result.examples += [stored.key][: EXAMPLES - len(result.examples)]
             result.changes.update(f"fields{name}" if name[0] == "." else name for name in changes)
 

@@ -9,13 +9,22 @@ from crawler.harvest.attachments import (
     failed,
     held_files,
     linked_files,
+    own_rows,
     unlinked_files,
     with_attachments,
+    with_stored_ocr,
 )
 from crawler.harvest.state.crawl import Crawl
 from crawler.harvest.state.documents import Fetch, key_hash
-from crawler.harvest.stored_files import is_worse, successors, with_kept
+from crawler.harvest.stored_files import (
+    is_itself,
+    is_worse,
+    successors,
+    unless_read_before,
+    with_kept,
+)
 from crawler.messages import HIDDEN_COOKIE
+from crawler.reading.file_types import FILES
 from crawler.source import Attachment, Document, FileLink, FileState, Promise
 from crawler.store import responses
 from crawler.store.history import AnyRow
@@ -32,8 +41,10 @@ class FileRereader:
     async def complete(self, fetch: Fetch, page: Document, earlier: Sequence[AnyRow]) -> Document:
         """Returns the page with its files. Only other settings choose other files."""
         crawl, held = self._crawl, await held_files(self._crawl, fetch)
+        page = with_stored_ocr(fetch, page, held)
         if fetch.stored and fetch.stored.read_under == crawl.originals.read_under:
-            files = [await self._as_stored(file, page) for file in held]
+            others = [file for file in held if not is_itself(file, page)]
+            files = own_rows(page) + [await self._as_stored(file, page) for file in others]
         else:
             files = await self._chosen(fetch, page, held, [files_in(each) for each in earlier])
         return with_attachments(page, files, held)
@@ -72,17 +83,20 @@ class FileRereader:
         return failed(link, UNFETCHED)
 
     async def _as_stored(self, file: Attachment, page: Document) -> Attachment:
-        if file.state is FileState.RECORDED or file.sha256 == page.response.sha256:
+        is_data = file.state is FileState.RECORDED and file.media_type not in FILES
+        if is_data or file.sha256 == page.response.sha256:
             return file
         return await self._read(FileLink(file.url, file.name, Promise.CONTENT), file)
 
     async def _read(self, link: FileLink, file: Attachment) -> Attachment:
         found = await self._document(file.sha256) if file.sha256 else None
-        if found is None or is_worse(read := attachment_of(link, found), file):
+        if found is None:
             return file
-        if HIDDEN_COOKIE in (read.text or ""):
+        read = unless_read_before(attachment_of(link, found), file)
+        if is_worse(read, file) or HIDDEN_COOKIE in (read.text or ""):
             return file
-        return replace(file, state=read.state, text=read.text, media_type=read.media_type)
+        said = replace(file, state=read.state, text=read.text, media_type=read.media_type)
+        return replace(said, unread=read.unread)
 
     async def _document(self, sha256: str) -> Document | None:
         sent = await self._crawl.read_committed(responses.response_with, sha256)

@@ -1,5 +1,6 @@
 """Decides what a fetched page is: a new document, a new version, or another's duplicate."""
 
+from collections import deque
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -36,6 +37,7 @@ class DocumentSaver:
         # Pages that name as canonical a document which has yet to be fetched.
         self._deferred: list[tuple[Fetch, Document]] = []
         self.fields = FilledFields(crawl, "pages")
+        self.with_scans: deque[tuple[int, Document]] = deque()  # saved, and not yet queued for OCR
 
     @property
     def undecided(self) -> int:
@@ -45,6 +47,7 @@ class DocumentSaver:
         documents, document = self._documents, self._under_its_key(fetch, document)
         if fetch.stored is not None:
             await self._save_again(fetch.stored, document)
+            self._note_scans(fetch.number, document)
             return
         other = self._other_holder(fetch.number, document)
         if other is None and self._crawl.rules.key_from == TITLE_AND_SNIPPET:
@@ -65,7 +68,15 @@ class DocumentSaver:
             self._notice_fields(document, is_new=True)
             terms = documents.keep(fetch.number, document, fetch.title, fetch.fields)
         is_partial = is_forgotten or document.text is None or document.lacks_a_file
-        self._teach(fetch.number, terms, is_partial, is_first)
+        if is_first and document.awaits_ocr:
+            self._crawl.postpone_teaching(fetch.number, terms)
+        else:
+            self._teach(fetch.number, terms, is_partial, is_first)
+        self._note_scans(fetch.number, document)
+
+    def _note_scans(self, number: int, document: Document) -> None:
+        if document.awaits_ocr:
+            self.with_scans.append((number, document))
 
     async def save_deferred(self, may_wait: bool) -> None:
         deferred, self._deferred = self._deferred, []

@@ -10,12 +10,14 @@ from crawler.messages import FILE_BYTES, PAGE_BYTES, PART_BYTES
 from crawler.phrases.notation import word_set
 
 PDF, RTF, ZIP, OLE = (f"application/{name}" for name in ("pdf", "rtf", "zip", "x-ole-storage"))
+FILES = (PDF, RTF, ZIP, OLE)  # the containers that are read
 UNKNOWN = "application/octet-stream"
 WEB_PAGES = ("text/html", "application/xhtml+xml")
 
 # Some of these cannot be read. They are asked for all the same, since a .doc is often RTF.
 TEXTS = word_set(
-    "pdf doc docx docm odt epub rtf txt text md tex xls xlsx xlsm xlsb ods ppt pptx odp ps djvu"
+    "pdf doc docx docm odt epub rtf txt text md tex xls xlsx xlsm xlsb ods ppt pptx odp ps djvu "
+    "mobi azw azw3 fb2"
 )
 DATA = word_set(
     "zip tar gz tgz bz2 xz zst 7z rar iso exe dmg csv tsv parquet sav dta rds rdata mat nc h5 hdf5 "
@@ -24,6 +26,7 @@ DATA = word_set(
 )
 # A file of these types never starts as plain text does.
 BINARY_TEXTS = word_set("pdf docx docm odt epub xlsx xlsm xlsb ods pptx odp")
+ARCHIVE_BYTES = 64 << 20  # of a ZIP that begins with a document
 MESSAGE_BYTES = 2000  # more than an error message takes; a longer text may be a misnamed document
 
 _NAME = re.compile(r"[^/=&?;]+\.(\w{2,7})(?=$|[&?;]|/(?:download|content)\b)")
@@ -33,6 +36,9 @@ _OFFICE_TYPE = re.compile(r"officedocument|opendocument|epub|msword|vnd\.ms-")
 _OFFICE_PART = re.compile(
     rb"mimetypeapplication/|\[Content_Types\]|_rels/|(?:word|xl|ppt)/[\w/]+\.xml"
 )
+_ZIP_ENTRY = re.compile(rb"PK\x03\x04.{22}(..)..", re.DOTALL)  # with the length of its name
+# What comes with data or with a program, and what a desktop leaves in a folder.
+_ASIDE = re.compile(r"(?:^|/)(?:read_?me|licen[cs]e|copying|\.|__MACOSX/)|/$", re.IGNORECASE)
 _SIGNATURES = {b"{\\rtf": RTF, b"PK\3\4": ZIP, b"\xd0\xcf\x11\xe0": OLE}
 _PDF_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*%PDF-")
 _HTML_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:!doctype html|html)", re.IGNORECASE)
@@ -50,6 +56,25 @@ def file_name(address: str) -> str:
 
 def extension(name: str) -> str:
     return name.rpartition(".")[2].lower()
+
+
+def is_data_name(name: str) -> bool:
+    """Returns whether a link's name shows that it is not worth a request. A ZIP may be."""
+    return extension(name) in DATA and extension(name) != "zip"
+
+
+def is_document_name(name: str) -> bool:
+    """Returns whether a file of this name is read, where a ZIP or a PDF holds it."""
+    is_litter = name.rpartition("/")[2].startswith(("._", "~$"))
+    return extension(name) in {*TEXTS, "html", "htm", "xhtml", "zip"} and not is_litter
+
+
+def begins_with_a_document(start: bytes) -> bool:
+    """Returns whether a ZIP's first bytes show a document. Plain text may as well be data."""
+    entries = _ZIP_ENTRY.finditer(start)
+    names = (start[m.end() :][: int.from_bytes(m[1], "little")].decode("latin-1") for m in entries)
+    first = next((name for name in names if not _ASIDE.search(name)), "")
+    return is_document_name(first) and extension(first) not in ("txt", "text", "zip")
 
 
 def type_by_name(name: str) -> str | None:
@@ -94,13 +119,18 @@ def size_limit(url: str, headers: Mapping[str, str], start: bytes) -> int:
     """How many bytes of a response are worth having: none, of a type that is not read."""
     declared = headers.get("content-type", "")
     media_type = media_type_of(start, declared)
+    stated = headers.get("content-length", "")
+    size = int(stated) if stated.isdecimal() and len(stated) < 16 else None
     if media_type == ZIP:
         is_named = extension(name_in(headers) or file_name(url)) in TEXTS
         is_office = is_named or _OFFICE_TYPE.search(declared) or _OFFICE_PART.search(start)
-        return FILE_BYTES if is_office else 0
-    if media_type in (PDF, RTF, OLE):
+        if is_office:
+            return FILE_BYTES
+        if begins_with_a_document(start):
+            return ARCHIVE_BYTES if (size or 0) <= ARCHIVE_BYTES else 0
+        return ARCHIVE_BYTES if size is not None and size <= PART_BYTES else 0
+    if media_type in FILES:
         return FILE_BYTES
-    stated = headers.get("content-length", "")
     is_data = "csv" in media_type or extension(name_in(headers)) in DATA
-    is_large_data = is_data and stated.isdecimal() and int(stated) > PART_BYTES
+    is_large_data = is_data and (size or 0) > PART_BYTES
     return PAGE_BYTES if is_text(media_type) and not is_large_data else 0

@@ -19,7 +19,7 @@ from crawler.secrets import Secrets
 
 Result = TypeVar("Result")
 
-MOST_NESTED = 2  # such as a spreadsheet within a DOCX
+MOST_NESTED = 3  # such as a spreadsheet within a DOCX within a ZIP
 _PDF_STREAM = re.compile(rb"(?<!end)stream\r?\n")
 _TAG = re.compile(rb"<[^<>]*>")
 _CHUNK_BYTES = 1 << 16

@@ -65,6 +65,7 @@ class SourceSettings(SiteSettings):
     contact: str | None = None
     obey_robots: bool = True
     keep_responses: bool = True
+    ocr: bool | str = True  # a string names Tesseract's languages
     optional_fields: list[str] = Field(default_factory=list)
     allow_hosts: list[str] = Field(default_factory=list)
     browser: bool | Annotated[str, Field(min_length=1)] = True  # a path names the program
@@ -80,6 +81,17 @@ class SourceSettings(SiteSettings):
         if name is not None and not (0 < len(name) <= 100 and name.isprintable() and name.strip()):
             raise ValueError("must be 1 to 100 printable characters")
         return name and name.strip()
+
+    @field_validator("ocr", mode="before")
+    @classmethod
+    def _names_languages(cls, ocr: object) -> object:
+        name = r"(script/)?[A-Za-z][A-Za-z0-9_]{2,}"
+        is_named = isinstance(ocr, str) and re.fullmatch(rf"{name}(\+{name})*", ocr)
+        if not isinstance(ocr, bool) and (not is_named or str(ocr).lower() in ("true", "false")):
+            raise ValueError(
+                'must be false, without quotes, or Tesseract\'s languages, as in "deu" or "deu+eng"'
+            )
+        return ocr
 
     @field_validator("contact")
     @classmethod

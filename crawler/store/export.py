@@ -20,7 +20,18 @@ _changes = sa.table(
     sa.column("changed_at", sa.DateTime),
 )
 COLUMNS = (*_changes.c.keys(), "attachments")
-OF_A_FILE = ("url", "name", "media_type", "bytes", "sha256", "state", "error", "text")
+OF_A_FILE = (
+    "url",
+    "name",
+    "media_type",
+    "bytes",
+    "sha256",
+    "state",
+    "error",
+    "text",
+    "ocr",
+    "unread",
+)
 
 
 class Export:

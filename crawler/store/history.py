@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import sqlalchemy as sa
 
-from crawler.source import UNREAD, FileState
+from crawler.source import AWAITS_OCR, UNREAD, FileState
 from crawler.store.schema import (
     HELD,
     DocumentState,
@@ -66,7 +66,8 @@ def documents_of(connection: sa.Connection, source_id: int) -> Iterable[AnyRow]:
         "state", "key_hash", "hit_hash", "content_hash", "terms", "vanished_at", "title", "error"
     ]
     with_unread_file = sa.select(attachments.c.document_number).where(
-        attachments.c.source_id == source_id, attachments.c.state.in_(UNREAD)
+        attachments.c.source_id == source_id,
+        attachments.c.state.in_(UNREAD) | attachments.c.unread.is_not(None),
     )
     has_link, has_unread = documents.c.url.is_not(None), documents.c.number.in_(with_unread_file)
     lack = has_link, has_unread, documents.c.media_type
@@ -160,6 +161,23 @@ def with_unconfirmed_files(connection: sa.Connection, source_id: int) -> set[int
     """Returns the documents with a file that stays as it was stored, since its check failed."""
     kept = attachments.c.error.is_not(None) & (attachments.c.state != FileState.FAILED)
     return set(connection.scalars(_with_files(source_id).where(kept)))
+
+
+def with_unopened_archives(connection: sa.Connection, source_id: int) -> set[int]:
+    unopened = (attachments.c.state == FileState.RECORDED) & attachments.c.sha256.is_(None)
+    numbers = _with_files(source_id).where(unopened, attachments.c.media_type == "application/zip")
+    return set(connection.scalars(numbers))
+
+
+def awaiting_ocr(connection: sa.Connection, source_id: int) -> list[int]:
+    waiting = _with_files(source_id).where(attachments.c.unread.startswith(AWAITS_OCR))
+    return sorted(set(connection.scalars(waiting)))
+
+
+def languages_of_ocr(connection: sa.Connection, source_id: int) -> Sequence[AnyRow]:
+    """Returns the number of a document, and the languages, for each file that OCR has read."""
+    rows = _with_files(source_id).add_columns(attachments.c.ocr)
+    return connection.execute(rows.where(attachments.c.ocr.is_not(None))).all()
 
 
 def with_files_checked(connection: sa.Connection, source_id: int, since: datetime) -> set[int]:

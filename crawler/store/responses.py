@@ -162,6 +162,15 @@ def attachment_at(connection: sa.Connection, source_id: int, url_hash: bytes) ->
     return replace(found[0], error=None) if found else None
 
 
+def read_by_ocr(
+    connection: sa.Connection, source_id: int, url_hash: bytes, sha256: str, languages: str
+) -> Attachment | None:
+    """Returns the file as another document has it, if OCR has read it there."""
+    same = (attachments.c.url_hash == url_hash) & (attachments.c.sha256 == sha256)
+    is_read = (attachments.c.ocr == languages) & attachments.c.text.is_not(None)
+    return next(iter(_attachments(connection, source_id, same & is_read, 1)), None)
+
+
 def _attachments(
     connection: sa.Connection, source_id: int, chosen: sa.ColumnElement[bool], most: int | None
 ) -> list[Attachment]:

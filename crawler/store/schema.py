@@ -9,7 +9,7 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy import BigInteger, Column, DateTime, Double, Integer, LargeBinary
 
-REVISION = 6  # of the newest migration
+REVISION = 7  # of the newest migration
 OLDEST_USABLE = REVISION  # an older one works too where the migrations since only add indexes
 VERSION_TABLE = "crawler_schema_version"
 ESCAPED_NUL = re.compile(r"(?<!\\)((?:\\\\)*)\\u0000")
@@ -134,7 +134,7 @@ progress = sa.Table(
     *_counts("epoch"),  # rises with each new owner, and every write checks it
     *_counts("requests", "query_sessions", "hits", "documents", "gone_documents"),
     *_counts("pending_documents", "failed_documents", "failed_queries", "times_blocked"),
-    *_counts("vanished_documents", "doubted_gone"),
+    *_counts("vanished_documents", "doubted_gone", "pending_scans"),
     *_counts("round", "round_sessions", "round_revisits"),
     Column("round_started_at", DateTime),
     Column("round_budget", BigInteger),  # in query sessions; only a round of refreshing has one
@@ -266,6 +266,8 @@ attachments = _part_of_document(
     Column("url", Text, nullable=False),
     Column("name", Text, nullable=False),
     Column("text", Text),
+    Column("ocr", Text),  # Tesseract's languages, where it has read the scanned pages
+    Column("unread", Text),  # what of the file `text` lacks, and why
     sa.Index("crawler_attachments_by_url", "source_id", "url_hash"),
     sa.Index("crawler_attachments_by_state", "source_id", "state"),
 )

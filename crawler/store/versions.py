@@ -22,6 +22,8 @@ KEPT_OF_FILE = (
     "state",
     "error",
     "position",
+    "ocr",
+    "unread",
 )
 
 

@@ -4,6 +4,7 @@ import gzip
 import json
 import random
 import re
+import zipfile
 from html import escape
 from urllib.parse import unquote
 
@@ -74,19 +75,19 @@ def files_of(crawler, number):
 
 def test_files_are_stored_searched_and_exported(crawler_on_both, site):
     crawler = crawler_on_both
-    site.extra = {1: "<a href=/file/data.zip>Data</a>", 2: "<a href=/file/3.pdf>Joined</a>"}
+    site.extra = {1: "<a href=/file/data.tar>Data</a>", 2: "<a href=/file/3.pdf>Joined</a>"}
     site.extra[4] = "<a href=/file/film.bin2>Download</a>"
     site.sent["film"] = Reply(b"\0" * 5_000_000, kind="video/mp4")
     site.sent["5"] = Reply(files.pdf(None), kind="application/pdf")
     site.sent["6"] = Reply("<p>Preview <a href=/file/raw.cgi?f=6.pdf>Download</a>")
     site.sent["raw"] = Reply(files.docx("<w:p><w:t>history of place6 図書館で</w:t></w:p>"))
-    harvest(crawler, site)
+    harvest(crawler, site, settings="ocr = false")
     assert files_of(crawler, 1) == [("read", "history of place1"), ("recorded", None)]
     assert [text for _, text in files_of(crawler, 2)] == ["history of place2", "history of place3"]
     assert files_of(crawler, 4)[1] == ("recorded", None)
     assert files_of(crawler, 5) == [("scan", None)]
     paths = [asked.path for asked in site.asked_for("/file/")]
-    assert len(paths) == len(set(paths)) and not {"/file/guide.pdf", "/file/data.zip"} & set(paths)
+    assert len(paths) == len(set(paths)) and not {"/file/guide.pdf", "/file/data.tar"} & set(paths)
     stored = by_title(crawler, "content, text")
     assert [title for title, (content, _) in stored.items() if content != "whole"] == ["Volume 5"]
     assert len(stored) == BOOKS and not any(NOTICE in text for _, text in stored.values())
@@ -110,6 +111,31 @@ def test_files_are_stored_searched_and_exported(crawler_on_both, site):
     crawler.run("remove", "site", "--delete-documents")
     for table in ("attachments", "responses", "bodies"):
         assert crawler.value(f"SELECT count(*) FROM crawler_{table}") == 0
+
+
+def test_a_zip_is_read_for_its_documents_and_not_downloaded_for_data(crawler, site):
+    site.extra = {n: f"<a href=/file/zip{n}.zip>Papers</a>" for n in (1, 2, 3, 4, 5)}
+    archives = {
+        1: files.zipped({"a.pdf": files.pdf("Moss"), "b.doc": files.doc("Fern")}),
+        2: files.zipped({"a.csv": "1,2"}),
+        3: files.zipped({"a.csv": bytes(3 << 20)}),
+        4: files.zipped({"a.txt": bytes(65 << 20)}, zipfile.ZIP_DEFLATED),
+        5: files.zipped({"a.pdf": bytes(65 << 20)}),
+    }
+    site.sent = {f"zip{n}": Reply(body, kind="application/zip") for n, body in archives.items()}
+    harvest(crawler, site)
+    assert files_of(crawler, 1)[1] == ("read", "a.pdf\n\nMoss\n\nb.doc\n\nFern")
+    rows = "SELECT state, sha256 IS NOT NULL, unread FROM attachments WHERE name LIKE 'zip%'"
+    assert crawler.sql(f"{rows} ORDER BY name")[1:] == [
+        ("recorded", True, None),
+        ("recorded", False, None),
+        ("unreadable", True, "a.txt: it unpacks to more than the limit of 64 MB"),
+        ("unreadable", False, "it is an archive of more than the limit of 64 MB"),
+    ]
+    for _ in ("as it ran", "after a restart"):
+        omissions = crawler.sql("SELECT kind, count FROM omissions ORDER BY kind")
+        assert omissions == [("further file", 2), ("unopened archive", 1)]
+        harvest(crawler, site)
 
 
 def test_a_failed_file_keeps_its_document_from_being_whole_until_it_comes(crawler, site):

@@ -26,6 +26,7 @@ from crawler.store.batch import Batch
 from crawler.store.schema import DocumentState
 from crawler.store.threads import Arguments, Result
 from crawler.strategy.interfaces import EntryLearner, PageAnswer, PageRequest
+from crawler.strategy.vocabulary import DocumentTerms
 
 PARTIAL = (
     DocumentState.SNIPPET,
@@ -67,6 +68,7 @@ class Crawl:
         self._tracker: ProgressTracker | None = None
         self._saved_layout: object = None
         self._links: list[Fetch] = []
+        self._postponed: dict[int, DocumentTerms] = {}
         self.listed_dates: dict[int, datetime] = {}  # when a refresh's listing says each changed
 
     def replay(self, connection: sa.Connection) -> Iterator[AnsweredSession]:
@@ -74,6 +76,7 @@ class Crawl:
         if self._entry_learner:
             for number, fields in history.fields_of(connection, self._source_id):
                 self._entry_learner.learn_entry(number, fields or {})
+        scans = set(history.awaiting_ocr(connection, self._source_id))
         rows = iter(history.documents_of(connection, self._source_id))
         for row in history.sessions_of(connection, self._source_id):
             self._catch_up_to(row.round)
@@ -83,7 +86,10 @@ class Crawl:
                 yield AnsweredSession(row.number, row.round, request, answer, row.new_documents)
             for _ in range(row.new_documents):
                 number = len(self.documents)
-                if (terms := self.documents.recall(next(rows))) is not None:
+                terms = self.documents.recall(next(rows))
+                if terms is not None and number in scans:
+                    self.postpone_teaching(number, terms)
+                elif terms is not None:
                     self.strategy.learn(number, terms, self.documents.state_of(number) in PARTIAL)
         self._catch_up_to(self.progress.round)
 
@@ -141,6 +147,18 @@ class Crawl:
             else:
                 self.strategy.learn(number, terms, documents.state_of(number) in PARTIAL)
         return AnsweredSession(session, self.sessions.round, request, answer, len(new))
+
+    def postpone_teaching(self, number: int, terms: DocumentTerms) -> None:
+        """A strategy learns a document's terms only once, so those of a scan wait for OCR."""
+        self._postponed[number] = terms
+
+    def note_terms(self, number: int, terms: DocumentTerms) -> None:
+        if number in self._postponed:
+            self._postponed[number] = terms
+
+    def teach_postponed(self, number: int) -> None:
+        if (terms := self._postponed.pop(number, None)) is not None:
+            self.strategy.learn(number, terms, self.documents.state_of(number) in PARTIAL)
 
     def as_wanted(self, hit: Hit) -> Hit:
         is_unwanted = hit.files and self.settings.document.attachments is False

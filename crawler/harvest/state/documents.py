@@ -2,7 +2,8 @@
 
 from array import array
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import astuple, dataclass, field
 from datetime import datetime
 from hashlib import blake2b
@@ -10,7 +11,7 @@ from typing import Any
 
 from crawler.errors import Trouble
 from crawler.harvest.state.fingerprints import Fingerprints
-from crawler.harvest.state.lacks import FILE_FAILED, Lacks
+from crawler.harvest.state.lacks import FILE_FAILED, Lack, Lacks
 from crawler.harvest.state.originals import Originals
 from crawler.harvest.state.records import (
     Record,
@@ -22,8 +23,8 @@ from crawler.harvest.state.records import (
 from crawler.harvest.state.terms import TermFrequencies
 from crawler.harvest.state.writer import BatchWriter
 from crawler.messages import Response
-from crawler.reading.file_types import DATA, WEB_PAGES, extension
-from crawler.source import UNREAD, Content, Document, FileLink, FileState, Hit, Promise
+from crawler.reading.file_types import WEB_PAGES, is_data_name
+from crawler.source import Content, Document, FileLink, FileState, Hit, Promise
 from crawler.store.batch import CHANGE, Row
 from crawler.store.forgetting import EMPTIED
 from crawler.store.history import AnyRow
@@ -94,7 +95,7 @@ class Fetch:
 
 
 def needs_fetch(hit: Hit) -> bool:
-    is_text = (extension(link.name) not in DATA for link in hit.files)
+    is_text = (not is_data_name(link.name) for link in hit.files)
     return hit.content is Content.LINKED or any(is_text)
 
 
@@ -115,6 +116,9 @@ class DocumentIndex:
         self.lacks = Lacks()
         self.unconfirmed_files: set[int] = set()  # documents that keep a file whose check failed
         self.checked_files: set[int] = set()  # documents whose files this refresh has checked
+        self.unopened_archives: set[int] = set()  # documents with a ZIP that began with data
+        self.awaiting_ocr: set[int] = set()  # documents whose scans this run is going to read
+        self.ocr_advice: str | None = None  # what to install, where scans cannot be read
         self.dead_links: set[int] = set()  # gone before they were ever fetched
         self.shown_by_search: set[int] = set()  # unfetched when it showed them: no dead links
         self._numbers: dict[bytes, int] = {}
@@ -297,12 +301,30 @@ class DocumentIndex:
             self._originals.keep(stored.number, found, is_first=False)
         elif found.attachments_differ:
             self._originals.keep_files(stored.number, found)
+        if found.attachments_differ and not changes:
+            self._note_lack(stored.number, state, stored.error, found)
         self.unconfirmed_files.discard(stored.number)
         if any(file.is_unconfirmed for file in found.attachments):
             self.unconfirmed_files.add(stored.number)
         if found.attachments:
             self.checked_files.add(stored.number)
         return changes
+
+    def add_ocr(self, stored: AnyRow, found: Document) -> tuple[list[str], DocumentTerms]:
+        """Stores a document whose scans were read. Returns what has changed, and its terms."""
+        number = stored.number
+        if self.repeats_forgotten(found, Fetch.of(stored)):
+            self._terms.count(DocumentTerms.unpack(stored.terms), -1)
+            return [], self.keep_out(number, stored.key)
+        state, withheld = _state_of(found), _error_of(found)
+        if number in self.lacks[Lack.TEASER]:
+            state, withheld = DocumentState.SNIPPET, stored.error
+        row = {"title": stored.title, "text": found.text, "fields": stored.fields}
+        with self._as_no_news(stored):
+            changes = self._revise(stored, row, state, withheld, found)
+        self._originals.keep_files(number, found)
+        self._note_lack(number, state, withheld, found)
+        return changes, DocumentTerms.unpack(self._change(number).get("terms", stored.terms))
 
     def revise_record(
         self, stored: AnyRow, hit: Hit, results: Response, snippet: AnyRow | None = None
@@ -351,18 +373,22 @@ class DocumentIndex:
         self, stored: AnyRow, found: Document | Hit, sent: Response, snippet: AnyRow | None
     ) -> list[str]:
         """Like `revise`, from a stored response, which says nothing of the site today."""
+        with self._as_no_news(stored):
+            if isinstance(found, Hit):
+                return self.revise_record(stored, found, sent, snippet)
+            return self.revise(stored, found, snippet)
+
+    @contextmanager
+    def _as_no_news(self, stored: AnyRow) -> Iterator[None]:
+        """Keeps a revision from counting as a check of the site."""
         had_vanished = stored.number in self.vanished
-        if isinstance(found, Hit):
-            changes = self.revise_record(stored, found, sent, snippet)
-        else:
-            changes = self.revise(stored, found, snippet)
+        yield
         change = self._change(stored.number)
         for name in ("checked_at", "vanished_at"):
             change.pop(name, None)
         change.update(etag=stored.etag, last_modified=stored.last_modified)
         if had_vanished:
             self.vanished.add(stored.number)
-        return changes
 
     def known_title(self, stored: AnyRow) -> str:
         """Under other settings its hit's, since the stored one may be a wrong selector's."""
@@ -452,11 +478,18 @@ class DocumentIndex:
         self._counts[self._states[number]] -= 1
         self._counts[state] += 1
         self._states[number] = state
-        has_unread_file = bool(found and any(f.state in UNREAD for f in found.attachments))
-        self.lacks.note(
-            number, state, withheld, has_unread_file, found.media_type if found else None
-        )
+        self._note_lack(number, state, withheld, found)
         return {"state": state, "error": withheld}
+
+    def _note_lack(
+        self, number: int, state: DocumentState, error: str | None, found: Document | None
+    ) -> None:
+        if found and any(file.is_unopened_archive for file in found.attachments):
+            self.unopened_archives.add(number)
+        elif found or state not in HELD:
+            self.unopened_archives.discard(number)
+        has_unread_file = bool(found and found.has_unread_file)
+        self.lacks.note(number, state, error, has_unread_file, found.media_type if found else None)
 
     def _change(self, number: int) -> Row:
         return self._writer.batch.document_changes.setdefault(number, {})

@@ -16,6 +16,7 @@ class Progress:
     hits: int
     documents: int
     pending_documents: int
+    pending_scans: int  # documents whose scans are still to be read
     failed_documents: int
     gone_documents: int
     vanished_documents: int

@@ -27,14 +27,15 @@ _LACKS = {
         "unread file",
         0,
         "documents have their text in scans, or in a format that is not read",
-        "`crawler original` writes such a file. Where a document's page is all that you want, "
-        "set `attachments = false` under [document]",
+        "`unread` in the view `attachments` says why, and `crawler original` writes such a file. "
+        "Where a document's page is all that you want, set `attachments = false` under [document]",
     ),
     Lack.FURTHER_FILE: Omission(
         "further file",
         0,
-        "documents have a scan or a file in a format that is not read, beside one with text",
-        "`state` in the view `attachments` names them, and `crawler original` writes them",
+        "documents have a scan, a file or a part of one that is not read, beside text that is",
+        "`state` and `unread` in the view `attachments` name them, and `crawler original` writes "
+        "them",
     ),
     Lack.FRUITLESS_LINK: Omission(
         "unread link",
@@ -74,15 +75,30 @@ class Shortfalls:
         documents = self._documents
         return documents.held - sum(len(documents.lacks[lack]) for lack in self._counted)
 
+    @property
+    def awaiting_ocr(self) -> int:
+        """Returns how many documents lack their text only until OCR comes to them."""
+        return len(self._documents.lacks[Lack.UNREAD_FILE] & self._documents.awaiting_ocr)
+
     def omissions(self, documents_a_page: float) -> Iterator[Omission]:
         documents = self._documents
         if count := documents.count(DocumentState.FAILED):
             example = f"{count:,} of its documents kept failing"
             yield Omission("failed document", count, example, RETRY, documents=count)
         for lack, omission in _LACKS.items():
-            if count := len(documents.lacks[lack]):
+            count = len(documents.lacks[lack])
+            if lack in (Lack.UNREAD_FILE, Lack.FURTHER_FILE):
+                count -= len(documents.lacks[lack] & documents.awaiting_ocr)
+                if install := documents.ocr_advice:
+                    advice = f"{install}, and run the harvest again. {omission.advice}"
+                    omission = replace(omission, advice=advice)
+            if count:
                 example, lacking = f"{count:,} {omission.example}", count * (lack in self._counted)
                 yield replace(omission, count=count, example=example, documents=lacking)
+        if count := len(documents.unopened_archives):
+            example = f"{count:,} documents have a ZIP that was taken for data, and not downloaded"
+            advice = "Their links are in the view `attachments`, where `state` is 'recorded'"
+            yield Omission("unopened archive", count, example, advice, Effect.UNTRIED)
         if failed := self._sessions.failed_pages():
             example = f"{len(failed):,} of its result pages kept failing"
             if text := failed[0].query.text:

@@ -106,7 +106,7 @@ class ProgressTracker:
             *self._shortfalls.omissions(self._progress.documents_per_request or 1),
             *(each for report in self.reporters for each in report()),
         ]
-        pending = self._documents.count(DocumentState.PENDING)
+        pending = self._documents.count(DocumentState.PENDING) + self._shortfalls.awaiting_ocr
         return Evidence(self._estimate or Estimate(), self._shortfalls.whole, pending, omissions)
 
     def _last_round_stands(self, estimate: Estimate) -> bool:

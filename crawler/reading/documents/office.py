@@ -1,26 +1,28 @@
-"""Reads word processors' files, slides, spreadsheets and e-books."""
+"""Reads spreadsheets, and the texts, slides and e-books that are ZIP files of XML."""
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import IO
 from urllib.parse import unquote
 from zipfile import ZipFile
 
 from lxml import etree
 from python_calamine import CalamineError, CalamineWorkbook
-from striprtf.striprtf import rtf_to_text
 
+from crawler.errors import Refused
 from crawler.phrases.notation import word_set
-from crawler.reading.file_types import OLE, ZIP
+from crawler.reading.documents.values import FileText
 from crawler.reading.html import parse_page, visible_text
 
-Reading = tuple[str, str | None, str]  # title, text and media type
+PART_BYTES = 256 << 20  # parsed, one of this size is far past a parser's memory
 
 _OPEN_XML = "application/vnd.openxmlformats-officedocument"
 _WORD_PART = re.compile(r"word/(document\d*|footnotes|endnotes)\.xml")
 _SLIDE = re.compile(r"ppt/(slides|notesSlides)/\w+?(\d+)\.xml")
 _ENCRYPTION = "META-INF/encryption.xml"
+_EMPTY_TAG = re.compile(rb"<([a-zA-Z][\w:-]*)(\s[^<>]*)?/>")
+_NOT_XML = re.compile("[\0-\x08\x0b-\x1f\ufffe\uffff]")
 _PARSER = etree.XMLParser(resolve_entities=False, no_network=True, huge_tree=True)
 _SPACES = {"tab": "\t", "br": "\n", "cr": "\n", "s": " ", "line-break": "\n", "noBreakHyphen": "-"}
 # Deleted and moved words, field codes, a footnote's number, a drawing's measures and bytes, and a
@@ -31,16 +33,17 @@ _UNSEEN = word_set(
 )
 
 
-def read_zip(file: IO[bytes]) -> Reading:
+def read_package(file: IO[bytes], read_part: Callable[[ZipFile, str], str]) -> FileText | None:
+    """Returns None for a ZIP that is no office file. `read_part` reads one in another format."""
     with ZipFile(file) as archive:
         names = archive.namelist()
-        kind = archive.read("mimetype").decode().strip() if "mimetype" in names else ""
+        kind = _bytes(archive, "mimetype").decode("latin-1").strip() if "mimetype" in names else ""
         if "epub" in kind:
-            return *_read_epub(archive), kind
+            return _file_text(*_read_epub(archive), kind)
         described = [name for name in ("docProps/core.xml", "meta.xml") if name in names]
         title = "".join(_xml(archive, name).findtext(".//{*}title") or "" for name in described)
-        if "spreadsheet" in kind or any(name.startswith("xl/") for name in names):
-            return title, _cells(file), kind or f"{_OPEN_XML}.spreadsheetml.sheet"
+        if "spreadsheet" in kind or any(name.startswith("xl/workbook.") for name in names):
+            return _file_text(title, _cells(file), kind or f"{_OPEN_XML}.spreadsheetml.sheet")
         if "opendocument" in kind:
             parts = ["content.xml"]
         elif parts := sorted(filter(_WORD_PART.fullmatch, names)):
@@ -49,27 +52,53 @@ def read_zip(file: IO[bytes]) -> Reading:
             slides.sort(key=lambda name: (name[1] != "slides", int(name[2])))
             parts, kind = [name[0] for name in slides], f"{_OPEN_XML}.presentationml.presentation"
         else:
-            return "", None, ZIP
-        text = "".join(piece for name in parts for piece in _pieces(_xml(archive, name), False))
-        return title, re.sub(r"\s*\n\s*", "\n", text).strip(), kind
+            return None
+        roots = (_with_inserted_files(archive, name, read_part) for name in parts)
+        text = "".join(piece for root in roots for piece in _pieces(root, False))
+        return _file_text(title, re.sub(r"\s*\n\s*", "\n", text).strip(), kind)
 
 
-def read_old_office(file: IO[bytes]) -> Reading:
-    """Of the formats from before 2007, only Excel's is read."""
+def read_old_spreadsheet(file: IO[bytes]) -> FileText | None:
     try:
-        return "", _cells(file), "application/vnd.ms-excel"
+        return _file_text("", _cells(file), "application/vnd.ms-excel")
     except CalamineError:
-        return "", None, OLE
+        return None
 
 
-def read_rtf(file: IO[bytes]) -> str:
-    markup = file.read().decode("cp1252", "replace")
-    return str(rtf_to_text(markup, errors="replace")).strip()  # type: ignore[no-untyped-call]
+def _file_text(title: str, text: str, media_type: str) -> FileText:
+    return FileText(media_type, title, [text], is_scan=not text)
+
+
+def _open(archive: ZipFile, name: str) -> IO[bytes]:
+    if archive.getinfo(name).file_size > PART_BYTES:
+        raise Refused(f"a part of it unpacks to more than the limit of {PART_BYTES >> 20} MB")
+    return archive.open(name)
+
+
+def _bytes(archive: ZipFile, name: str) -> bytes:
+    with _open(archive, name) as part:
+        return part.read(PART_BYTES)
 
 
 def _xml(archive: ZipFile, name: str) -> etree._Element:
-    with archive.open(name) as part:
+    with _open(archive, name) as part:
         return etree.parse(part, _PARSER).getroot()
+
+
+def _with_inserted_files(
+    archive: ZipFile, name: str, read_part: Callable[[ZipFile, str], str]
+) -> etree._Element:
+    """Returns the part with a paragraph for each `altChunk`, which names a file to show there."""
+    root, (folder, own) = _xml(archive, name), posixpath.split(name)
+    if chunks := list(root.iter("{*}altChunk")):
+        related = _xml(archive, f"{folder}/_rels/{own}.rels")
+        targets = {each.get("Id"): unquote(each.get("Target", "")) for each in related}
+        for chunk in chunks:
+            (target,) = (targets[id_] for key, id_ in chunk.items() if key.endswith("}id"))
+            path = posixpath.normpath(posixpath.join(folder, target)).lstrip("/")
+            text = read_part(archive, path)
+            etree.SubElement(etree.SubElement(chunk, "p"), "t").text = _NOT_XML.sub(" ", text)
+    return root
 
 
 def _pieces(element: etree._Element, in_paragraph: bool) -> Iterator[str]:
@@ -101,8 +130,8 @@ def _read_epub(archive: ZipFile) -> tuple[str, str]:
         name = posixpath.join(posixpath.dirname(path), places[entry.get("idref")])
         if (name := posixpath.normpath(name)) in locked:
             raise ValueError("a chapter is encrypted")
-        # To an HTML parser, XHTML's empty <title/> would hold the whole chapter.
-        markup = re.sub(rb"<(title|script)\b[^>]*/>", b"", archive.read(name))
+        # To an HTML parser, XHTML's empty <title/> or <audio/> would hold the rest of the chapter.
+        markup = _EMPTY_TAG.sub(rb"<\1\2></\1>", _bytes(archive, name))
         chapters.append(visible_text(parse_page(markup, "text/html; charset=utf-8", "").body))
     return package.findtext(".//{*}title") or "", "\n".join(filter(None, chapters))
 

@@ -11,8 +11,11 @@ from crawler.reading.documents import DocumentSelectors, DocumentText, read_docu
 from crawler.reading.documents.titles import is_title
 from crawler.reading.documents.values import MAX_TITLE
 from crawler.reading.file_types import (
+    ARCHIVE_BYTES,
     BINARY_TEXTS,
     WEB_PAGES,
+    ZIP,
+    begins_with_a_document,
     extension,
     is_only_a_message,
     media_type_of,
@@ -37,6 +40,7 @@ REMEMBERED = 50
 FIRST_LINES = 5
 LONGEST_LINE = 200  # characters of a first line that serves as a title
 HEADING = -1  # a place, beside the numbers of those lines
+TOO_LARGE = f"it is an archive of more than the limit of {ARCHIVE_BYTES >> 20} MB"
 OPENING = 5000  # characters of a text, in which its own title would stand
 
 
@@ -54,7 +58,9 @@ class DocumentReader:
 
     async def parse(self, response: Response) -> DocumentText:
         if response.is_partial:
-            return DocumentText("", None, media_type_of(response.body, response.content_type))
+            media_type = media_type_of(response.body, response.content_type)
+            is_too_large = media_type == ZIP and begins_with_a_document(response.body)
+            return DocumentText("", None, media_type, unread=TOO_LARGE if is_too_large else None)
         parts = (response.body, response.content_type, response.url)
         path = DescriptorPath.of(response.file.fileno()) if response.file else None
         await _withhold_if_it_inflates_to_a_secret(response, path)
@@ -100,6 +106,7 @@ class DocumentReader:
             response,
             files=read.files + tuple(file for _, page in later for file in page.files),
             is_scan=read.is_scan,
+            unread=read.unread,
             later_pages=tuple(sent for sent, _ in later),
         )
 
