@@ -127,6 +127,7 @@ class Estimate:
     sessions_left: int | None = None  # roughly how many more query sessions the target takes
     missing: str | None = None  # what kind of document is probably left, in plain words
     omissions: tuple[Omission, ...] = ()
+    counts_failures: bool = False  # `unseen` includes all that lies behind the pages that failed
 
     @property
     def coverage(self) -> float | None:

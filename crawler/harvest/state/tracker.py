@@ -102,12 +102,13 @@ class ProgressTracker:
         return stop
 
     def _evidence(self) -> Evidence:
+        estimate, usual_yield = self._estimate or Estimate(), self._progress.documents_per_request
         omissions = [
-            *self._shortfalls.omissions(self._progress.documents_per_request or 1),
+            *self._shortfalls.omissions(0 if estimate.counts_failures else usual_yield or 1),
             *(each for report in self.reporters for each in report()),
         ]
         pending = self._documents.count(DocumentState.PENDING)
-        return Evidence(self._estimate or Estimate(), self._shortfalls.whole, pending, omissions)
+        return Evidence(estimate, self._shortfalls.whole, pending, omissions)
 
     def _last_round_stands(self, estimate: Estimate) -> bool:
         """Until this round has an estimate, or has found more than the last thought was left."""

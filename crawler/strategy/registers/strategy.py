@@ -104,7 +104,7 @@ class RegisterStrategy:
             left = replace(left, method="the site's total", is_proof=True)
         else:
             left = replace(left, method="a sample of what is left to ask")
-        return Estimate(held, left, missing=missing)
+        return Estimate(held, left, missing=missing, counts_failures=True)
 
     def findings(self) -> dict[str, Any]:
         order = next((each.field.column for each in self._columns if each.is_sorted), None)
