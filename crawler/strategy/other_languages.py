@@ -8,7 +8,6 @@ import numpy as np
 from crawler.query import Ending, Query
 from crawler.strategy.history import QueryProgress, Session
 from crawler.strategy.interfaces import SCOUT, PageRequest
-from crawler.strategy.seeds import SEED
 from crawler.strategy.stats import SourceStats
 
 # These numbers trade a few sessions at the stop against a missed language. No benchmark has two
@@ -32,10 +31,10 @@ class OtherLanguages:
         self._fruitless = 0
         self._joined: Session | None = None  # the first page of the latest words that were joined
 
-    def observe(self, session: Session, is_late: bool) -> bool:
+    def observe(self, session: Session, is_unforeseen: bool) -> bool:
         """Returns whether it found an isolated group, of which the evidence so far says nothing.
 
-        `is_late`: there is such evidence. Until then, a seed word's finds are like any others.
+        `is_unforeseen`: its finds are of such a group, though another part chose the query.
         """
         request, is_own = session.request, session.request.purpose == SCOUT
         if is_own and "joined" in request.note:
@@ -44,7 +43,7 @@ class OtherLanguages:
             self._drop_joined_words(self._joined)
         elif is_own and session.answer.ending is Ending.REJECTED and not _is_ascii(request.query):
             self._words = list(filter(str.isascii, self._words))
-        if not is_own and not (is_late and SEED in request.note):
+        if not is_own and not is_unforeseen:
             return False
         found = bool(session.new) and (not is_own or self._may_be_many(session))
         if found and not self._is_exploring():
@@ -104,8 +103,8 @@ class OtherLanguages:
 
     def _drop_joined_words(self, first: Session) -> None:
         """Their whole list holds nothing new. Any other answer has them sent one by one."""
-        progress, note, paging = first.progress, first.request.note, self._stats.paging
-        is_whole = progress.finished and progress.hits < (paging.limit or np.inf)
+        progress, note = first.progress, first.request.note
+        is_whole = self._stats.paging.is_whole(progress)
         if is_whole and not progress.new and note["expected"] in progress.documents():
             self._words = [word for word in self._words if word not in note["joined"]]
             self._joined = None

@@ -24,7 +24,7 @@ from crawler.strategy.interfaces import (
 from crawler.strategy.operators.planner import OperatorPlanner
 from crawler.strategy.other_languages import OtherLanguages
 from crawler.strategy.revisit import RecordRevisit, requests_for_words
-from crawler.strategy.seeds import GivenWords, Seeds
+from crawler.strategy.seeds import SEED, GivenWords, Seeds
 from crawler.strategy.selectors import SELECTORS
 from crawler.strategy.stats import SourceStats
 from crawler.strategy.vocabulary import DocumentTerms, Vocabulary
@@ -84,7 +84,10 @@ class WordStrategy:
             self.stats.admit(request.query, answer.documents)
             return
         session = self.stats.record(request, answer)
-        if self._languages.observe(session, is_late=bool(self._estimator.audit.draws)):
+        # Until the audit has begun, a seed word's finds are like any others.
+        is_late_seed = SEED in request.note and bool(self._estimator.audit.draws)
+        shows_group = self._assumptions.far_ends.observe(session)
+        if self._languages.observe(session, is_late_seed or shows_group):
             self._estimator.start_again()
             self._stop_rule = StopRule()
         self._selector.observe(session)
@@ -102,7 +105,7 @@ class WordStrategy:
 
     def next_move(self) -> PageRequest | NoRequest:
         request = self._given.next() or self._assumptions.propose()
-        if request := request or self._plan(self._stop_rule.recent_yield()):
+        if request := request or self._plan(self._stop_rule.selector_yield.recent()):
             return request
         if self._planner and (proven := self._planner.cause_to_stop(self.target)):
             is_all = (unseen := self._planner.unseen()) and unseen.is_none
@@ -114,13 +117,17 @@ class WordStrategy:
             return move
         if not self.estimate().reaches(self.target) and (request := self._plan(0)):
             return request
-        return self._last_words() or move
+        return self._last_words() or self._far_end() or move
 
     def estimate(self) -> Estimate:
         unseen, counter_evidence = self._believed()
         if counter_evidence and not unseen:
             return Estimate(omissions=(counter_evidence,))
-        return self._to_estimate(unseen)
+        estimate = self._to_estimate(unseen)
+        is_claim = estimate.reaches(self.target) and not self._by_source()
+        if is_claim and self._lacks_totals() and (unread := self._assumptions.far_ends.unread()):
+            return replace(estimate, omissions=(unread,))
+        return estimate
 
     def findings(self) -> dict[str, Any]:
         paging, accuracy = self.stats.paging, self._estimator.accuracy()
@@ -151,8 +158,8 @@ class WordStrategy:
     def _begin_round(self, counted_queries: list[Query]) -> None:
         self._selector = SELECTORS[self.stats.settings.selector](self.stats)
         self._seeds, self._languages = Seeds(self.stats), OtherLanguages(self.stats)
-        self._estimator = Estimator(self.stats, counted_queries)
         self._stop_rule = StopRule()
+        self._estimator = Estimator(self.stats, self._stop_rule.selector_yield, counted_queries)
         self._review_due = 0
 
     def _unseen(self) -> Unseen | None:
@@ -181,12 +188,12 @@ class WordStrategy:
     def _to_estimate(self, unseen: Unseen | None) -> Estimate:
         if not unseen:
             return Estimate()
-        return to_estimate(self.stats, unseen, self.target, self._stop_rule.recent_yield())
+        return to_estimate(self.stats, unseen, self.target, self._stop_rule.selector_yield.recent())
 
     def _check_stop(self, stop: NoRequest) -> PageRequest | NoRequest:
         """Returns a query that may repair an assumption, or the stop with what it leaves."""
         self._assumptions.recompute(afresh=True)
-        if request := self._assumptions.propose() or self._assumptions.common_words.propose():
+        if request := self._assumptions.propose() or self._assumptions.first_pages.propose():
             return request
         estimate, seen = self.estimate(), self.stats.sample.seen
         if estimate.reaches(self.target):
@@ -207,6 +214,12 @@ class WordStrategy:
     def _last_words(self) -> PageRequest | None:
         return self._given.unfinished() or self._languages.search()
 
+    def _far_end(self) -> PageRequest | None:
+        return self._assumptions.far_ends.propose() if self._lacks_totals() else None
+
+    def _lacks_totals(self) -> bool:
+        return not self._estimator.totals_estimator.exact_totals()
+
     def _plan(self, selector_yield: float) -> PageRequest | None:
         return self._planner.propose(selector_yield, self.target) if self._planner else None
 
@@ -218,6 +231,7 @@ class WordStrategy:
         audit = self._estimator.audit
         if (
             request := audit.rest_of_draw()
+            or self._assumptions.far_ends.rest_of_list()
             or self._languages.explore()
             or self._seeds.next_unmatched()
         ):
@@ -228,7 +242,7 @@ class WordStrategy:
             self._review_due = sessions + max(REVIEW_EVERY, sessions // 200)
         return (
             self._estimator.totals_estimator.propose()
-            or self._assumptions.common_words.propose()
+            or self._assumptions.first_pages.propose()
             or self._estimator.propose()
         )
 
@@ -242,7 +256,7 @@ class WordStrategy:
         if refresh and refresh.unseen(totals_estimator) and estimate.reaches(self.target):
             return ROUND_OVER
         self._estimator.audit_share = self._stop_rule.audit_share(estimate, self.target)
-        return self._stop_rule.cause_to_stop(estimate, self.target)
+        return self._stop_rule.cause_to_stop(estimate, self.target, self._estimator.is_audited)
 
     def _last_resort(self) -> PageRequest | NoRequest:
         return self._estimator.draw() or NoRequest("no query is left to send")

@@ -7,6 +7,8 @@ import re
 
 import pytest
 
+from crawler.harvest.state import crawl
+from crawler.kinds import make_strategy
 from crawler.listings import reader
 from crawler.reading.listing_formats.shapes import shapes_of
 from tests.support.library import generate_books, words_of
@@ -60,8 +62,11 @@ def test_stubs_that_a_sitemap_lacks_count_for_more_than_their_few_hits(harvest, 
     assert status["stop_reason"] == "budget" and (status["coverage_low"] or 0) < 0.95
 
 
-@pytest.mark.parametrize("has_totals", [True, False])
-def test_everyday_words_show_a_group_that_a_sitemap_lacks(harvest, site, has_totals):
+@pytest.mark.parametrize(("has_totals", "seed"), [(True, 0), (False, 0), (False, 1)])
+def test_everyday_words_show_a_group_that_a_sitemap_lacks(
+    harvest, site, monkeypatch, has_totals, seed
+):
+    monkeypatch.setattr(crawl, "make_strategy", lambda *given: make_strategy(*given[:-1], seed))
     everyday = "time other people some water only"
     site.stock(
         {n: (title, f"{text} {'notice' * (n % 5 < 2)}") for n, (title, text) in site.books.items()}
@@ -72,8 +77,9 @@ def test_everyday_words_show_a_group_that_a_sitemap_lacks(harvest, site, has_tot
         site.framed = lambda title, main, *rest: framed(
             title, re.sub(r"\d+ results", "", main), *rest
         )
-    # The sitemap has 200. Where in the group the estimate then stops varies with the seed.
-    assert harvest(site.url)["documents"] > 205
+    status = harvest(site.url)
+    assert status["stop_reason"] == "diminished" and status["documents"] >= 228
+    assert status["coverage_low"] <= status["documents"] / 240 <= status["coverage_high"]
 
 
 def test_a_search_of_titles_checks_a_sitemap(harvest, site):

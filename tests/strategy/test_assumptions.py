@@ -9,6 +9,7 @@ import pytest
 from benchmarks.corpus import Corpus
 from benchmarks.engine import Behaviour, Engine
 from crawler.ending import StopReason
+from crawler.strategy.interfaces import CANARY, PageRequest
 from tests.strategy.crawls import books, crawl_of, texts
 
 pytestmark = pytest.mark.slow
@@ -126,6 +127,11 @@ def test_text_that_is_not_searched_is_not_taken_for_a_shrunken_index():
     crawl.engine.corpus = Corpus("with comments", shown)
     assert crawl.run().stop.reason is StopReason.DIMINISHED
     assert 0 < sum(request.purpose == "canary" for request, _ in crawl.log) < 0.05 * len(crawl.log)
+    # The suspicion is due to be checked again meanwhile, as it may be in a harvest's last request.
+    known = next(request.query for request, answer in crawl.log if answer.documents)
+    for _ in range(len(crawl.log) // 2 + 10):
+        crawl.send(PageRequest(known, purpose=CANARY))
+        assert crawl.strategy.estimate().coverage
 
 
 def test_documents_removed_between_rounds_are_no_shrunken_index():

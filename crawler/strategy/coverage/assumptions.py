@@ -11,29 +11,21 @@ import numpy as np
 
 from crawler.omissions import Omission
 from crawler.query import Query
-from crawler.strategy.arrays import largest
-from crawler.strategy.coverage.audit import recent_finds
+from crawler.strategy.coverage.finds import recent_finds
 from crawler.strategy.coverage.index_loss import IndexLossCheck
+from crawler.strategy.coverage.list_ends import FarEnds, FirstPages
 from crawler.strategy.coverage.word_lists import LITERAL, CutList, WordLists, name_of
 from crawler.strategy.history import AUDIT, Session
 from crawler.strategy.interfaces import PageRequest
-from crawler.strategy.limits import SHARE_OF_LIMIT
-from crawler.strategy.stats import Matches, SourceStats
-
-COMMON_WORD = "sweep"  # marks their notes
-COMMON_WORDS = 24  # under 1% of a harvest of 20,000 documents at ten a page
-STOP_WORDS = 25  # the language's first, which most engines ignore
-EVERYDAY = 3  # its next ones are likelier in a form letter than the source's own, by about this
-SHORTEST = 3  # letters of ASCII: engines ignore shorter words
-CANDIDATES = 100
-
+from crawler.strategy.sample import TITLE_WORDS
+from crawler.strategy.stats import LEAST_RECALL, Matches, SourceStats
 
 RECOMPUTE_GROWTH = 1.04  # the rules are slow to apply, so they wait for this much more work
 
-TERMS_TO_JUDGE = 40  # finished terms; among fewer, stop words could decide
-# A site searches too little only if both hold: terms return under this share of the documents that
+TERMS_TO_JUDGE = 40  # counted terms; among fewer, stop words could decide
+# A site searches too little only if both hold: terms return under LEAST_RECALL of the texts that
 # hold them, and a document can be found by fewer than so many terms. With more, the audit works.
-LEAST_RECALL, FEWEST_SEARCHED_TERMS = 0.35, 10
+FEWEST_SEARCHED_TERMS = 10
 
 # The share of a total that is surely matches. Rounding to two digits adds up to 5%.
 SURE_SHARE, SURE_SHARE_OF_A_GUESS = 0.93, 0.6
@@ -46,6 +38,7 @@ CHANCE = 3  # standard errors
 # less so much over the root of their number. On prose the share ends at 0.3 or less, or 0.4 of 10.
 CUT_OFF_SHARE, CUT_OFF_CHANCE = 0.33, 0.8
 FEWEST_ALIKE, ENOUGH_HITS = 8, 20  # with 5 alike, short documents of ordinary sources qualify
+PAGES_PER_ALIKE = 4  # of a shared word's list; with 1, a group was left half read for long
 
 SPLIT_ADVICE = "Declare a range of dates or numbers under [[ranges]], which splits such a query"
 TOTAL_ADVICE = (
@@ -55,42 +48,13 @@ TOTAL_ADVICE = (
 INDEX_ADVICE = "Wait until its index is whole again, or accept it as it is with --refresh"
 
 
-class CommonWordCheck:
-    """Sends the commonest words once, before any estimate is given.
-
-    An audit draws small terms only, and the selector expects nothing of large ones. So neither
-    meets a mass of documents, such as form letters, that shares only everyday words with the rest.
-    """
-
-    def __init__(self, stats: SourceStats) -> None:
-        self._stats = stats
-        self._left = COMMON_WORDS
-
-    def observe(self, session: Session) -> None:
-        self._left -= COMMON_WORD in session.request.note
-
-    def propose(self) -> PageRequest | None:
-        if self._left <= 0:
-            return None
-        stats, ids = self._stats, self._stats.vocabulary.ids
-        frequencies = stats.sample.frequencies
-        scores = frequencies * (stats.unsent & (frequencies > 1))
-        for rank, word in enumerate(stats.settings.function_words):
-            if word in ids:
-                scores[ids[word]] *= 0 if rank < STOP_WORDS else EVERYDAY
-        for term in largest(scores.astype(float), CANDIDATES).tolist():
-            word = stats.vocabulary.words[term]
-            if scores[term] and (len(word) >= SHORTEST or not word.isascii()):
-                return PageRequest(stats.query(term), 1, AUDIT, {COMMON_WORD: True})
-        return None
-
-
 class Assumptions:
     def __init__(self, stats: SourceStats) -> None:
         self._stats = stats
         self._lists = WordLists(stats)
         self.loss_check = IndexLossCheck(stats, self._lists)
-        self.common_words = CommonWordCheck(stats)
+        self.first_pages = FirstPages(stats)
+        self.far_ends = FarEnds(stats, self._lists)
         self._recomputed_at = 0.0
         self.too_little_searched: Omission | None = None
         self._never_shown: Omission | None = None
@@ -100,7 +64,7 @@ class Assumptions:
 
     def observe(self, session: Session) -> None:
         self.loss_check.observe(session)
-        self.common_words.observe(session)
+        self.first_pages.observe(session)
 
     def propose(self) -> PageRequest | None:
         """A query that settles a doubt."""
@@ -117,7 +81,7 @@ class Assumptions:
     def end_round(self) -> None:
         self._lists.end_round()
         self.loss_check, self._recomputed_at = IndexLossCheck(self._stats, self._lists), 0
-        self._unread = None
+        self._unread, self.far_ends = None, FarEnds(self._stats, self._lists)
 
     def counter_evidence(self, most_unseen: float) -> Omission | None:
         """Why an estimate that leaves at most so many documents unseen cannot be believed."""
@@ -129,8 +93,8 @@ class Assumptions:
     @property
     def in_doubt(self) -> bool:
         """Whether something is suspected that further queries will settle."""
-        return self._unread is not None or bool(
-            self.loss_check.propose() or self.common_words.propose()
+        return (
+            self._unread is not None or self.loss_check.in_doubt or bool(self.first_pages.propose())
         )
 
     def recompute(self, afresh: bool = False) -> None:
@@ -156,16 +120,10 @@ class Assumptions:
 
 def searches_too_little(stats: SourceStats) -> Omission | None:
     """As where only titles are searched: terms fail to return the documents that hold them."""
-    sample, limit = stats.sample, stats.paging.limit or np.inf
-    terms = np.flatnonzero(stats.finished & (sample.frequencies < SHARE_OF_LIMIT * limit))
-    if len(terms) < TERMS_TO_JUDGE:
+    if (recall := stats.text_recall(TERMS_TO_JUDGE)) is None:
         return None
-    holders = np.maximum(1, sample.frequencies[terms])
-    hits = [progress.hits if (progress := stats.progress(term)) else 0 for term in terms.tolist()]
-    # Stop words and labels return nothing, and a few of those must not outweigh all other terms.
-    weights = np.sqrt(np.minimum(holders, 2 * stats.paging.size))
-    recall = np.average(np.minimum(1, hits / holders), weights=weights)
-    searched = recall * np.median(sample.lengths[recent_finds(stats)])
+    past_title = np.median(stats.sample.lengths[recent_finds(stats)]) - TITLE_WORDS
+    searched = TITLE_WORDS + recall * past_title
     if recall >= LEAST_RECALL or searched >= FEWEST_SEARCHED_TERMS:
         return None
     evidence = (
@@ -263,7 +221,8 @@ def unread_shared_word(stats: SourceStats, lists: WordLists) -> int | None:
     """
     frequencies = stats.sample.frequencies
     alike = np.bincount(lists.rarest_links(), minlength=len(frequencies))
-    alike *= (alike >= np.maximum(FEWEST_ALIKE, frequencies / 2)) & ~stats.finished
+    affordable = frequencies / (PAGES_PER_ALIKE * stats.paging.size)
+    alike *= (alike >= np.maximum(FEWEST_ALIKE, affordable)) & ~stats.finished
     alike[[each.term for each in lists.cut if each.progress.hits >= ENOUGH_HITS]] = 0
     return int(np.argmax(alike)) if alike.any() else None
 

@@ -16,17 +16,12 @@ import numpy as np
 
 from crawler.query import Ending
 from crawler.strategy.arrays import Floats, Ints
+from crawler.strategy.coverage.finds import SMALL_PAGES, recent_finds
 from crawler.strategy.history import AUDIT, QueryProgress, Session
 from crawler.strategy.interfaces import PageRequest
 from crawler.strategy.limits import SHARE_OF_LIMIT
 from crawler.strategy.stats import SourceStats
 from crawler.strategy.vocabulary import DocumentTerms
-
-SMALL_PAGES = 3  # a term with this many pages of known matches is small
-# The latest finds stand in for the unseen documents. More would be steadier, but less like them.
-RECENT = 200  # documents
-UNREACHABLE_FACTOR = 0.7  # Chao's bound has 0.5 here, and geometric counts would have 1
-
 
 DRAWS_KEPT = 2000  # bounds the time of an estimate; older draws have mostly faded
 LATEST_FINDS = 10  # draws with finds; earlier finds were easier, and stood for fewer
@@ -73,26 +68,6 @@ class PoolStats:
         ones, twos = np.count_nonzero(by_words == 1), np.count_nonzero(by_words == 2)
         outside_pool = float(ones * ones - ones) / (twos + 1) / (1 / counts).sum()
         return cls(largest, inverses.sum() / (inverses @ inverses), outside_pool)
-
-
-def recent_finds(stats: SourceStats) -> Ints:
-    sample = stats.sample
-    count = min(RECENT, max(30, len(sample.learned) // 15))
-    return np.array(sample.learned[-count:], np.int64)
-
-
-def count_unreachable(stats: SourceStats) -> float:
-    """Roughly how many unseen documents share no term under the return limit with a known one."""
-    sample, limit = stats.sample, stats.paging.limit
-    if limit is None:
-        return 0
-    links = (sample.frequencies > 1) & (sample.frequencies < limit) & sample.plain
-    counts = sample.sums(links.astype(np.float32))[sample.learned]
-    by_words = counts[~stats.came_by_slices(sample.learned)]
-    none, ones, twos = (int(np.count_nonzero(by_words == count)) for count in range(3))
-    # Where most known documents are like that too, any number more may lie past the limit.
-    unbounded = 1.5 * none * (none / len(counts)) ** 2
-    return max(0, UNREACHABLE_FACTOR * ones * (ones - 1) / (twos + 1) - none, unbounded)
 
 
 def _rarest_shared(others: Ints, owners: Ints) -> int:

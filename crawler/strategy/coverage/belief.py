@@ -53,9 +53,9 @@ def prior(seen: int) -> Floats:
     return np.asarray(GRID**PRIOR_POWER / (1 + GRID / (30 * seen)), np.float64)
 
 
-def after_decline(guess: DeclineGuess, seen: int) -> Floats:
+def after_decline(guess: DeclineGuess, seen: int, stubs: float) -> Floats:
     """The belief to start from, once the selector's yield has been watched."""
-    most = max(guess.unseen, HARD_TO_FIND * seen)
+    most = max(guess.unseen, HARD_TO_FIND * seen, stubs)
     fallen = _near(np.clip(GRID, guess.unseen, most), FEW, guess.spread)
     fallen *= (GRID / (GRID + most)) ** PRIOR_POWER
     stuck = prior(seen) / (GRID + seen / 100) ** PRIOR_POWER / (1 + GRID / seen)
@@ -89,9 +89,11 @@ def with_outside_pool(belief: Floats, outside_pool: float, unreachable: float) -
     )
 
 
-def totals_likelihood(by_totals: TotalsEstimate) -> Floats:
+def totals_likelihood(by_totals: TotalsEstimate, stubs: float) -> Floats:
+    """Stubs have none of the common terms, so the totals say nothing against that many."""
     floor = max(FEW * max(1, by_totals.per_match), by_totals.error / by_totals.spread)
-    return _near(TOTALS_BIAS * max(0, by_totals.unseen), floor, by_totals.spread)
+    counted = TOTALS_BIAS * max(0, by_totals.unseen)
+    return _near(np.clip(GRID, counted, max(counted, stubs)), floor, by_totals.spread)
 
 
 def _near(unseen: float | Floats, floor: float, spread: float) -> Floats:

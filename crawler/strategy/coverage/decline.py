@@ -1,12 +1,13 @@
-"""Guesses the unseen documents from how far the selector's yield has fallen.
+"""The selector's yield, and a guess at the unseen documents from how far it has fallen.
 
-That costs no query, and is steadier than a short audit. But the yield also falls when the selector
-is merely stuck, so this is only the starting belief, which the audit or the totals must confirm.
+The guess costs no query, and is steadier than a short audit. But the yield also falls when the
+selector is merely stuck, so it is only a starting belief, for the audit or the totals to confirm.
 """
 
 import math
 from dataclasses import dataclass
 
+from crawler.query import Ending
 from crawler.strategy.history import Session
 from crawler.strategy.interfaces import HARVEST
 
@@ -25,22 +26,33 @@ class DeclineGuess:
     spread: float  # its standard error, on a log scale
 
 
-class YieldDecline:
+class SelectorYield:
     def __init__(self) -> None:
-        self._found = [0]  # a running sum
+        self._found = [0]  # a running sum over its sessions
+        self._answered: list[int] = []  # the places in that sum before each page with hits
         self._hits = 0
 
+    @property
+    def sessions(self) -> int:
+        return len(self._found) - 1
+
     def observe(self, session: Session) -> None:
-        # A source that has ceased to answer must not pass for an exhausted one.
-        if session.request.purpose == HARVEST and session.answer.documents:
+        if session.request.purpose == HARVEST and session.answer.ending is not Ending.FAILED:
+            self._answered += [self.sessions] * bool(session.answer.documents)
             self._found.append(self._found[-1] + session.new)
             self._hits += len(session.answer.documents)
 
+    def recent(self, sessions: int = 50) -> float:
+        """Returns the new documents for each of its latest sessions."""
+        sessions = min(sessions, self.sessions)
+        return (self._found[-1] - self._found[-1 - sessions]) / max(1, sessions)
+
     def guess(self) -> DeclineGuess | None:
-        sessions, found = len(self._found) - 1, self._found[-1]
+        """Leaves out empty pages: a source that has ceased to answer is not an exhausted one."""
+        sessions, found = len(self._answered), self._found[-1]
         if sessions < FEWEST_SESSIONS or not found:
             return None
-        recent = found - self._found[int((1 - RECENT) * sessions)]
+        recent = found - self._found[self._answered[int((1 - RECENT) * sessions)]]
         fallen = 1 - min(MOST_KEPT, recent / (RECENT * found))
         spread = math.hypot(ERROR / math.sqrt(fallen), CHANCE / math.sqrt(recent + 1))
         return DeclineGuess(FACTOR * (self._hits / found) ** DEGREE_POWER * recent / fallen, spread)

@@ -7,8 +7,9 @@ import numpy as np
 
 from crawler.query import Query
 from crawler.strategy.arrays import Floats
-from crawler.strategy.coverage.audit import PoolStats, RandomAudit, count_unreachable, recent_finds
+from crawler.strategy.coverage.audit import PoolStats, RandomAudit
 from crawler.strategy.coverage.belief import (
+    HARD_TO_FIND,
     after_decline,
     none_visible,
     prior,
@@ -17,13 +18,17 @@ from crawler.strategy.coverage.belief import (
     visible,
     with_outside_pool,
 )
-from crawler.strategy.coverage.decline import YieldDecline
+from crawler.strategy.coverage.decline import SelectorYield
+from crawler.strategy.coverage.finds import count_unreachable, count_unseen_stubs, recent_finds
 from crawler.strategy.coverage.totals import TotalsAccuracy, TotalsEstimate, TotalsEstimator
 from crawler.strategy.history import AUDIT, Session
 from crawler.strategy.interfaces import HARVEST, Estimate, PageRequest, Unseen
 from crawler.strategy.stats import SourceStats
 
 FEWEST_DRAWS = 20  # with fewer, the belief would be mostly the prior
+# Only a draw meets stubs of rare words. Where they are a seventh of a source, so many draws meet
+# one about 7 times in 8, whatever its size. A small source gets fewer, for their cost.
+DRAWS_TO_STOP, DOCUMENTS_PER_DRAW = 80, 5
 ANSWERED_SHARE = 0.4  # of finished terms; stop words and the like rightly bring no hits
 MOST_OUTSIDE_POOL = 20  # past this it rests on a few documents, and has read 0.2% at a true 64%
 
@@ -34,24 +39,33 @@ MARGIN = 0.75  # a crawl stops with about this share of what the target would le
 
 
 class Estimator:
-    def __init__(self, stats: SourceStats, counted_queries: Sequence[Query] = ()) -> None:
+    def __init__(
+        self, stats: SourceStats, selector_yield: SelectorYield, counted_queries: Sequence[Query]
+    ) -> None:
         self._stats = stats
         self.audit = RandomAudit(stats)
         self.totals_estimator = TotalsEstimator(stats, counted_queries)
-        self._decline = YieldDecline()
+        # A baseline's yield says little, and so does a later round's: the easy finds are gone.
+        says_little = stats.settings.is_baseline or stats.known_at_start
+        self._yield = None if says_little else selector_yield
         self.audit_share = 0.0  # of the query sessions; the stop rule sets it
         self._credit = 0.0  # audit sessions that are due
         self._pool: PoolStats | None = None
         self._accuracy: TotalsAccuracy | None = None
-        self._unreachable = 0.0
+        self._unreachable = self._stubs = 0.0
         self._recompute_due = 0.0
         self._judged: Unseen | None = None
         self._judged_at: tuple[int, ...] = ()
 
+    @property
+    def is_audited(self) -> bool:
+        """Whether the audit has drawn enough for a harvest to stop on the estimate."""
+        enough = min(DRAWS_TO_STOP, self._stats.sample.seen / DOCUMENTS_PER_DRAW)
+        return self.audit.exhausted or len(self.audit.draws) >= enough
+
     def observe(self, session: Session) -> None:
         self.audit.observe(session)
         self.totals_estimator.observe(session)
-        self._decline.observe(session)
         if session.request.purpose in (AUDIT, HARVEST):
             self._credit += self.audit_share - (session.request.purpose == AUDIT)
             self._credit = min(max(self._credit, -10), 10)
@@ -59,7 +73,7 @@ class Estimator:
     def start_again(self) -> None:
         """For when documents turn up of which the evidence so far says nothing."""
         self.audit.draws.clear()
-        self._decline = YieldDecline()
+        self._yield = None
 
     def propose(self) -> PageRequest | None:
         """A query for the audit, if one is due."""
@@ -100,16 +114,13 @@ class Estimator:
         if by_totals and by_totals.error < max(0.02 * sample.seen, by_totals.unseen):
             # Should the audit miss documents with no sign of that, the totals can overrule it.
             doubt = prior(sample.seen) / prior(sample.seen).sum() * 1e-3
-            belief = (belief / belief.sum() + doubt) * totals_likelihood(by_totals)
+            belief = (belief / belief.sum() + doubt) * totals_likelihood(by_totals, self._stubs)
             methods.append("the totals of common terms")
         return unseen_by(belief, " and ".join(methods)) if methods else None
 
     def _before_audit(self) -> Floats:
-        """A baseline's yield says little, and so does a later round's: the easy finds are gone."""
-        stats, guess = self._stats, self._decline.guess()
-        if guess and not (stats.settings.is_baseline or stats.known_at_start):
-            return after_decline(guess, stats.sample.seen)
-        return prior(stats.sample.seen)
+        seen, guess = self._stats.sample.seen, self._yield and self._yield.guess()
+        return after_decline(guess, seen, self._stubs) if guess else prior(seen)
 
     def _audited(
         self, pool: PoolStats, before: Floats, by_totals: TotalsEstimate | None
@@ -133,6 +144,9 @@ class Estimator:
         work = len(stats.history.sessions) + len(stats.sample.learned) / 10
         if work >= self._recompute_due and stats.sample.learned:
             self._accuracy, self._unreachable = TotalsAccuracy.of(stats), count_unreachable(stats)
+            stubs = count_unseen_stubs(stats)
+            # It runs high, so it counts only past the share that any source may have.
+            self._stubs = min(stubs, 2 * max(0, stubs - HARD_TO_FIND * stats.sample.seen))
             self._recompute_due = 1.08 * work
 
 

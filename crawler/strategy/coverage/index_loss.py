@@ -55,6 +55,12 @@ class IndexLossCheck:
         """The pages that showed it to have shrunk in this round. They also show it recover."""
         return [proof.request for proof in self._proofs]
 
+    @property
+    def in_doubt(self) -> bool:
+        """Whether a suspicion is open. One that was cleared is not, though it is checked again."""
+        is_cleared = bool(self._rechecks) and not self._rechecks[-1].lost
+        return not is_cleared and self.propose() is not None
+
     def observe(self, session: Session) -> None:
         if self._proofs:
             self._returned |= self._lost.intersection(session.answer.documents)

@@ -3,6 +3,7 @@
 from collections import deque
 
 from crawler.query import Ending
+from crawler.strategy.coverage.decline import SelectorYield
 from crawler.strategy.equations import equation_8
 from crawler.strategy.history import AUDIT, PLAIN_PURPOSES, Session
 from crawler.strategy.interfaces import HARVEST, Estimate
@@ -32,12 +33,13 @@ LAST_AUDIT, LAST_AUDIT_IN_DOUBT = 150, 800
 
 class StopRule:
     def __init__(self) -> None:
+        self.selector_yield = SelectorYield()
         self._recent: deque[tuple[int, int]] = deque(maxlen=RECENT_SESSIONS)  # hits, and new ones
-        self._found = deque([0], maxlen=PATIENCE + 1)  # a running sum over the selector's sessions
         self._patience = LEAST_PATIENCE
         self._dry_audits: int | None = None  # audit sessions since the selector ceased to pay
 
     def observe(self, session: Session) -> None:
+        self.selector_yield.observe(session)
         purpose = session.request.purpose
         if purpose not in PLAIN_PURPOSES or session.answer.ending is Ending.FAILED:
             return
@@ -45,18 +47,12 @@ class StopRule:
         if purpose == AUDIT and self._dry_audits is not None:
             self._dry_audits += 1
         if purpose == HARVEST:
-            self._found.append(self._found[-1] + session.new)
             self._patience = min(PATIENCE, max(LEAST_PATIENCE, session.known // 5))
-            found = self.recent_yield(self._patience)
-            if len(self._found) > self._patience and found < PAYING_YIELD:
+            found = self.selector_yield.recent(self._patience)
+            if self.selector_yield.sessions >= self._patience and found < PAYING_YIELD:
                 self._dry_audits = self._dry_audits or 0
             elif found > 1.5 * PAYING_YIELD:
                 self._dry_audits = None
-
-    def recent_yield(self, sessions: int = 50) -> float:
-        """New documents for each of the selector's latest sessions."""
-        sessions = min(sessions, len(self._found) - 1)
-        return (self._found[-1] - self._found[-1 - sessions]) / max(1, sessions)
 
     @property
     def recent_degree(self) -> float:
@@ -81,15 +77,15 @@ class StopRule:
             return AUDIT_WHEN_DIMINISHED if coverage >= target else 2 * AUDIT_WHEN_NEAR
         return AUDIT_WHEN_NEAR if high >= target or high - low > VAGUE else AUDIT_WHEN_FAR
 
-    def cause_to_stop(self, estimate: Estimate, target: float) -> str | None:
+    def cause_to_stop(self, estimate: Estimate, target: float, is_audited: bool) -> str | None:
         """Returns why further queries do not pay, if that is so."""
         is_near = (estimate.low or 0) >= target - MOST_SHORT
         is_shown = is_near and estimate.reaches(target, LIKELY_LEFT, MOST_LEFT)
-        if is_shown and self._has_diminished(target):
+        if is_shown and is_audited and self._has_diminished(target):
             return f"recent queries took {self.recent_degree:,.0f} hits for each new document"
         in_doubt = (estimate.high or 1) >= target
         if (self._dry_audits or 0) >= (LAST_AUDIT_IN_DOUBT if in_doubt else LAST_AUDIT):
-            found = round(self.recent_yield(self._patience) * self._patience)
+            found = round(self.selector_yield.recent(self._patience) * self._patience)
             return f"the last {self._patience} query sessions that it chose found {found} more"
         return None
 

@@ -12,9 +12,10 @@ from itertools import islice
 
 import numpy as np
 
+from crawler.limits import may_be_rounded
 from crawler.query import Query
 from crawler.strategy.arrays import largest
-from crawler.strategy.coverage.audit import recent_finds
+from crawler.strategy.coverage.finds import recent_finds
 from crawler.strategy.history import TOTAL, QueryProgress, Session
 from crawler.strategy.interfaces import PageRequest
 from crawler.strategy.stats import SourceStats, whole_total
@@ -139,7 +140,7 @@ class TotalsEstimator:
     def _vagueness(self) -> float:
         """By what share the totals may be off, for being rounded or guessed."""
         totals = [progress.total for progress in self._progress if progress.hits and progress.total]
-        rounded = sum(total.count % 10 == 0 for total in totals) > len(totals) / 2
+        rounded = sum(may_be_rounded(total.count) for total in totals) > len(totals) / 2
         return 0.01 * rounded + 0.1 * any(total.approximate for total in totals)
 
     def _totals(self) -> dict[int, int]:

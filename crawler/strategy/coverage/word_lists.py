@@ -15,6 +15,8 @@ NEARLY_FULL = 0.8  # of a page or a list; sources leave some hits off
 SHORTEST_CUT = 20  # hits: a shorter list that ends on a full page does so by chance
 HITS_TO_JUDGE, LITERAL = 100, 0.98  # a site that stems falls short of this share over so many hits
 CERTAIN = 0.999  # not 1, so that the logarithm of a miss stays finite
+# Documents that one whole list holds may be a sample of many more. Two lists would then differ.
+LISTS_THAT_SETTLE = 2
 NO_LINK = np.iinfo(np.int64).max
 
 
@@ -108,12 +110,13 @@ class WordLists:
         return np.where(self._in_whole_parts(), 0.0, np.exp(sample.sums(misleads)))
 
     def rarest_links(self) -> Ints:
-        """The rarest shared term of each document that is in no list which was read in full."""
+        """Returns the rarest unread term that each document shares, unless lists settle it."""
         sample, links = self._stats.sample, self._shared()
         read = np.zeros(len(links), np.float32)
         for each in self._read:
             read[each.term] = links[each.term] = links[each.term] and each.is_searched
-        is_open = (sample.sums(read) == 0) & ~self._in_whole_parts()
+        links &= read == 0
+        is_open = (sample.sums(read) < LISTS_THAT_SETTLE) & ~self._in_whole_parts()
         documents = np.flatnonzero(is_open & (sample.lengths > 0))
         lengths, size = sample.lengths[documents], len(links)
         ranks = np.where(links, sample.frequencies * size + np.arange(size), NO_LINK)
