@@ -26,9 +26,10 @@ from crawler.strategy.interfaces import HARVEST, Estimate, PageRequest, Unseen
 from crawler.strategy.stats import SourceStats
 
 FEWEST_DRAWS = 20  # with fewer, the belief would be mostly the prior
-# Only a draw meets stubs of rare words. Where they are a seventh of a source, so many draws meet
-# one about 7 times in 8, whatever its size. A small source gets fewer, for their cost.
-DRAWS_TO_STOP, DOCUMENTS_PER_DRAW = 80, 5
+# Only a draw meets stubs of rare words. Where they are a seventh of a source, it takes so many
+# draws for each unit of the pool's weight per document to meet some 7 times in 8.
+DRAWS_FOR_STUBS = 10
+MOST_DRAWS, DOCUMENTS_PER_DRAW = 80, 5  # bounds on those, for what they cost a small source
 ANSWERED_SHARE = 0.4  # of finished terms; stop words and the like rightly bring no hits
 MOST_OUTSIDE_POOL = 20  # past this it rests on a few documents, and has read 0.2% at a true 64%
 
@@ -60,8 +61,10 @@ class Estimator:
     @property
     def is_audited(self) -> bool:
         """Whether the audit has drawn enough for a harvest to stop on the estimate."""
-        enough = min(DRAWS_TO_STOP, self._stats.sample.seen / DOCUMENTS_PER_DRAW)
-        return self.audit.exhausted or len(self.audit.draws) >= enough
+        draws, seen = self.audit.draws, self._stats.sample.seen
+        needed = DRAWS_FOR_STUBS * draws[-1].pool / seen if draws else math.inf
+        enough = min(needed, MOST_DRAWS, seen / DOCUMENTS_PER_DRAW)
+        return self.audit.exhausted or len(draws) >= enough
 
     def observe(self, session: Session) -> None:
         self.audit.observe(session)
