@@ -159,7 +159,8 @@ class WordStrategy:
         self._selector = SELECTORS[self.stats.settings.selector](self.stats)
         self._seeds, self._languages = Seeds(self.stats), OtherLanguages(self.stats)
         self._stop_rule = StopRule()
-        self._estimator = Estimator(self.stats, self._stop_rule.selector_yield, counted_queries)
+        selector_yield = self._stop_rule.selector_yield
+        self._estimator: Estimator = Estimator(self.stats, selector_yield, counted_queries)
         self._review_due = 0
 
     def _unseen(self) -> Unseen | None:

@@ -39,7 +39,8 @@ def _are_apart(stats: SourceStats, documents: Ints) -> Flags:
     """Returns for each whether it shares no small term with another."""
     holders = stats.sample.frequencies[stats.sample.terms_in(documents)]
     is_small = (holders > 1) & (holders <= SMALL_PAGES * stats.paging.size)
-    return _count_by_document(stats, documents, is_small) == 0
+    is_apart: Flags = _count_by_document(stats, documents, is_small) == 0
+    return is_apart
 
 
 def _whole_lists(stats: SourceStats, documents: Ints) -> Ints:
