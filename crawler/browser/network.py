@@ -2,27 +2,27 @@
 
 import re
 from base64 import b64decode, b64encode
-from collections import Counter, OrderedDict
+from collections import OrderedDict
 from dataclasses import dataclass, replace
 
 import trio
 
+from crawler.browser.allowance import Allowance, CutOff
 from crawler.browser.chromium import Json
-from crawler.browser.permits import Permits
+from crawler.browser.permits import Permit, Permits
 from crawler.browser.unwanted import is_unwanted
 from crawler.errors import Refused, Trouble, Unavailable
 from crawler.messages import Request, Response
 from crawler.reading.front_page import read_obstacle
 from crawler.reading.listing import Verdict
 from crawler.sandbox.pool import parsed
-from crawler.web.addresses import locate
+from crawler.web.addresses import PrivateAddress, locate
 from crawler.web.client import WebClient
 from crawler.web.headers import NOT_COPIED
 
 CACHE_BYTES = 64 << 20
 SCRIPT_SECONDS = 3600  # how long scripts and styles are kept, whatever their headers say
-# For one step, such as a load or a search. They end a page that polls or loops.
-MOST_REQUESTS, MOST_REPEATS, MOST_BYTES = 300, 4, 128 << 20
+AT_ONCE = 16  # a page's other requests wait, so that what these bring decides whether they are sent
 _OURS_TO_SET = re.compile(r"user-agent|cookie|host|sec-ch-.*")
 _ABOUT_THE_WIRE = ("content-encoding", "content-length", "transfer-encoding", "alt-svc")
 
@@ -46,8 +46,7 @@ class PageNetwork:
         self._cached_bytes = 0
         self._at_hand: dict[str, Response] = {}
         self._shared_cookies: set[tuple[str, str]] = set()
-        self._asked: Counter[tuple[str, str | None]] = Counter()
-        self._received_bytes = 0
+        self._allowance, self._turns = Allowance(), trio.Semaphore(AT_ONCE)
         self.permits = Permits()
         self.calls: list[Call] = []  # since `begin_step`
         self.lost_script: Trouble | None = None  # likewise
@@ -56,8 +55,7 @@ class PageNetwork:
         self.last_answered = 0.0
 
     def begin_step(self) -> None:
-        self.calls, self.lost_script, self._received_bytes = [], None, 0
-        self._asked.clear()
+        self.calls, self.lost_script, self._allowance = [], None, Allowance()
 
     def begin_visit(self) -> None:
         """For a new browser, which has no cookies yet."""
@@ -97,24 +95,32 @@ class PageNetwork:
         }
 
     async def _response_to(self, request: Request, kind: str) -> Response:
-        self._asked[key := (request.url, request.body)] += 1
-        if self._asked[key] > MOST_REPEATS or self._asked.total() > MOST_REQUESTS:
-            raise Refused("the page makes request after request")
-        if self._received_bytes > MOST_BYTES:
-            raise Refused(f"the page loads over {MOST_BYTES >> 20} MB")
-        response = self._at_hand.pop(request.url, None) or self.cached(request)
-        if response is None:
-            response = await self._web.send(request)
-            self._keep(request, kind, response)
-        self._received_bytes += len(response.body)
+        async with self._turns:
+            (allowance := self._allowance).take(request)
+            response = self._at_hand.pop(request.url, None) or self.cached(request)
+            if response is None:
+                response = await self._send(request)
+                self._keep(request, kind, response)
+            # The pages that a search loads are its hits, from which it only cuts snippets.
+            is_data = self.permits.permit is Permit.LOAD or "html" not in response.content_type
+            allowance.note(request, response, is_data and locate(request.url)[1].name == self._site)
         is_page = kind == "Document" and "html" in response.content_type
         if is_page and await parsed(response, read_obstacle, response) is Verdict.CHALLENGE:
             self.challenge = response
             raise Refused(f"{response.url[:200]} is a challenge, whose scripts are never run")
         return response
 
+    async def _send(self, request: Request) -> Response:
+        try:
+            return await self._web.send(request)
+        except PrivateAddress:
+            raise
+        except Refused as refusal:  # such as for its size
+            raise CutOff(f"{request.url.partition('?')[0][:200]}: {refusal}") from None
+
     def _record(self, request: Request, kind: str, outcome: Response | Trouble) -> None:
-        if kind not in ("Script", "Stylesheet", "Preflight") and request.method != "OPTIONS":
+        is_call = kind not in ("Script", "Stylesheet", "Preflight") and request.method != "OPTIONS"
+        if is_call or (kind == "Script" and isinstance(outcome, CutOff)):  # it may be an index
             request = replace(request, url=self._web.credentials.hide(request.url))
             self.calls.append(Call(request, outcome, kind == "Document"))
         elif kind == "Script" and isinstance(outcome, Trouble):
@@ -161,6 +167,8 @@ def check_calls(calls: list[Call], page_url: str, query: str = "") -> None:
     origin = f"{locate(page_url)[1]}/"
     latest = {call.request.url.partition("?")[0]: call for call in calls}  # it may have tried again
     for url, call in latest.items():
+        if isinstance(call.outcome, CutOff):
+            raise call.outcome
         asks_for_query = call.carries(query)
         if not (asks_for_query or (url.startswith(origin) and call.request.method == "GET")):
             continue

@@ -48,7 +48,8 @@ class AppProfile:
     api: Api | None = None
     layout: ListLayout | None = None
     standing: tuple[str, ...] = ()  # the controls that the page has even with no hits
-    choices: dict[str, str] = field(default_factory=dict)  # for the page's filters, by name
+    choices: dict[str, str] = field(default_factory=dict)  # by a filter's name, a value a line
+    link: str | None = None  # as `document.url`, where the hits in a tab have no links
 
     def to_json(self) -> dict[str, Any]:
         return dict(_ADAPTER.dump_python(self, mode="json"))

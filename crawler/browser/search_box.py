@@ -39,6 +39,7 @@ class SearchBox:
         self.hits: str | None = None  # CSS, once it is known
         self.choices: dict[str, str] = {}  # the values to give the page's filters, by name
         self.calls: list[Call] = []  # those of the latest search, or of asking for more
+        self.loaded: list[Call] = []  # those of the latest load, and of bringing up the box
         self._permit = Permit.READ  # for sending what is typed: more, if the box says it searches
 
     @property
@@ -58,6 +59,7 @@ class SearchBox:
     async def open(self) -> Response:
         """Loads the page, puts the cursor in its box, and returns the page."""
         await self._load("")
+        loaded = self.tab.calls
         lost = self._network.lost_script or next(
             (call.outcome for call in self.tab.calls if isinstance(call.outcome, Trouble)), None
         )
@@ -65,6 +67,7 @@ class SearchBox:
             cause = f"It could not load all that it needs: {lost}" if lost else RESULTS_BY_HAND
             url = self._address.url[:200]
             raise Trouble(f"{url} has no search form, and no box in a browser. {cause}")
+        self.loaded = [*loaded, *(() if self.tab.calls is loaded else self.tab.calls)]
         return await self.tab.page()
 
     async def search(self, text: str) -> bool:

@@ -6,20 +6,30 @@ from copy import deepcopy
 from dataclasses import replace
 from typing import Any
 
+from crawler.browser import shortfalls
 from crawler.browser.api_client import ApiClient
-from crawler.browser.api_documents import open_a_hit, with_documents
+from crawler.browser.api_documents import with_documents
 from crawler.browser.api_filters import widen_api
 from crawler.browser.api_search import FoundSearch, searches_among_calls
 from crawler.browser.describe import api_settings, findings, printed_settings
 from crawler.browser.exploring import Exploration, explore
+from crawler.browser.opened_hits import open_a_hit
 from crawler.browser.page_filters import widen_page
 from crawler.browser.profile import AppProfile
 from crawler.browser.rendering import Renderer
 from crawler.browser.search_box import SearchBox
 from crawler.browser.session import Browser
-from crawler.browser.tab_search import TabSearch, is_for_tab, learn_tab_layout, tab_settings
+from crawler.browser.tab_search import (
+    TabSearch,
+    is_for_tab,
+    learn_tab_layout,
+    read_hits,
+    tab_settings,
+)
 from crawler.errors import CrawlerError, MayNeedBrowser, PasswordRefused
 from crawler.messages import Request, Response
+from crawler.reading.records import read_records
+from crawler.sandbox.pool import sandboxed
 from crawler.search.account import Account
 from crawler.search.describe import source_file
 from crawler.search.error_messages import API_BY_HAND
@@ -82,7 +92,12 @@ class ScriptedSite:
     async def open(self, saved: Mapping[str, Any] | None) -> SearchSource:
         web = self._web.through(self._send) if self._app else self._web
         settings, scope = self._search_settings(), self._scope if self._app else None
-        return await open_search_source(settings, web, saved, self.account, self, scope)
+        if self._tab:
+            self._tab.scope = self._scope
+        source = await open_search_source(settings, web, saved, self.account, self, scope)
+        if self._tab:
+            self._tab.scope = source.profile.scope  # which is another, if it was saved
+        return source
 
     async def learn(self) -> SearchSource:
         box, scope = self._box(), Scope()
@@ -103,11 +118,8 @@ class ScriptedSite:
             except CrawlerError as error:
                 log.debug("a call of the page's cannot be repeated: %s", error)
         log.info("the page has no API that can be called without it, so it stays open in a tab")
-        layout = await learn_tab_layout(explored, self._settings)
-        await self.browser.leave()  # its tab is in no known state
         self._scope = scope
-        self.adopt(replace(app, layout=layout, standing=explored.standing))
-        return await self.open(None)
+        return await self._open_tab(app, box, explored)
 
     async def filled_in(self, response: Response, text: str) -> Response | None:
         return await self._renderer.filled_in(response, text)
@@ -124,6 +136,25 @@ class ScriptedSite:
         plain = self._api and printed_settings(given, self._settings, self._api, self._web.cookies)
         return source_file(plain, profile) if plain else source_file(given, None)
 
+    async def _open_tab(
+        self, app: AppProfile, box: SearchBox, explored: Exploration
+    ) -> SearchSource:
+        settings, link = self._settings, None
+        layout = await learn_tab_layout(explored, settings)
+        listing = await read_hits(explored.found[-1].page, layout, app.word)
+        rows = [replace(row, fields={**row.fields, "title": row.title}) for row in listing.entries]
+        if not (settings.document.url or settings.results.inline or any(r.url for r in rows)):
+            async with self.browser.working():
+                await box.search(app.word)
+                controls = await box.tab.controls()
+                hit = await open_a_hit(box, app.word, rows, explored.usual_words)
+            link = hit.link(None) if hit and hit.has_more else None
+            if not link and (omission := shortfalls.of_rows(rows, controls, hit)):
+                self._scope.omitted[shortfalls.UNOPENED] = omission
+        await self.browser.leave()  # its tab is in no known state
+        self.adopt(replace(app, layout=layout, standing=explored.standing, link=link))
+        return await self.open(None)
+
     async def _open_api(
         self,
         app: AppProfile,
@@ -132,8 +163,11 @@ class ScriptedSite:
         explored: Exploration,
         in_calls: dict[str, set[str]],
     ) -> SearchSource:
-        async with self.browser.working():
-            hit = await open_a_hit(box, found, explored.usual_words)
+        scope, hit = self._scope, None
+        if found.layout:
+            listing = await sandboxed(read_records, found.response, found.layout, found.word)
+            async with self.browser.working():
+                hit = await open_a_hit(box, found.word, listing.entries, explored.usual_words)
         await self.browser.leave()
         self._api = None
         self.adopt(replace(app, api=found.api))
@@ -142,7 +176,9 @@ class ScriptedSite:
         client.take_tokens([found.request, *(call.request for call in box.calls)])
         if hit and found.layout:
             client.api = await with_documents(client, hit, found.layout.id)
-        scope = self._scope
+            is_reached = client.api.pins.get("document") or self._settings.document.url
+            if hit.has_more and not (is_reached or self._settings.results.inline):
+                scope.omitted[shortfalls.UNOPENED] = shortfalls.OPENS_BY_SCRIPT
         of_page = dict(scope.omitted)
         self.adopt(replace(app, api=await widen_api(client, found, self._settings.url, scope)))
         sent = parameters(found.request)
@@ -191,7 +227,7 @@ class ScriptedSite:
         if app is None:
             return own
         if app.layout:
-            found = tab_settings(own.url, app.layout)
+            found = tab_settings(own.url, app.layout, app.link)
         else:
             assert app.api is not None
             found = api_settings(own.model_dump(exclude_defaults=True), app.api)

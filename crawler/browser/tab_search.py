@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
+from crawler.browser import shortfalls
 from crawler.browser.exploring import Exploration
 from crawler.browser.network import check_calls
 from crawler.browser.profile import AppProfile
@@ -19,6 +20,7 @@ from crawler.reading.listing import BLOCK_PAGES, Entry, LayoutSample, Listing, V
 from crawler.reading.lists import ListLayout, read_list
 from crawler.sandbox.pool import parsed, sandboxed
 from crawler.search.discovery.layout import NONSENSE
+from crawler.search.profile import Scope
 from crawler.settings.site import SiteSettings
 from crawler.source import can_be_fetched
 
@@ -51,13 +53,14 @@ async def read_hits(page: Response, layout: ListLayout, query: str) -> Listing:
     return await parsed(page, read_list, _with_routes_as_paths(page), layout, query)
 
 
-def tab_settings(url: str, layout: ListLayout) -> dict[str, Any]:
+def tab_settings(url: str, layout: ListLayout, link: str | None) -> dict[str, Any]:
     """The source file for the API that `TabSearch` is."""
     parts = {name: name for name in ("hits", "id", "link", "title", "text", "total")}
     return {
         "url": url.partition("#")[0].partition("?")[0].replace("{query}", ""),
         "request": {"body": _BODY},
-        "results": parts | {"inline": layout.inline},
+        "results": parts | {"inline": layout.inline and not link},
+        "document": {"url": link} if link else {},
         "paging": {"next": "next", "cursor_parameter": _AFTER, "size": False},
     }
 
@@ -98,6 +101,8 @@ class TabSearch:
         box.hits = app.layout.hits
         self._results: OrderedDict[str, _Results] = OrderedDict()  # the latest last
         self._shown: str | None = None  # the query that the tab is known to show
+        self._has_loaded = False
+        self.scope = Scope()  # the source's, once that is open
 
     async def send(self, request: Request) -> Response:
         sent = json.loads(request.body or "")
@@ -128,11 +133,22 @@ class TabSearch:
             await self._show_more(text, results)
         if not (results.ended or results.lacks_hits) and results.first.total:
             results.ended = not await self._box.more_control(results.asked, self._excluded(results))
+        self._note_load()
         self._shown = text
         return results
 
+    def _note_load(self) -> None:
+        """Records what the page could not load. A later run's first load decides afresh."""
+        calls, self._box.loaded = self._box.loaded, []
+        if gap := shortfalls.of_load(calls):
+            self.scope.omitted[shortfalls.UNLOADED] = gap
+        elif calls and not self._has_loaded:
+            self.scope.omitted.pop(shortfalls.UNLOADED, None)
+        self._has_loaded |= bool(calls)
+
     async def _show_more(self, text: str, results: _Results) -> None:
         """A list that ends short of its total looks like a return limit, so it tries again."""
+        refusals = self._box.refusals
         for _ in range(TRIES_FOR_MORE if results.lacks_hits else 1):
             is_changed = await self._box.more(results.asked, self._excluded(results))
             if results.lacks_hits and not is_changed:
@@ -142,7 +158,13 @@ class TabSearch:
                 return
             if results.lacks_hits and listing.verdict is Verdict.UNKNOWN:
                 raise Trouble(f"asking for more hits for {text[:100]!r} led away from them")
-        results.ended = True
+        results.ended, was_refused = True, self._box.refusals > refusals
+        if results.lacks_hits:
+            is_stuck = bool(await self._box.more_control(results.asked, self._excluded(results)))
+        else:
+            is_stuck = was_refused and not results.first.total and len(results.hits) >= PAGE_SIZE
+        if is_stuck:
+            self.scope.omitted[shortfalls.UNPAGED] = shortfalls.of_pager(was_refused)
 
     def _excluded(self, results: _Results) -> set[str]:
         return {*self._standing, *map(_as_route, results.hits)}
@@ -160,8 +182,12 @@ class TabSearch:
 
     async def _read(self, text: str) -> Listing:
         page = await self._box.tab.page()
-        check_calls(self._box.calls, page.url, text)
         listing = await read_hits(page, self._layout, text)
+        # A page may load each hit, only to cut a snippet from it.
+        hits = {entry.url.partition("#")[0] for entry in listing.entries if entry.url}
+        hits |= {link.partition("?")[0] for link in hits}
+        calls = [call for call in self._box.calls if call.request.url not in hits]
+        check_calls(calls, page.url, text)
         if listing.verdict in BLOCK_PAGES:
             await self._box.check(page)
         return listing

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from crawler.errors import CrawlerError, SettingsError, Trouble
+from crawler.errors import CrawlerError, SettingsError
 from crawler.limits import may_be_a_limit
 from crawler.query import Query
 from crawler.reading.data import format_of
@@ -14,14 +14,13 @@ from crawler.reading.listing import BLOCK_PAGES, Entry, LayoutSample, Verdict, i
 from crawler.reading.lists import ListLayout
 from crawler.reading.record_layouts import learn_records
 from crawler.reading.selectors import is_css, is_jmespath
-from crawler.reading.terms import split_words
 from crawler.sandbox.pool import sandboxed
 from crawler.search.discovery.given_request import EntryPoint
 from crawler.search.discovery.trials import TrialSearches
 from crawler.search.fetching.fetcher import DocumentFetcher
+from crawler.search.fetching.whole_texts import pages_add_nothing
 from crawler.search.searching.sender import Exchange
 from crawler.settings.site import SiteSettings
-from crawler.source import Document
 
 NONSENSE = "zqxjvkwqz"
 MOST_FAILURES = 2  # one error may be due to its word, but two point to the request
@@ -205,22 +204,11 @@ async def find_inline(trials: TrialSearches, fetcher: DocumentFetcher) -> None:
     longest = sorted(uncut, key=lambda entry: -len(entry.text))[:2]
     if len(uncut) < max(2, 0.7 * len(entries)) or len(longest[-1].text) < LONG_FOR_A_SNIPPET:
         return
-    for entry in longest:
-        if not await _is_whole(entry, fetcher):
-            return
+    if not await pages_add_nothing({entry.url or "": entry for entry in longest}, fetcher.fetch):
+        return
     text = layout.text or _text_column(layout, longest[0])
     trials.profile.list_layout = replace(layout, inline=True, text=text)
     await trials.read_again()
-
-
-async def _is_whole(entry: Entry, fetcher: DocumentFetcher) -> bool:
-    try:
-        document = await fetcher.fetch(entry.url or "", None, None, entry.title)
-    except Trouble:
-        return False
-    words = set(split_words(document.text or "")) if isinstance(document, Document) else set()
-    lacking = words - set(split_words(f"{entry.title} {entry.text}"))
-    return len(lacking) < 0.1 * len(words)
 
 
 def _text_column(layout: ListLayout, entry: Entry) -> str | None:
