@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 
 import trio
 
-from crawler.browser.allowance import Allowance, CutOff
 from crawler.browser.chromium import Json
 from crawler.browser.permits import Permit, Permits
+from crawler.browser.step_limits import CutOff, StepLimits
 from crawler.browser.unwanted import is_unwanted
 from crawler.errors import Refused, Trouble, Unavailable
 from crawler.messages import Request, Response
@@ -46,7 +46,7 @@ class PageNetwork:
         self._cached_bytes = 0
         self._at_hand: dict[str, Response] = {}
         self._shared_cookies: set[tuple[str, str]] = set()
-        self._allowance, self._turns = Allowance(), trio.Semaphore(AT_ONCE)
+        self._limits, self._turns = StepLimits(), trio.Semaphore(AT_ONCE)
         self.permits = Permits()
         self.calls: list[Call] = []  # since `begin_step`
         self.lost_script: Trouble | None = None  # likewise
@@ -55,7 +55,7 @@ class PageNetwork:
         self.last_answered = 0.0
 
     def begin_step(self) -> None:
-        self.calls, self.lost_script, self._allowance = [], None, Allowance()
+        self.calls, self.lost_script, self._limits = [], None, StepLimits()
 
     def begin_visit(self) -> None:
         """For a new browser, which has no cookies yet."""
@@ -96,14 +96,14 @@ class PageNetwork:
 
     async def _response_to(self, request: Request, kind: str) -> Response:
         async with self._turns:
-            (allowance := self._allowance).take(request)
+            (limits := self._limits).take(request)
             response = self._at_hand.pop(request.url, None) or self.cached(request)
             if response is None:
                 response = await self._send(request)
                 self._keep(request, kind, response)
             # The pages that a search loads are its hits, from which it only cuts snippets.
             is_data = self.permits.permit is Permit.LOAD or "html" not in response.content_type
-            allowance.note(request, response, is_data and locate(request.url)[1].name == self._site)
+            limits.note(request, response, is_data and locate(request.url)[1].name == self._site)
         is_page = kind == "Document" and "html" in response.content_type
         if is_page and await parsed(response, read_obstacle, response) is Verdict.CHALLENGE:
             self.challenge = response

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from posixpath import dirname, splitext
 
-from crawler.browser.allowance import CutOff
 from crawler.browser.exploring import LEAST_NEW_WORDS
 from crawler.browser.network import Call
 from crawler.browser.opened_hits import OpenedHit
+from crawler.browser.step_limits import CutOff
 from crawler.browser.tab import Element
 from crawler.errors import Unavailable
 from crawler.messages import Response

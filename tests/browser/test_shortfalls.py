@@ -4,10 +4,10 @@ import json
 
 import pytest
 
-from crawler.browser import allowance
-from crawler.browser.allowance import Allowance, CutOff
+from crawler.browser import step_limits
 from crawler.browser.network import Call
 from crawler.browser.shortfalls import of_load
+from crawler.browser.step_limits import CutOff, StepLimits
 from crawler.errors import Refused, Unavailable
 from crawler.harvest.client import connect
 from crawler.kinds import open_source
@@ -56,14 +56,14 @@ async def opened(row=LINKED, foot=""):
 
 @pytest.mark.slow
 async def test_a_load_goes_on_while_it_brings_new_data(chromium, monkeypatch):
-    monkeypatch.setattr(allowance, "MOST_REQUESTS", 20)
+    monkeypatch.setattr(step_limits, "MOST_REQUESTS", 20)
     omissions, page, site = await opened()
     assert page.total.count == len(site.matches("time")) and not omissions
 
 
 @pytest.mark.slow
 async def test_a_load_past_our_limit_leaves_the_coverage_unknown(chromium, monkeypatch):
-    monkeypatch.setattr(allowance, "MOST_WITH_DATA", 30)
+    monkeypatch.setattr(step_limits, "MOST_WITH_DATA", 30)
     (gap,), _, _ = await opened()
     assert gap.is_unbounded and "over 30 requests" in gap.example
 
@@ -106,7 +106,7 @@ async def test_a_row_that_leads_to_a_route_gets_that_as_its_link(chromium):
 
 
 def load(urls_and_bodies, is_data=True):
-    given = Allowance()
+    given = StepLimits()
     for url, body in urls_and_bodies:
         given.take(request := Request(f"http://127.0.0.1{url}"))
         given.note(request, Response(request.url, 200, {}, body.encode()), is_data)

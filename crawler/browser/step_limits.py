@@ -16,7 +16,7 @@ class CutOff(Refused):
     """The page lacks something that it asked for, because of one of our limits."""
 
 
-class Allowance:
+class StepLimits:
     def __init__(self) -> None:
         self._asked: Counter[tuple[str, str | None]] = Counter()
         self._bodies: set[int] = set()
