@@ -15,22 +15,21 @@ from crawler.secrets import (
     MARKER,
     Secrets,
     cookie_label,
+    cookie_values,
     is_secret,
     label_of,
     looks_random,
+    name_and_form,
     remembers_a_visit,
 )
 from crawler.web.addresses import Origin, locate
+from crawler.web.cookie_content import SESSION_NAME, CookieContent
 from crawler.web.cookies import is_http_only
 
 ISSUED_MARKER = re.compile(r"-secret-((?:cookie|page)_\w+)-", re.ASCII)
 SHORTEST = 8  # characters; a page could hold a shorter value by chance
 LINK_BYTES = 2000  # from the start of a link to a credential in it
 
-_SESSION_NAME = re.compile(
-    r"(?i)(?<!as)(?<!pos)sess|(?-i:SID|Sid|(?<![a-z])sid)$|auth(?!or)|jwt"
-    r"|(?<![a-z])log(ged)?.?in(?![a-z])|(^|(access|id|refresh|remember).?)token$"
-)
 _AUTHORISING_HEADER = re.compile(
     r"(?i)(?!.*(page|cursor|continu|next|scroll|idempot)).*(auth|jwt|token|key$|session)"
 )
@@ -58,6 +57,7 @@ class Credentials:
         self._has_page_token = False
         self._judged: dict[tuple[str, str, str], str | None] = {}  # each cookie's last value
         self._session_cookies: set[str] = set()  # their names
+        self._content = CookieContent()
         self._takers: dict[Origin, set[str]] = defaultdict(set)  # of issued ones, by name
 
     @property
@@ -74,6 +74,8 @@ class Credentials:
         self.users.add_cookie(cookie.name, cookie.value or "")
         if cookie_label(cookie.name) in self.issued:  # a new cookie file replaces a lapsed session
             self.issued.add_cookie(cookie.name, cookie.value or "", is_sure=True)
+        if cookie_label(cookie.name) in self.users:
+            self._content.suspect(cookie.name, cookie, with_document=False, has_account=True)
 
     def notice_cookie(self, cookie: Cookie, origin: Origin, occasion: Occasion) -> None:
         """Keeps a cookie's value if it is new and a credential."""
@@ -85,7 +87,8 @@ class Credentials:
             self._session_cookies.add(cookie.name)
             name = self._qualified(cookie.name, cookie.domain.strip(".").removesuffix(".local"))
             self.issued.add_cookie(name, cookie.value or "", is_sure=True)
-            self._takers[origin].add(cookie_label(name))
+            self._takers[origin].update(cookie_values(name, cookie.value or ""))
+            self._content.suspect(name, cookie, occasion.is_document, self.has_account)
 
     def _qualified(self, name: str, domain: str) -> str:
         """Returns a name that another host's cookie or header of the same name does not have."""
@@ -99,7 +102,7 @@ class Credentials:
             return False
         if value in unquote(occasion.url) or remembers_a_visit(name, value):
             return False
-        if occasion.is_sign_in or name in self._session_cookies or _SESSION_NAME.search(name):
+        if occasion.is_sign_in or name in self._session_cookies or SESSION_NAME.search(name):
             return True
         # A cookie that follows the documents has one of these signs at most.
         signs = cookie_label(name) in self.users, is_http_only(cookie), not occasion.is_document
@@ -122,7 +125,8 @@ class Credentials:
     def lacks_a_value(self, url: str, kind: Literal["cookie", "page"]) -> bool:
         """Whether a link has the marker of a credential that this run has not been issued."""
         names = (name for name in ISSUED_MARKER.findall(url) if name.startswith(kind))
-        return any(name not in self.issued and name not in self.users for name in names)
+        secrets = (name_and_form(name)[0] for name in names)
+        return any(name not in self.issued and name not in self.users for name in secrets)
 
     def reveal(self, text: str, origin: Origin, encode: Callable[[str], str] = str) -> str:
         """Returns the text with the latest values of those that this origin may have."""
@@ -138,6 +142,9 @@ class Credentials:
         if not (self.users or self.issued):
             return response
         is_file = _is_file(response, is_document)
+        if response.status == 200 and not is_file and self._content.notice(response):
+            self.users.show(self._content.labels)
+            self.issued.show(self._content.labels)
         if is_file and any(s.is_in(part) for s in self.private() for part in response.parts()):
             response.withhold()
         for_scripts = _with_markers(response, self.users, is_file)
@@ -166,7 +173,7 @@ def _links_with_markers(data: bytes) -> Iterator[tuple[str, str]]:
         link = _LINK_END.split(backwards, 1)[0][::-1].replace(b"\\/", b"/")
         if start := _LINK_START.match(link):
             root = b"%s//%s/" % (start[1] or b"", start[2])
-            yield root.decode(errors="replace"), found[1].decode().removesuffix("_raw")
+            yield root.decode(errors="replace"), name_and_form(found[1].decode())[0]
 
 
 def _with_markers(response: Response, secrets: Secrets, is_file: bool) -> Response:
