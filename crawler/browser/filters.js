@@ -91,6 +91,7 @@ function pageFilters({ elements, isShown, textOf, said, rest, typed }) {
     for (const element of all.filter((each) => each.matches(STATES) || isOn(each))) {
       if (done.has(element) || element.textContent.length > 200 || !isUsable(element) || !isPressable(element)) continue;
       if (element.matches("input, label, tr, td, th, :has(input, select), [role^=grid], [role=row], [role=listbox] *, [role=option]")) continue;
+      if (element.closest("th, [role=columnheader]")) continue; // it marks the order of a table
       const [holder, row] = rowOf(element);
       const labels = row.map(captionOf);
       if (element.matches("[role=switch], [role=checkbox]") || row.length < 2) {

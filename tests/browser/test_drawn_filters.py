@@ -120,6 +120,7 @@ async def test_one_that_cannot_be_widened_withholds_the_claim(markup):
 async def test_switches_and_menus_for_other_things_are_left_alone_and_are_no_gap():
     scope, year = await widened(
         """<p><button aria-pressed=true onclick="fetch('/data/find?q=a&pressed')">Fylgja</button>
+        <table><tr><th><button class=active>Nafn</button><th><button onclick=set(2024)>Ár</table>
         <p><button class=active>1</button><button onclick="fetch('/zapi')">2</button>
         <p><button aria-haspopup=true onclick="app.innerHTML = app.innerHTML ? '' :
             '<a role=menuitem onclick=set(2024)>Útskrá</a>'">Ada</button>"""
