@@ -10,6 +10,7 @@ from benchmarks.corpus import Corpus
 from benchmarks.engine import Behaviour
 from crawler.ending import StopReason
 from crawler.omissions import Effect
+from crawler.query import WHOLE_LISTING
 from crawler.strategy.coverage.list_ends import FAR_END
 from tests.strategy.crawls import books, crawl_of, texts
 from tests.support.library import COMMON
@@ -46,6 +47,19 @@ def test_a_group_in_the_middle_of_the_lists_is_found_by_their_lengths(seed):
     prose = texts(600)
     corpus = Corpus("middle", prose[:250] + group(200) + prose[250:])
     assert_found(crawl_of(corpus, UNCOUNTED, lag=10, random_seed=seed).run())
+
+
+@pytest.mark.parametrize("can_jump", [True, False])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_small_group_is_found_where_all_else_is_held_already(can_jump, seed):
+    letters = [f"no{n}\n{' '.join(COMMON[:6])} ref{n}" for n in range(40)]
+    corpus = Corpus("listed", texts(200) + letters)
+    crawl = crawl_of(corpus, replace(UNCOUNTED, can_jump=can_jump), random_seed=seed)
+    crawl.strategy.stats.admit(WHOLE_LISTING, range(200))
+    for place in range(200):
+        crawl.numbers[place] = place
+        crawl.strategy.learn(place, crawl.vocabulary.encode(corpus.crawled.counts(place)), False)
+    assert_found(crawl.run())
 
 
 def test_ends_past_the_limit_are_named_as_unread():

@@ -89,7 +89,8 @@ class FarEnds:
             return None
         most = SHARE_OF_LIMIT * (stats.paging.limit or np.inf)
         if not stats.controls.can_jump:
-            most = min(most, budget * stats.paging.size / LISTS_AFFORDED)
+            pages = max(FEWEST_SESSIONS, budget / LISTS_AFFORDED)
+            most = min(most, pages * stats.paging.size)
         usable = ~stats.finished & (stats.sample.frequencies <= most)
         for term in _commonest(stats, usable, stats.settings.seed_words):
             progress = stats.progress(term)
