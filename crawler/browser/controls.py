@@ -32,9 +32,18 @@ _LONGEST_CAPTION = 40
 
 def search_box(boxes: list[Element], must_say_so: bool) -> Element | None:
     usable = [box for box in boxes if not _OTHER_USE.search(f"{box.text} {box.label}".lower())]
+    if any(captions.only_searches(caption) for box in usable for caption in box.buttons):
+        usable = list(filter(_may_be_sent_as_search, usable))
     named = (box for box in usable if _SEARCH.search(_all_of(box)))
     found = next(filter(is_search_box, usable), None) or next(named, None)
     return found or (None if must_say_so else next(iter(usable), None))
+
+
+def _may_be_sent_as_search(box: Element) -> bool:
+    """Says no of a box whose form has only buttons such as "Create alert"."""
+    said = [caption.lower() for caption in box.buttons] or [""]
+    searching = (each for each in said if _SEARCH.search(each) and not means_change(each))
+    return "" in said or any(searching) or any(map(captions.only_searches, said))
 
 
 def is_search_box(box: Element) -> bool:
@@ -51,7 +60,7 @@ def openers(controls: list[Element], origin: str) -> list[Press]:
     guessed = [
         control
         for control in usable
-        if _is_named_search(control)
+        if is_named_search(control)
         or is_search_address(control.href)
         or (control.opens and _SEARCH.search(_caption(control)))
     ]
@@ -59,23 +68,35 @@ def openers(controls: list[Element], origin: str) -> list[Press]:
     return [*((c, Permit.SEARCH) for c in known), *((c, Permit.READ) for c in guessed)]
 
 
-def search_button(controls: list[Element], origin: str, may_guess: bool) -> Element | None:
-    """Returns the one that sends the search that has been typed."""
-    usable = _harmless(controls, origin)
-    found = [control for control in usable if captions.only_searches(_caption(control))]
-    if may_guess and not found:
-        found = list(filter(_is_named_search, usable))
-    # The icon that opened the box comes before it, and would close it again.
-    return min(found, key=lambda each: (not each.is_after_box, bool(each.href)), default=None)
+def search_button(controls: list[Element], origin: str) -> Element | None:
+    """Returns the one that is known to send the search that has been typed."""
+    found = [c for c in _harmless(controls, origin) if captions.only_searches(_caption(c))]
+    return min(found, key=_is_far_from_box, default=None)
+
+
+def guessed_search_buttons(controls: list[Element], origin: str) -> list[Press]:
+    """Returns those that may send it, the form's own first. Of several, most do something else."""
+    usable = sorted(_harmless(controls, origin), key=_is_far_from_box)
+    own = [c for c in usable if c.in_form and not c.href and any(map(str.isalpha, _caption(c)))]
+    own.sort(key=lambda each: not (each.submits or _SEARCH.search(_caption(each))))
+    named = [c for c in usable if is_named_search(c) and c not in own]
+    if len(own + named) == 1 and is_named_search(only := (own + named)[0]):
+        return [(only, Permit.READ)]
+    return [(control, Permit.REPEAT) for control in own + named]
+
+
+def _is_far_from_box(control: Element) -> tuple[bool, bool]:
+    """The icon that opened the box comes before it, and would close it again."""
+    return not control.is_after_box, bool(control.href)
 
 
 def form_button(controls: list[Element], origin: str, may_guess: bool) -> Element | None:
     """Returns the button of the box's form that Enter may press."""
     own = [control for control in controls if control.submits]
     usable = _harmless(own, origin)
-    icons = (c for c in usable if not _caption(c) and _is_named_search(c))
-    only = usable[0] if usable and may_guess and len(own) == 1 else None
-    return search_button(own, origin, may_guess=False) or next(icons, only)
+    icons = [c for c in usable if not _caption(c) and is_named_search(c)]
+    may_press = len(usable) == 1 and (icons or (may_guess and len(own) == 1))
+    return search_button(own, origin) or (usable[0] if may_press else None)
 
 
 def may_send_bare(controls: list[Element], origin: str) -> bool:
@@ -167,7 +188,7 @@ def _is_link(control: Element) -> bool:
     return control.href.startswith("http") and not control.href.endswith("#")
 
 
-def _is_named_search(control: Element) -> bool:
+def is_named_search(control: Element) -> bool:
     """Says whether its author calls it search and no more, and its caption adds no doubt."""
     names = [name for name in control.own_names.split() if _SEARCH.search(name_words(name))]
     words = name_words(control.own_names)

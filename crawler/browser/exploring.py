@@ -22,6 +22,8 @@ MOST_WORDS = 12
 WORDS_FOR_A_WAY = 3  # that must go unanswered before a less certain way to search is tried
 MOST_WITH_HITS = 4  # a small source may have no second page for any word
 LEAST_NEW_WORDS = 4  # fewer are a message, or a suggested spelling
+MOST_GUESSES = 3  # such as an icon on each side of the form's own button
+LEAST_WORDS_OF_HITS = 12  # more than a sentence that says that the search was saved
 MANY_NEW_WORDS = 20  # enough to learn a layout from
 
 
@@ -47,7 +49,7 @@ async def explore(box: SearchBox, settings: SiteSettings) -> Exploration:
     language = await front_language(settings, front)
     words = await first_words(settings, front, language)
     skipped = set(await sandboxed(word_list, language, FUNCTION_WORDS))
-    if box.submit != "address":
+    if box.submit != "address" and box.guess is None:
         await _learn_to_submit(box, words)
     explored = await _with_no_hits(box)
     tried: list[str] = []
@@ -86,20 +88,41 @@ async def _learn_to_submit(box: SearchBox, words: list[str]) -> None:
     elif is_sent:
         box.submit = "key"
     elif not is_answered:
-        is_sent = await box.press_button(may_guess=False) or bool(box.calls)
+        is_sent = await box.press_button() or bool(box.calls)
         box.submit = "button" if is_sent else await _way_that_answers(box, words)
 
 
 async def _way_that_answers(box: SearchBox, words: list[str]) -> Submit:
     """Returns the most certain one. A page may show nothing at all for a word with no hits."""
-    ways: tuple[Submit, ...] = ("key", "enter", "button")
+    ways: tuple[Submit, ...] = ("key", "enter")
     for way in ways:
         box.submit = way
         for word in words[:WORDS_FOR_A_WAY]:
             if await _is_answered(box, word):
                 await box.open()
                 return way
-    return "key"
+    box.submit = "typing"
+    return "button" if words and await _finds_a_button(box, words) else "key"
+
+
+async def _finds_a_button(box: SearchBox, words: list[str]) -> bool:
+    """Sets `box.guess`, unless a known button answers. A guess with no hits is pressed once."""
+    for word in words[:WORDS_FOR_A_WAY]:
+        await box.search(word)
+        if await box.press_button():
+            await box.open()
+            return True
+    for guess in list(await box.guesses())[:MOST_GUESSES]:
+        await box.search(words[0])
+        before = set(await sandboxed(words_in, await box.tab.page()))
+        if press := (await box.guesses()).get(guess):
+            await box.press(press)
+        shown = set(await sandboxed(words_in, await box.tab.page()))
+        await box.open()
+        if len(shown - before) >= LEAST_WORDS_OF_HITS:
+            box.guess = guess
+            return True
+    return False
 
 
 async def _is_answered(box: SearchBox, word: str) -> bool:

@@ -128,6 +128,7 @@
         .map((part) => said(part, "id", "class", "name", "for", "alt", "data-icon", "data-testid")).join(" ").slice(0, 600),
       opens: element.matches("summary, [aria-haspopup]:not([aria-haspopup=false]), [aria-expanded=false]"),
       submits: isSubmit(element) && element.form === box?.form,
+      in_form: Boolean(box?.form?.contains(element)),
       href: `${element.closest("a")?.href ?? ""}`,
       is_after_box: Boolean(box?.compareDocumentPosition(element) & Node.DOCUMENT_POSITION_FOLLOWING),
       ...more(element),
@@ -178,6 +179,7 @@
       const found = elements().filter((each) => each.matches(typed) && isShown(each) && !each.disabled && !each.readOnly && !forOtherUse(each));
       return describe(found, (input) => ({
         text: [...(input.labels ?? [])].map(textOf).join(" ").slice(0, 200),
+        buttons: [...(input.form?.querySelectorAll("button, [type=submit]") ?? [])].slice(0, 9).map((each) => (textOf(each) || `${each.value}`).slice(0, 200)),
         is_search: input.matches("[type=search i], [role=searchbox], [enterkeyhint=search], :is(search, [role=search]) *"),
       }));
     },

@@ -59,10 +59,14 @@ class Permits:
             self._sent.add(key)
         carries_query = self.typed and self.typed in unquote_plus(f"{request.url} {request.body}")
         is_search = self.permit is Permit.SEARCH or (self.permit is Permit.LOAD and carries_query)
-        if is_search and len(self._searches) < MOST_REMEMBERED:
-            self._searches.add(place)
+        if is_search:
+            self.note_search(request)
         if kind == "Document" and self.permit is Permit.READ:
             self.permit = Permit.SEARCH  # the page that a link leads to has calls of its own
+
+    def note_search(self, request: Request) -> None:
+        if len(self._searches) < MOST_REMEMBERED:
+            self._searches.add(self._place(request))
 
     def _allows(self, request: Request, kind: str, place: tuple[str, ...], was_sent: bool) -> bool:
         content = f"{urlsplit(request.url).query}\n{request.body or ''}"

@@ -47,6 +47,7 @@ class AppProfile:
     word: str  # one that has hits
     api: Api | None = None
     layout: ListLayout | None = None
+    guess: str | None = None  # the search button, where it is not known by its caption
     standing: tuple[str, ...] = ()  # the controls that the page has even with no hits
     choices: dict[str, str] = field(default_factory=dict)  # by a filter's name, a value a line
     link: str | None = None  # as `document.url`, where the hits in a tab have no links

@@ -36,6 +36,7 @@ class SearchBox:
         self._address = given_template(settings)
         self._origin = str(locate(settings.url)[1])
         self.submit: Submit = "address" if QUERY in self._address.url else submit
+        self.guess: str | None = None  # the identity of a guessed button that has brought hits
         self.hits: str | None = None  # CSS, once it is known
         self.choices: dict[str, str] = {}  # the values to give the page's filters, by name
         self.calls: list[Call] = []  # those of the latest search, or of asking for more
@@ -95,7 +96,7 @@ class SearchBox:
         else:
             changed = await self.tab.rest(expects_change=self.submit != "button")
         self.calls = list(self.tab.calls)
-        return await self.press_button(may_guess=True) if self.submit == "button" else changed
+        return await self._press_own_button(text) if self.submit == "button" else changed
 
     async def press_enter(self) -> bool:
         """Sends the text that has been typed, and presses no guess."""
@@ -103,14 +104,33 @@ class SearchBox:
         self.calls += self.tab.calls
         return changed
 
-    async def press_button(self, may_guess: bool) -> bool:
-        """Sends the text that has been typed."""
-        button = controls.search_button(await self.tab.controls(), self._origin, may_guess)
-        if button is None:
-            return False
-        is_known = controls.search_button([button], self._origin, may_guess=False)
-        changed = await self.tab.press(button, Permit.SEARCH if is_known else self._permit)
+    async def press_button(self) -> bool:
+        """Sends the text that has been typed, and presses no guess."""
+        button = controls.search_button(await self.tab.controls(), self._origin)
+        return button is not None and await self.press((button, Permit.SEARCH))
+
+    async def guesses(self) -> dict[str, controls.Press]:
+        """Returns the buttons that may send the text that has been typed, by identity."""
+        found = controls.guessed_search_buttons(await self.tab.controls(), self._origin)
+        return {controls.identity(press[0]): press for press in found}
+
+    async def press(self, press: controls.Press) -> bool:
+        changed = await self.tab.press(*press)
         self.calls += self.tab.calls
+        return changed
+
+    async def _press_own_button(self, text: str) -> bool:
+        if self.guess is None and controls.search_button(await self.tab.controls(), self._origin):
+            return await self.press_button()
+        guesses = await self.guesses()
+        # A profile of format 2 does not say which one it was.
+        icons = (key for key, (each, _) in guesses.items() if controls.is_named_search(each))
+        if (press := guesses.get(self.guess or next(icons, ""))) is None:
+            return False
+        changed = await self.press(press)
+        for call in self.tab.calls:
+            if call.carries(text) and isinstance(call.outcome, Response):
+                self._network.permits.note_search(call.request)
         return changed
 
     async def _enter(self, may_guess: bool, after_typing: bool) -> bool:
@@ -121,7 +141,7 @@ class SearchBox:
             may_guess and (controls.may_send_bare(shown, self._origin))
         )
         await self.tab.let_enter_press(button, is_bare)
-        is_known = button and controls.search_button([button], self._origin, may_guess=False)
+        is_known = button and controls.search_button([button], self._origin)
         return await self.tab.enter(Permit.SEARCH if is_known else self._permit, after_typing)
 
     async def more_control(self, page: int, excluded: Collection[str]) -> controls.Press | None:

@@ -108,7 +108,7 @@ class ScriptedSite:
             await self.browser.leave()  # a page that remembers its answers would make no calls
             async with self.browser.working():
                 explored = await explore(box, self._settings)
-        app = AppProfile(box.submit, explored.found[-1].word, choices=box.choices)
+        app = AppProfile(box.submit, explored.found[-1].word, guess=box.guess, choices=box.choices)
         for found in (await searches_among_calls(explored))[:MOST_APIS]:
             self._scope = deepcopy(scope)  # this call may turn out to be of no use
             try:
@@ -218,6 +218,7 @@ class ScriptedSite:
     def _box(self) -> SearchBox:
         submit = self._app.submit if self._app else "typing"
         box = SearchBox(self.browser, self._settings, self.account, submit)
+        box.guess = self._app.guess if self._app else None
         box.choices = dict(self._app.choices) if self._app else {}
         return box
 

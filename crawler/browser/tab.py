@@ -43,7 +43,9 @@ class Element:
     own_names: str = ""  # without its neighbours'
     opens: bool = False  # its markup says that it shows something
     submits: bool = False  # the form of that box
+    in_form: bool = False  # that form
     is_search: bool = False  # a box whose markup says so
+    buttons: tuple[str, ...] = ()  # the captions in a box's own form
 
 
 @dataclass(frozen=True)

@@ -83,6 +83,16 @@ PAGES = {
     "Zulu, in a form": form(BOX, saving("Londoloza"), "<button>Sesha</button>"),
     "Zulu, the only button": form(BOX, "<button>Sesha</button>") + saving("Londoloza"),
     "icons": BOX + saving("☆", names="class=search-keep") + searching("", "class=search-icon"),
+    "an icon before the submit button": form(
+        BOX, saving("<svg></svg>", "POST", "class=search-btn"), "<button>Sesha</button>"
+    ),
+    "an icon and a plain button": f"<form onsubmit='return false'>{BOX}"
+    + saving("<svg></svg>", names="type=button class=search-btn")
+    + saving("Londoloza", names="type=button")
+    + searching("Sesha", "type=button")
+    + "</form>",
+    "an alert form first": "<form onsubmit='keep(); return false'><input type=search>"
+    + f"<button>Subskrybuj</button></form>{form(BOX, '<button>Szukaj</button>')}",
     "an opener": saving("Spara sökning", names="id=search")
     + '<button onclick="box.hidden = false">Sök</button>'
     + LIVE.replace(">", " hidden>"),
@@ -96,6 +106,15 @@ async def test_it_searches_and_saves_no_search(chromium, markup):
     with site_with(markup) as site:
         explored, _ = await explored_at(site)
     assert explored.found and not site.asked_for("/zapi")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("method", "sent"), [("GET", 1), ("POST", 0)])
+async def test_a_guess_that_brings_no_hits_is_not_pressed_again(chromium, method, sent):
+    icon = saving("<svg></svg>", method, "class=search-btn")
+    with site_with(BOX + icon) as site, pytest.raises(Trouble):
+        await explored_at(site)
+    assert len(site.asked_for("/zapi")) == sent
 
 
 @pytest.mark.slow

@@ -80,7 +80,7 @@ def test_the_control_that_shows_more_hits(controls, chosen):
 def test_a_button_that_accepts_is_never_pressed_to_search():
     icon = control("", label="Search")
     others = [control("Agree and search"), control("Clear search")]
-    assert search_button([*others, icon], SITE, may_guess=True) == icon
+    assert search_button([*others, icon], SITE) == icon
 
 
 @pytest.mark.parametrize(
