@@ -49,7 +49,8 @@ def sql(statement: str, form: str | None, db: str) -> None:
 
     The views: documents, attachments, responses, changes, earlier_versions, gone_documents,
     unfetched_documents, discoveries, terms, queries, overflowed_queries, query_sessions, sources,
-    coverage_history, rounds and troubles. To see the columns of one: select * from VIEW limit 0
+    coverage_history, rounds, omissions and troubles. To see the columns of one:
+    select * from VIEW limit 0
 
     \b
     Example:

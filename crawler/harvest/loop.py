@@ -83,10 +83,12 @@ class Loop:
                 await self._queries.send(move)
             elif await self._do_what_is_left():
                 continue
-            elif isinstance(move, Limit) or await self._health.index_was_whole(self._queries.send):
+            elif isinstance(move, Limit):
                 return move
-            else:  # a part of the index was missing for a while, and is back
-                crawl.next_round()
+            elif not await self._health.index_was_whole(self._queries.send):
+                crawl.next_round()  # a part of the index was missing for a while, and is back
+            elif not isinstance(move := self._next_move(), PageRequest):
+                return move  # it stands after the answers to that check too
 
     def _next_move(self) -> PageRequest | NoRequest | Limit:
         crawl, budget = self._crawl, self._crawl.progress.round_budget

@@ -80,6 +80,8 @@ class Traces:
                 "site_words": left,
                 "doubts": _in_json(learned.get("doubts"), self._in_prose),
             }
+            for omission in learned.get("scope", {}).get("omitted", {}).values():
+                omission["example"] = self._in_prose(omission["example"])
             if (app := learned.get("browser")) and app.get("word") in self._words:
                 changes["browser"] = app | {"word": self._commonest_term()}
             learned |= {key: value for key, value in changes.items() if key in learned}
