@@ -30,9 +30,10 @@ def kinds(status):
 def test_an_omission_is_shown_everywhere_and_outlasts_a_restart(crawler_on_both):
     crawler = crawler_on_both
     with answering(Reply(files.pdf(None), kind="application/pdf")) as site:
-        said = crawler.harvest(site.url, expect=3).stdout
+        source = crawler.source_file(f'url = "{site.url}"\nocr = false')
+        said = crawler.harvest(source, expect=3).stdout
         first = crawler.status()
-        crawler.harvest(site.url, expect=3)
+        crawler.harvest(source, expect=3)
     status = crawler.status()
     (omission,) = status["omissions"]
     assert kinds(status) == kinds(first) == {"unread file": ("gap", BOOKS // 3)}
@@ -100,8 +101,8 @@ def test_a_scan_beside_a_text_and_a_page_that_fails_its_check_are_named(harvest)
 
     with Library(BOOKS, cap=1000) as site:
         site.intercept, failing = with_files, set()
-        assert kinds(harvest(site.url)) == {"further file": ("gap", 1)}
+        assert kinds(harvest(site.url, ocr=False)) == {"further file": ("gap", 1)}
         failing.add("/book/2")
-        status = harvest(site.url, new_round=True)
+        status = harvest(site.url, new_round=True, ocr=False)
     assert kinds(status) == {"further file": ("gap", 1), "unconfirmed document": ("gap", 1)}
     assert status["stop_reason"] == "diminished"
