@@ -215,3 +215,35 @@ def test_boxes_that_mark_hits_are_no_filters():
     box = "<label><input type=checkbox name=old> Include archived</label>"
     (form,) = search_forms(page(f"<form><input name=q>{box}<ol>{rows}</ol></form>"))
     assert [(f.name, f.options[0].label) for f in form.filters] == [("old", "Include archived")]
+
+
+@pytest.mark.parametrize(
+    ("form", "button", "kind"),
+    [
+        ("", "formenctype=MULTIPART/form-data", "multipart/form-data"),
+        ("enctype=multipart/form-data", "formenctype=other", "application/x-www-form-urlencoded"),
+        ("enctype=multipart/form-data", "", "multipart/form-data"),
+        ("", "formenctype=text/plain", "text/plain"),
+    ],
+)
+def test_the_pressed_button_chooses_the_encoding(form, button, kind):
+    html = f"<form method=post {form}><input name=q><button {button}>Search</button></form>"
+    request = search(html, "a b")
+    assert request.headers["Content-Type"].partition(";")[0] == kind
+    assert kind != "text/plain" or request.body == "q=a b\r\n"
+
+
+@pytest.mark.parametrize(
+    ("around", "own", "direction"),
+    [
+        ("", "", "ltr"),
+        ("dir=RTL", "", "rtl"),
+        ("dir=rtl", "dir=ltr", "ltr"),
+        ("dir=rtl", "type=tel", "ltr"),
+        ("", "dir=auto value='1 שלום'", "rtl"),
+    ],
+)
+def test_dirname_sends_the_direction_after_its_control(around, own, direction):
+    controls = f"<input name=q><input name=x dirname=x.dir {own}><input name=y type=hidden>"
+    pairs = sent(search(f"<div {around}><form>{controls}</form></div>"))
+    assert [name for name, _ in pairs] == ["q", "x", "x.dir", "y"] and pairs[2][1] == direction

@@ -12,6 +12,9 @@ from crawler.reading.forms.boxes import Box
 
 Pairs = list[tuple[str, str]]
 
+URLENCODED = "application/x-www-form-urlencoded"
+MULTIPART, PLAIN_TEXT = "multipart/form-data", "text/plain"
+
 _NEWLINE = re.compile(r"\r\n?|\n")
 _NAME_ESCAPES = str.maketrans({'"': "%22", "\r": "%0D", "\n": "%0A"})
 
@@ -22,7 +25,7 @@ class Field:
 
     name: str
     value: str
-    kind: str = "hidden"  # an input's type, "select" or "textarea"
+    kind: str = "hidden"  # an input's type, "select", "textarea" or "dirname"
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,8 @@ class Button:
     image: bool = False
     action: str | None = None  # its own `formaction`
     method: str | None = None
+    enctype: str | None = None
+    direction: tuple[str, str] | None = None  # its `dirname`, and the value for that
 
     @property
     def pairs(self) -> Pairs:
@@ -63,7 +68,7 @@ class Button:
             prefix = f"{self.name}." if self.name else ""
             # Not 0: some servers take a click at the very corner for no click.
             return [(f"{prefix}x", "1"), (f"{prefix}y", "1")]
-        return [(self.name, self.value)] if self.name else []
+        return [(self.name, self.value), *filter(None, [self.direction])] if self.name else []
 
 
 @dataclass(frozen=True)
@@ -71,7 +76,7 @@ class Form:
     action: str
     method: str = "GET"
     charset: str = "utf-8"
-    multipart: bool = False
+    enctype: str = URLENCODED
     fields: tuple[Field, ...] = ()
     buttons: tuple[Button, ...] = ()
     button: Button | None = None  # the one that `submit` presses unless given another
@@ -93,11 +98,14 @@ class Form:
         if method == "GET":
             return Request(action.partition("?")[0] + (f"?{encoded}" if encoded else ""))
         # A request's body is sent as UTF-8, so only percent signs can carry another charset.
-        if self.multipart and (self.charset == "utf-8" or all((n + v).isascii() for n, v in pairs)):
+        is_sendable = self.charset == "utf-8" or all((n + v).isascii() for n, v in pairs)
+        enctype = (button and button.enctype) or self.enctype
+        if enctype == MULTIPART and is_sendable:
             return _multipart_request(action, pairs)
-        return Request(
-            action, "POST", encoded, {"Content-Type": "application/x-www-form-urlencoded"}
-        )
+        if enctype == PLAIN_TEXT and is_sendable:
+            lines = "".join(f"{name}={value}\r\n" for name, value in pairs)
+            return Request(action, "POST", lines, {"Content-Type": PLAIN_TEXT})
+        return Request(action, "POST", encoded, {"Content-Type": URLENCODED})
 
     def posting_back(self, target: str, argument: str) -> "Form":
         """This form as a Web Forms link submits it: with an event in place of a button."""

@@ -1,6 +1,7 @@
 """Which controls belong to which form, and what a browser would send for each."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -13,7 +14,16 @@ from crawler.phrases.access import ACCEPTS
 from crawler.phrases.forms import SEARCH
 from crawler.phrases.notation import word_set
 from crawler.reading.forms.boxes import Box, read_box
-from crawler.reading.forms.form import Button, Field, Filter, Form, Option
+from crawler.reading.forms.form import (
+    MULTIPART,
+    PLAIN_TEXT,
+    URLENCODED,
+    Button,
+    Field,
+    Filter,
+    Form,
+    Option,
+)
 from crawler.reading.html import (
     NO_EVENTS,
     Page,
@@ -39,6 +49,7 @@ _POSTBACK = re.compile(
 )
 _POSTBACK_ACTION = re.compile(r"""PostBackOptions\((?:[^,]*,){4}\s*['"]([^'"]+)['"]""")
 _TYPED = ("text", "search", "number", "range", "date", "month", "week", "datetime-local")
+_WITH_DIRECTION = word_set("hidden text search tel url email password submit textarea")
 _MAX_FILTERS = 300
 _MAX_BOXES = 40
 _LONGEST_LABEL = 120
@@ -161,6 +172,8 @@ class FormMarkup:
                 if control.kind == "radio" and last_checked.get(control.name) is not control:
                     continue
                 fields += (Field(control.name, v, control.kind) for v in _values(control))
+                if direction := _direction_pair(control):
+                    fields.append(Field(*direction, "dirname"))
                 if control.kind == "select":
                     options.setdefault(control.name, _options(control.node))
         other_page = _POSTBACK_ACTION.search(pressed.script) if pressed else None
@@ -168,7 +181,7 @@ class FormMarkup:
             action=self._action(other_page[1] if other_page else attribute(self.node, "action")),
             method=self.method,
             charset=charset,
-            multipart=attribute(self.node, "enctype").lower() == "multipart/form-data",
+            enctype=_enctype(attribute(self.node, "enctype")),
             fields=tuple(replace(f, value=charset) if f.name == "_charset_" else f for f in fields),
             buttons=tuple(buttons.values()),
             button=buttons.get(pressed),
@@ -216,6 +229,7 @@ class FormMarkup:
         node = control.node
         unlabelled = node.tag == "input" and "value" not in node.attributes
         action, method = attribute(node, "formaction"), attribute(node, "formmethod")
+        has_enctype = "formenctype" in node.attributes
         return Button(
             name=control.name,
             value="Submit" if unlabelled else attribute(node, "value"),
@@ -224,6 +238,8 @@ class FormMarkup:
             image=control.kind == "image",
             action=self._action(action) if action else None,
             method=_method(method) if method else None,
+            enctype=_enctype(attribute(node, "formenctype")) if has_enctype else None,
+            direction=_direction_pair(control),
         )
 
 
@@ -283,6 +299,28 @@ def _path(url: str) -> str:
 
 def _method(written: str) -> str:
     return "POST" if written.strip().lower() == "post" else "GET"
+
+
+def _enctype(written: str) -> str:
+    return written.lower() if written.lower() in (MULTIPART, PLAIN_TEXT) else URLENCODED
+
+
+def _direction_pair(control: Control) -> tuple[str, str] | None:
+    """Returns the name and value that `dirname` adds: which way the control's text runs."""
+    name = attribute(control.node, "dirname")
+    if not name or control.kind not in _WITH_DIRECTION or control.node.tag == "button":
+        return None
+    node: LexborNode | None = control.node
+    while node is not None and node.is_element_node:
+        written, is_own = attribute(node, "dir").lower(), node is control.node
+        if written in ("ltr", "rtl"):
+            return name, written
+        if written == "auto" or node.tag == "bdi":
+            classes = map(unicodedata.bidirectional, _values(control)[0] if is_own else node.text())
+            first = next((each for each in classes if each in ("L", "R", "AL")), "L")
+            return name, "ltr" if first == "L" else "rtl"
+        node = None if control.kind == "tel" else node.parent
+    return name, "ltr"
 
 
 def _kind(node: LexborNode) -> str:
