@@ -10,6 +10,7 @@ from crawler.query import Total
 from crawler.reading.data import Keys, leaves, squeezed
 from crawler.reading.html import web_url
 from crawler.reading.selectors import path_to, value_at
+from crawler.reading.urls import parameters_of
 
 TOTAL_HEADERS = (
     "x-total-count",
@@ -36,6 +37,7 @@ _NOT_TOTALS = re.compile(r"shards|facet|aggreg|time|took|pages|perpage|pagecount
 _EXACT = ("numFoundExact", "exhaustiveNbHits")
 _PARTIAL = ("incomplete_results", "timed_out", "_shards.failed", "responseHeader.partialResults")
 _MORE = re.compile(r"(has)?more(results|items|pages)?|hasnext(page)?")
+_ARCGIS_KEYS = {"exceededTransferLimit", "objectIdFieldName", "displayFieldName"}
 _ONE_SEARCH = re.compile(r"[\w.]*\[\d+\](?=\.)")
 _LINK_HEADER = re.compile(r"<([^<>]*)>([^<]*)")
 _REL_NEXT = re.compile(r"""rel\s*=\s*("[^"]*\bnext\b|'?next\b)""", re.IGNORECASE)
@@ -114,6 +116,8 @@ def find_next(
         return linked
     if isinstance(data, dict) and isinstance(data.get("continue"), dict):
         return dict(data["continue"]) or None
+    if _exceeds_transfer_limit(data):
+        return _next_offset(len(data["features"]), parameters_of(response.url))
     named = [offer for keys, value in leaves(data) for offer in _offers(keys, value)]
     named += [(name, response.headers[header]) for header, name in cursor_headers(response).items()]
     # A link is surer than a token, and a bare `cursor` may only echo the one that was sent.
@@ -125,7 +129,23 @@ def find_next(
     return min(offers, key=lambda ranked: ranked[:2])[2] if offers else None
 
 
+def _exceeds_transfer_limit(data: Any) -> bool | None:
+    """Returns whether an ArcGIS query has more features, or None for other data."""
+    if not (isinstance(data, dict) and isinstance(data.get("features"), list)):
+        return None
+    flag = value_at("exceededTransferLimit || properties.exceededTransferLimit", data)
+    return bool(flag) if flag is not None or _ARCGIS_KEYS & data.keys() else None
+
+
+def _next_offset(features: int, sent: Mapping[str, str]) -> dict[str, Any] | None:
+    # A filter by place is applied after paging, so it may empty a page that is not the last.
+    step = features or _count(sent.get("resultRecordCount"))
+    return {"resultOffset": (_count(sent.get("resultOffset")) or 0) + step} if step else None
+
+
 def says_last(data: Any) -> bool:
+    if (has_more := _exceeds_transfer_limit(data)) is not None:
+        return not has_more
     flags = ((squeezed(keys[-1]), v) for keys, v in leaves(data) if keys and isinstance(v, bool))
     return any(n in ("islast", "last") if flag else _MORE.fullmatch(n) for n, flag in flags)
 
