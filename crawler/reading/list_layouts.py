@@ -8,12 +8,13 @@ from typing import Any
 
 from selectolax.lexbor import LexborNode
 
-from crawler.reading.html import Page, ancestors, parse_page, squeeze
+from crawler.reading.html import Page, parse_page, squeeze
 from crawler.reading.list_candidates import likeliest_hits
 from crawler.reading.listing import BLOCK_PAGES, Entry, LayoutSample, Verdict
 from crawler.reading.lists import ListLayout, frame_of, is_statement, judge_hitless, take_entries
 from crawler.reading.node_paths import hits_selector, link_selector
 from crawler.reading.pagers import next_page
+from crawler.reading.table_layouts import with_one_row_each, with_table
 from crawler.reading.totals import find_total, parse_total, says_nothing_found
 from crawler.reading.urls import shared_prefix
 
@@ -32,15 +33,15 @@ def learn_list(
         (sample, page) for sample, page in parsed if not _is_blank(sample, page, blank, nothing)
     ]
     pages = [(sample.query, page) for sample, page in parsed]
-    layout = (
-        _given(pins["hits"], [page for _, page in pages])
-        if "hits" in pins
-        else _found(pages, nothing)
-    )
+    answered = [sample for sample, _ in parsed]
+    if "hits" in pins:
+        layout = _given(pins["hits"], [page for _, page in pages])
+    else:
+        layout = _found(answered, blank)
     if layout is None:
         return None
-    answered = [sample for sample, _ in parsed]
     layout = replace(layout, links_in_page_encoding=True, **pins)
+    layout = with_table(layout, pages, pins)
     layout = replace(layout, menu=_menu(layout, answered, blank))
     if layout.link and "link" not in pins and _links_are_shared(layout, answered):
         layout = replace(layout, link=None, link_prefix=None, inline=True, menu=())
@@ -102,7 +103,9 @@ def _given(hits: str, pages: list[Page]) -> ListLayout | None:
     return ListLayout(hits, inline=True)
 
 
-def _found(pages: list[tuple[str, Page]], nothing: Page | None) -> ListLayout | None:
+def _found(samples: list[LayoutSample], blank: LayoutSample | None) -> ListLayout | None:
+    pages = [(sample.query, with_one_row_each(_parse(sample))) for sample in samples]
+    nothing = with_one_row_each(_parse(blank)) if blank else None
     if not (best := likeliest_hits(pages, nothing)):
         return None
     hits = hits_selector([item.node for item in best], pages, nothing)
@@ -110,7 +113,7 @@ def _found(pages: list[tuple[str, Page]], nothing: Page | None) -> ListLayout | 
     if anchors := [(item.node, item.anchor) for item in best if item.anchor]:
         folder = _folder([item.url for item in best if item.url])
         layout = ListLayout(hits, link_selector(anchors), folder, title=_title_beside(anchors))
-    return _with_columns(layout, best[0].node)
+    return layout
 
 
 def _folder(links: list[str]) -> str | None:
@@ -154,29 +157,6 @@ def _title_beside(pairs: list[tuple[LexborNode, LexborNode]]) -> str | None:
 def _are_titles(nodes: Sequence[LexborNode | None]) -> bool:
     texts = {squeeze(node.text()) for node in nodes if node}
     return 2 * sum(any(map(str.isalpha, text)) for text in texts) > len(nodes)
-
-
-def _with_columns(layout: ListLayout, row: LexborNode) -> ListLayout:
-    """A table's headings name the fields of its rows."""
-    table = next((node for node in ancestors(row, 2) if node.tag == "table"), None)
-    heading = (
-        table.css_first("tr:has(> th + th), thead > tr") if table and row.tag == "tr" else None
-    )
-    names = [squeeze(cell.text()).strip(" ▲▼↑↓") for cell in heading.iter()] if heading else []
-    cells = list(row.iter())
-    if len(names) != len(cells):
-        # With no headings, cells that hold blocks only lay out a hit.
-        shown = [bool(cell.text().strip()) for cell in cells]
-        if row.tag != "tr" or sum(shown) < 3 or row.css_first("br, p, div, table"):
-            return layout
-        names = [f"column{n}" * is_shown for n, is_shown in enumerate(shown, 1)]
-    fields = {
-        f"{name} {n}" if name in names[: n - 1] else name: f"{cell.tag}:nth-child({n})"
-        for n, (name, cell) in enumerate(zip(names, cells, strict=True), 1)
-        if name and cell.tag in ("td", "th")
-    }
-    titles = (css for name, css in fields.items() if name.lower() in ("title", "name", "subject"))
-    return replace(layout, fields=fields, title=next(titles, layout.title))
 
 
 def _with_blank(layout: ListLayout, blank: LayoutSample, with_hits: list[Page]) -> ListLayout:

@@ -1,7 +1,8 @@
 """Reads the hits of an HTML page by a layout that is already known."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 from urllib.parse import unquote_plus
 from zlib import crc32
 
@@ -27,6 +28,8 @@ from crawler.reading.menus import empty_long_menus
 from crawler.reading.pagers import next_page
 from crawler.reading.pagers.clicks import Clicks
 from crawler.reading.selectors import split_attribute
+from crawler.reading.table_hits import TableHit, TableHits, column_in, read_table_hits
+from crawler.reading.table_records import TableHabits
 from crawler.reading.terms import split_words
 from crawler.reading.too_many import says_too_many
 from crawler.reading.totals import find_total, parse_total, says_nothing_found
@@ -61,6 +64,8 @@ class ListLayout:
     links_in_page_encoding: bool = False
     cards: bool = False  # each hit names its own values, as a register's do outside a table
     id_label: str | None = None  # the one of those values that is the key
+    # None in a layout that was stored without it, whose documents' keys come from single rows.
+    table: TableHabits | None = None
 
 
 def read_list(
@@ -147,7 +152,10 @@ def _take_rows(
         page = replace(page, encoding="utf-8")
     items = page.select(layout.hits)
     check_hit_count(len(items))
-    read = [(item, _entry(page, item, layout)) for item in items]
+    linked = partial(has_link, page, layout) if layout.link else None
+    tables = read_table_hits(items, layout.fields, layout.table or TableHabits(), linked)
+    items = [item for item in items if not tables.is_no_record(item) or (linked and linked(item))]
+    read = [(item, _keyed_entry(page, item, layout, tables)) for item in items]
     found = [(item, entry) for item, entry in read if entry]
     dropped = [item for item, entry in read if not entry and layout.link]
     unlinked = _like_hits(dropped, [item for item, _ in found]) if dropped and found else ()
@@ -162,7 +170,7 @@ def _take_rows(
         found = proper
     if len(found) == 1 and not layout.link and (layout.nothing or "\0") in found[0][1].text:
         return (), ()  # "nothing found", written in the only row
-    for item, _ in found:
+    for item in (*(item for item, _ in found), *(tables.parts.values() if found else ())):
         item.decompose(recursive=False)
     return tuple(entry for _, entry in found), unlinked
 
@@ -202,29 +210,76 @@ def searches_again(page_url: str, link: str | None, query: str | None) -> bool:
     )
 
 
-def _entry(page: Page, item: LexborNode, layout: ListLayout) -> Entry | None:
-    url, label = None, ""
+def has_link(page: Page, layout: ListLayout, item: LexborNode) -> bool:
+    return _link(page, item, layout, None) is not None
+
+
+def _keyed_entry(
+    page: Page, item: LexborNode, layout: ListLayout, tables: TableHits
+) -> Entry | None:
+    """Returns the entry, under the key that the layout has always given it."""
+    entry, row = _entry(page, item, layout, tables), tables.hits.get(item.mem_id)
+    if layout.table is not None or row is None:
+        return entry
+    if entry and (entry.id or entry.url) and row.is_in_place():
+        return entry
+    former = _entry(page, item, layout, TableHits())
+    if not (entry and former):
+        return entry or former
+    # A key from the wrong column is shared by many rows, whose stored values tell them apart.
+    is_same = (former.id, former.url) == (entry.id, entry.url)
+    return replace(entry, keyed_as=former) if is_same else former
+
+
+def _entry(page: Page, item: LexborNode, layout: ListLayout, tables: TableHits) -> Entry | None:
+    url, label, row = None, "", tables.hits.get(item.mem_id)
     if layout.link:
-        css, name = split_attribute(layout.link)
-        anchor = item.css_first(css) or _like_the_others(page, item, layout.link_prefix)
-        href = attribute(anchor, name or "href") if anchor else ""
-        if not (anchor and href and not href.startswith("#") and (url := page.absolute(href))):
+        if not (link := _link(page, item, layout, row)):
             return None
-        label = _label(anchor)
-    text = _value(item, layout.text) if layout.text else _whole_text(item)
+        url, label = link[1], _label(link[0])
+    text = _value(item, layout.text, row) if layout.text else _whole_text(item, tables)
     if not url and (not text or (item.tag == "tr" and not item.css_first("td"))):  # headings
         return None
-    title = _value(item, layout.title).partition("\n")[0] or label or text.partition("\n")[0][:200]
+    title = _value(item, layout.title, row).partition("\n")[0]
+    title = title or label or text.partition("\n")[0][:200]
     cut = url is not None and any(map(is_cut_short, text.splitlines()[-1:]))
-    fields = {name: _value(item, css) for name, css in layout.fields.items()}
+    fields = _fields(item, layout, row)
     cut = cut or (url is not None and any(map(is_cut_short, fields.values())))
     if layout.cards:
         fields = card_values(item) | fields
     if not layout.inline and not layout.text:
         text = text.removeprefix(title).strip()
     whole, files = layout.inline and not cut, files_of_hit(page, item, url)
-    key = _value(item, layout.id) or fields.get(layout.id_label or "")
+    for line in row.record.lines if row else ():
+        files += tuple(file for file in files_of_hit(page, line.node, url) if file not in files)
+    key = _value(item, layout.id, row) or fields.get(layout.id_label or "")
     return Entry(key or None, url, title, text, whole, fields, files)
+
+
+def _link(
+    page: Page, item: LexborNode, layout: ListLayout, row: TableHit | None
+) -> tuple[LexborNode, str] | None:
+    css, name = split_attribute(layout.link or "")
+    place = row.within(css) if row else None
+    anchor = (place and place[0].css_first(place[1])) or item.css_first(css)
+    anchor = anchor or _like_the_others(page, item, layout.link_prefix)
+    href = attribute(anchor, name or "href") if anchor else ""
+    url = page.absolute(href) if href and not href.startswith("#") else None
+    return (anchor, url) if anchor and url else None
+
+
+def _fields(item: LexborNode, layout: ListLayout, row: TableHit | None) -> dict[str, str]:
+    fields = row.named_values() if row else {}
+    headings = layout.table.headings if layout.table else ()
+    for name, css in layout.fields.items():
+        if row and (place := column_in(css)) and not place[1]:
+            is_heading = name in headings[place[0] : place[0] + 1]
+            fields[name] = row.column_value(place[0], name, is_heading)
+        else:
+            fields[name] = _value(item, css, row)
+    if row:
+        row.add_lines_and_groups(fields)
+    return fields
 
 
 def _like_the_others(page: Page, item: LexborNode, prefix: str | None) -> LexborNode | None:
@@ -242,24 +297,33 @@ def _label(anchor: LexborNode) -> str:
     return visible_text(heading or anchor).partition("\n")[0]
 
 
-def _value(item: LexborNode, selector: str | None) -> str:
+def _value(item: LexborNode, selector: str | None, row: TableHit | None = None) -> str:
     if selector is None:
         return ""
+    if row:
+        place = row.within(selector)
+        return _value(*place) if place else ""
     css, name = split_attribute(selector)
     if name:
         return next((value for node in item.css(css) if (value := attribute(node, name))), "")
     return "\n".join(map(visible_text, item.css(css)))
 
 
-def _whole_text(item: LexborNode) -> str:
-    return "\n".join(filter(None, [visible_text(item), *run_on(item)]))
+def _whole_text(item: LexborNode, tables: TableHits) -> str:
+    row = tables.hits.get(item.mem_id)
+    if row and (row.record.lines or not row.is_linked):
+        return row.text()
+    own = row.text() if row else visible_text(item)
+    return "\n".join(filter(None, [own, *run_on(item, tables.is_no_record)]))
 
 
-def run_on(item: LexborNode) -> Iterator[str]:
+def run_on(item: LexborNode, ends: Callable[[LexborNode], bool] | None = None) -> Iterator[str]:
     """A snippet may come after its hit: beside a bare link, in a definition or in a second row."""
     node = item.next if item.tag in ("a", "dt", "tr") and item.css_first("a") else None
     for _ in range(8):
         if node is None or node.tag == "dt" or (node.is_element_node and node.css_first("a")):
+            return
+        if ends and ends(node):
             return
         if node.tag == "-text":
             yield squeeze(node.text_content or "")

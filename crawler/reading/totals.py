@@ -120,6 +120,11 @@ def parse_total(text: str) -> Total | None:
     return statement.total if statement else None
 
 
+def states_total(text: str) -> bool:
+    """Whether a text counts the hits, by its own words."""
+    return len(text) <= MAX_LINE and _best_statement(text) is not None
+
+
 def _stated(page: Page) -> _Statement | None:
     best = None
     lines = (line for line in page.lines if len(line.text) <= MAX_LINE)

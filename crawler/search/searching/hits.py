@@ -38,7 +38,7 @@ def hit_of(entry: Entry, identity: UrlKeyRules) -> Hit:
     elif entry.url:
         key, kind = identity.key(entry.url), KeyKind.LINK
     else:
-        key, kind = _digest(entry), KeyKind.WORDS
+        key, kind = _digest(entry.keyed_as or entry), KeyKind.WORDS
     content = Content.LINKED if can_be_fetched(entry.url) else Content.SNIPPET
     if entry.whole:
         content = Content.INLINE
