@@ -99,6 +99,7 @@ class Hit:
     key_kind: KeyKind = KeyKind.LINK
     files: tuple[FileLink, ...] = ()
     modified: datetime | None = None  # in UTC, by a listing's word
+    other_keys: tuple[str, ...] = field(default=(), compare=False)  # that it may be stored under
 
 
 def can_be_fetched(url: str | None) -> bool:

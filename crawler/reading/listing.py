@@ -50,6 +50,8 @@ class Entry:
     fields: Mapping[str, Any] = field(default_factory=dict)
     files: tuple[FileLink, ...] = ()
     keyed_as: "Entry | None" = None  # the reading whose words gave stored documents their keys
+    # Titles and texts, as a layout of format 2 read them to make keys. The first is of this page.
+    single_rows: tuple[tuple[str, str], ...] = field(default=(), compare=False)
 
 
 @dataclass(frozen=True)

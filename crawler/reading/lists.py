@@ -223,12 +223,15 @@ def _keyed_entry(
         return entry
     if entry and (entry.id or entry.url) and row.is_in_place():
         return entry
-    former = _entry(page, item, layout, TableHits())
+    is_same = row.is_in_place() and not (row.record.lines or item.css_first("a"))
+    former = entry if is_same else _entry(page, item, layout, TableHits())
     if not (entry and former):
         return entry or former
     # A key from the wrong column is shared by many rows, whose stored values tell them apart.
-    is_same = (former.id, former.url) == (entry.id, entry.url)
-    return replace(entry, keyed_as=former) if is_same else former
+    if (former.id, former.url) != (entry.id, entry.url):
+        return former
+    elsewhere = () if layout.text else row.single_rows(layout.title)
+    return replace(entry, single_rows=((former.title, former.text), *elsewhere))
 
 
 def _entry(page: Page, item: LexborNode, layout: ListLayout, tables: TableHits) -> Entry | None:

@@ -87,6 +87,18 @@ class TableHit:
         is_plain = len(row.own) == len(row.cells) and all(cell.width == 1 for cell in row.cells)
         return is_plain and self.headings.are_in_place
 
+    def single_rows(self, title: str | None) -> Iterator[tuple[str, str]]:
+        """Yields the title and text that its `tr` alone has on other pages.
+
+        A cell that it shares is in its `tr` only where it is the first of those that share it.
+        """
+        cells, place = self.record.row.cells, column_in(title) if title else None
+        unshared = [cell for cell in cells if cell.node.attributes.get("rowspan") in (None, "1")]
+        for kept in (cells, cells[1:], cells[2:], unshared):
+            text = "\n".join(cell.text for cell in kept if cell.text)
+            named = kept[place[0]].text if place and place[0] < len(kept) else ""
+            yield named.partition("\n")[0] or text.partition("\n")[0][:200], text
+
     def text(self) -> str:
         cells = [*self.record.row.cells, *(c for line in self.record.lines for c in line.own)]
         return "\n".join(cell.text for cell in cells if cell.text and not is_hidden(cell.node))

@@ -261,7 +261,7 @@ def test_a_layout_of_format_2_keeps_its_keys_and_reads_better():
     stored = ListLayout("body > table > tbody > tr", inline=True, fields=fields)
     found = entries(SPANNED, layout=stored)
     assert [entry.fields["Nr"] for entry in found] == KEYS
-    single_row = replace(found[1], title="K-2", text="K-2\nKiel", keyed_as=None)
+    single_row = replace(found[1], title="K-2", text="K-2\nKiel", single_rows=())
     assert hit_of(found[1], UrlKeyRules()).key == hit_of(single_row, UrlKeyRules()).key
     by_column = entries(SPANNED, layout=replace(stored, id="td:nth-child(2)"))
     assert [entry.id for entry in by_column] == ["K-1", "Kiel", "Bonn", "K-4"]

@@ -58,6 +58,7 @@ class KeyAssigner:
         self, page: PageAddress, hits: Sequence[Hit], ask_again: AskAgain | None
     ) -> list[Hit]:
         """`ask_again` sends a page once more, where only that can tell what a hit is."""
+        hits = list(map(self._as_stored, hits))
         if self._round != self._crawl.sessions.round:  # edits between rounds are no conflicts
             self._round = self._crawl.sessions.round
             self._shared.forget_sightings()
@@ -75,6 +76,7 @@ class KeyAssigner:
         return keyed
 
     async def keyed(self, hits: Sequence[Hit]) -> list[Hit]:
+        hits = list(map(self._as_stored, hits))
         if self._rules.key_from:
             hits = [replace(hit, key=self._tokens.lasting_key(hit)) for hit in hits]
         by_snippet = self._rules.key_from == TITLE_AND_SNIPPET
@@ -91,6 +93,13 @@ class KeyAssigner:
             on_page.setdefault(key, hit)
             keyed.append(replace(hit, key=key))
         return keyed
+
+    def _as_stored(self, hit: Hit) -> Hit:
+        """Returns the hit under the first of its keys that a document has."""
+        for key in (hit.key, *hit.other_keys) if hit.other_keys else ():
+            if self._crawl.documents.number_of(key) is not None:
+                return replace(hit, key=key, other_keys=())
+        return hit
 
     async def _by_parts(self, hit: Hit, on_page: dict[str, Hit]) -> str:
         """The first record with a key keeps it as it is, and each other gets a longer one."""

@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import replace
 from hashlib import blake2b
 
 from crawler.reading.listing import Entry
@@ -33,22 +34,25 @@ def fingerprint(hit: Hit) -> str:
 
 
 def hit_of(entry: Entry, identity: UrlKeyRules) -> Hit:
+    others: list[str] = []
     if entry.id:
         key, kind = entry.id, KeyKind.ID
     elif entry.url:
         key, kind = identity.key(entry.url), KeyKind.LINK
     else:
-        key, kind = _digest(entry.keyed_as or entry), KeyKind.WORDS
+        readings = dict.fromkeys(entry.single_rows or [(entry.title, entry.text)])
+        (key, *others), kind = (_digest(entry, *said) for said in readings), KeyKind.WORDS
     content = Content.LINKED if can_be_fetched(entry.url) else Content.SNIPPET
     if entry.whole:
         content = Content.INLINE
-    return Hit(key, entry.url, entry.title, entry.text, content, entry.fields, kind, entry.files)
+    hit = Hit(key, entry.url, entry.title, entry.text, content, entry.fields, kind, entry.files)
+    return replace(hit, other_keys=tuple(others)) if others else hit
 
 
-def _digest(entry: Entry) -> str:
+def _digest(entry: Entry, title: str, text: str) -> str:
     """With no id and no link, a record is known by its words. A snippet's change with the query."""
-    text = entry.text if entry.whole or not entry.title else ""
-    said = [_RANK.sub("", entry.title), _RANK.sub("", text)]
+    text = text if entry.whole or not title else ""
+    said = [_RANK.sub("", title), _RANK.sub("", text)]
     if not any(said):
         said = [json.dumps({k: v for k, v in entry.fields.items() if "score" not in k.lower()})]
     return blake2b(ascii(said).encode(), digest_size=12).hexdigest()
