@@ -4,11 +4,13 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 from selectolax.lexbor import LexborNode
 
-from crawler.reading.html import Page, parse_page, squeeze
+from crawler.reading.file_types import file_name
+from crawler.reading.html import Page, attribute, parse_page, squeeze
 from crawler.reading.list_candidates import likeliest_hits
 from crawler.reading.listing import BLOCK_PAGES, Entry, LayoutSample, Verdict
 from crawler.reading.lists import ListLayout, frame_of, is_statement, judge_hitless, take_entries
@@ -113,6 +115,8 @@ def _found(samples: list[LayoutSample], blank: LayoutSample | None) -> ListLayou
     if anchors := [(item.node, item.anchor) for item in best if item.anchor]:
         folder = _folder([item.url for item in best if item.url])
         layout = ListLayout(hits, link_selector(anchors), folder, title=_title_beside(anchors))
+        if all(file_name(item.url) for item in best if item.url):
+            layout = _with_named_parts(layout, anchors)
     return layout
 
 
@@ -152,6 +156,24 @@ def _title_beside(pairs: list[tuple[LexborNode, LexborNode]]) -> str | None:
         css for css in _TITLE_PLACES if _are_titles([item.css_first(css) for item, _ in pairs])
     )
     return next(places, None)
+
+
+def _with_named_parts(layout: ListLayout, pairs: list[tuple[LexborNode, LexborNode]]) -> ListLayout:
+    """A hit that links a file has no page to name its author. Its parts go by their classes."""
+    items = [item for item, _ in pairs]
+    leaves = (node for node in items[0].css("[class]") if next(node.iter(), None) is None)
+    names = (attribute(node, "class").split()[-1:] for node in leaves if node.text().strip())
+    fields = {
+        name: f".{name}"
+        for name in chain.from_iterable(names)
+        if re.fullmatch(r"[A-Za-z][\w-]*", name)
+        if all(item.css_first(f".{name}:not(a)") for item in items)
+    }
+    title = layout.title
+    if title is not None and any(item.css_first(f"{title} a") for item in items):
+        varied = (css for css in fields.values() if _are_titles([i.css_first(css) for i in items]))
+        title = next(varied, title)  # and not the cell that begins with the button "EPUB"
+    return replace(layout, fields=fields, title=title)
 
 
 def _are_titles(nodes: Sequence[LexborNode | None]) -> bool:

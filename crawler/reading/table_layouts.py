@@ -74,7 +74,7 @@ def with_table(
     layout = replace(layout, table=_habits([table for _, table in tables], headings))
     if "hits" in pins:
         return layout
-    fields = _fields(first, headings)
+    fields = _fields(first, headings) or layout.fields
     titles = (css for name, css in fields.items() if name.lower() in ("title", "name", "subject"))
     return replace(replace(layout, fields=fields, title=next(titles, layout.title)), **pins)
 

@@ -265,3 +265,12 @@ def test_a_layout_of_format_2_keeps_its_keys_and_reads_better():
     assert hit_of(found[1], UrlKeyRules()).key == hit_of(single_row, UrlKeyRules()).key
     by_column = entries(SPANNED, layout=replace(stored, id="td:nth-child(2)"))
     assert [entry.id for entry in by_column] == ["K-1", "Kiel", "Bonn", "K-4"]
+
+
+def test_a_row_that_links_a_file_has_its_classed_parts_as_fields():
+    row = (
+        "<tr><td><img><td><span><a href=/get/{0}.epub>epub</a></span>"
+        "<div><span class=first>Moos {0}</span><span class=second>von Ida</span></div>"
+    )
+    first = entries("".join(map(row.format, "abcd")))[0]
+    assert (first.title, first.fields) == ("Moos a", {"first": "Moos a", "second": "von Ida"})
