@@ -96,10 +96,8 @@ class ListingFiles:
         return list(hits.values())
 
     def _record(self, entry: Entry) -> Hit:
-        identity = self._site.identity
-        hit = hit_of(replace(entry, whole=True) if self._profile.has_texts else entry, identity)
-        named = hit_of(entry.keyed_as or entry, identity)
-        return replace(hit, key=named.key, key_kind=named.key_kind)
+        is_whole = entry.whole or self._profile.has_texts
+        return hit_of(replace(entry, whole=is_whole), self._site.identity)
 
     def _link(self, entry: Entry) -> Hit | None:
         """Under the key that the search would give it."""

@@ -73,9 +73,8 @@ def _with_files(entry: Entry, links: Sequence[Link]) -> Entry:
     is_readable = best is not None and extension(best.name) in (*_BEST_FIRST, *TEXTS)
     # The link that a layout has learned may be one that borrows or buys.
     pages = (link.url for link in links if link.relation == "alternate" and link.is_page)
-    page = next(pages, None) if entry.id else entry.url
-    is_whole = is_readable or bool(page and not entry.id)
-    return replace(entry, url=page, whole=is_whole, files=(best,) if best else (), keyed_as=entry)
+    files = (best,) if best else ()
+    return replace(entry, url=next(pages, None), whole=is_readable, files=files, keyed_as=entry)
 
 
 def _free_files(links: Sequence[Link]) -> Iterator[FileLink]:

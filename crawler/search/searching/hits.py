@@ -35,13 +35,14 @@ def fingerprint(hit: Hit) -> str:
 
 def hit_of(entry: Entry, identity: UrlKeyRules) -> Hit:
     others: list[str] = []
-    if entry.id:
-        key, kind = entry.id, KeyKind.ID
-    elif entry.url:
-        key, kind = identity.key(entry.url), KeyKind.LINK
+    named = entry.keyed_as or entry
+    if named.id:
+        key, kind = named.id, KeyKind.ID
+    elif named.url:
+        key, kind = identity.key(named.url), KeyKind.LINK
     else:
-        readings = dict.fromkeys(entry.single_rows or [(entry.title, entry.text)])
-        (key, *others), kind = (_digest(entry, *said) for said in readings), KeyKind.WORDS
+        readings = dict.fromkeys(named.single_rows or [(named.title, named.text)])
+        (key, *others), kind = (_digest(named, *said) for said in readings), KeyKind.WORDS
     content = Content.LINKED if can_be_fetched(entry.url) else Content.SNIPPET
     if entry.whole:
         content = Content.INLINE
