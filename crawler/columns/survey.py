@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from typing import Any
@@ -12,7 +12,7 @@ import sqlalchemy as sa
 from crawler.columns.spellings import Spellings
 from crawler.columns.types import LISTS, TEXTS, TypeEvidence, is_empty
 from crawler.errors import CrawlerError
-from crawler.reading.data import leaves
+from crawler.reading.data import flattened
 from crawler.store.export import fields_of_changes
 
 MOST_FIELDS = 1000  # of a source. An object whose keys are ids would give columns without end
@@ -30,11 +30,6 @@ class Survey:
     documents: int = 0
     fields: dict[str, SurveyedField] = field(default_factory=dict)
     is_cut: bool = False  # at MOST_FIELDS
-
-
-def flattened(fields: Mapping[str, Any] | None) -> Iterator[tuple[str, Any]]:
-    """Each value under its path, such as `address.city`."""
-    return iter({".".join(keys): value for keys, value in leaves(fields or {})}.items())
 
 
 def survey_sources(connection: sa.Connection, source: str | None) -> dict[str, Survey]:

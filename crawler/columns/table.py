@@ -6,8 +6,9 @@ from datetime import date
 from itertools import chain, count
 from typing import Any
 
-from crawler.columns.survey import Survey, flattened
+from crawler.columns.survey import Survey
 from crawler.columns.types import NO_VALUE, TEXTS, FieldType, Notation, is_empty
+from crawler.reading.data import flattened
 
 
 class TypedTable:

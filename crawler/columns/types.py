@@ -35,6 +35,7 @@ NO_VALUE = frozenset({"-", "--", "–", "—", "n/a", "N/A"})  # in a field that
 EXACT_DIGITS = 15  # that a float and a spreadsheet hold; longer runs of digits are codes
 # As in 552 100 554. Amounts so large differ in length, and registration and phone numbers do not.
 GROUPED_CODE = re.compile(r"\d{3}(?:[ .\xa0\u202f]\d{3}){2,}")
+IP_ADDRESS = re.compile(r"\d{1,3}(?:\.(?:[01]\d\d|2[0-4]\d|25[0-5])){3}")  # that looks grouped
 MONTHS = "january february march april may june july august september october november december"
 MONTH_NUMBERS = {
     name: number for number, month in enumerate(MONTHS.split(), 1) for name in (month, month[:3])
@@ -74,7 +75,7 @@ def _numbers(point: str, between_thousands: str) -> Notation:
             return value
         sign, whole, fraction = _parts(pattern, value).groups()
         digits = whole if whole.isdecimal() else re.sub(r"\D", "", whole)
-        if len(digits) > EXACT_DIGITS:
+        if len(digits) > EXACT_DIGITS or IP_ADDRESS.fullmatch(whole):
             raise ValueError
         size = float(f"{digits}.{fraction}") if fraction else int(digits)
         if fraction and Decimal(repr(size)) != Decimal(f"{digits}.{fraction}"):

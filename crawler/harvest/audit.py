@@ -12,11 +12,11 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from crawler.columns.survey import flattened
 from crawler.columns.types import as_text, is_empty
 from crawler.errors import CrawlerError, SettingsError
 from crawler.harvest.state.documents import key_hash
 from crawler.kinds import key_of_link_under
+from crawler.reading.data import flattened
 from crawler.settings.known_documents import HeldKeys, count_held, entries_of, read_list
 from crawler.store import history, sources
 from crawler.store.database import Database

@@ -2,7 +2,9 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from decimal import Decimal, InvalidOperation
 from typing import Any, Literal
 
 from lxml import etree
@@ -15,6 +17,7 @@ MAX_DEPTH = 100
 # Storing a record copies it twice, and all of that must fit in the memory allowed for a page.
 MAX_JSON_MEGABYTES = 160
 _CONTAINER_BYTES, _VALUE_BYTES = 184, 60  # a small dict, and a short string with its place
+_LEAST_AMOUNT = 1e6  # below it, a 17th digit is eleven places past the point, and is noise
 
 Format = Literal["html", "json", "xml"]
 Keys = tuple[str, ...]
@@ -50,6 +53,36 @@ def leaves(data: Any, keys: Keys = ()) -> Iterator[tuple[Keys, Any]]:
         yield keys, data
 
 
+def flattened(fields: Mapping[str, Any] | None) -> Iterator[tuple[str, Any]]:
+    """Returns each value under its path, such as `address.city`.
+
+    Where two would share one, the name that has a point of its own is quoted: `"a.b"`.
+    """
+    found = list(leaves(dict(fields or {})))
+    paths = {".".join(keys): value for keys, value in found}
+    if len(paths) < len(found):
+        paths = {}
+        for keys, value in sorted(found, key=lambda leaf: -len(leaf[0])):
+            path = ".".join(keys)
+            while path in paths:
+                path = f'"{path}"'
+            paths[path] = value
+    return iter(paths.items())
+
+
+def exact_number(text: str) -> float | str:
+    """Returns a JSON number as a float, or as it is written where a float would lose digits."""
+    number = float(text)
+    if repr(number) == text:
+        return number
+    # Some encoders write every float with 17 digits: 0.10000000000000001 is their 0.1.
+    spellings = [repr(number), *[f"{number:.17g}"] * (abs(number) < _LEAST_AMOUNT)]
+    with suppress(InvalidOperation):
+        if Decimal(text) in map(Decimal, spellings):
+            return number
+    return text
+
+
 def strings(data: Any) -> Iterator[str]:
     if isinstance(data, str):
         yield data
@@ -67,7 +100,9 @@ def _parse_json(body: bytes) -> Any:
     too_deep = Refused(f"the JSON is nested over {MAX_DEPTH} levels deep")
     try:
         # NaN and Infinity are not JSON, and no database would store them.
-        data = json.loads(body, strict=False, parse_constant=lambda _: None, parse_float=_finite)
+        data = json.loads(
+            body, strict=False, parse_constant=lambda _: None, parse_float=exact_number
+        )
     except RecursionError:
         raise too_deep from None
     except ValueError:
@@ -86,11 +121,6 @@ def _parse_json(body: bytes) -> Any:
         if not level:
             return data
     raise too_deep
-
-
-def _finite(text: str) -> float | None:
-    number = float(text)
-    return number if abs(number) != float("inf") else None
 
 
 def _parse_xml(body: bytes) -> Any:

@@ -8,7 +8,11 @@ from decimal import Decimal
 import pytest
 
 from crawler.columns.survey import survey_documents
+from crawler.messages import Response
+from crawler.reading.data import parse_data
 from tests.analysis.shelf import document, store
+from tests.support.library import Library
+from tests.support.server import Reply
 
 
 @pytest.mark.parametrize(
@@ -27,6 +31,8 @@ from tests.analysis.shelf import document, store
         (["1.250", "2", "0"], "text", "1.250"),
         (["552 100 554", "923 609 016"], "text", "552 100 554"),
         (["552 100 554", "1 200"], "integer", 552100554),
+        (["192.168.100.200", "10.100.200.250"], "text", "192.168.100.200"),
+        (["1.500.000.000", "12.000"], "integer", 1500000000),
         ([2**53 + 1, 0.5], "text", str(2**53 + 1)),
         ([2**53 + 1, 5], "integer", 2**53 + 1),
         (["1,250", "950"], "integer", 1250),
@@ -225,3 +231,37 @@ def test_parquet_is_written_in_groups(crawler, monkeypatch):
     tracemalloc.stop()
     assert parquet.pq.read_table(crawler.folder / "a.parquet")["n"].to_pylist() == list(range(1000))
     assert peak < 4 << 20  # the rows hold 20 MB
+
+
+@pytest.mark.parametrize(
+    ("written", "read"),
+    [
+        ("99999999999999.99", "99999999999999.99"),
+        ("1234567890123456.78", "1234567890123456.78"),
+        ("100000000000000.09", "100000000000000.09"),
+        ("1e-999", "1e-999"),
+        ("1e99999999999999999999", "1e99999999999999999999"),
+        ("12.50", 12.5),
+        ("1E3", 1000.0),
+        ("0.10000000000000001", 0.1),
+    ],
+)
+def test_a_json_number_is_text_only_where_a_float_would_lose_digits(written, read):
+    assert parse_data(Response("", 200, {}, f"[{written}]".encode())) == [read]
+
+
+@pytest.mark.slow
+def test_no_digit_and_no_value_of_a_record_is_lost_on_its_way_to_an_export(crawler_on_both):
+    def answer(asked):
+        more = '"amount": 99999999999999.99, "a.b": "flat", "a": {"b": "nested"}, "title":'
+        reply = site.results(asked)
+        return Reply(reply.body.replace('"title":', more), kind="application/json")
+
+    crawler = crawler_on_both
+    with Library(12) as site:
+        site.intercept = lambda asked: answer(asked) if asked.path == "/api" else None
+        crawler.harvest(site.api, "--name", "books")
+        crawler.harvest("books", "--refresh")
+    row = json.loads(crawler.run("export", "--columns").stdout.splitlines()[0])
+    assert row["fields"]["amount"] == row["amount"] == "99999999999999.99"
+    assert (row["a.b"], row['"a.b"'], row["version"]) == ("nested", "flat", 1)

@@ -6,7 +6,7 @@ from itertools import chain
 from typing import Any, Protocol
 
 from crawler.phrases.parameters import VARIES_WITH_QUERY
-from crawler.reading.data import leaves
+from crawler.reading.data import flattened
 from crawler.reading.stable_text import is_counter, stable_text
 from crawler.reading.urls import parameters_of
 
@@ -64,8 +64,8 @@ def field_values(record: Record) -> Values:
     """Less the fields that only repeat the title or the text."""
     said = (record.title, record.text)
     return {
-        f".{'.'.join(keys)}": str(value)
-        for keys, value in leaves(dict(record.fields or {}))
+        f".{path}": str(value)
+        for path, value in flattened(record.fields)
         if value not in said and value is not None
     }
 

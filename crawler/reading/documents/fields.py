@@ -12,6 +12,7 @@ from typing import Any
 import regex
 from selectolax.lexbor import LexborNode
 
+from crawler.reading.data import exact_number
 from crawler.reading.file_links import is_about_others
 from crawler.reading.html import Page, ancestors, attribute, squeeze, visible_text
 from crawler.reading.stable_text import stable_text
@@ -76,7 +77,7 @@ def _json_ld(page: Page) -> Pairs:
     things: list[Any] = []
     for script in page.tree.css('script[type="application/ld+json" i]'):
         with suppress(ValueError):
-            for thing in _listed(json.loads(script.text(), strict=False)):
+            for thing in _listed(json.loads(script.text(), strict=False, parse_float=exact_number)):
                 things += _listed(thing.get("@graph", thing)) if isinstance(thing, dict) else ()
     things = [thing for thing in things if isinstance(thing, dict)]
     by_id = {str(thing["@id"]): thing for thing in things if "@id" in thing}
