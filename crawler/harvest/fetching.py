@@ -33,7 +33,7 @@ class FetchQueue:
         self, crawl: Crawl, saver: DocumentSaver, gate: Gate, nursery: trio.Nursery
     ) -> None:
         self._crawl, self._saver, self._gate, self._nursery = crawl, saver, gate, nursery
-        self._health = DocumentHealth(crawl)
+        self._health = DocumentHealth(crawl, saver.stubs)
         self._files = FileFetcher(crawl)
         self._pages_coming = 0
         self._page_came = trio.Event()

@@ -9,6 +9,7 @@ from crawler.errors import Trouble
 from crawler.harvest.health.answers import AnswerEvidence
 from crawler.harvest.health.fields import FilledFields
 from crawler.harvest.health.record_texts import RecordTexts
+from crawler.harvest.health.stubs import Stubs
 from crawler.harvest.keys.assigning import AskAgain, KeyAssigner
 from crawler.harvest.keys.shared import PageAddress
 from crawler.harvest.state.crawl import Crawl
@@ -31,6 +32,7 @@ class PageIntake:
         self._field_tests: Counter[str] = Counter()
         self._with_response: set[int] | None = None  # documents, once a refresh has asked
         self.fields = FilledFields(crawl, "hits")
+        self.stubs = Stubs(crawl)
 
     async def take_opening_pages(self) -> None:
         """All are looked at first, so that none is stored on too little evidence."""
@@ -185,8 +187,15 @@ class PageIntake:
     def _revise(self, stored: history.AnyRow, hit: Hit, response: Response) -> None:
         if needs_fetch(hit) or stored.file_characters is not None:
             self._crawl.queue_files(stored, hit, response)
-        else:
-            self._crawl.documents.revise_record(stored, hit, response)
+            return
+
+        def decide(stub: str | None, files: object) -> None:
+            if stub:
+                self.stubs.keep_stored(stored, stub)
+            else:
+                self._crawl.documents.revise_record(stored, hit, response)
+
+        self.stubs.judge(stored, hit, decide)
 
     async def _test(self, number: int, hit: Hit, names: list[str], ask_again: AskAgain) -> bool:
         """Learns which fields differ under the query that first found a record. False: not seen."""

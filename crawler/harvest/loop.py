@@ -32,7 +32,7 @@ class Loop:
         nursery: trio.Nursery,
     ) -> None:
         self._crawl, self._settings, self._intake = crawl, crawl.settings, intake
-        self._health, self._saver = health, DocumentSaver(crawl)
+        self._health, self._saver = health, DocumentSaver(crawl, intake.stubs)
         self._queries = QueryRunner(crawl, intake, health)
         self._fetches = FetchQueue(crawl, self._saver, gate, nursery)
         self._revisits = Revisits(crawl, self._queries, health, self._fetches, self._saver)
@@ -45,22 +45,24 @@ class Loop:
         """Why the fetches closed the gate, if they did."""
         return self._fetches.blocked
 
-    async def run(self) -> Stop:
+    async def run(self, may_revisit: bool) -> Stop:
         await self._fetches.load()
         await self._intake.take_opening_pages()
         await self._crawl.commit()
-        return await self.finish_round()
+        return await self.finish_round(may_revisit)
 
-    async def finish_round(self) -> Stop:
+    async def finish_round(self, may_revisit: bool = True) -> Stop:
         why = await self._search_until_stop()
-        if self._crawl.progress.round_budget is not None and not self._is_full():
+        if may_revisit and self._crawl.progress.round_budget is not None and not self._is_full():
             revisited = await self._revisits.make()
             if isinstance(why, NoRequest) and not self._crawl.strategy.estimate().unseen:
                 why = await self._search_until_stop()  # to settle what the revisits put in doubt
             why = replace(why, cause=f"{why.cause}; {revisited}")
-        self._saver.fields.accept_edits()
         if self._intake.fields.accept_edits():
             await self._fetches.finish(retry=False)  # their files
+        self._intake.stubs.settle()
+        self._saver.fields.accept_edits()
+        await self._revisits.count_unconfirmed()
         if isinstance(why, Limit) and why.ends_refresh:
             before = await self._crawl.read(history.stop_of_round, self._crawl.sessions.round - 1)
             why = replace(why, follows_stall=before == StopReason.STALLED)

@@ -22,6 +22,10 @@ LEAST_REVISITS = 100
 QUEUED = 16
 SPOT_CHECKS = 20  # of pages that a listing calls unchanged; they show dates that miss one edit in 7
 GONE_UNQUESTIONED = 5
+ADVICE = (
+    "They stay as they were stored, and `crawler troubles` says why. Refresh again once the site "
+    "is mended, or with `--max-gone 1` if it has truly dropped or replaced those values"
+)
 
 
 class Revisits:
@@ -40,36 +44,59 @@ class Revisits:
             saver,
             saver.unsettled,
         )
-        self._unconfirmed: list[int] = []
+        self._unconfirmed, self._are_too_many = 0, False
 
     def omissions(self) -> Iterator[Omission]:
-        if count := len(self._unconfirmed):
-            example = f"the pages of {count:,} stored documents failed or showed something else"
-            advice = "Their stored texts are kept, and `crawler troubles` shows what the site sent"
-            yield Omission("unconfirmed document", count, example, advice, documents=0)
+        if count := self._unconfirmed:
+            example = f"{count:,} stored documents failed, or showed a stub or something else"
+            stale = None if self._are_too_many else 0  # so may all the unvisited ones be
+            yield Omission("unconfirmed document", count, example, ADVICE, documents=stale)
+
+    async def count_unconfirmed(self) -> None:
+        """Counts them from their rows, so that those of the round's earlier runs count too."""
+        crawl, documents = self._crawl, self._documents
+        if not (started := self._progress.round_started_at):
+            return
+        # A record that no search returned has not failed, and what answers 404 is told apart.
+        failed = {
+            number
+            for number in await crawl.read(history.passed_over_since, started)
+            if (state := documents.state_of(number)) in HELD and state is not DocumentState.SNIPPET
+            if state is not DocumentState.INLINE or crawl.sessions.has_hit(number)
+        }
+        self._unconfirmed = max(0, len(failed) - self._progress.doubted_gone)
+        revisited = len(failed) + await crawl.read(history.checked_since, started)
+        in_doubt = self._unconfirmed - len(failed & documents.vanished)
+        self._are_too_many = in_doubt > self._settings.max_gone * revisited
 
     async def make(self) -> str:
         """Returns what the user should know of them."""
         crawl, documents = self._crawl, self._documents
         if isinstance(crawl.strategy, ChangeLister) and crawl.strategy.lists_changes:
+            await self._settle()
             return "the site says that its other documents are unchanged"
         started, most = self._progress.round_started_at or now(), self._settings.max_revisits
         if most is None:
             most = max(LEAST_REVISITS, documents.held // 4)
         left = max(0, most - self._progress.round_revisits)
         accepts_any_loss = self._settings.max_gone == 1  # so those that were doubted come first
-        wanted = len(documents) if crawl.listed_dates else left
+        wanted = len(documents) if crawl.listed_dates else left + len(self._saver.stubs.waiting)
         due = await crawl.read(history.longest_unchecked, started, wanted, accepts_any_loss)
+        waiting = set(self._saver.stubs.waiting)
+        due = [number for number in due if number not in waiting]
         due, unchanged = await self._by_listed_dates(due, started)
         due = due[:left]
         inline = [n for n in due if documents.state_of(n) is DocumentState.INLINE]
         pages = [n for n in due if documents.state_of(n) is not DocumentState.INLINE]
         await self._fetch(pages, len(unchanged))
+        if not inline:  # else the records that are still to come may show a stub
+            self._saver.stubs.settle()
         unanswered = self._unsettled.unanswered + await self._settle_rewritten()
-        self._unconfirmed = [n for n in dict.fromkeys(unanswered) if documents.state_of(n) in HELD]
-        await self._search_for(inline + self._unconfirmed)
+        unanswered = [n for n in dict.fromkeys(unanswered) if documents.state_of(n) in HELD]
+        await self._search_for(inline + unanswered)
         self._progress.round_revisits += len(inline)
         await self._fetches.finish(retry=False)
+        await self._settle()  # the records that those searches brought
         await self._keep_listed_dates(pages, started)
         checked, held = await crawl.read(history.checked_since, started), documents.held
         remark = f"{checked:,} of its {held:,} documents were checked for changes"
@@ -96,7 +123,8 @@ class Revisits:
         tried, rest = same[:SPOT_CHECKS], same[SPOT_CHECKS:]
         await self._revisit(tried)
         rows = await crawl.read(history.dates_of)
-        are_false = any(rows[n].changed_at >= started for n in tried)
+        waiting = self._saver.stubs.waiting
+        are_false = any(rows[n].changed_at >= started or n in waiting for n in tried)
         return (first + rest, []) if are_false or self._unsettled.rewritten else (first, rest)
 
     async def _keep_listed_dates(self, numbers: list[int], started: datetime) -> None:
@@ -129,10 +157,15 @@ class Revisits:
         )
         self._crawl.note_trouble("gone", Trouble(warning))
 
+    async def _settle(self) -> None:
+        self._saver.stubs.settle()
+        await self._settle_rewritten()
+
     async def _settle_rewritten(self) -> list[int]:
         """Returns the documents whose new text is not believed."""
         doubted = []
-        for stored, document in self._unsettled.rewritten:
+        rewritten, self._unsettled.rewritten = self._unsettled.rewritten, []
+        for stored, document in rewritten:
             if await self._search_agrees(stored, document):
                 self._saver.revise(stored, document)
                 continue

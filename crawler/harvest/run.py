@@ -21,7 +21,7 @@ from crawler.nursery import plain_nursery
 from crawler.settings.source import SourceSettings
 from crawler.source import Source
 from crawler.store import sources
-from crawler.store.schema import now
+from crawler.store.schema import DocumentState, now
 from crawler.strategy.interfaces import REFRESH_SHARE
 from crawler.web.client import WebClient
 from crawler.web.gate import Halted
@@ -60,7 +60,7 @@ class Run:
         self._evidence = AnswerEvidence()
         self._crawl: Crawl | None = None
         self._loop: Loop | None = None
-        self._owes_refresh = False  # one was asked for, and an unfinished harvest comes first
+        self._owes_refresh = False  # one was asked for, and an unfinished round comes first
         self._gate.requests += self._progress.requests
         self._gate.name, self._gate.limit = writer.claim.name, settings.max_requests
         writer.count_requests()
@@ -74,7 +74,8 @@ class Run:
             async with plain_nursery() as fetches:
                 try:
                     self._loop = await self._prepare(opened or await self._open(), fetches)
-                    outcome = await self._refreshed_if_owed(await self._loop.run())
+                    stop = await self._loop.run(may_revisit=not self._owes_refresh)
+                    outcome = await self._refreshed_if_owed(stop)
                 except Trouble as trouble:
                     outcome = trouble
                 except Halted:
@@ -122,10 +123,24 @@ class Run:
             self._begin_refresh(crawl)
         elif self._refresh is Refresh.NEVER and self._progress.stop_reason in FINISHED:
             self._progress.round_budget = None  # the user asks for more than the round allowed
-        is_harvest = self._progress.round_budget is None
-        self._owes_refresh = self._refresh is Refresh.NOW and is_harvest and bool(crawl.documents)
+        elif self._refresh is Refresh.NOW:
+            self._join_unfinished_round(crawl)
         crawl.begin()
         return Loop(crawl, intake, health, self._gate, fetches)
+
+    def _join_unfinished_round(self, crawl: Crawl) -> None:
+        """Its searching stands, but not its checks, which are from before the user asked.
+
+        A round reads each record and each page of a listing once, so those need a further round.
+        """
+        if self._progress.round_budget is None:
+            self._owes_refresh = bool(crawl.documents)
+        elif self._progress.stop_reason not in FINISHED:
+            self._progress.begin_checks()
+            reads_once = (
+                crawl.documents.count(DocumentState.INLINE) or crawl.source.controls.listing
+            )
+            self._owes_refresh = bool(reads_once and crawl.sessions.round_documents)
 
     def _begin_refresh(self, crawl: Crawl) -> None:
         crawl.next_round()
@@ -133,9 +148,10 @@ class Run:
         self._progress.begin_refresh(self._settings.refresh.max_query_sessions or usual)
 
     async def _refreshed_if_owed(self, stop: Stop) -> Stop:
-        """Returns the stop of the refresh that follows a harvest which had to finish first."""
+        """Returns the stop of the refresh that follows a round which had to finish first."""
         crawl, loop = self._crawl, self._loop
-        if not (crawl and loop and self._owes_refresh) or stop.reason is StopReason.BUDGET:
+        is_cut_short = stop.reason is StopReason.BUDGET and self._progress.round_budget is None
+        if not (crawl and loop and self._owes_refresh) or is_cut_short:
             return stop
         self._progress.note_stop(stop)
         crawl.tracker.review(force=True)  # the view `rounds` shows how each round ended

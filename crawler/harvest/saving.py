@@ -1,9 +1,13 @@
 """Decides what a fetched page is: a new document, a new version, or another's duplicate."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
+from crawler.errors import Trouble
+from crawler.harvest.attachments import held_files, with_attachments
 from crawler.harvest.health.fields import FilledFields
+from crawler.harvest.health.stubs import MUCH_SHORTER, Stubs
 from crawler.harvest.keys.tokens import TITLE_AND_SNIPPET
 from crawler.harvest.likeness import resembles, words_of
 from crawler.harvest.state.crawl import Crawl
@@ -11,12 +15,11 @@ from crawler.harvest.state.documents import Fetch
 from crawler.harvest.state.lacks import Lack
 from crawler.reading.file_types import WEB_PAGES
 from crawler.reading.stable_text import says_the_same
-from crawler.source import Content, Document
+from crawler.source import Attachment, Content, Document
 from crawler.store.history import AnyRow
 from crawler.store.schema import HELD, DocumentState
 from crawler.strategy.vocabulary import DocumentTerms
 
-MUCH_SHORTER = 0.7  # of the stored text; a teaser is seldom over half
 MORE_TEXT = 1.2  # times a teaser, for a page to be more than that
 
 
@@ -30,8 +33,8 @@ class UnsettledRevisits:
 
 
 class DocumentSaver:
-    def __init__(self, crawl: Crawl) -> None:
-        self._crawl, self._documents = crawl, crawl.documents
+    def __init__(self, crawl: Crawl, stubs: Stubs) -> None:
+        self._crawl, self._documents, self.stubs = crawl, crawl.documents, stubs
         self.unsettled = UnsettledRevisits()
         # Pages that name as canonical a document which has yet to be fetched.
         self._deferred: list[tuple[Fetch, Document]] = []
@@ -44,7 +47,7 @@ class DocumentSaver:
     async def save(self, fetch: Fetch, document: Document, may_wait: bool = True) -> None:
         documents, document = self._documents, self._under_its_key(fetch, document)
         if fetch.stored is not None:
-            await self._save_again(fetch.stored, document)
+            await self._save_again(fetch, fetch.stored, document)
             return
         other = self._other_holder(fetch.number, document)
         if other is None and self._crawl.rules.key_from == TITLE_AND_SNIPPET:
@@ -86,9 +89,12 @@ class DocumentSaver:
         is_first = self._documents.state_of(number) is DocumentState.PENDING
         self._teach(number, self._documents.mark_dead(number), True, is_first)
 
-    def revise(self, stored: AnyRow, document: Document) -> None:
+    def revise(self, stored: AnyRow, document: Document, stub: str | None = None) -> None:
+        """`stub` is why it must stay as it is stored, if it must."""
         self._notice_fields(document, is_new=False)
-        revise = partial(self._documents.revise, stored, document)
+        revise: Callable[[], object] = partial(self._documents.revise, stored, document)
+        if stub:
+            revise = partial(self.stubs.keep_stored, stored, stub)
         is_page = document.content is Content.LINKED
         if not (is_page and self.fields.keeps_stored(stored, document.fields, revise)):
             revise()
@@ -108,7 +114,7 @@ class DocumentSaver:
         is_link = fetch.key.startswith(("http://", "https://"))
         return document if is_link else replace(document, key=fetch.key)
 
-    async def _save_again(self, stored: AnyRow, document: Document) -> None:
+    async def _save_again(self, fetch: Fetch, stored: AnyRow, document: Document) -> None:
         documents = self._documents
         if (
             stored.state == DocumentState.SNIPPET
@@ -123,10 +129,34 @@ class DocumentSaver:
                 documents.mark_gone(stored)
             else:
                 documents.note_checked(stored.number)
-        elif stored.state in HELD and not self._is_believed(stored, document):
-            self.unsettled.rewritten.append((stored, document))
+        elif stored.state in HELD:
+            held = await held_files(self._crawl, fetch) if document.attachments_changed else []
+            decide = partial(self._decide, stored, document, held)
+            found = documents.version_of(stored, document)
+            self.stubs.judge(stored, found, decide, document.attachments, held)
         else:
             self.revise(stored, document)
+
+    def _decide(
+        self,
+        stored: AnyRow,
+        document: Document,
+        held: Sequence[Attachment],
+        stub: str | None,
+        stub_files: dict[tuple[int, int], str],
+    ) -> None:
+        """A stub in place of a file is that file's failure, and the page's edits still count."""
+        if stub_files:
+            files = list(document.attachments)
+            for (at, place), why in stub_files.items():
+                files[at] = replace(held[place], error=why)
+                cause = f"{files[at].url[:200]} stays as it was stored: {why}"
+                self._crawl.note_trouble("file", Trouble(cause))
+            document = with_attachments(document, files, held)
+        if self._is_believed(stored, document):
+            self.revise(stored, document, stub)
+        else:
+            self.unsettled.rewritten.append((stored, document))
 
     def _is_believed(self, stored: AnyRow, document: Document) -> bool:
         """Less text is what the user asked for, where the settings have changed to choose it."""

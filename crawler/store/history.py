@@ -156,6 +156,13 @@ def checked_since(connection: sa.Connection, source_id: int, moment: datetime) -
     return connection.execute(counted).scalar_one()
 
 
+def passed_over_since(connection: sa.Connection, source_id: int, moment: datetime) -> list[int]:
+    """Returns the documents whose last check since then has failed."""
+    checked, passed = documents.c["checked_at", "passed_over_at"]
+    failed = (documents.c.source_id == source_id) & (passed >= moment) & (passed > checked)
+    return list(connection.scalars(sa.select(documents.c.number).where(failed)))
+
+
 def with_unconfirmed_files(connection: sa.Connection, source_id: int) -> set[int]:
     """Returns the documents with a file that stays as it was stored, since its check failed."""
     kept = attachments.c.error.is_not(None) & (attachments.c.state != FileState.FAILED)

@@ -82,6 +82,32 @@ def test_no_word_is_left_and_none_returns_under_a_new_key(crawler_on_both, way):
     assert not [word for word in OWN_WORDS if word in everything_kept(crawler).lower()]
 
 
+@pytest.mark.parametrize(("way", "db"), [("url", "postgresql"), ("api", "sqlite")], indirect=["db"])
+def test_a_like_document_with_another_file_is_stored(crawler_on_both, way):
+    crawler, form = crawler_on_both, "history " + " ".join(f"clause{n}" for n in range(40))
+    with Archive(5) as site:
+
+        def add(number, applicant):
+            site.stock(site.books | {number: ("Notice", f"{form} for {applicant}")})
+            plans = " ".join(f"{applicant}{n}" for n in range(14))
+            site.shelves[number], site.papers[number] = "attic", {"plans": plans}
+
+        add(3, "berg")
+        crawler.harvest(site.source_file(crawler, way))
+        crawler.run(
+            "forget", "site", crawler.value("SELECT key FROM documents WHERE title = 'Notice'")
+        )
+        add(11, "dunn")
+        add(12, "berg")
+        assert "1 documents are not stored" in crawler.harvest("site", "--refresh").stdout
+        crawler.harvest("site")
+    assert "dunn" in crawler.value("SELECT text FROM documents WHERE title = 'Notice'")
+    assert b"berg" not in everything_kept(crawler).lower()
+    named = "SELECT effect, count FROM omissions WHERE kind = 'like forgotten'"
+    assert crawler.sql(named) == [("untried", 1)]
+    assert "12 is not stored" in crawler.run("troubles", "site").stdout
+
+
 def test_a_file_stays_for_the_other_document_that_has_it(crawler_on_both):
     crawler = crawler_on_both
     with Archive() as site:

@@ -1,7 +1,10 @@
-"""A refresh of a source whose harvest has not finished."""
+"""A refresh of a source whose last round has not finished."""
+
+import signal
 
 import pytest
 
+from tests.support.command import wait_until
 from tests.support.library import Library
 
 pytestmark = pytest.mark.slow
@@ -29,6 +32,29 @@ def test_it_says_so_where_a_limit_leaves_no_room_for_the_refresh(crawler, site):
     crawler.harvest(site.url, "--max-requests", 60)
     said = crawler.harvest(site.url, "--refresh", "--max-requests", 80).stdout
     assert "no stored document was checked for changes" in said
+
+
+@pytest.mark.parametrize(("way", "db"), [("url", "sqlite"), ("api", "postgresql")], indirect=["db"])
+def test_checks_from_before_it_was_asked_for_do_not_count(crawler_on_both, way):
+    crawler, edited = crawler_on_both, "SELECT count(*) FROM documents WHERE text LIKE '%{}%'"
+    with Library(40) as site:
+
+        def edit(word):
+            site.stock({n: (title, f"{text} {word}") for n, (title, text) in site.books.items()})
+
+        crawler.harvest(getattr(site, way), "--name", "books")
+        edit("gamma")
+        process = crawler.start("harvest", "books", "--refresh", "--rate", "30")
+        wait_until(lambda: crawler.value(edited.format("gamma")))
+        process.send_signal(signal.SIGINT)
+        process.wait()
+        assert crawler.status()["stop_reason"] is None
+        edit("delta")
+        said = crawler.harvest("books", "--refresh").stdout
+    held = crawler.status()["documents"]
+    assert f"{held} of its {held} documents were checked" in " ".join(said.split())
+    assert crawler.value(edited.format("delta")) == held
+    assert crawler.status()["round"] == (2 if way == "url" else 3)
 
 
 def test_a_new_source_is_only_harvested(crawler, site):

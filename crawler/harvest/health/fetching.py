@@ -8,6 +8,7 @@ import trio
 from crawler.errors import Blocked, Trouble
 from crawler.harvest.health.cut_texts import EVERY, CutTexts, Sign
 from crawler.harvest.health.pages import SAME_PAGE, WRONG_PAGE, FetchedPage, Judged, PageJudge
+from crawler.harvest.health.stubs import Stubs
 from crawler.harvest.likeness import resembles, words_of
 from crawler.harvest.state.crawl import Crawl
 from crawler.source import Document
@@ -22,8 +23,8 @@ WAY_IN = "Wait for the site's limit to pass, or give an account under [sign_in]"
 
 
 class DocumentHealth:
-    def __init__(self, crawl: Crawl) -> None:
-        self._crawl = crawl
+    def __init__(self, crawl: Crawl, stubs: Stubs) -> None:
+        self._crawl, self._stubs = crawl, stubs
         self._judge = PageJudge()
         settings = crawl.settings
         self._cut_texts = CutTexts([], may_be_every=settings.document.text is None)
@@ -92,10 +93,11 @@ class DocumentHealth:
             for row in known:
                 with suppress(Trouble):
                     found = await crawl.source.fetch_document(row.url)
+                    if not isinstance(found, Document):
+                        continue
                     before = words_of(row.text, row.title)
-                    if isinstance(found, Document) and (
-                        not before or resembles(before, words_of(found.text or ""))
-                    ):
+                    may_be_edited = row.number in self._stubs.waiting and found.title == row.title
+                    if may_be_edited or not before or resembles(before, words_of(found.text or "")):
                         return
             if known or (self._failures >= FAILURES_WITH_NOTHING_HELD and not crawl.documents.held):
                 raise Blocked(f"documents cannot be fetched: {trouble}", trouble.response)

@@ -50,7 +50,8 @@ class Crawl:
         self.settings, self.source = settings, source
         layout = sources.column_of(connection, self._source_id, "layout") or {}
         self.rules = RecordRules(**layout.get("records", {}))
-        if layout.get("settings") != settings.layout_settings():  # they may choose other fields
+        self.has_new_settings = layout.get("settings") != settings.layout_settings()
+        if self.has_new_settings:  # they may choose other fields
             self.rules.always_filled.clear()
         self._terms = TermFrequencies(writer, history.terms_of(connection, self._source_id))
         self.repeats = SiteRepeats(self.rules)

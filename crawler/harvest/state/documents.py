@@ -36,6 +36,7 @@ STATE_OF_HIT = {
     Content.LINKED: DocumentState.PENDING,
 }
 DEAD_LINK = "a listing names it, but it is not there"
+KEPT_OUT = "it says what a forgotten document did"
 LISTED = "listed"  # in the column `hit`: when a listing said that the document was last changed
 HASH_BYTES = 8
 NO_HASH = bytes(HASH_BYTES)
@@ -115,6 +116,8 @@ class DocumentIndex:
         self.lacks = Lacks()
         self.unconfirmed_files: set[int] = set()  # documents that keep a file whose check failed
         self.checked_files: set[int] = set()  # documents whose files this refresh has checked
+        self.unchanged = 0  # checks in this run that found no change
+        self.kept_out = 0  # documents that were taken for forgotten ones under new keys
         self.dead_links: set[int] = set()  # gone before they were ever fetched
         self.shown_by_search: set[int] = set()  # unfetched when it showed them: no dead links
         self._numbers: dict[bytes, int] = {}
@@ -161,13 +164,15 @@ class DocumentIndex:
 
     def keep_out(self, number: int, key: str) -> DocumentTerms:
         """Empties a document that has turned out to be a forgotten one."""
-        self._change(number).update(self._move(number, DocumentState.FORGOTTEN) | EMPTIED)
+        self._change(number).update(self._move(number, DocumentState.FORGOTTEN))
         self._writer.batch.kept_out.append(number)
-        self._note_kept_out(key)
+        self._empty(self._change(number), key)
         return DocumentTerms.unpack(b"")
 
-    def _note_kept_out(self, key: str) -> None:
-        cause = f"{key[:200]} is not stored, since it says what a forgotten document did"
+    def _empty(self, row: Row, key: str) -> None:
+        row.update(EMPTIED, error=KEPT_OUT)
+        self.kept_out += 1
+        cause = f"{key[:200]} is not stored, since {KEPT_OUT}"
         self._writer.note_trouble("document", Trouble(cause))
 
     def note_inseparable(self, keys: Iterable[str]) -> None:
@@ -204,6 +209,7 @@ class DocumentIndex:
         has_link, has_unread_file, media_type = lack
         if error == DEAD_LINK:
             self.dead_links.add(len(self._states))
+        self.kept_out += error == KEPT_OUT
         if vanished_at:
             self.vanished.add(len(self._states))
         self._numbers[hit_key] = self._numbers[key] = len(self._states)
@@ -217,8 +223,10 @@ class DocumentIndex:
     def admit(self, hit: Hit, session_number: int) -> DocumentTerms | None:
         """Adds the document of a new hit. Returns its terms, unless it has yet to be fetched."""
         number, state, hashed = len(self._states), STATE_OF_HIT[hit.content], key_hash(hit.key)
-        state = DocumentState.PENDING if needs_fetch(hit) else state
-        state = DocumentState.FORGOTTEN if self.shows_forgotten(hit) else state
+        if needs_fetch(hit):  # its files may yet tell it from a forgotten one
+            state = DocumentState.PENDING
+        elif self.shows_forgotten(hit):
+            state = DocumentState.FORGOTTEN
         self._numbers[hashed] = number
         self._append(state, None, hit.title, bool(hit.url))
         self.lacks.note(number, state)
@@ -231,8 +239,7 @@ class DocumentIndex:
             row["hit"] |= {LISTED: hit.modified.isoformat()} if hit.modified else {}
         self._writer.batch.documents.append(row)
         if state is DocumentState.FORGOTTEN:
-            row |= EMPTIED
-            self._note_kept_out(hit.key)
+            self._empty(row, hit.key)
             return DocumentTerms.unpack(b"")
         return None if state is DocumentState.PENDING else self._write_text(number, row)
 
@@ -369,6 +376,12 @@ class DocumentIndex:
         hit = stored.hit if stored.read_under != self._originals.read_under else None
         return str((hit or {}).get("title", stored.title))
 
+    def version_of(self, stored: AnyRow, found: Document) -> Version:
+        """Returns what `revise` would store."""
+        fields = _hit_fields(stored) if found.content is Content.LINKED else {}
+        row = _fetched(found, stored.title, fields)
+        return Version(row["title"], row["text"], row["fields"])
+
     def _note_fetched_again(self, stored: AnyRow, found: Document) -> Row:
         change, fields = self._change(stored.number), _hit_fields(stored)
         change["read_under"] = self._originals.read_under
@@ -392,6 +405,7 @@ class DocumentIndex:
         self._change(number)[CHANGE] = None
 
     def note_checked(self, number: int) -> None:
+        self.unchanged += 1
         self._change(number)["checked_at"] = now()
 
     def note_read(self, number: int) -> None:

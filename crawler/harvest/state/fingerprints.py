@@ -1,7 +1,8 @@
 """Knows a forgotten document under a new key, by hashes of what it said.
 
 A wrong match would keep out a real document. So the title or the prose must be the very same, and
-the likeness must include the phrases with words that no other document had.
+the likeness must include the phrases with words that no other document had. A page that is not
+the very same, and has other files, is another document written from the same template.
 """
 
 import heapq
@@ -52,6 +53,11 @@ class Wording:
         """Returns the phrases of its page or record, and those of each file."""
         return [self.title | self.values | self.texts[0], *self.texts[1:]]
 
+    @property
+    def files(self) -> list[set[str]]:
+        """Returns the phrases of each file that is long enough to tell documents apart."""
+        return [text for text in self.texts[1:] if len(text) >= LEAST_PHRASES]
+
 
 def fingerprint(wording: Wording, own_words: set[str]) -> Hashes:
     """Returns what is stored of a version. `own_words` are those that no other document has."""
@@ -65,6 +71,8 @@ def fingerprint(wording: Wording, own_words: set[str]) -> Hashes:
     return {
         "exact": list(map(_digest, exact)),
         "title": _digest(wording.title),
+        "page": _digest(wording.parts[0]),
+        "files": list(map(_sample, wording.files)),
         "parts": [
             {"size": len(part), "all": _sample(part), "own": _sample(own(part))}
             for part in wording.parts
@@ -75,29 +83,43 @@ def fingerprint(wording: Wording, own_words: set[str]) -> Hashes:
 
 class Fingerprints:
     def __init__(self, stored: Sequence[Hashes]) -> None:
-        self._exact = {digest for each in stored for digest in each["exact"]}
-        self._parts: dict[str, list[Hashes]] = defaultdict(list)  # by title
+        self._by_exact: dict[str, list[Hashes]] = defaultdict(list)
+        self._by_title: dict[str, list[Hashes]] = defaultdict(list)
         for each in stored:
-            self._parts[each["title"]] += each["parts"]
+            self._by_title[each["title"]].append(each)
+            for digest in each["exact"]:
+                self._by_exact[digest].append(each)
 
     def match(self, record: Record, key: str, files: Iterable[str | None] = ()) -> bool:
         """Returns whether this is a forgotten document."""
-        if not self._exact:
+        if not self._by_exact:
             return False
         wording = Wording.of(record, key, files)
         exact = map(_digest, [*wording.prose, set().union(*wording.parts)])
-        namesakes = self._parts.get(_digest(wording.title), ())
-        return not self._exact.isdisjoint(exact) or any(
-            _is_like(stored, part) for stored in namesakes for part in wording.parts
-        )
+        alike = [each for digest in exact for each in self._by_exact.get(digest, ())]
+        alike += [
+            each
+            for each in self._by_title.get(_digest(wording.title), ())
+            if any(_is_like(stored, part) for stored in each["parts"] for part in wording.parts)
+        ]
+        return not all(_is_another(each, wording) for each in alike)
+
+
+def _is_another(stored: Hashes, wording: Wording) -> bool:
+    """Returns whether its page differs, and none of its files is like a forgotten one."""
+    if not (stored.get("files") and wording.files) or stored["page"] == _digest(wording.parts[0]):
+        return False
+    return not any(_holds(file, sample) for file in wording.files for sample in stored["files"])
 
 
 def _is_like(stored: Hashes, phrases: set[str]) -> bool:
     if not stored["size"] / 2 <= len(phrases) <= 2 * stored["size"]:
         return False
-    hashes = set(_hashes(phrases))
-    samples = stored["all"], stored["own"]
-    return all(len(hashes.intersection(each)) >= LIKENESS * len(each) for each in samples)
+    return _holds(phrases, stored["all"]) and _holds(phrases, stored["own"])
+
+
+def _holds(phrases: set[str], sample: list[int]) -> bool:
+    return len(set(sample).intersection(_hashes(phrases))) >= LIKENESS * len(sample)
 
 
 def _prose_in(text: str, title: str) -> str:

@@ -54,7 +54,12 @@ class Progress:
         return cls(**{field.name: getattr(row, field.name) for field in fields(cls)})
 
     def begin_refresh(self, budget: int) -> None:
-        self.round_started_at, self.round_budget = now(), budget
+        self.round_budget = budget
+        self.begin_checks()
+
+    def begin_checks(self) -> None:
+        """Makes earlier checks of stored documents count no longer."""
+        self.round_started_at = now()
         self.round_revisits = self.doubted_gone = 0
 
     def clear_stop(self) -> None:

@@ -91,8 +91,8 @@ class Shortfalls:
             yield Omission("failed query", len(failed), example, RETRY, documents=likely)
         if count := len(documents.unconfirmed_files):
             example = (
-                f"files of {count:,} documents failed, gave no text or are no longer linked, and "
-                "stay as they were stored"
+                f"files of {count:,} documents failed, gave a stub or no text, or are no longer "
+                "linked, and stay as they were stored"
             )
             advice = (
                 "They are tried again on the next run, and `error` in the view `attachments` says "
@@ -100,6 +100,10 @@ class Shortfalls:
             )
             stale = None if documents.unconfirmed_share > self._max_gone else 0
             yield Omission("unconfirmed file", count, example, advice, documents=stale)
+        if count := documents.kept_out:
+            example = f"{count:,} documents are not stored, since they say what forgotten ones did"
+            advice = "`crawler troubles` names their keys"
+            yield Omission("like forgotten", count, example, advice, Effect.UNTRIED)
         if count := len(documents.inseparable):
             example = f"{count:,} keys each stand for several records that nothing tells apart"
             advice = "Say what names a record with `id` under [results]"
