@@ -1,6 +1,7 @@
 """`crawler harvest`: one source, in this process, until it stops."""
 
 import logging
+from dataclasses import replace
 
 import sqlalchemy as sa
 import trio
@@ -111,5 +112,9 @@ class Foreground:
 def _keep_settings(connection: sa.Connection, source_id: int, listing: sources.GivenSource) -> None:
     """The flags of one run must not become the daemon's settings."""
     if sources.column_of(connection, source_id, "schedule") in (Schedule.MANUAL, Schedule.REMOVED):
+        refresh = dict(listing.settings.get("refresh", {}))
+        if refresh.get("max_gone") == 1:  # accepting one loss must not end the guard for good
+            del refresh["max_gone"]
+            listing = replace(listing, settings={**listing.settings, "refresh": refresh})
         sources.keep_settings(connection, source_id, listing)
         sources.update(connection, source_id, {"schedule": Schedule.MANUAL})
