@@ -95,6 +95,7 @@ def test_records_that_are_all_cut_stay_and_honest_edits_go_through(crawler_on_bo
     cut = site.books
     crawler.harvest("site", "--refresh", "--max-gone", "1")
     assert crawler.value("SELECT count(*) FROM documents WHERE text LIKE '%...%'") == 10
-    stored, facts = crawler.sql(ROWS), lambda number: {}
+    stored = crawler.sql(ROWS)
+    rewrite_records(site, lambda *book: record(*book) | {"case": None})
     crawler.harvest("site", "--refresh", expect=3)  # that consent was for one run
     assert crawler.sql(ROWS) == stored
