@@ -7,9 +7,10 @@ from weakref import WeakValueDictionary
 
 import trio
 
-from crawler.errors import Trouble
+from crawler.errors import Disallowed, Trouble
 from crawler.harvest.state.crawl import Crawl
-from crawler.harvest.state.documents import Fetch, key_hash
+from crawler.harvest.state.documents import key_hash
+from crawler.harvest.state.fetch import Fetch
 from crawler.harvest.stored_files import (
     UNLINKED,
     as_page,
@@ -25,6 +26,7 @@ from crawler.reading.file_types import (
     DATA,
     TEXTS,
     WEB_PAGES,
+    ZIP,
     extension,
     file_name,
     is_data_name,
@@ -278,6 +280,9 @@ class FileFetcher:
         try:
             found = await self._download(link, stored)
         except Trouble as trouble:
+            if isinstance(trouble, Disallowed) and extension(link.name) == "zip":
+                # Sites forbid their data, and nothing suggests that this is a document.
+                return Attachment(link.url, link.name, FileState.RECORDED, ZIP)
             crawl.note_trouble("file", trouble)
             return failed(link, str(trouble))
         if found is None:

@@ -14,7 +14,7 @@ from crawler.harvest.health.pages import FetchedPage, Judged
 from crawler.harvest.saving import DocumentSaver, less_site_lines
 from crawler.harvest.scans import ScanQueue
 from crawler.harvest.state.crawl import Crawl
-from crawler.harvest.state.documents import Fetch
+from crawler.harvest.state.fetch import Fetch
 from crawler.harvest.state.lacks import Lack
 from crawler.reading.file_types import WEB_PAGES, file_name
 from crawler.source import Content, Document, NoDocument, can_be_fetched

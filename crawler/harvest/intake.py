@@ -14,7 +14,7 @@ from crawler.harvest.keys.assigning import AskAgain, KeyAssigner
 from crawler.harvest.keys.shared import PageAddress
 from crawler.harvest.relisted import Relisted
 from crawler.harvest.state.crawl import Crawl
-from crawler.harvest.state.documents import needs_fetch
+from crawler.harvest.state.fetch import needs_fetch
 from crawler.harvest.state.records import TEXT, TITLE, changes_between
 from crawler.messages import Response
 from crawler.query import Query

@@ -10,7 +10,8 @@ from crawler.harvest.likeness import words_of
 from crawler.harvest.queries import QueryRunner
 from crawler.harvest.saving import DocumentSaver
 from crawler.harvest.state.crawl import Crawl
-from crawler.harvest.state.documents import LISTED, Fetch
+from crawler.harvest.state.documents import LISTED
+from crawler.harvest.state.fetch import Fetch
 from crawler.omissions import Omission
 from crawler.query import Ending
 from crawler.source import Document

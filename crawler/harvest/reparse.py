@@ -13,7 +13,7 @@ from crawler.harvest.reread_files import FileRereader
 from crawler.harvest.saving import has_more, less_site_lines
 from crawler.harvest.scans import ScanQueue
 from crawler.harvest.state.crawl import Crawl
-from crawler.harvest.state.documents import Fetch, needs_fetch
+from crawler.harvest.state.fetch import Fetch, needs_fetch
 from crawler.harvest.state.lacks import FILE_FAILED, Lack
 from crawler.harvest.state.writer import BatchWriter
 from crawler.harvest.targets import Target

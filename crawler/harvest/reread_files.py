@@ -15,7 +15,8 @@ from crawler.harvest.attachments import (
     with_stored_ocr,
 )
 from crawler.harvest.state.crawl import Crawl
-from crawler.harvest.state.documents import Fetch, key_hash
+from crawler.harvest.state.documents import key_hash
+from crawler.harvest.state.fetch import Fetch
 from crawler.harvest.stored_files import (
     is_itself,
     is_worse,

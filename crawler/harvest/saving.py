@@ -12,7 +12,7 @@ from crawler.harvest.health.stubs import MUCH_SHORTER, Stubs
 from crawler.harvest.keys.tokens import TITLE_AND_SNIPPET
 from crawler.harvest.likeness import resembles, words_of
 from crawler.harvest.state.crawl import Crawl
-from crawler.harvest.state.documents import Fetch
+from crawler.harvest.state.fetch import Fetch
 from crawler.harvest.state.lacks import Lack
 from crawler.reading.file_types import WEB_PAGES
 from crawler.reading.stable_text import says_the_same

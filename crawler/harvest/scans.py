@@ -17,7 +17,8 @@ from crawler.errors import Refused, Trouble
 from crawler.harvest.attachments import with_attachments
 from crawler.harvest.ocr import read_by_ocr
 from crawler.harvest.state.crawl import Crawl
-from crawler.harvest.state.documents import Fetch, key_hash
+from crawler.harvest.state.documents import key_hash
+from crawler.harvest.state.fetch import Fetch
 from crawler.harvest.stored_files import as_page, is_itself, own_row, with_ocr_of
 from crawler.messages import Response
 from crawler.sandbox.tesseract import PAGES_AT_ONCE, Tesseract, find_tesseract, language_for

@@ -113,6 +113,14 @@ def test_files_are_stored_searched_and_exported(crawler_on_both, site):
         assert crawler.value(f"SELECT count(*) FROM crawler_{table}") == 0
 
 
+def test_a_zip_that_robots_txt_forbids_is_named_and_is_no_failure(crawler, site):
+    robots = Reply("User-agent: *\nDisallow: /data/", kind="text/plain")
+    site.intercept = lambda asked: robots if asked.path == "/robots.txt" else None
+    site.extra = {n: f"<a href=/data/{n}.zip>Data</a>" for n in range(1, 10)}
+    harvest(crawler, site, expect=0)
+    assert crawler.sql("SELECT kind, count FROM omissions") == [("unopened archive", 9)]
+
+
 def test_a_zip_is_read_for_its_documents_and_not_downloaded_for_data(crawler, site):
     site.extra = {n: f"<a href=/file/zip{n}.zip>Papers</a>" for n in (1, 2, 3, 4, 5)}
     archives = {

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 from crawler.harvest.health.cut_texts import lacks_word
 from crawler.harvest.likeness import LIKENESS, resembles, words_of
-from crawler.harvest.state.documents import Fetch
+from crawler.harvest.state.fetch import Fetch
 from crawler.reading.terms import split_words
 from crawler.source import Content, Document
 

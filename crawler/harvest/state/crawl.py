@@ -8,7 +8,8 @@ from datetime import datetime
 import sqlalchemy as sa
 
 from crawler.errors import Trouble
-from crawler.harvest.state.documents import DocumentIndex, Fetch, key_hash
+from crawler.harvest.state.documents import DocumentIndex, key_hash
+from crawler.harvest.state.fetch import Fetch
 from crawler.harvest.state.fingerprints import Fingerprints
 from crawler.harvest.state.originals import Originals
 from crawler.harvest.state.records import RecordRules

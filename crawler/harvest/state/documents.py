@@ -2,14 +2,13 @@
 
 from array import array
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import astuple, dataclass, field
 from datetime import datetime
 from hashlib import blake2b
-from typing import Any
 
 from crawler.errors import Trouble
+from crawler.harvest.state.fetch import Fetch, hit_fields, needs_fetch, said_by_hit
 from crawler.harvest.state.fingerprints import Fingerprints
 from crawler.harvest.state.lacks import FILE_FAILED, Lack, Lacks
 from crawler.harvest.state.originals import Originals
@@ -23,8 +22,8 @@ from crawler.harvest.state.records import (
 from crawler.harvest.state.terms import TermFrequencies
 from crawler.harvest.state.writer import BatchWriter
 from crawler.messages import Response
-from crawler.reading.file_types import WEB_PAGES, is_data_name
-from crawler.source import Content, Document, FileLink, FileState, Hit, Promise
+from crawler.reading.file_types import WEB_PAGES
+from crawler.source import Content, Document, FileState, Hit
 from crawler.store.batch import CHANGE, Row
 from crawler.store.forgetting import EMPTIED
 from crawler.store.history import AnyRow
@@ -52,52 +51,6 @@ def content_hash(record: Record, varying: list[str] | None) -> bytes:
     values = [pair for pair in field_values(record).items() if pair[0] not in (varying or ())]
     said = f"{record.title} {record.text or ''} {values}"
     return blake2b(said.encode(errors="replace"), digest_size=HASH_BYTES).digest()
-
-
-@dataclass
-class Fetch:
-    """One document to fetch, with what is known of it so far."""
-
-    number: int
-    key: str
-    url: str
-    title: str
-    text: str
-    fields: Row = field(default_factory=dict)
-    stored: AnyRow | None = None  # where it has been fetched before
-    attempts: int = 0
-    word: str | None = None  # that found it, where one word did
-    files: tuple[FileLink, ...] = ()  # that its hit links
-    content: Content = Content.LINKED  # any other where its hit has the text, and only files lack
-    results: Response | None = None  # that show a stored record again
-
-    @classmethod
-    def of(cls, row: AnyRow) -> "Fetch":
-        known = None if row.state in (DocumentState.PENDING, DocumentState.FAILED) else row
-        hit = row.hit or {}
-        fetch = cls(row.number, row.key, row.url or "", row.title, row.text or "", stored=known)
-        fetch.files = tuple(FileLink(u, name, Promise(p)) for u, name, p in hit.get("files", ()))
-        fetch.content, fetch.fields = Content(hit.get("content", Content.LINKED)), _hit_fields(row)
-        return fetch
-
-    @classmethod
-    def of_hit(cls, number: int, hit: Hit, stored: AnyRow | None = None) -> "Fetch":
-        fetch = cls(number, hit.key, hit.url or "", hit.title, hit.text, dict(hit.fields), stored)
-        fetch.files, fetch.content = hit.files, hit.content
-        return fetch
-
-    def as_record(self) -> Document:
-        sent = self.results or Response(self.url, 200, {}, b"")
-        said = self.title, self.text, "", self.fields
-        return Document(self.url, self.key, *said, sent, self.files, content=self.content)
-
-    def links_with(self, page: Document) -> tuple[FileLink, ...]:
-        return self.files + page.files
-
-
-def needs_fetch(hit: Hit) -> bool:
-    is_text = (not is_data_name(link.name) for link in hit.files)
-    return hit.content is Content.LINKED or any(is_text)
 
 
 class DocumentIndex:
@@ -239,7 +192,7 @@ class DocumentIndex:
         row |= {"title": hit.title, "text": hit.text, "fields": hit.fields or None}
         row |= {"found_at": now(), "version": int(state in HELD)}
         if state is DocumentState.PENDING:
-            row["hit"] = _said_by_hit(hit.title, hit.fields, hit.files, hit.content)
+            row["hit"] = said_by_hit(hit.title, hit.fields, hit.files, hit.content)
             row["hit"] |= {LISTED: hit.modified.isoformat()} if hit.modified else {}
         self._writer.batch.documents.append(row)
         if state is DocumentState.FORGOTTEN:
@@ -404,17 +357,17 @@ class DocumentIndex:
 
     def version_of(self, stored: AnyRow, found: Document) -> Version:
         """Returns what `revise` would store."""
-        fields = _hit_fields(stored) if found.content is Content.LINKED else {}
+        fields = hit_fields(stored) if found.content is Content.LINKED else {}
         row = _fetched(found, stored.title, fields)
         return Version(row["title"], row["text"], row["fields"])
 
     def _note_fetched_again(self, stored: AnyRow, found: Document) -> Row:
-        change, fields = self._change(stored.number), _hit_fields(stored)
+        change, fields = self._change(stored.number), hit_fields(stored)
         change["read_under"] = self._originals.read_under
         if found.content is not Content.LINKED:
-            change["hit"], fields = _said_by_hit(found.title, {}, found.files, found.content), {}
+            change["hit"], fields = said_by_hit(found.title, {}, found.files, found.content), {}
         elif stored.hit is None:
-            change["hit"] = _said_by_hit(stored.title, fields, (), Content.LINKED)
+            change["hit"] = said_by_hit(stored.title, fields, (), Content.LINKED)
         if self.number_of(found.key) is None:
             self.add_name(stored.number, found.key)  # it has moved
             change.update(url=found.url)
@@ -527,19 +480,6 @@ def _state_of(document: Document) -> DocumentState:
 def _error_of(document: Document) -> str | None:
     failed = (file for file in document.attachments if file.state is FileState.FAILED)
     return next((f"{FILE_FAILED}{file.error}" for file in failed), None)
-
-
-def _said_by_hit(
-    title: str, fields: Mapping[str, Any], files: Iterable[FileLink], content: Content
-) -> Row:
-    """A record's fields are the document's own, so they are not stored twice."""
-    said: Row = {"title": title, "files": list(map(astuple, files))}
-    return said | ({"fields": fields} if content is Content.LINKED else {"content": content})
-
-
-def _hit_fields(row: AnyRow) -> Row:
-    """Format 1 did not keep them apart from the page's."""
-    return dict((row.hit or {}).get("fields", row.fields) or {})
 
 
 def _fetched(document: Document, known_title: str, known_fields: Row) -> Row:
