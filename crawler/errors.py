@@ -7,6 +7,10 @@ class CrawlerError(Exception):
     """Ends a command with its message and no traceback."""
 
     exit_code = 1
+    postscript = ""  # lines that follow the message, such as those of a source file
+
+    def __str__(self) -> str:
+        return "\n".join(filter(None, [super().__str__(), self.postscript]))
 
 
 class SettingsError(CrawlerError):

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from datetime import date
 from enum import StrEnum
 
+from crawler.numbering import Series
+
 
 @dataclass(frozen=True)
 class Range:
@@ -84,6 +86,24 @@ class Matching(StrEnum):
     WHOLE = "whole"
 
 
+class NamePart(StrEnum):
+    """What a box searches of a name that is shown joined, as "Mary Smith" or "Smith, Mary"."""
+
+    BEFORE_COMMA = "before comma"
+    AFTER_COMMA = "after comma"
+    FIRST_WORD = "first word"
+    LAST_WORD = "last word"
+
+    def of(self, name: str) -> str:
+        before, _, after = name.partition(",")
+        words = name.split() or [""]
+        return (before, after, words[0], words[-1])[list(NamePart).index(self)].strip()
+
+    @property
+    def rest(self) -> "NamePart":
+        return list(NamePart)[list(NamePart).index(self) ^ 1]
+
+
 @dataclass(frozen=True)
 class TextField:
     """A box of a register's form, and how it matches."""
@@ -96,6 +116,15 @@ class TextField:
     accents_count: bool = False
     wildcard: str = ""  # typed after the text, to make it match as the start
     needs_text: bool = False  # it is taken only beside a text in the search box
+    part: NamePart | None = None  # of the column, where it searches no more
+
+    def searched_in(self, value: str, typed: str = "") -> str:
+        """Returns what it searches of a value. `typed` found that, and shows a longer surname."""
+        if self.part is None:
+            return value
+        words = value.split() if self.part is NamePart.LAST_WORD else []
+        tails = (" ".join(words[place:]) for place in reversed(range(len(words))))
+        return next((tail for tail in tails if self.finds(typed, tail)), self.part.of(value))
 
     def comparable(self, text: str) -> str:
         """The text, less the differences that the site ignores."""
@@ -116,6 +145,27 @@ class TextField:
 
 
 @dataclass(frozen=True)
+class Windows:
+    """A range of which the form takes only a short part at a time."""
+
+    name: str
+    widest: int  # values, with both ends
+    first: int  # all from here to `last` is searched, however little it holds
+    last: int
+    are_dates: bool = True
+    is_required: bool = True  # a search with no window is refused
+
+
+@dataclass(frozen=True)
+class Dependent:
+    """A select whose options follow what is chosen in another."""
+
+    name: str
+    parent: str
+    values: dict[str, tuple[str, ...]]  # by the parent's value
+
+
+@dataclass(frozen=True)
 class Register:
     """How a source is searched whose form matches values, and not the words of prose."""
 
@@ -123,6 +173,9 @@ class Register:
     list_all: str | None = None  # the text that matches every entry, which may be empty
     needs_filter: bool = False  # that text is taken only beside a range or a choice
     required: tuple[str, ...] = ()  # the choices that have no option for all
+    windows: Windows | None = None
+    dependents: tuple[Dependent, ...] = ()  # each after its parent
+    series: tuple[Series, ...] = ()  # of the whole numbers that are all its search box takes
 
 
 @dataclass(frozen=True)
@@ -151,3 +204,4 @@ class Controls:
     dates: frozenset[str] = frozenset()  # the names of the ranges whose ends are dates
     register: Register | None = None  # None for prose
     listing: ListingOffer | None = None
+    today: date = date.min  # for a register's windows and numbers

@@ -222,6 +222,14 @@
       box.select ? box.select() : getSelection().selectAllChildren(box);
       return box.getRootNode().activeElement === box;
     },
+    // By its name in the form, since a page may hide a select and draw its own.
+    select(name, value) {
+      const select = elements().find((each) => each.localName === "select" && each.name === name);
+      if (!select || select.value === value) return false;
+      select.value = value;
+      for (const kind of ["input", "change"]) select.dispatchEvent(new Event(kind, { bubbles: true }));
+      return true;
+    },
     // Up and then down, since a page loads more on coming to the end, not on being there.
     async scroll() {
       const long = [document.scrollingElement, ...elements()].filter((each) => each.scrollHeight > each.clientHeight);

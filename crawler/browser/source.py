@@ -1,7 +1,7 @@
 """Opens a search source, with a browser's help where the site turns out to need one."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from dataclasses import replace
 from typing import Any
@@ -18,6 +18,7 @@ from crawler.browser.page_filters import widen_page
 from crawler.browser.profile import AppProfile
 from crawler.browser.rendering import Renderer
 from crawler.browser.search_box import SearchBox
+from crawler.browser.selects import pages_after_choosing
 from crawler.browser.session import Browser
 from crawler.browser.tab_search import (
     TabSearch,
@@ -58,9 +59,14 @@ async def open_site(
     try:
         return await site.open(saved)
     except MayNeedBrowser as refusal:
+        said, postscript = refusal.args[0], refusal.postscript
+    try:
         if lack := site.browser.lack:
-            raise CrawlerError(f"{refusal}. {lack}. {API_BY_HAND}") from None
-    return await site.learn()
+            raise CrawlerError(f"{said}. {lack}. {API_BY_HAND}")
+        return await site.learn()
+    except CrawlerError as error:
+        error.postscript = error.postscript or postscript
+        raise
 
 
 class ScriptedSite:
@@ -123,6 +129,11 @@ class ScriptedSite:
 
     async def filled_in(self, response: Response, text: str) -> Response | None:
         return await self._renderer.filled_in(response, text)
+
+    async def after_choosing(
+        self, url: str, choices: Sequence[Mapping[str, str]]
+    ) -> list[Response]:
+        return await pages_after_choosing(self.browser, url, choices)
 
     def saved(self) -> dict[str, Any]:
         return self._saved

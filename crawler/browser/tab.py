@@ -166,6 +166,16 @@ class Tab:
             await self.rest(expects_change=False)
         return bool(pressed)
 
+    async def select(self, name: str, value: str) -> bool:
+        """Chooses an option of a search form's select. False where it was chosen, or is absent."""
+        await self._begin(Permit.READ)
+        is_changed = True
+        with suppress(CallFailed):  # it led to another page
+            is_changed = await self._run("select", name, value) is True
+        if is_changed:
+            await self.rest()
+        return is_changed
+
     async def _lacking(self, name: str, values: str) -> list[str] | None:
         self._allow(Permit.REPEAT)  # it may open a menu
         return _checked(_LACKING, await self._run("lacking", name, values))

@@ -4,11 +4,12 @@ import json
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict
+from datetime import date
 from typing import Any
 
 from crawler import wording
 from crawler.omissions import Effect
-from crawler.query import TextField
+from crawler.query import Register, TextField
 from crawler.search.profile import PagingRules, SiteProfile
 from crawler.secrets import MARKER
 
@@ -44,6 +45,7 @@ def describe(profile: SiteProfile) -> dict[str, Any]:
         "ranges": [" to ".join(f"`{name}`" for name in each.parameters) for each in profile.ranges],
         "kind": "register" if profile.register else "prose",
         "boxes": list(map(_box, profile.register.fields)) if profile.register else [],
+        "demands": list(_demands(profile)),
         "widened": [f"`{name}`: {how}" for name, how in profile.scope.widened.items()],
         "filters kept": [
             f"{n}={v[:100]}" for n, v in profile.scope.kept.items() if n not in turning
@@ -60,7 +62,24 @@ def _box(box: TextField) -> str:
     rules += ["case counts"] * box.case_counts + ["accents may count"] * box.accents_count
     rules += [f"followed by {box.wildcard}"] * bool(box.wildcard)
     name = f"`{box.name}`" if box.name else "the search box"
-    return ", ".join([f"{name} matches a {box.match} of `{box.column}`", *rules])
+    column = f"`{box.column}`" + (f" ({box.part})" if box.part else "")
+    return ", ".join([f"{name} matches a {box.match} of {column}", *rules])
+
+
+def _demands(profile: SiteProfile) -> Iterator[str]:
+    register = profile.register or Register()
+    if profile.required_box:
+        yield f"`{profile.required_box}` must be filled in"
+    if windows := register.windows:
+        ends = windows.first, windows.last
+        first, last = map(date.fromordinal, ends) if windows.are_dates else ends
+        widest = f"{windows.widest:,} {'days' if windows.are_dates else 'values'} at a time"
+        yield f"`{windows.name}` takes {widest}, and has entries from about {first} to {last}"
+    for each in register.dependents:
+        count = sum(map(len, each.values.values()))
+        yield f"`{each.name}` depends on `{each.parent}`, and has {count:,} options in all"
+    for series in register.series:
+        yield f"the search box takes whole numbers like {series.pattern}"
 
 
 def _narrowing(name: str, values: tuple[str, ...]) -> str:
@@ -93,14 +112,24 @@ def source_file(given: Mapping[str, Any], profile: SiteProfile | None) -> str:
         if pairs or noted:
             lines += ["", *([f"# {_ABOUT[name]}"] if name in _ABOUT else []), f"[{name}]", *pairs]
             lines += (f"# {pair}" for pair in _pairs(noted))
+    for series in profile.register.series if profile and profile.register else ():
+        if "numbers" not in given:
+            table = {"example": series.spell(*series.known[0]), "pattern": series.pattern}
+            lines += ["", *table_lines("[[numbers]]", table)]
     return "\n".join(lines)
+
+
+def table_lines(heading: str | None, table: Mapping[str, Any]) -> list[str]:
+    """Returns lines of a source file, for values that came from the site."""
+    return [*filter(None, [heading]), *_pairs(_harmless(table))]
 
 
 def _found(profile: SiteProfile) -> dict[str, dict[str, Any]]:
     assert profile.layout is not None
     layout, paging = asdict(profile.layout), profile.paging
     return {
-        "results": {key: layout[key] for key in _RESULT_KEYS},
+        "request": {"query_field": profile.required_box},
+        "results": {key: layout[key] for key in _RESULT_KEYS if not profile.record_page},
         "paging": {"size_parameter": paging.size_parameter, "size": paging.size},
         "document": {"ignore_parameters": list(profile.identity.ignored)},
     }

@@ -9,6 +9,7 @@ from crawler.omissions import Effect, Omission
 from crawler.query import Register
 from crawler.reading.data import Format
 from crawler.reading.lists import ListLayout
+from crawler.reading.record_pages import RecordPage
 from crawler.reading.records import RecordLayout
 from crawler.reading.urls import UrlKeyRules
 from crawler.search.template import Template
@@ -23,6 +24,7 @@ class FormPage:
     tokens: tuple[str, ...] = ()  # hidden fields that each page of results renews
     state: tuple[str, ...] = ()  # hidden fields that are taken from this page alone
     single_use: bool = False
+    chosen_first: tuple[str, ...] = ()  # selects that must be posted back for a search's state
 
 
 @dataclass(frozen=True)
@@ -116,6 +118,9 @@ class SiteProfile:
     register: Register | None = None  # None for prose
     too_many: str | None = None  # the site's own words for an overflow
     unused_listings: list[str] = field(default_factory=list)  # each with the reason
+    required_box: str | None = None  # the search box, where the likeliest one was refused
+    refusals: list[tuple[str, ...]] = field(default_factory=list)  # the fixed words of each
+    record_page: RecordPage | None = None  # where a search leads straight to one record
 
     @property
     def layout(self) -> ListLayout | RecordLayout | None:

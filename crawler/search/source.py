@@ -45,6 +45,11 @@ class Scripts(Protocol):
     async def filled_in(self, response: Response, text: str) -> Response | None:
         """The page once its scripts have run. None where they add nothing to `text`."""
 
+    async def after_choosing(
+        self, url: str, choices: Sequence[Mapping[str, str]]
+    ) -> list[Response]:
+        """The page after each way of setting its selects. Empty where there is no browser."""
+
     def saved(self) -> dict[str, Any]:
         """Keys to store beside the profile's."""
 
@@ -67,7 +72,7 @@ async def open_search_source(
     if saved is not None:
         sender = SearchSender(SiteProfile.from_json(saved), web, account, loaded=False)
         return SearchSource(settings, web, account, sender, (), scripts)
-    trials, abandoned = await discover(settings, web, account, scope)
+    trials, abandoned = await discover(settings, web, account, scripts.after_choosing, scope)
     return SearchSource(settings, web, account, trials.sender, [*abandoned, *trials.sent], scripts)
 
 
@@ -116,7 +121,7 @@ class SearchSource:
         ranges = tuple(map(whole_range, declared))
         dates = frozenset(each.name for each in declared if isinstance(each.low, date))
         can_jump = self.profile.paging.jump is not None
-        return Controls(can_jump, ranges, self.profile.choices, dates, register)
+        return Controls(can_jump, ranges, self.profile.choices, dates, register, today=date.today())
 
     def omissions(self) -> Sequence[Omission]:
         return self.profile.scope.omissions()

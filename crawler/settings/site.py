@@ -14,6 +14,7 @@ from pydantic import (
     model_validator,
 )
 
+from crawler.numbering import is_pattern, series_of
 from crawler.reading.selectors import is_css, is_jmespath, label_in, split_attribute
 
 
@@ -166,6 +167,7 @@ class RangeSettings(Table):
     parameters: dict[str, str] = Field(default_factory=dict)  # values hold {low} and {high}
     query: str | None = None  # holds {query}, {low} and {high}
     date_format: str = "%Y-%m-%d"
+    widest: Annotated[int, Field(ge=1)] | None = None  # the most days or values in one search
 
     @model_validator(mode="after")
     def _is_usable(self) -> Self:
@@ -191,6 +193,9 @@ class BoxSettings(Table):
     case_counts: bool | None = None
     accents_count: bool | None = None
     wildcard: str | None = None
+    part: Literal["first word", "last word", "before comma", "after comma"] | None = None
+    depends_on: Name | None = None  # the select whose choice fills this one
+    values_for: dict[str, list[Name]] = Field(default_factory=dict)  # each value of that select
     values: list[Name] = Field(default_factory=list)
     low: int | None = None  # with `high`: it takes one of these numbers, such as a year
     high: int | None = None
@@ -206,6 +211,32 @@ class BoxSettings(Table):
             raise ValueError("must have both low and high, or neither")
         if not 0 <= (self.high or 0) - (self.low or 0) < 100_000:
             raise ValueError("must have a high from 0 to 99,999 above its low")
+        if (self.depends_on or self.values_for) and not (self.name and self.depends_on):
+            raise ValueError("must have a name and depends_on, to follow another select")
+        if self.depends_on and (self.depends_on == self.name or self.listed):
+            raise ValueError("must name another select as depends_on, and list its own values_for")
+        return self
+
+
+class NumberSettings(Table):
+    """A series of whole numbers, each of which leads to one record."""
+
+    example: Name | None = None
+    pattern: Name | None = None
+    years: list[Annotated[int, Field(ge=1000, le=9999)]] = Field(default_factory=list)
+    high: Annotated[int, Field(ge=1, le=100_000_000)] | None = None
+    gap: Annotated[int, Field(ge=1, le=100_000)] | None = None
+
+    @model_validator(mode="after")
+    def _is_usable(self) -> Self:
+        series = series_of(self.example or "", date.today().year)
+        if self.example and not series:
+            raise ValueError('must have an example with a counter, such as "2024-CV-000123"')
+        pattern = self.pattern or (series.pattern if series else "")
+        if not is_pattern(pattern):
+            raise ValueError('must have an example, or a pattern such as "{yyyy}-CV-{nnnnnn}"')
+        if self.years and "{yy" not in pattern:
+            raise ValueError("has years, so its pattern needs {yyyy} or {yy}")
         return self
 
 
@@ -221,6 +252,7 @@ class SiteSettings(Table):
     ranges: list[RangeSettings] = Field(default_factory=list)
     kind: Literal["prose", "register"] | None = None
     boxes: list[BoxSettings] = Field(default_factory=list)
+    numbers: list[NumberSettings] = Field(default_factory=list)
     listings: bool = True
 
     @field_validator("ranges")

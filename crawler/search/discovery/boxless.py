@@ -27,7 +27,7 @@ async def find_hits_by_filters(trials: TrialSearches, form: Form) -> bool:
     """Returns whether hits were found, and the profile has a layout. The template has no place for
     a query's text, so the nonsense word only marks the search that should find nothing."""
     trials.profile.register = Register(list_all="")
-    _open_wide(trials, form)
+    open_wide(trials, form)
     if not await _find_hits(trials, form):
         return False
     for control in form.filters:
@@ -53,7 +53,7 @@ async def _find_hits(trials: TrialSearches, form: Form) -> bool:
     return False
 
 
-def _open_wide(trials: TrialSearches, form: Form) -> None:
+def open_wide(trials: TrialSearches, form: Form) -> None:
     """Has controls that may narrow tried in every way, with no word to compare their values by."""
     profile, given = trials.profile, trials.settings.request.parameters
     splitting, _ = filters.filters_of(replace(form, fields=()))

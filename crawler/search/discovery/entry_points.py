@@ -16,6 +16,9 @@ from crawler.search.account import Account
 from crawler.search.discovery import given_request
 from crawler.search.discovery.filters import Values, filters_of, may_narrow, stands_for_all
 from crawler.search.discovery.given_request import EntryPoint
+from crawler.search.discovery.later_pages import pinned_jump
+from crawler.search.discovery.registers import declare_values
+from crawler.search.discovery.trials import TrialSearches
 from crawler.search.discovery.widening import set_filter
 from crawler.search.error_messages import RESULTS_BY_HAND, block_message
 from crawler.search.parameters import parameters
@@ -50,10 +53,17 @@ class EntryPointFinder:
         found = self._by_page(given, response, front)
         if front.obstacle not in BLOCK_PAGES and not self.settings.request.form:
             found += await self._by_links(front, has_entry_point=bool(found))
-            found += [self._by_form(form, response) for form in front.register_forms[:1]]
+            found += [self.by_form(form, response) for form in front.register_forms[:1]]
         if not found or front.obstacle is Verdict.CHALLENGE:
             raise self._no_entry_point(response, front)
         return found[:MOST_ENTRY_POINTS], front
+
+    def begin(self, entry_point: EntryPoint, is_loaded: bool) -> TrialSearches:
+        """`is_loaded`: the tokens that its form had are still unused."""
+        profile = entry_point.profile
+        profile.paging.jump = pinned_jump(profile, self.settings.paging)
+        declare_values(profile, self.settings)
+        return TrialSearches.begin(profile, self.settings, self.web, self.account, is_loaded)
 
     async def _read(self, response: Response) -> FrontPage:
         request = self.settings.request
@@ -68,7 +78,7 @@ class EntryPointFinder:
         return [*in_path, *found][:MOST_ENTRY_POINTS]
 
     def _by_page(self, given: Template, page: Response, front: FrontPage) -> list[EntryPoint]:
-        forms = [self._by_form(form, page) for form in front.forms[:MOST_FORMS]]
+        forms = [self.by_form(form, page) for form in front.forms[:MOST_FORMS]]
         blank = [blank for first in forms[:1] if (blank := self._with_blank_filters(first))]
         if self.settings.request.form or (front.obstacle and not forms):
             return [*forms, *blank]
@@ -83,7 +93,7 @@ class EntryPointFinder:
         others = [given_request.by_parameter(given, name, page) for name in names]
         return [*forms, *blank, *others, *given_request.by_last_segment(given, page)]
 
-    def _by_form(self, form: Form, page: Response) -> EntryPoint:
+    def by_form(self, form: Form, page: Response) -> EntryPoint:
         request, name = self.settings.request, form.query_field or ""
         form = replace(
             form, method=request.method or form.method, charset=request.charset or form.charset
@@ -99,7 +109,7 @@ class EntryPointFinder:
         choices = {n: options for n, options in choices.items() if n not in given}
         profile = SiteProfile(template, f"the search form on {page.url}", form_page, choices)
         changes = {n: (value,) for n, value in widest.items() if value is not None}
-        return _changed(EntryPoint(profile, form=form, is_pasted=False), changes)
+        return _changed(EntryPoint(profile, form=form, page=page, is_pasted=False), changes)
 
     def _with_blank_filters(self, entry_point: EntryPoint) -> EntryPoint | None:
         """For a form whose defaults, such as today's date, leave no word any hits."""
@@ -124,7 +134,7 @@ class EntryPointFinder:
                 page = await self.web.send(Request(front.search_page_url))
                 linked = await self._read(page)
                 forms = linked.forms or linked.register_forms
-                found = [self._by_form(form, page) for form in forms[:MOST_FORMS]]
+                found = [self.by_form(form, page) for form in forms[:MOST_FORMS]]
         except Trouble:
             if not has_entry_point:
                 raise
@@ -174,7 +184,7 @@ def _by_pasted_results(
         for name, options in by_form.choices.items()
         if pasted.get(name) not in options
     }
-    return replace(entry_point, form=form)
+    return replace(entry_point, form=form, page=page)
 
 
 async def _by_description(response: Response) -> list[EntryPoint]:

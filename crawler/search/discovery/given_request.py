@@ -35,6 +35,7 @@ class EntryPoint:
     answer: Response | None = None  # to that word, where loading the URL was that search
     named: dict[str, list[str]] = field(default_factory=dict)  # paging that the URL had
     form: Form | None = None  # the one that this way of searching stands for
+    page: Response | None = None  # that has that form
     is_pasted: bool = True  # its parameters are the user's, and not a form's defaults
 
 

@@ -2,12 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from html import unescape
 from statistics import median
 
-from crawler.query import Choice, Matching, Query, TextField
+from crawler.query import Choice, Matching, NamePart, Query, TextField
 from crawler.reading.listing import Entry, Verdict
 from crawler.search.discovery.layout import NONSENSE
 from crawler.search.discovery.trials import TrialSearches
@@ -17,9 +17,11 @@ from crawler.search.searching.sender import Exchange
 
 TITLE_WORDS, NAME_WORDS = 12, 5  # at the median; a column of longer values is prose
 MOST = 0.9  # of a page's hits: a site may also match a former name, or cut a long one short
+MOST_IN_A_PART = 0.7  # of the hits: some have a surname of two words, or "Jr." after it
 LONGEST_MINIMUM = 5
 WILDCARDS = "%*"
 
+_BLANK = Query("")
 _LOOSELY = TextField(None, "", Matching.PART)
 _WORD = re.compile(r"[^\W\d_]{6,}")
 
@@ -50,14 +52,16 @@ class BoxTrials:
 
     trials: TrialSearches
     name: str | None  # None: the search box
-    beside: str = ""  # what the search box holds while another is tried
+    beside: Query = _BLANK  # what the rest of the form holds while another box is tried
     answers: list[tuple[str, Exchange]] = field(default_factory=list)  # by what was typed
+    part: NamePart | None = None
 
     async def ask(self, text: str) -> Exchange:
         if earlier := next((answer for typed, answer in self.answers if typed == text), None):
             return earlier
-        choices = (Choice(self.name, text),) if self.name else ()
-        exchange = await self.trials.try_query(Query(self.beside if choices else text, (), choices))
+        choices = (*self.beside.choices, Choice(self.name or "", text))
+        query = replace(self.beside, choices=choices) if self.name else Query(text)
+        exchange = await self.trials.try_query(query)
         self.answers.append((text, exchange))
         return exchange
 
@@ -76,9 +80,25 @@ class BoxTrials:
                 return column
         return None
 
+    async def searched_part(self, column: str, parts: Sequence[NamePart]) -> NamePart | None:
+        """Returns the part of a joined name that holds the typed text, unless the whole is found."""
+        hits = [(typed.strip(WILDCARDS), value) for typed, value in self._hits(column)]
+
+        def share(part: NamePart) -> float:
+            held = (_LOOSELY.finds(typed, part.of(v)) and part.of(v) != v for typed, v in hits)
+            return sum(held) / max(1, len(hits))
+
+        best = max(parts, key=share, default=None)
+        if best is None or share(best) < MOST_IN_A_PART:
+            return None
+        name = next(value for _, value in hits if best.of(value) != value)
+        wildcard = next(typed for typed, e in self.answers if e.listing.entries)[-1:]
+        found = await self.ask(name + wildcard * (wildcard in WILDCARDS))
+        return None if found.listing.entries else best
+
     async def study(self, column: str, pinned: Matching | None = None) -> TextField | None:
         """Returns how the box matches, or None where that is only by whole words or values."""
-        box = TextField(self.name, column, pinned or Matching.START)
+        box = TextField(self.name, column, pinned or Matching.START, part=self.part)
         values = self._values(column)
         # The longest first word, since a part of that is least likely to be a word itself.
         value = max(values, key=lambda each: min(10, len(each.partition(" ")[0])), default="")
@@ -103,18 +123,22 @@ class BoxTrials:
         return replace(box, accents_count=await self._accents_count(box))
 
     def _values(self, column: str) -> list[str]:
-        values = (columns_of(entry).get(column, "") for entry in known_entries(self.trials))
+        values = (self._value(entry, column) for entry in known_entries(self.trials))
         own = [value for _, value in self._hits(column)]
         return own or list(filter(None, values))
 
     def _hits(self, column: str) -> Iterator[tuple[str, str]]:
         for typed, exchange in self.answers:
-            yield from ((typed, columns_of(e).get(column, "")) for e in exchange.listing.entries)
+            yield from ((typed, self._value(e, column, typed)) for e in exchange.listing.entries)
+
+    def _value(self, entry: Entry, column: str, typed: str = "") -> str:
+        box = TextField(self.name, column, Matching.START, part=self.part)
+        return box.searched_in(columns_of(entry).get(column, ""), typed.strip(WILDCARDS))
 
     async def _listed(self, box: TextField, text: str) -> list[str]:
         """Returns the values that the site lists for a text, and that hold it."""
         entries = (await self.ask(text + box.wildcard)).listing.entries
-        values = (columns_of(entry).get(box.column, "") for entry in entries)
+        values = (self._value(entry, box.column, text) for entry in entries)
         return [value for value in values if _LOOSELY.finds(text, value)]
 
     async def _finds_more_than(self, box: TextField, start: str) -> bool:
@@ -184,7 +208,7 @@ class BoxTrials:
     async def _accents_count(self, box: TextField) -> bool:
         """Whether accents count. A wrong yes costs a few queries, and a wrong no some entries."""
         plain = replace(box, match=Matching.PART, case_counts=True).comparable
-        values = (columns_of(entry).get(box.column, "") for entry in known_entries(self.trials))
+        values = (self._value(entry, box.column) for entry in known_entries(self.trials))
         accented = max(
             (v for v in values if plain(v) != v), key=lambda v: v.isalpha(), default=None
         )

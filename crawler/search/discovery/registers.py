@@ -2,19 +2,20 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
 from functools import partial
 
 from crawler.phrases.documents import RECORD_NUMBER
 from crawler.phrases.forms import PERSONAL_BOX
-from crawler.query import Choice, Matching, Query, Register, TextField
+from crawler.query import Choice, Matching, NamePart, Query, Register, TextField
 from crawler.reading.forms import Form
 from crawler.reading.forms.boxes import Box, range_ends
 from crawler.reading.html import name_words
 from crawler.reading.listing import Verdict
-from crawler.search.discovery.form_ranges import count_of, find_ranges
+from crawler.search.discovery.date_windows import find_windows
+from crawler.search.discovery.form_ranges import count_of, find_ranges, undeclared_ends
 from crawler.search.discovery.layout import NONSENSE, has_more, learn_layout
 from crawler.search.discovery.matching import (
     WILDCARDS,
@@ -23,6 +24,7 @@ from crawler.search.discovery.matching import (
     known_entries,
     learn_overflow_words,
 )
+from crawler.search.discovery.refusals import Messages
 from crawler.search.discovery.trials import TrialSearches
 from crawler.search.profile import SiteProfile
 from crawler.search.searching.overflow import is_overflow
@@ -36,6 +38,7 @@ COLUMNS_TRIED = 3  # for each of them, a search each
 LEAST_ROWS_FOR_A_KEY = 3  # a key that turns out to be shared is made finer by the harvest
 OTHER_STARTS = ("С", "Мар", "Π", "م")  # names in an alphabet unlike the page's
 
+_REFUSALS = (Verdict.REJECTED, Verdict.UNKNOWN)
 _CODE = re.compile(r"[A-Z]{1,4}[-/]?\d[\w/-]{3,}")
 
 
@@ -61,7 +64,7 @@ def declare_values(profile: SiteProfile, settings: SiteSettings) -> None:
             profile.choices[_own_name(box.name, profile) or ""] = box.listed
 
 
-async def study_search_box(trials: TrialSearches) -> None:
+async def study_search_box(trials: TrialSearches, has_other_boxes: bool) -> None:
     """Finds out whether the source is a register. Prose costs no search here unless every hit so
     far has its query in a short column, and then mostly one."""
     profile, settings = trials.profile, trials.settings
@@ -69,7 +72,10 @@ async def study_search_box(trials: TrialSearches) -> None:
         return
     typed = ((e.query.text or "", e) for e in trials.sent if e.query == Query(e.query.text))
     box = BoxTrials(trials, None, answers=list(typed))
-    found = await _field_of(box, _pin_for(None, trials))
+    # "Smith Mary" looks like any name that matches by its start, so that needs a further reason.
+    is_named = profile.required_box or settings.request.query_field
+    parts = [p for p in NamePart if has_other_boxes and (is_named or p is not NamePart.FIRST_WORD)]
+    found = await _field_of(box, _pin_for(None, trials), parts)
     if found or settings.kind == "register" or "" in profile.choices:
         profile.register = Register((found,) if found else ())
         await box.ask("")
@@ -90,23 +96,39 @@ async def _find_full_page(box: BoxTrials, field: TextField) -> None:
             return
 
 
-async def study_other_controls(trials: TrialSearches, form: Form | None) -> None:
+async def study_other_controls(
+    trials: TrialSearches, form: Form | None, messages: Messages | None
+) -> None:
     """Finds a register's ranges, further boxes and widest query. On prose, only the ranges."""
     profile = trials.profile
+    if profile.register and profile.register.series:
+        _require_selects(profile)
+        return
     if profile.register:
         await _read_cards(trials)
     base = max((e for e in trials.with_hits() if e.number == 1), key=count_of)
     base = await find_ranges(trials, form, base)
     if profile.register is None:
         return
-    required = {name: values for name, values in profile.scope.narrowing.items() if values}
-    profile.choices |= required
-    profile.scope.narrowing = {n: () for n in profile.scope.narrowing if n not in required}
+    refused = (e for e in trials.sent if e.query.ranges and e.listing.verdict in _REFUSALS)
+    if messages and not profile.register.windows and undeclared_ends(trials, form) and any(refused):
+        await find_windows(trials, form, messages, is_required=False)  # blank may mean "lately"
+    _require_selects(profile)
     list_all, needs_filter = await _way_to_list_all(trials)
     others = [await _other_field(trials, box, base) for box in _other_boxes(trials, form)]
     fields = (*profile.register.fields, *filter(None, others))
-    profile.register = Register(fields, list_all, needs_filter, tuple(required))
+    profile.register = replace(
+        profile.register, fields=fields, list_all=list_all, needs_filter=needs_filter
+    )
     await _name_rows(trials)
+
+
+def _require_selects(profile: SiteProfile) -> None:
+    """Has each control that hides entries however it is set gone through, where it has values."""
+    required = {name: values for name, values in profile.scope.narrowing.items() if values}
+    profile.choices |= required
+    profile.scope.narrowing = {n: () for n in profile.scope.narrowing if n not in required}
+    profile.register = replace(profile.register or Register(), required=tuple(required))
 
 
 def _own_name(name: str | None, profile: SiteProfile) -> str | None:
@@ -118,15 +140,20 @@ def _pin_for(name: str | None, trials: TrialSearches) -> BoxSettings:
     return next(pins, BoxSettings())
 
 
-async def _field_of(box: BoxTrials, pin: BoxSettings) -> TextField | None:
+async def _field_of(
+    box: BoxTrials, pin: BoxSettings, parts: Sequence[NamePart]
+) -> TextField | None:
+    """`parts` are those of a joined name that the box may search."""
     match = Matching(pin.match) if pin.match else None
     column = pin.column or box.searched_column()
     if column is None or pin.listed or match is Matching.WHOLE:
         return None
+    box.part = NamePart(pin.part) if pin.part else await box.searched_part(column, parts)
     found = await box.study(column, match)
     if found is None and match:
-        found = TextField(box.name, column, match)
-    given = pin.model_dump(exclude_none=True, exclude={"name", "match", "values", "low", "high"})
+        found = TextField(box.name, column, match, part=box.part)
+    keys = {"column", "shortest", "case_counts", "accents_count", "wildcard"}
+    given = pin.model_dump(exclude_none=True, include=keys)
     return replace(found, **given) if found else None
 
 
@@ -141,6 +168,8 @@ async def _way_to_list_all(trials: TrialSearches) -> tuple[str | None, bool]:
         by_letter = all(mark in f"{entry.title} {entry.text}" for entry in listing.entries)
         return not by_letter or is_overflow(listing, profile)
 
+    if register.windows and register.windows.is_required:
+        return "", True
     if await lists(Query("")):
         return "", False
     for field in register.fields:
@@ -184,11 +213,20 @@ async def _other_field(trials: TrialSearches, box: Box, base: Exchange) -> TextF
     columns = (
         [pin.column] if pin.column else sorted(filter(row.get, row), key=likeness, reverse=True)
     )
+    register = trials.profile.register or Register()
+    rests = [(each.column, each.part.rest) for each in register.fields if each.part]
+    if pin.part:
+        rests = [(column, NamePart(pin.part)) for column in columns[:COLUMNS_TRIED]]
+    texts = [(part.of(row.get(column, "")), [part]) for column, part in rests]
+    texts += ((row.get(column, NONSENSE), []) for column in columns[:COLUMNS_TRIED])
+    is_demanded = register.dependents or (register.windows and register.windows.is_required)
+    scope = base.query if is_demanded else Query("")
     for beside in dict.fromkeys(["", base.query.text or ""]):
-        for column in columns[:COLUMNS_TRIED]:
-            typing = BoxTrials(trials, box.name, beside)
-            listing = (await typing.ask(row.get(column, NONSENSE))).listing
-            if listing.entries != base.listing.entries and (found := await _field_of(typing, pin)):
+        for text, parts in texts:
+            typing = BoxTrials(trials, box.name, replace(scope, text=beside))
+            if (await typing.ask(text)).listing.entries == base.listing.entries:
+                continue
+            if found := await _field_of(typing, pin, parts):
                 return replace(found, needs_text=bool(beside))
     return None
 

@@ -26,9 +26,14 @@ class TrialSearches:
 
     @classmethod
     def begin(
-        cls, profile: SiteProfile, settings: SiteSettings, web: WebClient, account: Account
+        cls,
+        profile: SiteProfile,
+        settings: SiteSettings,
+        web: WebClient,
+        account: Account,
+        loaded: bool = True,
     ) -> "TrialSearches":
-        sender = SearchSender(profile, web, account, loaded=True)
+        sender = SearchSender(profile, web, account, loaded)
         return cls(profile, settings, account, sender, Pager(profile, settings), [])
 
     def first_page(self, query: Query) -> Request:

@@ -6,8 +6,10 @@ from crawler.errors import Refused, Unavailable
 from crawler.messages import Request, Response
 from crawler.query import Query
 from crawler.reading.data import format_of
+from crawler.reading.forms.demands import read_lines
 from crawler.reading.listing import BLOCK_PAGES, Entry, Listing, Verdict
 from crawler.reading.lists import read_list, read_other_page
+from crawler.reading.record_pages import read_record_page
 from crawler.reading.records import read_records
 from crawler.sandbox.hiding import without_secrets
 from crawler.sandbox.pool import SMALL_JSON_BYTES, parsed, sandboxed
@@ -66,7 +68,9 @@ class SearchSender:
         listing = _by_status(
             await self._listing(query, number, response), response, number, self.profile
         )
-        if self._is_only_hit(request, response, listing):
+        if number == 1 and await self._is_known_refusal(response, listing):
+            listing = Listing(Verdict.REJECTED, hidden=listing.hidden)
+        elif self._is_only_hit(request, response, listing):
             only = Entry(None, response.url, "", "", whole=False)
             listing = Listing(Verdict.HITS, (only,), ended=True, hidden=listing.hidden)
         return Exchange(query, number, request, response, listing)
@@ -89,6 +93,8 @@ class SearchSender:
 
     async def _listing(self, query: Query, number: int, response: Response) -> Listing:
         profile, text, names = self.profile, query.text, self._tokens.names
+        if record := profile.record_page:
+            return await parsed(response, read_record_page, response, record, text or "", names)
         if profile.list_layout:
             layout = profile.list_layout
             return await parsed(response, read_list, response, layout, text, number, names)
@@ -103,12 +109,20 @@ class SearchSender:
             return Listing(Verdict.UNKNOWN, message="it is a web page, not data")
         return listing
 
+    async def _is_known_refusal(self, response: Response, listing: Listing) -> bool:
+        """Whether it has the words with which discovery was refused, whatever they seem to say."""
+        if not self.profile.refusals or listing.entries or listing.verdict in BLOCK_PAGES:
+            return False
+        is_page = format_of(response) == "html"
+        said = "\n".join(await sandboxed(read_lines, response)) if is_page else listing.message
+        return any(all(piece in said for piece in pieces) for pieces in self.profile.refusals)
+
     def _is_only_hit(self, request: Request, response: Response, listing: Listing) -> bool:
         """Whether the site went straight to a document."""
         profile = self.profile
         if not (response.redirected and response.status == 200 and profile.layout):
             return False
-        if listing.verdict in BLOCK_PAGES:
+        if listing.verdict in BLOCK_PAGES or profile.record_page:
             return False
         path, prefix = response.url.partition("?")[0], profile.identity.prefix
         if path == request.url.partition("?")[0]:

@@ -11,6 +11,7 @@ from crawler.sandbox.pool import sandboxed
 from crawler.search.account import with_referer
 from crawler.search.parameters import parameters, with_parameters
 from crawler.search.profile import FormPage, SiteProfile
+from crawler.search.searching.chosen_form import form_after
 from crawler.web.client import WebClient
 
 _STATE = re.compile(r"viewstate|eventvalidation", re.IGNORECASE)
@@ -38,6 +39,7 @@ class Tokens:
         """`loaded`: this process has just read the form, so the template's own values are good."""
         self._profile, self._web, self._page = profile, web, profile.form_page
         self._values: dict[str, str] = {}
+        self._chosen: dict[str, str] = {}  # in the form that those values came from
         self._loaded = loaded
         self._uses = 0  # of the present values
 
@@ -51,10 +53,13 @@ class Tokens:
             return request
         # Until there is a layout, a refused token could not be told from a page of hits.
         careful = self._page.single_use or (self._page.tokens and not self._profile.layout)
-        if not self._loaded or (careful and self._uses):
-            await self._load(self._page)
+        charset, selects = self._profile.template.charset, self._page.chosen_first
+        chosen = self._chosen
+        if selects and not own_state:
+            chosen = {name: parameters(request, charset).get(name, "") for name in selects}
+        if not self._loaded or (careful and self._uses) or chosen != self._chosen:
+            await self._load(self._page, chosen)
         self._uses += 1
-        charset = self._profile.template.charset
         present = parameters(request, charset) if self._values else {}
         wanted = (*self._page.tokens, *(() if own_state else self._page.state))
         values = {n: self._values[n] for n in wanted if n in present and n in self._values}
@@ -82,11 +87,11 @@ class Tokens:
             self._profile.note_single_use_tokens()
         self._loaded = False
 
-    async def _load(self, page: FormPage) -> None:
-        response = await self._web.send(Request(page.url))
+    async def _load(self, page: FormPage, chosen: dict[str, str]) -> None:
+        response = await form_after(self._web, await self._web.send(Request(page.url)), chosen)
         if names := (*page.tokens, *page.state):
             self._values |= await sandboxed(read_hidden, response, names)
-        self._loaded, self._uses = True, 0
+        self._loaded, self._uses, self._chosen = True, 0, chosen
 
 
 def _says_stale(message: str) -> bool:

@@ -6,16 +6,19 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from crawler.query import Choice, Matching, Query, Range, Total
+from crawler.omissions import Omission
+from crawler.query import Choice, Dependent, Matching, Query, Range, Total
 from crawler.strategy.interfaces import PROBE, PageRequest, Unseen
 from crawler.strategy.registers.answers import Answers, Requests, Results
 from crawler.strategy.registers.column import SearchedColumn
 from crawler.strategy.registers.failures import Failures, has_failed, is_unanswered
 from crawler.strategy.registers.list_check import RegisterListCheck
+from crawler.strategy.registers.numbers import Numbering, NumberWalk
 from crawler.strategy.registers.remainder import total_of
 from crawler.strategy.registers.sweep import sweep
 from crawler.strategy.registers.walk import Walk
 from crawler.strategy.registers.widest import WidestQueryCheck
+from crawler.strategy.registers.windows import Step, WindowedRange, WindowWalk
 
 # Times the limit: what an overflow with no total is taken to hide, and the most.
 LIKELY_HIDDEN, MOST_HIDDEN = 1, 5
@@ -26,9 +29,23 @@ class Select:
     name: str | None  # None: a list of values for the search box
     values: tuple[str, ...]
     is_required: bool = False  # a query without it sees only one of its values
+    dependent: Dependent | None = None
+
+    def under(self, query: Query) -> "Select":
+        """Returns it with the options that it has beside the query's choices."""
+        for choice in query.choices:
+            if self.dependent and choice.name == self.dependent.parent:
+                return replace(self, values=self.dependent.values.get(choice.value) or ("",))
+        return replace(self, values=()) if self.dependent else self
 
 
-Divider = Range | Select | SearchedColumn
+Divider = Range | WindowedRange | Select | SearchedColumn | Numbering
+
+
+def _is_required(divider: Divider) -> bool:
+    if isinstance(divider, WindowedRange):
+        return divider.windows.is_required
+    return isinstance(divider, Select) and divider.is_required
 
 
 @dataclass
@@ -46,6 +63,8 @@ class Round:
     valued_only: dict[str, None] = field(default_factory=dict)
     untyped: Counter[str] = field(default_factory=Counter)  # held entries, by such a first mark
     checked: "RegisterPart | None" = None  # the one part whose query is put to the check
+    window_walks: list[WindowWalk] = field(default_factory=list)
+    untried_numbers: list[Omission] = field(default_factory=list)
 
 
 class RegisterPart:
@@ -104,9 +123,7 @@ class RegisterPart:
                 self._parent.hold(new)
 
     def read(self) -> Requests:
-        required = [
-            each for each in self._dividers if isinstance(each, Select) and each.is_required
-        ]
+        required = list(filter(_is_required, self._dividers))
         self._sample = set(self.held) if self.is_widest else set()
         if self._can_be_sent and not required:
             yield from self._read_list()
@@ -164,7 +181,7 @@ class RegisterPart:
         if not (results.total or self._answers.is_whole(results) or self._parent):
             return  # nothing will rest on its list without `_check_list`
         check, column = self._shared.check, self._typed_column
-        selects = (each for each in self._dividers if isinstance(each, Select))
+        selects = (each.under(self.query) for each in self._dividers if isinstance(each, Select))
         self._shared.checked, self.is_being_checked = self, True
         if column:
             yield from check.by_text(self.query, column)
@@ -256,10 +273,24 @@ class RegisterPart:
         if isinstance(divider, SearchedColumn):
             if self.query.text or not divider.field.needs_text:
                 yield from self._walk_through(divider, others)
+        elif isinstance(divider, Numbering):
+            yield from self._count_through(divider)
         elif self.query.text is not None or (
             isinstance(divider, Select) and self._is_first(divider)
         ):
-            yield from self._split_by(divider, others)
+            own = divider.under(self.query) if isinstance(divider, Select) else divider
+            if not isinstance(own, Select) or own.values:
+                yield from self._split_by(own, others)
+
+    def _count_through(self, numbering: Numbering) -> Requests:
+        remainders = []
+        for series in numbering.series:
+            walk = NumberWalk(self.query, series, numbering, self._answers, self.hold)
+            yield from walk.read()
+            remainders.append(walk.remainder())
+            self._shared.untried_numbers.append(walk.omission())
+        self._left, self._held_then = total_of(remainders), len(self.held)
+        self._has_lost_part = self._left is None
 
     def _walk_through(self, column: SearchedColumn, others: list[Divider]) -> Requests:
         shared = self._shared
@@ -279,9 +310,9 @@ class RegisterPart:
         self._left, self._held_then = self.remainder(), len(self.held)
         self._has_lost_part = self._left is None and (self._has_lost_part or walk.has_lost_piece)
 
-    def _split_by(self, divider: Range | Select, others: list[Divider]) -> Requests:
+    def _split_by(self, divider: Range | WindowedRange | Select, others: list[Divider]) -> Requests:
         before, returned, parts = set(self.held), set[int](), list[RegisterPart]()
-        is_required = isinstance(divider, Select) and divider.is_required
+        is_required = _is_required(divider)
         failures, has_given_up = Failures(is_way_round=self.is_unanswered), False
         for part in self._parts(divider, others):
             if isinstance(part, PageRequest):
@@ -296,7 +327,7 @@ class RegisterPart:
                 failures.count(part.is_unanswered and not part.held)
             # Other values of a select may work where some do not.
             has_given_up = failures.are_too_many and (
-                isinstance(divider, Range) or self.is_unanswered
+                not isinstance(divider, Select) or self.is_unanswered
             )
             if self._is_finished or has_given_up:
                 break
@@ -327,22 +358,31 @@ class RegisterPart:
         return select.is_required or select.name is None
 
     def _parts(
-        self, divider: Range | Select, others: list[Divider]
+        self, divider: Range | WindowedRange | Select, others: list[Divider]
     ) -> Iterator["RegisterPart | PageRequest"]:
         """Yields its narrower parts, each to be read before the next, and any trial for them."""
-        if isinstance(divider, Range):
-            for query, is_one in sweep(self.query, divider, self._answers):
-                yield (
-                    RegisterPart(self._shared, query, others, self)
-                    if is_one
-                    else _Span(self, query)
-                )
+        if not isinstance(divider, Select):
+            for step in self._steps(divider):
+                if isinstance(step, PageRequest):
+                    yield step
+                else:
+                    query, is_one = step
+                    shared = self._shared
+                    yield (
+                        RegisterPart(shared, query, others, self) if is_one else _Span(self, query)
+                    )
             return
         for value in divider.values:
             if value or not divider.is_required:
                 yield self._part_with(divider, value, others)
         if divider.is_required and (yield from self._has_entries_with_no_value(divider)):
             yield self._part_with(divider, "", others)
+
+    def _steps(self, divider: Range | WindowedRange) -> Iterator[Step]:
+        if isinstance(divider, Range):
+            return sweep(self.query, divider, self._answers)
+        self._shared.window_walks.append(walk := WindowWalk(self.query, divider, self._answers))
+        return walk.steps()
 
     def _part_with(self, select: Select, value: str, others: list[Divider]) -> "RegisterPart":
         query, is_widest = replace(self.query, text=value), self.is_widest and select.is_required

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from crawler.omissions import Effect, Omission
-from crawler.query import Controls, Matching, Query, Register
+from crawler.query import Controls, Matching, Query, Range, Register, TextField
 from crawler.strategy.interfaces import (
     ASIDES,
     CHECK,
@@ -27,9 +27,11 @@ from crawler.strategy.interfaces import (
 from crawler.strategy.registers.answers import Answers, Requests, Results
 from crawler.strategy.registers.column import SearchedColumn
 from crawler.strategy.registers.failures import has_failed
+from crawler.strategy.registers.numbers import Numbering
 from crawler.strategy.registers.parts import Divider, RegisterPart, Round, Select
 from crawler.strategy.registers.revisits import EntrySearch
 from crawler.strategy.registers.widest import WidestQueryCheck
+from crawler.strategy.registers.windows import WindowedRange
 from crawler.strategy.vocabulary import DocumentTerms
 
 WORDS_FOR_SPELLING = 200
@@ -38,6 +40,11 @@ HIGHEST_TARGET = 0.995  # no sample can show more
 PROBING_SESSIONS = 12  # enough to meet the return limit and the order
 SMALL_ALPHABET = 17  # digits, hexadecimal ones and a separator
 ADVICE = "Declare a further field or a list of values under [[boxes]]"
+
+
+def _typed(query: Query, box: TextField) -> str:
+    texts = {None: query.text} | {choice.name: choice.value for choice in query.choices}
+    return (texts.get(box.name) or "").removesuffix(box.wildcard)
 
 
 class RegisterStrategy:
@@ -51,6 +58,7 @@ class RegisterStrategy:
             if field.match is not Matching.WHOLE
         ]
         self._found_by: dict[int, Query] = {}  # the latest query that listed each entry
+        self._first_found_by: dict[int, Query] = {}
         self._first_sample: list[int] = []  # the entries that discovery met
         self._unchecked: list[tuple[Query, tuple[int, ...]]] = []  # for what accents do
         self._rounds = 0
@@ -62,6 +70,7 @@ class RegisterStrategy:
 
     def new_round(self) -> None:
         self._rounds += 1
+        self._earlier_texts = {query.text or "" for query in self._found_by.values()}
         self._answers, self._check = Answers(), WidestQueryCheck()
         self._answers.pinned_limit = self._settings.pins.return_limit
         self._plan: Requests | None = None
@@ -71,6 +80,8 @@ class RegisterStrategy:
         self._answers.observe(request, answer)
         self._check.observe(request, answer)
         self._unchecked.append((request.query, answer.documents))
+        for document in answer.documents:
+            self._first_found_by.setdefault(document, request.query)
         if request.purpose not in ASIDES and request.purpose != CHECK:
             self._found_by |= dict.fromkeys(answer.documents, request.query)
         if request.purpose in ASIDES or request.purpose == REVISIT:
@@ -82,8 +93,12 @@ class RegisterStrategy:
             self._plan = self._next = None
 
     def learn_entry(self, document: int, fields: Mapping[str, Any]) -> None:
+        query = self._first_found_by.get(document, Query(None))
         for column in self._columns:
-            column.add(document, str(fields.get(column.field.column) or ""))
+            box = column.field
+            column.add(
+                document, box.searched_in(str(fields.get(box.column) or ""), _typed(query, box))
+            )
 
     def learn(self, document: int, terms: DocumentTerms, partial: bool) -> None:
         """Does nothing, since a register is not searched by its terms."""
@@ -137,9 +152,8 @@ class RegisterStrategy:
     def _check_accents(self) -> None:
         """Stops typing accents once hits show that the site ignores them."""
         for query, documents in self._unchecked:
-            texts = {None: query.text} | {choice.name: choice.value for choice in query.choices}
             for place, column in enumerate(self._columns):
-                text = (texts.get(column.field.name) or "").removesuffix(column.field.wildcard)
+                text = _typed(query, column.field)
                 if column.field.accents_count and column.is_found_without_accents(text, documents):
                     self._columns[place] = column.without_accents()
                     self._plan = self._next = None
@@ -155,7 +169,8 @@ class RegisterStrategy:
         list_all = register.list_all if settings.pins.list_all is None else settings.pins.list_all
         # Where only a filter may be sent, a whole range is the widest query that there is.
         needs_filter = register.needs_filter and settings.pins.list_all is None
-        query = Query(None if list_all is False else list_all, self.controls.ranges[:needs_filter])
+        ranges = () if register.windows else self.controls.ranges[:needs_filter]
+        query = Query(None if list_all is False else list_all, ranges)
         can_be_sent = query.text is not None and (not needs_filter or bool(query.ranges))
         self._whole = RegisterPart(self._round, query, self._dividers(), None, can_be_sent, True)
         self._whole.hold(self._first_sample if self._rounds == 1 else ())
@@ -168,12 +183,25 @@ class RegisterStrategy:
 
     def _dividers(self) -> list[Divider]:
         """Returns them cheapest first: a range fills its pages, and a select makes no guesses."""
+        register = self._register
+        dependents = {each.name: each for each in register.dependents}
         selects = [
-            Select(name or None, values, name in self._register.required)
+            Select(name or None, values, name in register.required, dependents.get(name))
             for name, values in self.controls.choices.items()
         ]
-        selects.sort(key=lambda select: (select.name is not None, len(select.values)))
-        return [*self.controls.ranges, *selects, *sorted(self._columns, key=self._cost)]
+        depths = {name: depth for depth, name in enumerate(dependents, 1)}
+        selects.sort(key=lambda s: (s.name is not None, depths.get(s.name or "", 0), len(s.values)))
+        if register.series:
+            numbering = Numbering(register.series, self.controls.today.year, self._earlier_texts)
+            return [*(select for select in selects if select.is_required), numbering]
+        ranges = map(self._as_taken, self.controls.ranges)
+        return [*ranges, *selects, *sorted(self._columns, key=self._cost)]
+
+    def _as_taken(self, whole: Range) -> Range | WindowedRange:
+        windows, today = self._register.windows, self.controls.today.toordinal()
+        if windows is None or windows.name != whole.name:
+            return whole
+        return WindowedRange(whole, windows, today if windows.are_dates else None)
 
     def _cost(self, column: SearchedColumn) -> tuple[bool, bool]:
         """Returns a key to sort by. Starts do not overlap, and those of a code spread evenly."""
@@ -214,6 +242,25 @@ class RegisterStrategy:
             yield Omission("rejected query", len(rejected), example, ADVICE, documents=counted)
         if self._whole.owed is None:  # or else the total counts them
             yield from self._unsearchable(counted)
+            yield from dict.fromkeys(self._round.untried_numbers)
+            yield from self._untried_windows()
+
+    def _untried_windows(self) -> Iterator[Omission]:
+        if not (walks := self._round.window_walks):
+            return
+        whole = walks[0].whole
+        low, high = max(walk.low for walk in walks), min(walk.high for walk in walks)
+        if (low, high) != (whole.low, whole.high):
+            first, last = (self._value(whole.name, end) for end in (low, high))
+            example = f"the coverage is of `{whole.name}` from {first} to {last}. "
+            example += "Only samples beyond were tried, and they had no entries"
+            advice = (
+                "To have every window searched, give `low`, `high` and `widest` under [[ranges]]"
+            )
+            yield Omission("untried window", 1, example, advice, Effect.UNTRIED)
+
+    def _value(self, name: str, value: int) -> date | int:
+        return date.fromordinal(value) if name in self.controls.dates else value
 
     def _unsearchable(self, counted: int | None) -> Iterator[Omission]:
         """Yields the kinds of entry that no query can ask for."""
@@ -252,8 +299,6 @@ class RegisterStrategy:
 
     def _named(self, query: Query) -> str:
         said = [repr(query.text)] if query.text else []
-        for part in query.ranges:
-            value = date.fromordinal(part.low) if part.name in self.controls.dates else part.low
-            said.append(f"{part.name}={value}")
+        said += (f"{part.name}={self._value(part.name, part.low)}" for part in query.ranges)
         said += (f"{choice.name}={choice.value!r}" for choice in query.choices)
         return " with ".join(said) or "the list of all entries"

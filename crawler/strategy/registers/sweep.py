@@ -21,7 +21,12 @@ def sweep(scope: Query, whole: Range, answers: Answers) -> Iterator[tuple[Query,
     comes whether it is one value, which only another control can divide."""
     sent: dict[int, list[int]] = {}  # before a restart: the high ends, by the low
     for query in answers.results:
-        if query.ranges and query == within(scope, last := query.ranges[-1]):
+        last = query.ranges[-1] if query.ranges else None
+        if (
+            last
+            and whole.low <= last.low <= last.high <= whole.high
+            and query == within(scope, last)
+        ):
             sent.setdefault(last.low, []).extend([last.high] * (last.name == whole.name))
     low, width = whole.low, (whole.high - whole.low) // 2 + 1
     crowded_to = whole.low - 1  # the high end of the latest overflow

@@ -1,0 +1,156 @@
+"""Finds out whether a form takes a record's whole number, and how the numbers are written."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from datetime import date
+
+from crawler.numbering import Series, series_of
+from crawler.query import Query, Register
+from crawler.reading.documents import DocumentSelectors
+from crawler.reading.listing import BLOCK_PAGES
+from crawler.reading.lists import ListLayout
+from crawler.reading.record_pages import learn_record_page
+from crawler.sandbox.pool import sandboxed
+from crawler.search.discovery.layout import learn_layout
+from crawler.search.discovery.refusals import Message, Messages, take_as_nothing
+from crawler.search.discovery.trials import TrialSearches
+from crawler.search.searching.sender import Exchange
+from crawler.settings.site import NumberSettings
+
+MOST_EXAMPLES = 4  # one that leads nowhere costs about 20 searches
+RECORDS_COMPARED, NEIGHBOURS = 3, 25
+LEAST_LINES = 3  # of a record; a refusal has a heading and a sentence
+YEARS_TRIED = 4
+
+# Such as 2024-CV-000123, HRB 12345 and 2 O 123/24: its parts have digits, or are a few capitals.
+_PART = r"(?:[A-Za-z/.:_-]*\d[A-Za-z0-9/.:_-]*(?<![./:_-])|[A-Z]{1,4}(?![\w.:]))"
+_EXAMPLE = re.compile(rf"(?<![A-Za-z0-9]){_PART}(?: {_PART})*", re.ASCII)
+_DATE_OR_TIME = re.compile(r"\d\d?[./-]\d\d?[./-]\d{2,4}|\d{4}-\d\d-\d\d|\d\d?:\d\d.*")
+_MASKED_YEAR, _MASKED_DIGITS = re.compile(r"\b(YYYY|JJJJ|AAAA)\b"), re.compile(r"N{3,}|X{3,}|#{3,}")
+
+
+def declared_series(declared: NumberSettings) -> Series:
+    example = series_of(declared.example or "", date.today().year) or Series("")
+    pattern, years = declared.pattern or example.pattern, tuple(declared.years)
+    known = tuple((year * ("{yy" in pattern), counter) for year, counter in example.known)
+    return Series(pattern, known, years, declared.high or 0, declared.gap or 0)
+
+
+def series_among(texts: Iterable[str]) -> list[Series]:
+    """Returns the series of what looks like an example of a number in these texts."""
+    year, found = date.today().year, dict[str, Series]()
+    for text in texts:
+        text = _MASKED_DIGITS.sub(lambda mask: "1".zfill(len(mask[0])), text)
+        for example in _EXAMPLE.findall(_MASKED_YEAR.sub(str(year), text)):
+            is_number = len(re.findall(r"\d", example)) > 2 and not _DATE_OR_TIME.fullmatch(example)
+            if is_number and (series := series_of(example, year)):
+                known = found.get(series.pattern, replace(series, known=())).known
+                found[series.pattern] = replace(series, known=(*known, *series.known))
+    return list(found.values())[:MOST_EXAMPLES]
+
+
+class NumberTrials:
+    def __init__(self, trials: TrialSearches, messages: Messages) -> None:
+        self._trials, self._messages = trials, messages
+        self._records: dict[str, Exchange] = {}
+        self._unused: dict[str, tuple[Message, Exchange]] = {}
+
+    async def find(self, candidates: list[Series], are_declared: bool) -> bool:
+        """Returns whether numbers lead to records. The profile then says how to read those."""
+        found = [await self._in_use(series, are_declared) for series in candidates]
+        if len(self._records) < 2 or not self._unused or not await self._learn_answers():
+            return False
+        shapes = {_shape(series) for series in found if series}
+        kept = [
+            tried or series
+            for series, tried in zip(candidates, found, strict=True)
+            if tried or are_declared or _shape(series) in shapes
+        ]
+        self._trials.profile.register = Register(series=tuple(kept))
+        return True
+
+    async def _in_use(self, series: Series, is_declared: bool) -> Series | None:
+        """Returns the series with a number that leads to a record, if one is found."""
+        year = series.known[0][0] if series.known else date.today().year
+        await self._is_record(series.spell(year, int("987654321987"[: max(5, series.digits)])))
+        if series.digits < 5:  # the site may refuse so many digits
+            await self._is_record(series.spell(year, 10**series.digits - 2))
+        for year, counter in _likely_numbers(series):
+            if await self._is_record(series.spell(year, counter)):
+                break
+        else:
+            return None
+        for near in sorted(range(max(1, counter - 5), counter + NEIGHBOURS), key=counter.__gt__):
+            if len(self._records) < RECORDS_COMPARED:
+                await self._is_record(series.spell(year, near))
+        series = replace(series, known=((year, counter), *series.known))
+        return series if is_declared else await self._with_right_zeros(series)
+
+    async def _with_right_zeros(self, series: Series) -> Series:
+        """An example such as 123 does not show whether 1 is written as 001."""
+        (year, counter), bare = series.known[0], re.sub(r"\{n+\}", "{n}", series.pattern)
+        if len(str(counter)) == series.digits > 1:
+            for low in (1, 2, 3, *(10 ** (series.digits - 1) - step for step in (1, 2, 3))):
+                for each in (series, replace(series, pattern=bare)):
+                    if await self._is_record(each.spell(year, low)):
+                        return each
+        return series
+
+    async def _is_record(self, number: str) -> bool:
+        if number in self._records or number in self._unused:
+            return number in self._records
+        exchange = await self._trials.try_query(Query(number))
+        message = await self._messages.of(exchange)
+        usual = {piece for other, _ in self._unused.values() for piece in other.pieces}
+        is_answer = exchange.response.status == 200 and exchange.listing.verdict not in BLOCK_PAGES
+        # The first is sent to be unused, and shows what every answer has.
+        if is_answer and self._unused and len(set(message.pieces) - usual) >= LEAST_LINES:
+            self._records[number] = exchange
+        else:
+            self._unused[number] = message, exchange
+        return number in self._records
+
+    async def _learn_answers(self) -> bool:
+        trials, profile = self._trials, self._trials.profile
+        usual = Counter(message for message, _ in self._unused.values()).most_common(1)[0][0]
+        unused = next(exchange for message, exchange in self._unused.values() if message == usual)
+        take_as_nothing(trials, unused)
+        if await self._are_lists_of_one():
+            return True
+        own = trials.settings.document
+        selectors = DocumentSelectors(own.title, own.text, own.fields, own.attachments)
+        pages = [exchange.response for exchange in self._records.values()]
+        profile.record_page = await sandboxed(
+            learn_record_page, pages, unused.response, usual.words, selectors
+        )
+        profile.list_layout = ListLayout("body", inline=True) if profile.record_page else None
+        profile.nothing_status = unused.response.status
+        await trials.read_again()
+        return profile.record_page is not None
+
+    async def _are_lists_of_one(self) -> bool:
+        """Whether a number leads to a row with a link of its own, and not yet to the record."""
+        trials, last = self._trials, list(self._records.values())[-1]
+        trials.sent.sort(key=lambda each: each.request == last.request)
+        if last.response.redirected or not await learn_layout(trials):
+            return False
+        pages = [e.listing.entries for e in trials.sent if e.query.text in self._records]
+        links = {page[0].url for page in pages if len(page) == 1 and page[0].url}
+        return len(links) == len(pages)
+
+
+def _likely_numbers(series: Series) -> Iterator[tuple[int, int]]:
+    """Yields its examples, which may be made up, and then numbers that most series have."""
+    yield from series.known
+    recent = range(date.today().year, date.today().year - YEARS_TRIED, -1)
+    years = series.years or (*(year for year, _ in series.known), *recent)
+    for counters in ((1, 2, 3), (10, 101, 1001)):
+        for year in dict.fromkeys(years if series.has_year else [0]):
+            yield from ((year, counter) for counter in counters)
+
+
+def _shape(series: Series) -> str:
+    """Returns its pattern less the capitals, which tell one kind of case from another."""
+    return re.sub("[A-Z]+", "A", series.pattern)
