@@ -20,6 +20,7 @@ RARE_LETTER = 1e-4  # the chance of one outside the alphabet
 LIKELY_LETTER = 0.04  # a quick survey leaves out less likely parts that no known value has
 LEAST_LIKELY = 0.0005  # expected matches, below which a piece that no known value has is left out
 PRIOR_WEIGHT = 0.15  # of a branch's first guess at its size, against the share that is measured
+COMMON_LETTERS = 30  # about an alphabet, less its rare accents
 OVERFLOW_SIZE = 2  # times the limit: a guess at the matches of an overflow with no total
 
 
@@ -168,6 +169,14 @@ class PieceTree:
         firsts = self._split(self.root).values() if self._is_prefix else ()
         unusable = (e for e in firsts if not self._is_typed(e.text, "") or self.is_ignored(e))
         return [piece for piece in unusable if piece.documents]
+
+    def plain_pairs(self) -> list[str]:
+        """Returns the candidates of two common letters, where no shorter start can be sent."""
+        if not (self._is_prefix and self._column.field.shortest == 2):
+            return []
+        letters = Counter(letter for word in self._word_uses for letter in word if letter.isalpha())
+        common = {letter for letter, _ in letters.most_common(COMMON_LETTERS)}
+        return [text for text in self.candidates if len(text) == 2 and common.issuperset(text)]
 
     def survey(self, is_thorough: bool) -> None:
         """Works out `candidates` and `stuck` afresh, since the limit and the order may change."""

@@ -33,6 +33,9 @@ RICH_YIELD = 2  # new entries a query, above which unlikely pieces are not worth
 UNTRIED_LETTERS = 0.005  # of the entries, at most: those that begin as no known value does
 LATEST_ENTRIES = LATEST_QUERIES = 30
 WORTH_FINISHING = 1  # new entries a query, while a total shows that some are left
+# Of what the target lets be missed. Where one name is shared by more, so may one that is unseen,
+# and a sample seldom meets it: with 100 surnames, "sm" came after 900 other pairs.
+LARGE_FAMILY = 0.5
 DRY_PAST_A_TOTAL = 4  # queries with nothing new, which show that a blank's total was the whole
 
 
@@ -85,6 +88,8 @@ class Walk:
         self._tree, self._model = PieceTree(column, answers), PieceYields(column.field.match)
         self._added: set[int] = set()
         self._namesakes: Counter[str] = Counter()
+        self._largest_family = 0
+        self._plain_pairs: list[str] = []  # that were unsent at the latest survey
         self._shared_names: list[str] = []
         self._measurements: list[Measurement] = []
         self._parts: dict[str, WalkedPart] = {}  # by the piece that was handed over
@@ -131,6 +136,10 @@ class Walk:
         unsaved: Measurement | None = None
         while not self._is_over and (unsaved or not self._is_enough()):
             yield from self._survey()
+            if self._may_miss_a_family():
+                for text in self._plain_pairs:
+                    yield from self._read(text)
+                yield from self._survey()
             if not self._tree.candidates:
                 self._tree.survey(is_thorough=True)
             if not self._tree.candidates:
@@ -199,7 +208,14 @@ class Walk:
             return Unseen(0, 0, UNTRIED_LETTERS * len(self._added))
         owed = self._tree.owed - (len(self._added) - self._held_at_survey)
         left = combined(self._measurements, len(self._added))
-        return left and left.at_least(owed)
+        return left.at_least(owed) if left and not self._may_miss_a_family() else None
+
+    def _may_miss_a_family(self) -> bool:
+        """Whether one unsent pair of letters could hide more than a sample would allow for."""
+        left = combined(self._measurements, held := len(self._added))
+        if not (left and self._plain_pairs and self._scope.is_widest and self._scope.owed is None):
+            return False
+        return self._largest_family > LARGE_FAMILY * (1 - self._scope.target) * (held + left.most)
 
     def _out_of_reach(self) -> Unseen:
         """Returns the entries behind pieces that are passed over or handed over, where bounded."""
@@ -245,6 +261,7 @@ class Walk:
                 yield from self._hand_over(self._tree.find(self._shared_names.pop()))
             self._tree.survey(is_thorough=self._usual_yield < RICH_YIELD and self._queries > 0)
             self._held_at_survey = len(self._added)
+            self._plain_pairs = self._tree.plain_pairs()
             if not self._tree.stuck:
                 return
             yield from self._hand_over(self._tree.stuck[0])
@@ -338,6 +355,7 @@ class Walk:
                 self._added.add(document)
                 self._tree.add(document)
                 self._namesakes[name := self._column.values.get(document, "")] += 1
+                self._largest_family = max(self._largest_family, bool(name) * self._namesakes[name])
                 if name and self._namesakes[name] == int(0.8 * self._answers.room):
                     self._shared_names.append(name)
 
