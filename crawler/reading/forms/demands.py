@@ -5,6 +5,8 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+from selectolax.lexbor import LexborNode
+
 from crawler.messages import Request, Response
 from crawler.reading.forms.finding import form_at
 from crawler.reading.forms.markup import Control, page_forms, postback
@@ -13,7 +15,8 @@ from crawler.reading.lists import SHORT_LINE
 from crawler.reading.page_regions import in_margin
 
 _HINTS = ("placeholder", "title", "aria-label", "value")
-_MOST_LINES = 2000
+_MOST_LINES, _DEEPEST = 2000, 20
+_NEAR = 2  # lines before and after a form, which may explain it
 
 
 @dataclass(frozen=True)
@@ -34,11 +37,17 @@ class FormHints:
 def read_hints(response: Response, names: tuple[str, ...]) -> FormHints:
     """Returns those of the form that has the most of these controls."""
     page = _parse(response)
-    forms = ([c for c in form.controls if c.name] for form in page_forms(page))
-    controls = max(forms, key=lambda own: len({c.name for c in own} & set(names)), default=[])
+    forms = page_forms(page)
+    form = max(forms, key=lambda f: len({c.name for c in f.controls} & set(names)), default=None)
+    if form is None:
+        return FormHints()
+    controls = [control for control in form.controls if control.name]
     boxes = (c.node for c in controls if c.kind in ("text", "search", "number"))
     texts = [attribute(node, name) for node in boxes for name in _HINTS]
-    texts += (line.text for line in page.lines[:_MOST_LINES] if not in_margin(line.start))
+    lines = [line for line in page.lines[:_MOST_LINES] if not line.is_links]
+    inside = [at for at, line in enumerate(lines) if _is_in(form.node, line.start)]
+    near = lines[max(0, inside[0] - _NEAR) : inside[-1] + 1 + _NEAR] if inside else lines
+    texts += (line.text for line in near if not in_margin(line.start))
     return FormHints(
         tuple(c.name for c in controls if {"required", "aria-required"} & set(c.node.attributes)),
         tuple(_state(control) for control in controls if control.kind == "select"),
@@ -68,6 +77,10 @@ def request_on_choosing(
     if not by_button:
         form = form.posting_back(*select.event) if select.event else replace(form, button=None)
     return form.submit(chosen)
+
+
+def _is_in(outer: LexborNode, node: LexborNode) -> bool:
+    return any(each.mem_id == outer.mem_id for each in ancestors(node, _DEEPEST))
 
 
 def _state(select: Control) -> SelectState:

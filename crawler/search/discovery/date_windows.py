@@ -79,8 +79,7 @@ class _WindowTrials:
         if short == too_wide:
             return False
         self._too_wide = too_wide
-        own = tuple(piece for piece in too_wide.pieces if piece not in short.pieces)
-        note_refusal(trials, replace(too_wide, pieces=own))
+        note_refusal(trials, too_wide.less(short))
         latest = trials.sent[-1]
         if trials.profile.layout is None and latest.listing.verdict is not Verdict.NOTHING:
             long_ago = max(self._whole.low + 1, recent - LONG_AGO)
@@ -166,7 +165,11 @@ class _WindowTrials:
             return True
         if await has_hits(trials):
             return True
-        return False if trials.sent[-1].listing.verdict is Verdict.NOTHING else None
+        if trials.sent[-1].listing.verdict is Verdict.NOTHING:
+            return False
+        if self._nothing and trials.profile.layout:  # such as of a date before the site's first
+            note_refusal(trials, message.less(self._nothing))
+        return None
 
     async def _ask(self, low: int, high: int) -> Message:
         part = Range(self._whole.name, max(low, self._whole.low), high)

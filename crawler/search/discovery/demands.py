@@ -25,6 +25,7 @@ from crawler.search.discovery.numbers import NumberTrials, series_among
 from crawler.search.discovery.refusals import Message, Messages, has_hits
 from crawler.search.discovery.registers import starts_to_try
 from crawler.search.discovery.trials import TrialSearches
+from crawler.search.error_messages import has_scripts
 from crawler.search.language import SEED_WORDS, word_list
 
 MOST_BOXES = 5  # a search each, and about twenty for one that changes the answer
@@ -71,11 +72,11 @@ class FormDemands:
         refusal = await self.messages.of(failed.sent[-1]) if failed.sent else Message(0, (), ())
         settings, form = self.finder.settings, self.entry_point.form
         # A page that is the same whatever is sent may wait for its scripts, and be no refusal.
-        speaks = bool(refusal.lines or self.hints.required)
+        page = self.entry_point.page
+        speaks = bool(refusal.lines or (self.hints.required and page and not has_scripts(page)))
         has_box = bool(form and form.query_field)
-        is_refused = bool(self.hints.required) or (
-            speaks and any(each.listing.verdict is not Verdict.NOTHING for each in failed.sent)
-        )
+        says_nothing = all(each.listing.verdict is Verdict.NOTHING for each in failed.sent)
+        is_refused = speaks and (bool(self.hints.required) or not says_nothing)
         found = None
         if has_box and is_refused:
             found = await self._by_other_box(refusal, language)

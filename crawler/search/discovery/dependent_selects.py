@@ -15,6 +15,7 @@ from crawler.search.discovery.layout import NONSENSE, has_more, learn_layout
 from crawler.search.discovery.refusals import Messages, has_hits, note_refusal, take_as_nothing
 from crawler.search.discovery.trials import TrialSearches
 from crawler.search.error_messages import has_scripts
+from crawler.search.parameters import parameters
 from crawler.search.searching.chosen_form import form_after
 from crawler.search.searching.overflow import is_overflow
 from crawler.web.client import WebClient
@@ -25,6 +26,7 @@ ChooseByScript = Callable[[str, Sequence[Chosen]], Awaitable[list[Response]]]
 
 CHOICES_COMPARED, CHOICES_SEARCHED = 3, 8
 USUAL_LIMIT = 100  # a list that is longer is likely to be cut
+ADVICE = "Give the options as `values_for` under [[boxes]]"
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,8 @@ class DependentSelects:
             return False
         trials, last = self.trials, dependents[-1]
         self._adopt(dependents, are_required=True)
-        paths = self._paths(last.name, dependents)
+        if not (paths := self._paths(last.name, dependents)):
+            return False
         refused = await trials.try_query(_query(paths[0] | {last.name: ""}, NONSENSE))
         refusal = await messages.of(refused)
         spread = paths[:: max(1, len(paths) // CHOICES_SEARCHED)]
@@ -118,40 +121,40 @@ class DependentSelects:
         self, name: str, parent: str, paths: list[Chosen]
     ) -> dict[str, tuple[str, ...]]:
         """Returns none unless they change with the parent's value."""
-
-        async def options_on(page: Response) -> tuple[str, ...]:
-            hints = await sandboxed(read_hints, page, (name, parent))
-            return next((select.values for select in hints.selects if select.name == name), ())
-
-        usual = await options_on(self.page)
-        found: list[tuple[str, ...]] = []
+        profile, usual = self.trials.profile, await _options_on(self.page, name)
         for by_button in (False, True):
-            found = []
+            found: list[tuple[str, ...] | None] = []
             for path in paths:
-                found.append(await options_on(await self._sent_back(path, by_button)))
-                if len(found) == CHOICES_COMPARED and set(found) <= {(), usual}:
+                found.append(await self._sent_back(name, path, by_button))
+                if len(found) == CHOICES_COMPARED and set(found) <= {None, (), usual}:
                     break
-            if not set(found) <= {(), usual}:
+            if not set(found) <= {None, (), usual}:
                 self._post_back_before_searches(tuple(paths[0]))
                 break
         else:
             pages = await self.by_script(self.page.url, paths) if has_scripts(self.page) else []
-            found = [await options_on(page) for page in pages]
+            found = [await _options_on(page, name) for page in pages]
         if set(found) <= {(), usual}:
             return {}
+        preset = parameters(profile.template.fill(""), profile.template.charset).get(parent)
         values: dict[str, tuple[str, ...]] = {}
         for path, options in zip(paths, found, strict=True):
-            values[path[parent]] = tuple(dict.fromkeys([*values.get(path[parent], ()), *options]))
+            value = path[parent]
+            if options is None:
+                part = f"the entries with `{parent}` = {value!r}, whose form failed to come back,"
+                profile.scope.leave_out(part, ADVICE)
+            own = options or (usual if value == preset else ())  # that choice was a whole search
+            values[value] = tuple(dict.fromkeys([*values.get(value, ()), *own]))
         return values
 
-    async def _sent_back(self, path: Chosen, by_button: bool) -> Response:
-        """A failure leaves that value with no options. Its search is then sent with none."""
+    async def _sent_back(self, name: str, path: Chosen, by_button: bool) -> tuple[str, ...] | None:
+        """Returns a select's options in the form as it comes back. None if that fails."""
         page, form_page = self.page, self.trials.profile.form_page
         with suppress(Unavailable, Refused):
             if form_page and form_page.tokens:  # they may be good only once
                 page = await self.web.send(Request(form_page.url))
-            return await form_after(self.web, page, path, by_button)
-        return replace(page, body=b"")
+            return await _options_on(await form_after(self.web, page, path, by_button), name)
+        return None
 
     def _post_back_before_searches(self, parents: tuple[str, ...]) -> None:
         """Web Forms take only the options that they have sent with the form's state."""
@@ -163,6 +166,11 @@ class DependentSelects:
         for each in dependents:
             offered = (path[each.parent] for path in self._paths(each.parent, dependents))
             values[each.parent] = tuple(dict.fromkeys(offered))
+            bare = [value for value in values[each.parent] if not each.values.get(value)]
+            if bare and are_required:  # no search can be sent for them
+                values[each.parent] = tuple(v for v in values[each.parent] if v not in bare)
+                cause = f"has no options where `{each.parent}` is {bare[0]!r}"
+                profile.scope.doubt_control(each.name, cause, ADVICE, is_gap=False)
             values[each.name] = tuple(dict.fromkeys(chain.from_iterable(each.values.values())))
         profile.choices |= values
         narrowing = profile.scope.narrowing
@@ -173,3 +181,8 @@ class DependentSelects:
 
 def _query(chosen: Chosen, text: str = "") -> Query:
     return Query(text, choices=tuple(Choice(name, value) for name, value in chosen.items()))
+
+
+async def _options_on(page: Response, name: str) -> tuple[str, ...]:
+    hints = await sandboxed(read_hints, page, (name,))
+    return next((select.values for select in hints.selects if select.name == name), ())

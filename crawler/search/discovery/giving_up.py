@@ -16,6 +16,12 @@ from crawler.wording import one_line
 MOST_QUOTED, LONGEST_QUOTE = 3, 300
 
 Table = tuple[str, dict[str, Any]]  # with its heading
+_CASES = {
+    "[request]": "If another box must be filled in",
+    "[[ranges]]": "If dates must be given, and may be only so many days apart",
+    "[[boxes]]": "If it takes only certain values",
+    "[[numbers]]": "If it takes a record's whole number",
+}
 
 
 async def last_words(demands: FormDemands, failed: TrialSearches) -> str:
@@ -34,7 +40,7 @@ async def last_words(demands: FormDemands, failed: TrialSearches) -> str:
     parts = [f'The site answers: "{words}"' for words in list(said.values())[:MOST_QUOTED]]
     lines = table_lines(None, {"url": demands.finder.settings.url})
     for heading, table in _tables(demands, form):
-        lines += ["", *table_lines(heading, table)]
+        lines += ["", f"# {_CASES[heading]}", *table_lines(heading, table)]
     parts.append("To go on, put what fits of these lines in a source file, with the right values:")
     return "\n".join([*parts, "", *lines])
 
@@ -59,7 +65,9 @@ def _tables(demands: FormDemands, form: Form) -> Iterator[Table]:
         if not child.values:
             values = {value: ["an option"] for value in parent.values[:2]}
             yield "[[boxes]]", {"name": child.name, "depends_on": parent.name, "values_for": values}
-    for series in series_among(hints.texts)[:1] if form.query_field else ():
-        yield "[[numbers]]", {"example": series.spell(*series.known[0])}
     if form.query_field:
-        yield "[[boxes]]", {"values": ["a text that has hits", "another"]}
+        examples = (series.spell(*series.known[0]) for series in series_among(hints.texts))
+        yield "[[numbers]]", {"example": next(examples, f"{today.year}-AB-000123")}
+    if not others and (form.query_field or (form.options and all(s.values for s in hints.selects))):
+        name = None if form.query_field else next(iter(form.options), None)
+        yield "[[boxes]]", {"name": name, "values": ["one that has hits", "another"]}

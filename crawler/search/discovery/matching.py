@@ -81,7 +81,7 @@ class BoxTrials:
         return None
 
     async def searched_part(self, column: str, parts: Sequence[NamePart]) -> NamePart | None:
-        """Returns the part of a joined name that holds the typed text, unless the whole is found."""
+        """Returns the part of a joined name that has the typed text, unless the whole is found."""
         hits = [(typed.strip(WILDCARDS), value) for typed, value in self._hits(column)]
 
         def share(part: NamePart) -> float:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import date
+from itertools import product
 
 from crawler.numbering import Series, series_of
 from crawler.query import Query, Register
@@ -24,9 +25,12 @@ RECORDS_COMPARED, NEIGHBOURS = 3, 25
 LEAST_LINES = 3  # of a record; a refusal has a heading and a sentence
 YEARS_TRIED = 4
 
+Number = tuple[int, int]  # its year and its counter
+
 # Such as 2024-CV-000123, HRB 12345 and 2 O 123/24: its parts have digits, or are a few capitals.
 _PART = r"(?:[A-Za-z/.:_-]*\d[A-Za-z0-9/.:_-]*(?<![./:_-])|[A-Z]{1,4}(?![\w.:]))"
 _EXAMPLE = re.compile(rf"(?<![A-Za-z0-9]){_PART}(?: {_PART})*", re.ASCII)
+_COUNTER = re.compile(r"\{n+\}")
 _DATE_OR_TIME = re.compile(r"\d\d?[./-]\d\d?[./-]\d{2,4}|\d{4}-\d\d-\d\d|\d\d?:\d\d.*")
 _MASKED_YEAR, _MASKED_DIGITS = re.compile(r"\b(YYYY|JJJJ|AAAA)\b"), re.compile(r"N{3,}|X{3,}|#{3,}")
 
@@ -59,7 +63,7 @@ class NumberTrials:
 
     async def find(self, candidates: list[Series], are_declared: bool) -> bool:
         """Returns whether numbers lead to records. The profile then says how to read those."""
-        found = [await self._in_use(series, are_declared) for series in candidates]
+        found = [await self._in_use(series) for series in candidates]
         if len(self._records) < 2 or not self._unused or not await self._learn_answers():
             return False
         shapes = {_shape(series) for series in found if series}
@@ -71,32 +75,34 @@ class NumberTrials:
         self._trials.profile.register = Register(series=tuple(kept))
         return True
 
-    async def _in_use(self, series: Series, is_declared: bool) -> Series | None:
+    async def _in_use(self, series: Series) -> Series | None:
         """Returns the series with a number that leads to a record, if one is found."""
         year = series.known[0][0] if series.known else date.today().year
         await self._is_record(series.spell(year, int("987654321987"[: max(5, series.digits)])))
         if series.digits < 5:  # the site may refuse so many digits
             await self._is_record(series.spell(year, 10**series.digits - 2))
-        for year, counter in _likely_numbers(series):
-            if await self._is_record(series.spell(year, counter)):
-                break
-        else:
+        # An example such as 123 does not show whether 1 is written as 001.
+        is_padded = all(len(str(counter)) < series.digits for _, counter in series.known)
+        bare = series if is_padded else replace(series, pattern=_COUNTER.sub("{n}", series.pattern))
+        if not (found := await self._first_in_use((series, bare), _likely_numbers(series))):
             return None
-        for near in sorted(range(max(1, counter - 5), counter + NEIGHBOURS), key=counter.__gt__):
+        spelled, (year, counter) = found
+        if bare != series and len(str(counter)) >= series.digits:
+            below = (10 ** (series.digits - 1) - step for step in (1, 2, 3))
+            lows = ((year, low) for low in (1, 2, 3, *below))
+            spelled, _ = await self._first_in_use((series, bare), lows) or found
+        for near in (*range(counter + 1, counter + NEIGHBOURS), *range(counter - 1, 0, -1)[:5]):
             if len(self._records) < RECORDS_COMPARED:
-                await self._is_record(series.spell(year, near))
-        series = replace(series, known=((year, counter), *series.known))
-        return series if is_declared else await self._with_right_zeros(series)
+                await self._is_record(spelled.spell(year, near))
+        return replace(spelled, known=((year, counter), *series.known))
 
-    async def _with_right_zeros(self, series: Series) -> Series:
-        """An example such as 123 does not show whether 1 is written as 001."""
-        (year, counter), bare = series.known[0], re.sub(r"\{n+\}", "{n}", series.pattern)
-        if len(str(counter)) == series.digits > 1:
-            for low in (1, 2, 3, *(10 ** (series.digits - 1) - step for step in (1, 2, 3))):
-                for each in (series, replace(series, pattern=bare)):
-                    if await self._is_record(each.spell(year, low)):
-                        return each
-        return series
+    async def _first_in_use(
+        self, spellings: tuple[Series, ...], numbers: Iterable[Number]
+    ) -> tuple[Series, Number] | None:
+        for number, series in product(numbers, spellings):
+            if await self._is_record(series.spell(*number)):
+                return series, number
+        return None
 
     async def _is_record(self, number: str) -> bool:
         if number in self._records or number in self._unused:
@@ -141,7 +147,7 @@ class NumberTrials:
         return len(links) == len(pages)
 
 
-def _likely_numbers(series: Series) -> Iterator[tuple[int, int]]:
+def _likely_numbers(series: Series) -> Iterator[Number]:
     """Yields its examples, which may be made up, and then numbers that most series have."""
     yield from series.known
     recent = range(date.today().year, date.today().year - YEARS_TRIED, -1)

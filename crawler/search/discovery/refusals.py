@@ -32,6 +32,9 @@ class Message:
         longest = max(self.pieces, key=len, default="")
         return longest if len(longest) >= LEAST_WORDS else None
 
+    def less(self, other: "Message") -> "Message":
+        return replace(self, pieces=tuple(p for p in self.pieces if p not in other.pieces))
+
 
 @dataclass(frozen=True)
 class Messages:

@@ -108,11 +108,9 @@ async def study_other_controls(
         await _read_cards(trials)
     base = max((e for e in trials.with_hits() if e.number == 1), key=count_of)
     base = await find_ranges(trials, form, base)
+    await _study_refused_dates(trials, form, messages)
     if profile.register is None:
         return
-    refused = (e for e in trials.sent if e.query.ranges and e.listing.verdict in _REFUSALS)
-    if messages and not profile.register.windows and undeclared_ends(trials, form) and any(refused):
-        await find_windows(trials, form, messages, is_required=False)  # blank may mean "lately"
     _require_selects(profile)
     list_all, needs_filter = await _way_to_list_all(trials)
     others = [await _other_field(trials, box, base) for box in _other_boxes(trials, form)]
@@ -121,6 +119,27 @@ async def study_other_controls(
         profile.register, fields=fields, list_all=list_all, needs_filter=needs_filter
     )
     await _name_rows(trials)
+
+
+async def _study_refused_dates(
+    trials: TrialSearches, form: Form | None, messages: Messages | None
+) -> None:
+    """Goes by windows where the whole range of dates is refused, since blank may mean "lately"."""
+    register = trials.profile.register
+    refused = {
+        part.name
+        for each in trials.sent
+        for part in each.query.ranges
+        if each.listing.verdict in _REFUSALS
+    }
+    ends = (low for low, _ in undeclared_ends(trials, form) if low.says_date)
+    if not (name := next((low.name for low in ends if low.name in refused), None)):
+        return
+    is_open = register is not None and register.windows is None
+    if is_open and messages and await find_windows(trials, form, messages, is_required=False):
+        return
+    advice = "If blank dates hide some, describe the range under [[ranges]]"
+    trials.profile.scope.doubt_control(name, "its whole range was refused", advice, is_gap=False)
 
 
 def _require_selects(profile: SiteProfile) -> None:

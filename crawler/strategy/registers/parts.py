@@ -35,7 +35,8 @@ class Select:
         """Returns it with the options that it has beside the query's choices."""
         for choice in query.choices:
             if self.dependent and choice.name == self.dependent.parent:
-                return replace(self, values=self.dependent.values.get(choice.value) or ("",))
+                own = self.dependent.values.get(choice.value, ())
+                return replace(self, values=tuple(v for v in own if v in self.values) or ("",))
         return replace(self, values=()) if self.dependent else self
 
 

@@ -112,7 +112,9 @@ class RegisterStrategy:
         missing = self._unsplit() and f"entries beyond the return limit of {self._unsplit()}"
         if is_over and left is None and self._unanswered():
             return Estimate(missing="the entries of the queries that fail")
-        is_early = self._whole.is_being_checked or (self._rounds > 1 and not is_over)
+        # Beside windows, a blank search may well count only the latest.
+        needs_the_end = self._rounds > 1 or self._register.windows is not None
+        is_early = self._whole.is_being_checked or (needs_the_end and not is_over)
         if left is None or not held or is_early:
             return Estimate(missing=missing if is_over else None)
         if self._whole.owed is not None:
