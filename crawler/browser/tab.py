@@ -168,7 +168,7 @@ class Tab:
 
     async def select(self, name: str, value: str) -> bool:
         """Chooses an option of a search form's select. False where it was chosen, or is absent."""
-        await self._begin(Permit.READ)
+        await self._begin(Permit.SEARCH)
         is_changed = True
         with suppress(CallFailed):  # it led to another page
             is_changed = await self._run("select", name, value) is True

@@ -26,6 +26,11 @@ class SelectState:
     has_handler: bool  # its markup names a script for a change
     event: tuple[str, str] | None  # what that script posts back
 
+    @property
+    def is_empty(self) -> bool:
+        """Whether it offers no choice as yet."""
+        return len(self.values) < 2
+
 
 @dataclass(frozen=True)
 class FormHints:

@@ -29,6 +29,7 @@ from crawler.search.error_messages import has_scripts
 from crawler.search.language import SEED_WORDS, word_list
 
 MOST_BOXES = 5  # a search each, and about twenty for one that changes the answer
+NAME_STARTS = ("ma", "sa", "ka", "be", "ha", "sch", "s")  # names may be of another language
 
 Found = tuple[TrialSearches, EntryPoint]
 
@@ -39,6 +40,13 @@ def text_boxes(form: Form | None) -> list[Box]:
     ends = {box.name for pair in range_ends(boxes) for box in pair}
     typed = (box for box in boxes if box.kind in ("text", "search") and box.name not in ends)
     return [box for box in typed if not (box.date_format or PERSONAL_BOX.search(box.words))]
+
+
+def number_box(form: Form | None) -> str | None:
+    """Returns the box in which a record's number would be typed."""
+    boxes = form.boxes if form else ()
+    only = boxes[0].name if len(boxes) == 1 and boxes[0].kind == "number" else None
+    return (form.query_field if form else None) or only
 
 
 @dataclass
@@ -78,7 +86,7 @@ class FormDemands:
         says_nothing = all(each.listing.verdict is Verdict.NOTHING for each in failed.sent)
         is_refused = speaks and (bool(self.hints.required) or not says_nothing)
         found = None
-        if has_box and is_refused:
+        if has_box and (is_refused or (speaks and settings.request.query_field)):
             found = await self._by_other_box(refusal, language)
         if is_refused or not has_box:
             found = found or await self._without_box(self._by_dependent_selects)
@@ -86,14 +94,14 @@ class FormDemands:
             found = found or await self._without_box(self._by_filters)
         if is_refused or not has_box or settings.ranges:
             found = found or await self._without_box(self._by_windows)
-        texts = [*settings.seed_words, *(self.hints.texts + refusal.lines) * speaks]
-        return found or await self.by_numbers(series_among(texts))
+        texts = (self.hints.texts + refusal.lines) * (speaks or not has_box)
+        return found or await self.by_numbers(series_among(texts, settings.seed_words))
 
     async def by_numbers(self, series: list[Series], are_declared: bool = False) -> Found | None:
         form = self.entry_point.form
-        if not (series and form and form.query_field):
+        if not (series and form and (box := number_box(form))):
             return None
-        trials, _ = found = self._begin(form.query_field)
+        trials, _ = found = self._begin(box)
         open_wide(trials, form)
         return (
             found if await NumberTrials(trials, self.messages).find(series, are_declared) else None
@@ -109,13 +117,15 @@ class FormDemands:
         form, required = self.entry_point.form, self.hints.required
         assert form is not None
         others = [box.name for box in text_boxes(form) if box.name != form.query_field]
+        if named := self.finder.settings.request.query_field:  # only more starts are left to try
+            others, required = [named], (named,)
         for name in sorted(others, key=lambda name: name not in required)[:MOST_BOXES]:
             trials, _ = found = self._begin(name)
             nothing = await self.messages.of(await trials.ask(NONSENSE))
             if nothing == refusal and name not in required:
                 continue
             starts = starts_to_try(await sandboxed(word_list, language, SEED_WORDS))
-            for start in (*trials.settings.seed_words[:MOST_BOXES], *starts):
+            for start in (*trials.settings.seed_words[:MOST_BOXES], *starts, *NAME_STARTS):
                 answer = await self.messages.of(await trials.try_query(Query(start)))
                 if answer not in (refusal, nothing) and await has_hits(trials):
                     trials.profile.required_box = name

@@ -39,7 +39,7 @@ class DependentSelects:
 
     async def find_hits(self, messages: Messages) -> bool:
         """For a form that has refused every search. Returns whether whole choices have hits."""
-        dependents = await self._dependents(lambda parent, child: not child.values)
+        dependents = await self._dependents(lambda parent, child: child.is_empty)
         if not dependents:
             return False
         trials, last = self.trials, dependents[-1]
@@ -71,7 +71,7 @@ class DependentSelects:
         def is_needed(parent: SelectState, child: SelectState) -> bool:
             sent = [e for e in self.trials.sent if e.query.text != NONSENSE and e.query.choices]
             own = [e for e in sent if e.query.choices[0].name == parent.name]
-            if child.values:  # those of the parent's first value, and no other value has hits
+            if not child.is_empty:  # those of the parent's first value, and no other value has hits
                 is_alone = len(own) > 1 == sum(bool(each.listing.entries) for each in own)
                 must_be_set = parent.name in self.trials.profile.scope.narrowing
                 return must_be_set and (parent.has_handler or is_alone)
@@ -144,6 +144,9 @@ class DependentSelects:
                 part = f"the entries with `{parent}` = {value!r}, whose form failed to come back,"
                 profile.scope.leave_out(part, ADVICE)
             own = options or (usual if value == preset else ())  # that choice was a whole search
+            own = tuple(
+                each for each in own if (each,) != usual
+            )  # a lone one only asks for a choice
             values[value] = tuple(dict.fromkeys([*values.get(value, ()), *own]))
         return values
 

@@ -9,7 +9,7 @@ from crawler.reading.front_page import FrontPage
 from crawler.reading.listing import BLOCK_PAGES, Verdict
 from crawler.sandbox.pool import sandboxed
 from crawler.search.discovery.boxless import find_hits_by_filters
-from crawler.search.discovery.demands import FormDemands, Found
+from crawler.search.discovery.demands import FormDemands, Found, number_box
 from crawler.search.discovery.dependent_selects import ChooseByScript
 from crawler.search.discovery.entry_points import EntryPointFinder
 from crawler.search.discovery.first_words import (
@@ -78,12 +78,12 @@ class FirstHits:
     ) -> Found | None:
         """Where only whole numbers have had hits, the rows of a record may have passed for them."""
         texts = [exchange.query.text or "" for exchange in trials.with_hits()]
-        if trials.profile.register or not all(series_among([text]) for text in texts):
+        if trials.profile.register or not all(series_among([], [text]) for text in texts):
             return None
-        return await (await self.demands(entry_point)).by_numbers(series_among(texts))
+        return await (await self.demands(entry_point)).by_numbers(series_among([], texts))
 
     async def _by_declared_numbers(self, entry_points: list[EntryPoint]) -> Found:
-        with_box = (each for each in entry_points if each.form and each.form.query_field)
+        with_box = (each for each in entry_points if number_box(each.form))
         error = SettingsError(
             "[[numbers]] are sent only through the site's own form. As `url`, give the page that "
             "has its box for a number"

@@ -49,7 +49,7 @@ def _tables(demands: FormDemands, form: Form) -> Iterator[Table]:
     hints, today = demands.hints, date.today()
     boxes = [box.name for box in text_boxes(form)]
     others = [name for name in boxes if name != form.query_field]
-    if others:
+    if others and not demands.finder.settings.request.query_field:
         likeliest = next((name for name in others if name in hints.required), others[0])
         yield "[request]", {"query_field": likeliest}
     for low, high in list(range_ends(form.boxes))[:1]:
@@ -62,7 +62,7 @@ def _tables(demands: FormDemands, form: Form) -> Iterator[Table]:
                 {"name": low.name, **span, **places, "date_format": written, "widest": 28},
             )
     for parent, child in zip(hints.selects, hints.selects[1:], strict=False):
-        if not child.values:
+        if child.is_empty:
             values = {value: ["an option"] for value in parent.values[:2]}
             yield "[[boxes]]", {"name": child.name, "depends_on": parent.name, "values_for": values}
     if form.query_field:

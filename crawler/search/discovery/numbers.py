@@ -28,8 +28,10 @@ YEARS_TRIED = 4
 Number = tuple[int, int]  # its year and its counter
 
 # Such as 2024-CV-000123, HRB 12345 and 2 O 123/24: its parts have digits, or are a few capitals.
-_PART = r"(?:[A-Za-z/.:_-]*\d[A-Za-z0-9/.:_-]*(?<![./:_-])|[A-Z]{1,4}(?![\w.:]))"
-_EXAMPLE = re.compile(rf"(?<![A-Za-z0-9]){_PART}(?: {_PART})*", re.ASCII)
+_LETTER, _CAPITAL = "A-Za-zÀ-ɏͰ-ӿ", "A-ZÀ-ÞΑ-ΩА-Я"  # of the scripts that put spaces round a number
+_PART = rf"(?:[{_LETTER}/.:_-]*[0-9][{_LETTER}0-9/.:_-]*(?<![./:_-])|[{_CAPITAL}]{{1,4}}(?![\w.:]))"
+_EXAMPLE = re.compile(rf"(?<![{_LETTER}0-9]){_PART}(?: {_PART})*")
+_LEADING_WORD = re.compile(rf"^[{_CAPITAL}]+ ")  # it may be a label, and no part of the number
 _COUNTER = re.compile(r"\{n+\}")
 _DATE_OR_TIME = re.compile(r"\d\d?[./-]\d\d?[./-]\d{2,4}|\d{4}-\d\d-\d\d|\d\d?:\d\d.*")
 _MASKED_YEAR, _MASKED_DIGITS = re.compile(r"\b(YYYY|JJJJ|AAAA)\b"), re.compile(r"N{3,}|X{3,}|#{3,}")
@@ -42,17 +44,21 @@ def declared_series(declared: NumberSettings) -> Series:
     return Series(pattern, known, years, declared.high or 0, declared.gap or 0)
 
 
-def series_among(texts: Iterable[str]) -> list[Series]:
-    """Returns the series of what looks like an example of a number in these texts."""
+def series_among(texts: Iterable[str], whole_numbers: Iterable[str] = ()) -> list[Series]:
+    """Returns the series of these numbers, and of what looks like an example in these texts."""
     year, found = date.today().year, dict[str, Series]()
-    for text in texts:
-        text = _MASKED_DIGITS.sub(lambda mask: "1".zfill(len(mask[0])), text)
-        for example in _EXAMPLE.findall(_MASKED_YEAR.sub(str(year), text)):
-            is_number = len(re.findall(r"\d", example)) > 2 and not _DATE_OR_TIME.fullmatch(example)
-            if is_number and (series := series_of(example, year)):
-                known = found.get(series.pattern, replace(series, known=())).known
-                found[series.pattern] = replace(series, known=(*known, *series.known))
+    for example in (*whole_numbers, *(each for text in texts for each in _examples(text, year))):
+        if series := series_of(example, year):
+            known = found.get(series.pattern, replace(series, known=())).known
+            found[series.pattern] = replace(series, known=(*known, *series.known))
     return list(found.values())[:MOST_EXAMPLES]
+
+
+def _examples(text: str, year: int) -> Iterator[str]:
+    text = _MASKED_DIGITS.sub(lambda mask: "1".zfill(len(mask[0])), text)
+    for example in _EXAMPLE.findall(_MASKED_YEAR.sub(str(year), text)):
+        if len(re.findall("[0-9]", example)) > 2 and not _DATE_OR_TIME.fullmatch(example):
+            yield from dict.fromkeys([example, _LEADING_WORD.sub("", example)])
 
 
 class NumberTrials:
@@ -63,7 +69,12 @@ class NumberTrials:
 
     async def find(self, candidates: list[Series], are_declared: bool) -> bool:
         """Returns whether numbers lead to records. The profile then says how to read those."""
-        found = [await self._in_use(series) for series in candidates]
+        found: list[Series | None] = []
+        for series in candidates:
+            # A site may take one number in two spellings, and its record would be stored twice.
+            spellings = (_spelling(each) for each in found if each)
+            is_again = not are_declared and any(s.endswith(_spelling(series)) for s in spellings)
+            found.append(None if is_again else await self._in_use(series))
         if len(self._records) < 2 or not self._unused or not await self._learn_answers():
             return False
         shapes = {_shape(series) for series in found if series}
@@ -72,6 +83,7 @@ class NumberTrials:
             for series, tried in zip(candidates, found, strict=True)
             if tried or are_declared or _shape(series) in shapes
         ]
+        kept = list({_spelling(series): series for series in reversed(kept)}.values())[::-1]
         self._trials.profile.register = Register(series=tuple(kept))
         return True
 
@@ -157,6 +169,10 @@ def _likely_numbers(series: Series) -> Iterator[Number]:
             yield from ((year, counter) for counter in counters)
 
 
+def _spelling(series: Series) -> str:
+    return _COUNTER.sub("{n}", f" {series.pattern}")
+
+
 def _shape(series: Series) -> str:
     """Returns its pattern less the capitals, which tell one kind of case from another."""
-    return re.sub("[A-Z]+", "A", series.pattern)
+    return re.sub(f"[{_CAPITAL}]+", "A", series.pattern)

@@ -36,6 +36,7 @@ WORTH_FINISHING = 1  # new entries a query, while a total shows that some are le
 # Of what the target lets be missed. Where one name is shared by more, so may one that is unseen,
 # and a sample seldom meets it: with 100 surnames, "sm" came after 900 other pairs.
 LARGE_FAMILY = 0.5
+ROUGH = 0.1  # of the held entries: a range that leaves more is short of any usual target
 DRY_PAST_A_TOTAL = 4  # queries with nothing new, which show that a blank's total was the whole
 
 
@@ -172,7 +173,12 @@ class Walk:
         """Returns the part's unseen entries, or None while nothing bounds them."""
         if self.has_lost_piece:
             return None
-        return total_of([self._within_reach(), self._out_of_reach()])
+        left = self._within_reach()
+        is_sparse = self._column.field.shortest > 2 and self._scope.is_widest
+        is_rough = left is not None and left.most > ROUGH * len(self._added)
+        if is_sparse and is_rough and self._is_large(self._largest_family, len(self._added)):
+            return None  # most samples of so many starts meet no family, and would say "all"
+        return total_of([left, self._out_of_reach()])
 
     @property
     def has_lost_piece(self) -> bool:
@@ -212,10 +218,13 @@ class Walk:
 
     def _may_miss_a_family(self) -> bool:
         """Whether one unsent pair of letters could hide more than a sample would allow for."""
-        left = combined(self._measurements, held := len(self._added))
+        left = combined(self._measurements, len(self._added))
         if not (left and self._plain_pairs and self._scope.is_widest and self._scope.owed is None):
             return False
-        return self._largest_family > LARGE_FAMILY * (1 - self._scope.target) * (held + left.most)
+        return self._is_large(self._largest_family, len(self._added) + left.most)
+
+    def _is_large(self, family: int, entries: float) -> bool:
+        return family > LARGE_FAMILY * (1 - self._scope.target) * entries
 
     def _out_of_reach(self) -> Unseen:
         """Returns the entries behind pieces that are passed over or handed over, where bounded."""
