@@ -86,7 +86,7 @@ class PieceTree:
         self._never_typed = set(NEVER_TYPED)
         self.candidates: dict[str, Signs] = {}
         self.owed = 0.0  # the unseen entries that totals show
-        self.has_hidden_family = False  # most matches of a refused or failed piece are unseen
+        self.hiding: list[str] = []  # refused or failed pieces, most of whose matches are unseen
         self.stuck: list[Piece] = []  # overflows and failures that no further letter will split
 
     def add(self, document: int) -> None:
@@ -181,9 +181,8 @@ class PieceTree:
     def survey(self, is_thorough: bool) -> None:
         """Works out `candidates` and `stuck` afresh, since the limit and the order may change."""
         self._column.forget_chances()
-        self.has_hidden_family = False
         self._is_thorough = is_thorough or self._column.field.match is not Matching.PART
-        self.candidates, self.stuck, self.owed = {}, [], 0.0
+        self.candidates, self.stuck, self.hiding, self.owed = {}, [], [], 0.0
         self._weights = {number: hits**-2.0 for number, hits in self._answers.hits.items()}
         self._visit(self.root, 20.0 * self._answers.room, "")
 
@@ -205,10 +204,11 @@ class PieceTree:
             total = self._answers.count(branch.results)
             owed = self._unaccounted(branch, total or self._least(branch.results), below)
             self.owed += max(owed, 0) if total and self._is_prefix else 0
-            self.has_hidden_family |= is_refused and owed > self._answers.room / 2
+            if is_refused and owed > self._answers.room / 2:
+                self.hiding.append(branch.text)
             size = self._corrected(size, owed, below, is_counted=total is not None)
         if self.is_lost(branch) and not self._outcomes(branch)[0]:
-            self.has_hidden_family = True
+            self.hiding.append(branch.text)
             size = max(size, self._answers.room)  # so that a way round is tried
         is_open = self._offer(branch, below.unsent, size, below.share_new, listed_to)
         for piece, chance in below.branches:

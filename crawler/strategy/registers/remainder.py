@@ -1,6 +1,7 @@
 """How many entries are still unseen, and how a walk measures that."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from math import sqrt
 from typing import NamedTuple
 
@@ -27,11 +28,27 @@ class Measurement(NamedTuple):
     """From one batch of pieces, drawn with known chances. An entry that had one chance in ten of
     being found stands for nine that were not (Horvitz and Thompson's estimator)."""
 
-    held: int  # after the batch
+    held: int  # by its stratum, after the batch
     unseen: float
     variance: float
     draws: float  # the pieces that were left to chance
     step: float  # what one more find would typically have added
+
+
+@dataclass
+class Stratum:
+    """The state of a set of starts that are sampled together, apart from all others."""
+
+    measurements: list[Measurement] = field(default_factory=list)
+    dry: int = 0  # the latest queries in a row with nothing new
+    batch_yield: float = 0  # new entries a query session, in the latest batch
+    is_exhausted: bool = False
+    has_just_overflowed: bool = False
+
+    @property
+    def draws(self) -> float:
+        """The pieces that its present estimate rests on."""
+        return sum(each.draws for each in self.measurements[-BATCHES_COMBINED:])
 
 
 def combined(measurements: Sequence[Measurement], held: int) -> Unseen | None:

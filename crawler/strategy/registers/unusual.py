@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Container, Iterable, Iterator
 
 from crawler.query import Matching
 from crawler.strategy.registers.column import SearchedColumn
@@ -15,10 +15,30 @@ OWN_LETTERS = {"æ": "a", "ø": "o", "œ": "o", "ł": "l", "đ": "d", "þ": "t"}
 OTHER_ALPHABETS = "скпамκαπامמאसकสบსմ한대아ア東大中"
 
 
-def starts_with_marks(column: SearchedColumn) -> list[str]:
+class NewStarts:
+    """The first characters that the unusual starts have shown to begin names."""
+
+    def __init__(self) -> None:
+        self.firsts: set[str] = set()
+        self.found = 0  # entries
+        self._usual_letters: set[str] = set()
+
+    def add_usual(self, values: Iterable[str]) -> None:
+        self._usual_letters.update(*values)
+
+    def add(self, text: str, values: list[str]) -> None:
+        """Takes in a start that has matches, and its new values, which may show a new alphabet."""
+        self.found += len(values)
+        letters = set("".join(values)) - self._usual_letters
+        self.firsts |= {text[0], *(e for e in letters if e.isalpha() and not e.isascii())}
+
+
+def starts_with_marks(column: SearchedColumn, new_firsts: Container[str]) -> list[str]:
+    """Returns each mark before the commonest usual start, which stays the same after a restart."""
     if column.field.match is not Matching.START:
         return []  # the words behind a mark are found without it
-    rest = _commonest_start(column, "", column.field.shortest - 1)
+    usual = (value for value in column.values.values() if value[:1] not in new_firsts)
+    rest = _commonest_start(usual, "", column.field.shortest - 1)
     return [mark + rest for mark in MARKS]
 
 
@@ -30,11 +50,11 @@ def starts_with_letters(column: SearchedColumn) -> Iterator[str]:
     if field.match is Matching.START:
         for letter, nearest in letters.items():
             first = nearest.upper() if field.case_counts else nearest
-            yield letter + _commonest_start(column, first, field.shortest)[1:]
+            yield letter + _commonest_start(column.values.values(), first, field.shortest)[1:]
     if field.shortest == 1:
         yield from OTHER_ALPHABETS
 
 
-def _commonest_start(column: SearchedColumn, first: str, length: int) -> str:
-    starts = Counter(value[:length] for value in column.values.values() if value.startswith(first))
+def _commonest_start(values: Iterable[str], first: str, length: int) -> str:
+    starts = Counter(value[:length] for value in values if value.startswith(first))
     return max(starts, key=starts.__getitem__, default="")

@@ -1,10 +1,10 @@
 """Reads a part of a register through one text field, in batches of the most promising pieces."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from math import prod
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -13,14 +13,9 @@ from crawler.strategy.interfaces import Unseen
 from crawler.strategy.registers.answers import Answers, Requests, Results
 from crawler.strategy.registers.column import SearchedColumn
 from crawler.strategy.registers.failures import Failures, is_unanswered
-from crawler.strategy.registers.pieces import OVERFLOW_SIZE, Piece, PieceTree
-from crawler.strategy.registers.remainder import (
-    BATCHES_COMBINED,
-    Measurement,
-    combined,
-    total_of,
-)
-from crawler.strategy.registers.unusual import starts_with_letters, starts_with_marks
+from crawler.strategy.registers.pieces import OVERFLOW_SIZE, Piece, PieceTree, Signs
+from crawler.strategy.registers.remainder import Measurement, Stratum, combined, total_of
+from crawler.strategy.registers.unusual import NewStarts, starts_with_letters, starts_with_marks
 from crawler.strategy.registers.yields import Floats, PieceYields
 
 LEAST_BATCH, BATCH_GROWTH = 8, 0.1  # a survey of the tree costs as much as some 50 choices
@@ -92,14 +87,14 @@ class Walk:
         self._largest_family = 0
         self._plain_pairs: list[str] = []  # that were unsent at the latest survey
         self._shared_names: list[str] = []
-        self._measurements: list[Measurement] = []
+        # The samples of the usual starts knew nothing of a new one, so each kind has its own.
+        self._usual, self._new, self._new_starts = Stratum(), Stratum(), NewStarts()
+        self._stratum = self._usual  # the one that is being read
         self._parts: dict[str, WalkedPart] = {}  # by the piece that was handed over
         self._unanswered: list[Piece] = []
         self._failures = Failures(is_way_round=not scope.is_widest)
         self._queries = self._dry = self._held_at_survey = 0
-        self._usual_yield = 0.0  # new entries a query session, in the latest batch
         self._latest_yield = 0.0  # new entries a query, of late; a restart finds it again
-        self._is_exhausted = self._has_just_overflowed = self._has_new_start = False
 
     def read(self) -> Requests:
         yield from self._resume()
@@ -107,46 +102,41 @@ class Walk:
             yield from self._survey()
         for text in self._first_texts:
             yield from self._read(self._column.field.comparable(text))
-        yield from self._read_batches()
+        if not self._new_starts.firsts:  # or else it was past this before a restart
+            yield from self._read_batches(self._usual)
         held, owed = len(self._added), self._scope.owed
         is_reached = owed is not None and owed <= held * (1 / self._scope.target - 1)
         if self._scope.is_widest and not is_reached:
             yield from self._try_unusual_starts()
-            if self._has_new_start:
-                yield from self._read_batches()
+            if self._new_starts.firsts:
+                yield from self._read_batches(self._new)
+                yield from self._read_batches(self._usual)  # only if the two leave too much
 
     def _try_unusual_starts(self) -> Requests:
         """Sends the starts that are never among the candidates, and that no sample can count."""
-        field = self._column.field
-        for text in starts_with_marks(self._column):
-            yield from self._try_start(text)
+        field, self._stratum = self._column.field, self._new
+        for text in starts_with_marks(self._column, self._new_starts.firsts):
+            yield from self._read(text)
             if self._tree.is_ignored(self._tree.find(text)):
                 break
         for text in starts_with_letters(self._column):
-            yield from self._try_start(field.comparable(text.title()))
+            yield from self._read(field.comparable(text.title()))
 
-    def _try_start(self, text: str) -> Requests:
-        is_new = self._tree.find(text).results is None
-        yield from self._read(text)
-        self._has_new_start |= is_new and bool(
-            self._tree.find(text).documents or self._hidden(text)
-        )
-
-    def _read_batches(self) -> Requests:
-        self._is_exhausted = False
+    def _read_batches(self, stratum: Stratum) -> Requests:
+        self._stratum, stratum.is_exhausted = stratum, False
         unsaved: Measurement | None = None
         while not self._is_over and (unsaved or not self._is_enough()):
             yield from self._survey()
-            if self._may_miss_a_family():
+            if stratum is self._usual and self._may_miss_a_family():
                 for text in self._plain_pairs:
                     yield from self._read(text)
                 yield from self._survey()
-            if not self._tree.candidates:
+            if not self._candidates():
                 self._tree.survey(is_thorough=True)
-            if not self._tree.candidates:
-                self._is_exhausted = True
+            if not (candidates := self._candidates()):
+                stratum.is_exhausted = True
                 return
-            texts, expected, chances = self._draw()
+            texts, expected, chances = self._draw(candidates)
             drawn = np.flatnonzero(self._sample(chances))
             drawn = drawn[np.argsort(-expected[drawn])]
             sessions, found = self._answers.sessions, len(self._added)
@@ -158,22 +148,31 @@ class Walk:
                 if self._is_over or (unsaved and self._is_enough()):
                     return
                 unsaved = None
-            self._usual_yield = (len(self._added) - found) / max(
+            stratum.batch_yield = (len(self._added) - found) / max(
                 1, self._answers.sessions - sessions
             )
             # Behind a start that overflows late there may be any number of entries.
-            self._has_just_overflowed = self._column.field.match is Matching.START and any(
+            stratum.has_just_overflowed = self._column.field.match is Matching.START and any(
                 self._hidden(texts[place]) for place in drawn
             )
-            # The earlier measurements knew nothing of a new start, so it is followed to its end.
-            self._has_new_start &= self._usual_yield > 0 or self._has_just_overflowed
             unsaved = self._measure(texts, expected, chances, drawn.tolist())
+
+    def _is_in_stratum(self, text: str) -> bool:
+        """Whether the piece belongs to the stratum that is being read."""
+        return (text[:1] in self._new_starts.firsts) == (self._stratum is self._new)
+
+    def _candidates(self) -> dict[str, Signs]:
+        return {text: e for text, e in self._tree.candidates.items() if self._is_in_stratum(text)}
+
+    def _held_by(self, stratum: Stratum) -> int:
+        found = self._new_starts.found
+        return found if stratum is self._new else len(self._added) - found
 
     def remainder(self) -> Unseen | None:
         """Returns the part's unseen entries, or None while nothing bounds them."""
         if self.has_lost_piece:
             return None
-        left = self._within_reach()
+        left = self._with_owed(total_of(map(self._left_in, (self._usual, self._new))))
         is_sparse = self._column.field.shortest > 2 and self._scope.is_widest
         is_rough = left is not None and left.most > ROUGH * len(self._added)
         if is_sparse and is_rough and self._is_large(self._largest_family, len(self._added)):
@@ -209,16 +208,24 @@ class Walk:
         is_tested = not self._scope.is_widest or self._dry >= DRY_PAST_A_TOTAL
         return self._has_given_up or (self._scope.owed == 0 and is_tested)
 
-    def _within_reach(self) -> Unseen | None:
-        if self._is_exhausted:
+    def _left_in(self, stratum: Stratum) -> Unseen | None:
+        """Returns the unseen entries that its candidates match, or None until that is measured."""
+        if stratum is self._new and (stratum.is_exhausted or not self._new_starts.firsts):
+            return Unseen()
+        if stratum.is_exhausted:
             return Unseen(0, 0, UNTRIED_LETTERS * len(self._added))
+        if stratum is self._usual and self._may_miss_a_family():
+            return None
+        return combined(stratum.measurements, self._held_by(stratum))
+
+    def _with_owed(self, left: Unseen | None) -> Unseen | None:
+        """Returns it raised to what the totals of pieces show, while any piece is left to send."""
         owed = self._tree.owed - (len(self._added) - self._held_at_survey)
-        left = combined(self._measurements, len(self._added))
-        return left.at_least(owed) if left and not self._may_miss_a_family() else None
+        return left and left.at_least(owed if self._tree.candidates else 0)
 
     def _may_miss_a_family(self) -> bool:
         """Whether one unsent pair of letters could hide more than a sample would allow for."""
-        left = combined(self._measurements, len(self._added))
+        left = combined(self._usual.measurements, self._held_by(self._usual))
         if not (left and self._plain_pairs and self._scope.is_widest and self._scope.owed is None):
             return False
         return self._is_large(self._largest_family, len(self._added) + left.most)
@@ -236,20 +243,23 @@ class Walk:
         return sum(in_parts, Unseen(0, likely, 2 * likely))
 
     def _is_enough(self) -> bool:
-        held, owed, left = len(self._added), self._scope.owed, self._within_reach()
-        allowed = held * (1 / self._scope.target - 1)
-        if self._has_new_start or owed == 0:  # `_is_over` judges a total that is held
+        """Whether the stratum that is being read may be left."""
+        stratum, owed = self._stratum, self._scope.owed
+        left = self._with_owed(self._left_in(stratum))
+        allowed = len(self._added) * (1 / self._scope.target - 1)
+        if owed == 0:  # `_is_over` judges a total that is held
             return False
-        if self._dry >= DRY_QUERIES:
+        if stratum.dry >= DRY_QUERIES:
             return True
         if owed is not None:
             is_reached = owed <= allowed or (left is not None and left.most <= allowed / 4)
-            return is_reached and self._usual_yield < WORTH_FINISHING
-        if self._tree.has_hidden_family or self._has_just_overflowed:
+            return is_reached and stratum.batch_yield < WORTH_FINISHING
+        if any(map(self._is_in_stratum, self._tree.hiding)) or stratum.has_just_overflowed:
             return False
-        if sum(each.draws for each in self._measurements[-BATCHES_COMBINED:]) < DRAWS_TO_STOP:
+        if stratum.draws < DRAWS_TO_STOP:
             return False
-        lost = self._out_of_reach().most
+        other = self._left_in(self._usual if stratum is self._new else self._new) or Unseen()
+        lost = (self._out_of_reach() + other).most
         return left is not None and left.most <= max(allowed - lost, allowed / 4)
 
     def _resume(self) -> Requests:
@@ -268,7 +278,8 @@ class Walk:
         while True:
             while self._shared_names:
                 yield from self._hand_over(self._tree.find(self._shared_names.pop()))
-            self._tree.survey(is_thorough=self._usual_yield < RICH_YIELD and self._queries > 0)
+            is_poor = self._stratum.batch_yield < RICH_YIELD
+            self._tree.survey(is_thorough=is_poor and self._queries > 0)
             self._held_at_survey = len(self._added)
             self._plain_pairs = self._tree.plain_pairs()
             if not self._tree.stuck:
@@ -287,21 +298,18 @@ class Walk:
         self._parts[piece.text] = part
         self._take(sorted(part.held))
 
-    def _draw(self) -> tuple[list[str], Floats, Floats]:
+    def _draw(self, candidates: Mapping[str, Signs]) -> tuple[list[str], Floats, Floats]:
         """Returns the candidates, what each should bring, and its chance to be in this batch."""
-        texts, signs = list(self._tree.candidates), list(self._tree.candidates.values())
-        expected, room = (
-            self._model.expected(self._tree.candidates, self._queries),
-            self._answers.room,
-        )
+        texts, signs = list(candidates), list(candidates.values())
+        expected, room = self._model.expected(candidates, self._queries), self._answers.room
         hits = expected + np.array([each.known for each in signs])
         pages = np.maximum(1, np.minimum(hits, room) / max(1, self._answers.page_size) + 0.5)
         gain = expected * np.minimum(1, room / hits) / pages
-        left, held = self._within_reach(), len(self._added)
+        left, held = self._with_owed(self._left_in(self._stratum)), len(self._added)
         is_late = left is not None and held >= self._scope.target * (held + left.likely)
         size = max(LEAST_BATCH, BATCH_GROWTH * self._queries)
         by_chance = max(
-            1.0, size * (LATE_CHANCE if is_late or not self._usual_yield else EARLY_CHANCE)
+            1.0, size * (LATE_CHANCE if is_late or not self._stratum.batch_yield else EARLY_CHANCE)
         )
         best = np.argsort(-gain)[: round(size - by_chance)]
         weights = expected ** (0.5 if is_late else 0.8)  # 0.5 measures best, and 1 finds best
@@ -315,7 +323,7 @@ class Walk:
         marks = np.floor(np.cumsum(chances) + self._random.random())
         return np.asarray(np.diff(marks, prepend=0) + (chances == 1))
 
-    def _read(self, text: str, note: dict[str, list[float]] | None = None) -> Requests:
+    def _read(self, text: str, note: dict[str, Any] | None = None) -> Requests:
         piece, answers = self._tree.find(text), self._answers
         if piece.results or len(text) < self._column.field.shortest:
             return
@@ -327,9 +335,11 @@ class Walk:
         def is_worth_more(results: Results) -> bool:
             self._take(list(results.documents))
             if answers.overflows(results) and not self._column.is_sorted:
-                return results.new_on_last_page > self._usual_yield
+                return results.new_on_last_page > self._stratum.batch_yield
             return answers.count(results) != len(piece.documents)
 
+        if self._stratum is self._new:
+            note = (note or {}) | {"unusual": True}
         yield from answers.read(query, is_worth_more, self._first_page(text), note)
         results = piece.results = answers.results[query]
         self._take(list(results.documents))
@@ -342,11 +352,22 @@ class Walk:
         else:
             self._latest_yield += (len(results.new) - self._latest_yield) / LATEST_QUERIES
         self._dry = 0 if results.new else self._dry + 1
-        if measured := results.note.get("measured"):
-            self._measurements.append(Measurement(*measured))
+        self._count_in_stratum(piece, results)
         is_long = len(text) >= self._column.field.shortest + LONG_REFUSAL
         if results.ending is Ending.TOO_MANY and is_long and self._scope.has_other_controls:
             self._shared_names.append(text)
+
+    def _count_in_stratum(self, piece: Piece, results: Results) -> None:
+        """Enters an answer in the stratum that its note names, so a restart does the same."""
+        stratum = self._new if results.note.get("unusual") else self._usual
+        stratum.dry = 0 if results.new else stratum.dry + 1
+        if measured := results.note.get("measured"):
+            stratum.measurements.append(Measurement(*measured))
+        values = [self._column.values.get(document, "") for document in results.new]
+        if stratum is self._usual:
+            self._new_starts.add_usual(values)
+        elif piece.documents or self._hidden(piece.text):
+            self._new_starts.add(piece.text, values)
 
     def _first_page(self, text: str) -> int:
         """Returns the page to begin at. A sorted list that broke off in it has shown the first."""
@@ -401,7 +422,7 @@ class Walk:
             stands_for = 0.0
             for document in results.new if results else ():
                 pieces = {text, *self._tree.candidates_of(document)}
-                stands_for += 1 / (1 - prod(1 - chance_of[each] for each in pieces)) - 1
+                stands_for += 1 / (1 - prod(1 - chance_of.get(each, 0) for each in pieces)) - 1
             new = len(results.new) if results else 0
             each_stands_for = stands_for / new if new else 1 / chance_of[text] - 1
             hidden = self._hidden(text)
@@ -414,4 +435,4 @@ class Walk:
         step /= max(1, sum(len({*self._tree.candidates_of(n)}) for n in latest) / LATEST_ENTRIES)
         draws = float(chances[open_].sum())
         figures = (round(float(figure), 1) for figure in (unseen, variance, draws, step))
-        return Measurement(len(self._added), *figures)
+        return Measurement(self._held_by(self._stratum), *figures)
