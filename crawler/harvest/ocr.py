@@ -1,6 +1,8 @@
 """Reads the scanned pages of one file, and decides what the file then is."""
 
+import re
 from dataclasses import replace
+from difflib import get_close_matches
 from statistics import fmean
 
 from crawler.errors import Refused
@@ -14,6 +16,7 @@ from crawler.source import Attachment, FileState
 
 LEGIBLE = 50  # a page's mean confidence. Clean print had 96, and the same upside down 34
 STRAY_WORDS = 20  # that Tesseract may see in a photograph
+ALIKE = 0.9  # two readings of one line, which differ by a letter in ten at most
 MOST_FAILURES = 3  # pages, after which a file is left for the next run
 
 
@@ -44,8 +47,7 @@ async def read_by_ocr(file: Attachment, sent: Response, tesseract: Tesseract) ->
             read.left_out.append(f"page {page.number + 1}: it is not legible")
     read.parts = [p if isinstance(p, str) else texts.get(p, p.typed) for p in read.parts]
     # A stamp alone is no sign that the page under it was read.
-    with_words = sum(len(text) > len(page.typed) for page, text in texts.items())
-    is_scan = read.is_scan and with_words <= lost + failures
+    is_scan = read.is_scan and len(texts) <= lost + failures
     if is_scan and not read.left_out:
         read.left_out.append("OCR finds no words in it")
     return replace(
@@ -58,6 +60,19 @@ async def read_by_ocr(file: Attachment, sent: Response, tesseract: Tesseract) ->
 
 
 def _with_typed_lines(recognised: str, typed: str) -> str:
-    """OCR reads typed words too, but may get them wrong."""
-    lost = (line for line in typed.splitlines() if " ".join(line.split()) not in recognised)
-    return "\n".join([recognised, *lost])
+    """Returns both texts, with a line that they share only once, as it was typed."""
+    lines, words = recognised.splitlines(), _words(recognised)
+    added = []
+    for line in typed.splitlines():
+        if _words(line) in words:
+            continue
+        alike = get_close_matches(line, lines, 1, ALIKE)
+        if alike and re.findall(r"\d+", alike[0]) == re.findall(r"\d+", line):
+            lines[lines.index(alike[0])] = line
+        else:
+            added.append(line)
+    return "\n".join([*lines, *added])
+
+
+def _words(text: str) -> str:
+    return " ".join(["", *re.findall(r"\w+", text.casefold()), ""])

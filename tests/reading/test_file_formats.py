@@ -3,13 +3,17 @@
 import zipfile
 
 import pytest
+import trio
 
 from crawler.errors import Refused
+from crawler.harvest.ocr import read_by_ocr
+from crawler.messages import Response
 from crawler.reading.documents import DocumentSelectors, read_document
 from crawler.reading.documents.files import DOCUMENT_BYTES, MOST_DOCUMENTS
 from crawler.reading.documents.right_to_left import Glyph, in_reading_order
 from crawler.reading.file_types import size_limit
-from crawler.source import AWAITS_OCR
+from crawler.sandbox.tesseract import Tesseract
+from crawler.source import AWAITS_OCR, Attachment, FileState
 from tests.support import files
 
 PROSE = "Mosses are small plants that grow in damp and shady places. " * 3
@@ -168,3 +172,38 @@ def test_a_long_stamp_does_not_pass_for_the_text_of_a_scan():
 
     assert read(files.pdf(page(f"{PROSE} 1"), page(f"{PROSE} 2"))).is_scan
     assert not read(files.pdf(page(PROSE), page(PROSE.upper()))).unread
+
+
+@pytest.mark.parametrize(
+    ("drawn", "is_scan"),
+    [("{picture} {text}", True), ("{picture} 3 Tr {text}", False), ("{text} {picture}", False)],
+    ids=["stamp", "invisible layer", "layer under the picture"],
+)
+def test_a_stamp_on_one_page_is_told_from_a_layer_of_text(drawn, is_scan):
+    text = f"BT /F 5 Tf 9 800 Td ({PROSE}) Tj ET"
+    page = "600 842", drawn.format(picture=files.PICTURE, text=text).encode()
+    assert read(files.pdf(page)).unread == (AWAITS_OCR if is_scan else None)
+    assert read(files.pdf(page, None)).is_scan == is_scan
+
+
+FILED = "Electronically filed by the Superior Court of the County of Alameda on 01/02/2026. " * 2
+MINUTE = "The council met on Monday about the rabbit."
+
+
+@pytest.mark.parametrize(
+    ("typed", "text"),
+    [
+        (FILED, f"{MINUTE}\n{FILED.strip()}"),
+        (MINUTE, MINUTE),
+        (MINUTE.replace("rabbit", "rabbi"), MINUTE.replace("rabbit", "rabbi")),
+    ],
+    ids=["stamp", "layer", "layer that differs"],
+)
+def test_ocr_holds_the_typed_words_of_a_scan_once(typed, text, tesseract):
+    size, picture = files.scanned(MINUTE)
+    points = 450 / len(typed)
+    body = files.pdf((size, picture + f" BT /F {points} Tf 9 9 Td ({typed}) Tj ET".encode()))
+    sent = Response("https://library.example/file", 200, {}, body)
+    file = Attachment(sent.url, "file", FileState.SCAN, "application/pdf")
+    found = trio.run(read_by_ocr, file, sent, Tesseract(tesseract, "eng", False))
+    assert (found.state, found.text, found.unread) == (FileState.READ, text, None)

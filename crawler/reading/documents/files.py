@@ -51,7 +51,7 @@ def draw_scanned_page(body: bytes, path: str | None, url: str, page: ScannedPage
             members = _members(file, media_type_of(body, ""), None)
             _, _, unpack = next(islice(members, place, None))
             file = BytesIO(body := unpack())
-        return pdf.draw_page(file, page.number)
+        return pdf.draw_page(file, page)
 
 
 @contextmanager

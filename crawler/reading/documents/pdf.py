@@ -2,6 +2,7 @@
 
 import ctypes
 import re
+import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
@@ -15,7 +16,7 @@ from crawler.reading.documents.values import FileText, ScannedPage
 from crawler.reading.file_types import PDF
 
 STAMP = 100  # characters: the most that a page number and a library's stamp put on a scanned page
-LONG_STAMP = 600  # characters, such as terms of use, where they are on page after page
+LONG_STAMP = 600  # characters, such as terms of use or a court's filing stamp
 FULL_SHARE = 0.8  # of a page: the least that a picture covers under so long a stamp
 SCANNED_SHARE = 0.7  # of the pages; a repository may put a typed cover before a scan
 LOGO_SHARE = 0.2  # of a page: the most that pictures cover where they only adorn it
@@ -31,6 +32,7 @@ class _Page(NamedTuple):
     filled_in: list[str]
     covered: float | None  # the share of it under pictures, if it has any and little text
     is_blank: bool
+    backdrop: int | None  # a checksum of its largest picture, if all its text is printed over that
 
     @property
     def text(self) -> str:
@@ -67,7 +69,10 @@ def _pictured(pages: list[_Page]) -> set[int]:
     }
     uses = Counter(line for each in lines.values() for line in each)
     stamps = {line for line, count in uses.items() if count >= max(2, len(lines) / 2)}
-    return {
+    backdrops = Counter(page.backdrop for page in pages)
+    # Slides share their background, and each scanned page has a picture of its own.
+    stamped = {n for n in lines if (b := pages[n].backdrop) is not None and backdrops[b] == 1}
+    return stamped | {
         number
         for number, own in lines.items()
         if len(pages[number].printed) <= STAMP
@@ -94,9 +99,11 @@ def embedded_files(
                 yield _named(PdfAttachment(pinned, pdf))
 
 
-def draw_page(file: IO[bytes], number: int) -> bytes:
-    """Returns the page in shades of grey, as a PGM file."""
-    with closing(PdfDocument(file)) as pdf, closing(pdf[number]) as page:
+def draw_page(file: IO[bytes], scanned: ScannedPage) -> bytes:
+    """Returns the page in shades of grey, as a PGM file, less the typed words that are known."""
+    with closing(PdfDocument(file)) as pdf, closing(pdf[scanned.number]) as page:
+        for words in page.get_objects([raw.FPDF_PAGEOBJ_TEXT]) if scanned.typed else ():
+            raw.FPDFTextObj_SetTextRenderMode(words, raw.FPDF_TEXTRENDERMODE_INVISIBLE)
         width, height = page.get_size()
         scale = min(OCR_DPI / POINTS_AN_INCH, sqrt(MOST_PIXELS / (width * height)))
         with closing(page.render(scale, grayscale=True)) as picture:
@@ -120,10 +127,27 @@ def _read_page(pdf: PdfDocument, page: PdfPage) -> _Page:
             text = "\n".join(map(in_reading_order, _lines(characters)))
     text, share = text.replace(_BROKEN_WORD, "").strip(), None
     if len(text) <= LONG_STAMP and (pictures := list(page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]))):
-        boxes = (picture.get_bounds() for picture in pictures)
-        area = sum((right - left) * (top - bottom) for left, bottom, right, top in boxes)
-        share = area / max(1, page.get_width() * page.get_height())
-    return _Page(text, list(_filled_in(pdf, page)), share, not raw.FPDFPage_CountObjects(page))
+        share = sum(map(_area, pictures)) / max(1, page.get_width() * page.get_height())
+    backdrop = _backdrop(page) if text and (share or 0) > FULL_SHARE else None
+    is_blank = not raw.FPDFPage_CountObjects(page)
+    return _Page(text, list(_filled_in(pdf, page)), share, is_blank, backdrop)
+
+
+def _backdrop(page: PdfPage) -> int | None:
+    """Returns None for a scan with a layer of text, which is invisible or under the picture."""
+    drawn = list(page.get_objects([raw.FPDF_PAGEOBJ_IMAGE, raw.FPDF_PAGEOBJ_TEXT]))
+    picture = max((each for each in drawn if each.type == raw.FPDF_PAGEOBJ_IMAGE), key=_area)
+    under = drawn[: drawn.index(picture)]
+    modes = {raw.FPDFTextObj_GetTextRenderMode(each) for each in drawn}
+    is_under = any(each.type == raw.FPDF_PAGEOBJ_TEXT for each in under)
+    if is_under or raw.FPDF_TEXTRENDERMODE_INVISIBLE in modes:
+        return None
+    return zlib.crc32(picture.get_data())
+
+
+def _area(picture: Any) -> float:
+    left, bottom, right, top = picture.get_bounds()
+    return float((right - left) * (top - bottom))
 
 
 def _lines(characters: Any) -> Iterator[list[Glyph]]:
