@@ -1,5 +1,6 @@
 """What each format can hold beside its plain paragraphs, and the limits on files within files."""
 
+import re
 import zipfile
 
 import pytest
@@ -33,8 +34,22 @@ def read(body):
         (rb"in {\deleted ten}{\revised twenty} \deleted long \deleted0 days", "in twenty days"),
         (rb"{\strike struck} {\striked1 twice} C:\\deleted", r"struck twice C:\deleted"),
         (rb"\trowd\cellx9\cellx99\intbl moss\cell fern\cell\row", "moss\tfern"),
+        (rb"a {\upr{??}{\*\ud{\uc0\u1044\u1072}}} b", "a Да b"),
+        (rb"{\listtext 12.\tab}moss\par{\pntext 13.\tab}fern\par", "12. moss\n13. fern"),
+        (rb"{\listtext\pard\plain\u-3913\'3f\tab}moss\par", "moss"),
     ],
-    ids=["pictures", "footnote", "box", "astral", "tracked", "struck", "table"],
+    ids=[
+        "pictures",
+        "footnote",
+        "box",
+        "astral",
+        "tracked",
+        "struck",
+        "table",
+        "upr",
+        "numbers",
+        "bullet",
+    ],
 )
 def test_rtf(markup, text):
     assert read(rb"{\rtf1\ansi " + markup + b"}").text == text
@@ -207,3 +222,54 @@ def test_ocr_holds_the_typed_words_of_a_scan_once(typed, text, tesseract):
     file = Attachment(sent.url, "file", FileState.SCAN, "application/pdf")
     found = trio.run(read_by_ocr, file, sent, Tesseract(tesseract, "eng", False))
     assert (found.state, found.text, found.unread) == (FileState.READ, text, None)
+
+
+@pytest.mark.parametrize(
+    ("declared", "used"),
+    [("iso-8859-1", "latin-1"), ("UTF-16", "utf-16"), ("iso-8859-1", "utf-8")],
+)
+def test_a_chapter_is_read_in_its_encoding(declared, used):
+    chapter = f'<?xml version="1.0" encoding="{declared}"?><html><title/><p>Größe</p></html>'
+    assert read(files.epub("Moss", chapter.encode(used))).text == "Größe"
+
+
+def test_the_words_in_a_books_svg_are_read():
+    lines = '<tspan y="1">Two</tspan><tspan y="9">lines</tspan>'
+    page = f"<svg><metadata>image/svg</metadata><text>{lines}</text><text>Ivy</text></svg>"
+    inline = "<![CDATA[1 < 2]]><svg:svg><svg:text>Fern</svg:text></svg:svg>"
+    assert read(files.epub("Moss", inline, page.encode())).text == "1 < 2\nFern\nTwo lines\nIvy"
+
+
+def test_a_book_of_pictures_says_so_and_an_illustrated_one_does_not():
+    picture, drawn = "<img src='a.png'/>", "<svg><image href='a.png'/></svg>"
+    found = read(files.epub("Moss", "Minutes", picture, drawn))
+    assert found.unread == "it has pages that are pictures (2), which are not read"
+    assert read(files.epub("Moss", f"Minutes {picture * 9}")).unread
+    assert not read(files.epub("Moss", picture, PROSE + picture)).unread
+    assert not read(files.epub("Moss", picture, PROSE * 40, picture, drawn)).unread
+
+
+def run(text, place="baseline"):
+    return f'<w:r><w:rPr><w:vertAlign w:val="{place}"/></w:rPr><w:t>{text}</w:t></w:r>'
+
+
+def formula(markup):
+    return "<oMath>" + re.sub(r"(?<=>)([^<>]+)|^(\d)", r"<r><t>\1\2</t></r>", markup) + "</oMath>"
+
+
+@pytest.mark.parametrize(
+    ("markup", "text"),
+    [
+        ("<w:r><w:t>Moss</w:t><w:ptab/><w:t>fern</w:t></w:r>", "Moss\tfern"),
+        (run(3) + formula("<f><num>1</num><den>2</den></f>") + run(4), "3 1/2 4"),
+        (formula("3<f><fPr/><num>1</num><den>2+4</den></f>"), "3 1/(2+4)"),
+        (formula("<sSup><e>10</e><sup>2</sup></sSup>5"), "10^2 5"),
+        (formula("2<rad><deg/><e>9</e></rad><d><e>1</e><e>2</e></d>"), "2 √(9)(1|2)"),
+        (formula("<m><mr><e>1</e><e>2</e></mr><mr><e>3</e></mr></m>"), "1 2 3"),
+        (run(1) + run(0) + run(2, "superscript") + run(3, "superscript") + run(4), "10^23 4"),
+        (run("H") + run(2, "subscript") + run("O, 1") + run("st", "superscript"), "H2O, 1st"),
+    ],
+    ids=["tab", "fraction", "mixed", "power", "root", "matrix", "raised", "in a word"],
+)
+def test_words_markup_joins_no_words_and_makes_no_numbers(markup, text):
+    assert read(files.docx(f"<w:p>{markup}</w:p>")).text == text

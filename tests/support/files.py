@@ -149,7 +149,10 @@ def epub(title, *chapters, encrypted=""):
             "META-INF/encryption.xml": f'<e><CipherReference URI="{encrypted}"/></e>',
             "book/p.opf": f"<package><title>{title}</title>{items}{spine}</package>",
         }
-        | {f"book/c{n}.xhtml": f"<html><title/><p>{chapters[n]}</p></html>" for n in numbers}
+        | {
+            f"book/c{n}.xhtml": f"<html><title/><p>{c}</p></html>" if isinstance(c, str) else c
+            for n, c in enumerate(chapters)
+        }
     )
 
 

@@ -2,35 +2,36 @@
 
 import posixpath
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from html import escape
 from typing import IO
 from urllib.parse import unquote
 from zipfile import ZipFile
 
 from lxml import etree
 from python_calamine import CalamineError, CalamineWorkbook
+from w3lib.encoding import html_to_unicode
 
 from crawler.errors import Refused
-from crawler.phrases.notation import word_set
+from crawler.reading.documents.paragraphs import paragraphs_of
 from crawler.reading.documents.values import FileText
 from crawler.reading.html import parse_page, visible_text
 
 PART_BYTES = 256 << 20  # parsed, one of this size is far past a parser's memory
+CAPTION = 100  # characters: the most that a heading and a page number put beside a page's picture
+PRINTED_PAGE = 2000  # characters, about
 
 _OPEN_XML = "application/vnd.openxmlformats-officedocument"
 _WORD_PART = re.compile(r"word/(document\d*|footnotes|endnotes)\.xml")
 _SLIDE = re.compile(r"ppt/(slides|notesSlides)/\w+?(\d+)\.xml")
 _ENCRYPTION = "META-INF/encryption.xml"
-_EMPTY_TAG = re.compile(rb"<([a-zA-Z][\w:-]*)(\s[^<>]*)?/>")
+_EMPTY_TAG = re.compile(r"<([a-zA-Z][\w:-]*)(\s[^<>]*)?/>")
+_CDATA = re.compile(r"<!\[CDATA\[(.*?)\]\]>", re.DOTALL)
+_SVG_TAG = re.compile(r"(</?)(?:svg:)?(svg|text|image|title|style|desc|metadata)(?=[\s>])")
+_SVG_AS_HTML = {"svg": "div", "text": "div", "image": "img", "desc": "rp", "metadata": "rp"}
+_SVG_LINE = re.compile(r"(?=<(?:svg:)?tspan\b[^<>]*\sd?y=)")
 _NOT_XML = re.compile("[\0-\x08\x0b-\x1f\ufffe\uffff]")
 _PARSER = etree.XMLParser(resolve_entities=False, no_network=True, huge_tree=True)
-_SPACES = {"tab": "\t", "br": "\n", "cr": "\n", "s": " ", "line-break": "\n", "noBreakHyphen": "-"}
-# Deleted and moved words, field codes, a footnote's number, a drawing's measures and bytes, and a
-# second copy for older programs.
-_UNSEEN = word_set(
-    "del moveFrom tracked-changes instrText fld note-citation posOffset align pPr binary-data "
-    "Fallback"
-)
 
 
 def read_package(file: IO[bytes], read_part: Callable[[ZipFile, str], str]) -> FileText | None:
@@ -39,7 +40,7 @@ def read_package(file: IO[bytes], read_part: Callable[[ZipFile, str], str]) -> F
         names = archive.namelist()
         kind = _bytes(archive, "mimetype").decode("latin-1").strip() if "mimetype" in names else ""
         if "epub" in kind:
-            return _file_text(*_read_epub(archive), kind)
+            return _read_epub(archive, kind)
         described = [name for name in ("docProps/core.xml", "meta.xml") if name in names]
         title = "".join(_xml(archive, name).findtext(".//{*}title") or "" for name in described)
         if "spreadsheet" in kind or any(name.startswith("xl/workbook.") for name in names):
@@ -54,8 +55,7 @@ def read_package(file: IO[bytes], read_part: Callable[[ZipFile, str], str]) -> F
         else:
             return None
         roots = (_with_inserted_files(archive, name, read_part) for name in parts)
-        text = "".join(piece for root in roots for piece in _pieces(root, False))
-        return _file_text(title, re.sub(r"\s*\n\s*", "\n", text).strip(), kind)
+        return _file_text(title, paragraphs_of(roots), kind)
 
 
 def read_old_spreadsheet(file: IO[bytes]) -> FileText | None:
@@ -101,23 +101,7 @@ def _with_inserted_files(
     return root
 
 
-def _pieces(element: etree._Element, in_paragraph: bool) -> Iterator[str]:
-    """Both families of formats call a paragraph `p`, and keep all that a reader sees in those."""
-    name = str(element.tag).rpartition("}")[2]
-    if name in _UNSEEN or not isinstance(element.tag, str):
-        return
-    is_paragraph = name in ("p", "h")
-    # Word has its words in `t` alone, and any space between other tags is only layout.
-    has_words = name == "t" or ((in_paragraph or is_paragraph) and "opendocument" in element.tag)
-    yield "\n" if is_paragraph else _SPACES.get(name, "")
-    yield (element.text or "") if has_words else ""
-    for child in element:
-        yield from _pieces(child, in_paragraph or is_paragraph)
-        yield (child.tail or "") if has_words else ""
-    yield "\n" * is_paragraph
-
-
-def _read_epub(archive: ZipFile) -> tuple[str, str]:
+def _read_epub(archive: ZipFile, media_type: str) -> FileText:
     path = next(_xml(archive, "META-INF/container.xml").iter("{*}rootfile")).get("full-path", "")
     package = _xml(archive, path)
     places = {item.get("id"): unquote(item.get("href", "")) for item in package.iter("{*}item")}
@@ -125,15 +109,35 @@ def _read_epub(archive: ZipFile) -> tuple[str, str]:
     if _ENCRYPTION in archive.namelist():  # an open book may list its fonts there
         ciphers = _xml(archive, _ENCRYPTION).iter("{*}CipherReference")
         locked = {unquote(cipher.get("URI", "")) for cipher in ciphers}
-    chapters = []
+    chapters, pictures = [], 0
     for entry in package.iter("{*}itemref"):
         name = posixpath.join(posixpath.dirname(path), places[entry.get("idref")])
         if (name := posixpath.normpath(name)) in locked:
             raise ValueError("a chapter is encrypted")
-        # To an HTML parser, XHTML's empty <title/> or <audio/> would hold the rest of the chapter.
-        markup = _EMPTY_TAG.sub(rb"<\1\2></\1>", _bytes(archive, name))
-        chapters.append(visible_text(parse_page(markup, "text/html; charset=utf-8", "").body))
-    return package.findtext(".//{*}title") or "", "\n".join(filter(None, chapters))
+        text, shown = _read_chapter(_bytes(archive, name))
+        chapters.append(text)
+        pictures += shown if len(text) <= CAPTION * shown else 0
+    text = "\n".join(filter(None, chapters))
+    read = _file_text(package.findtext(".//{*}title") or "", text, media_type)
+    # A book of text also has a cover, and may have plates, but fewer than it has pages.
+    if pictures > (1 + len(text) / PRINTED_PAGE if len(text) > CAPTION else 0):
+        read.left_out.append(f"it has pages that are pictures ({pictures:,}), which are not read")
+    return read
+
+
+def _read_chapter(data: bytes) -> tuple[str, int]:
+    """Returns the text of XHTML or SVG, and the number of its pictures."""
+    try:
+        markup = data.decode("utf-8-sig")  # a converted book may still declare its old encoding
+    except UnicodeDecodeError:
+        markup = html_to_unicode(None, data)[1]
+    markup = _CDATA.sub(lambda section: escape(section[1]), markup)
+    # To an HTML parser, XHTML's empty <title/> or <audio/> would hold the rest of the chapter.
+    markup = _EMPTY_TAG.sub(r"<\1\2></\1>", markup)
+    # On a web page SVG is an icon, and is skipped. In a book it may be a page.
+    markup = _SVG_TAG.sub(lambda tag: tag[1] + _SVG_AS_HTML.get(tag[2], tag[2]), markup)
+    body = parse_page(_SVG_LINE.sub(" ", markup).encode(), "text/html; charset=utf-8", "").body
+    return visible_text(body), len(body.css("img"))
 
 
 def _cells(file: IO[bytes]) -> str:

@@ -13,9 +13,14 @@ from crawler.reading.documents.values import FileText
 from crawler.reading.file_types import RTF
 
 # The library keeps the deleted words of tracked changes, but says which words are struck out. So
-# the deleted ones, and no others, are struck out first. It also reads a text box's second copy.
-_RTF_WORD = re.compile(rb"\\\\|\\(deleted|striked?|shprslt)(?![a-zA-Z])")
+# the deleted ones, and no others, are struck out first. It also reads a text box's second copy,
+# and of a text in two forms (\upr) the one without Unicode (\ud). A paragraph's number it reads
+# as it is shown only in a group that it does not know.
+_RTF_WORD = re.compile(
+    rb"\\\\|\\(deleted|striked?|shprslt|listtext|pntext|upr|\*\s*\\ud)(?![a-zA-Z])((?<=upr)\s*\{)?"
+)
 _REPLACED = {b"deleted": rb"\strike", b"shprslt": rb"\*\skipped"}
+_BULLET = re.compile(r"^[·\uf000-\uf0ff]\s")  # a letter of a font of symbols
 
 # From [MS-DOC], the specification of Word's format.
 _FLAGS_AT, _HAS_TABLE_1, _FORMATS_AT, _PAGE_BYTES = 0x0A, 0x200, 0xFA, 512
@@ -25,6 +30,8 @@ _OPERAND_BYTES = (1, 1, 2, 4, 2, 2, None, 3)  # by a property's top bits; None: 
 
 def read_rtf(data: bytes) -> FileText:
     def replaced(word: re.Match[bytes]) -> bytes:
+        if word[2]:
+            return rb"{\*\skipped "
         return _REPLACED.get(word[1], rb"\skipped") if word[1] else word[0]
 
     return _read(_RTF_WORD.sub(replaced, data), RTF, keeps_struck=False)
@@ -41,7 +48,7 @@ def read_word_or_slides(data: bytes) -> FileText | None:
 def _read(data: bytes, media_type: str, keeps_struck: bool) -> FileText:
     document = to_document(data, "rtf" if media_type == RTF else None)
     blocks = [*document.blocks, *(block for note in document.notes for block in note.blocks)]
-    lines = (line.replace("\0", "").strip() for line in _lines(blocks, keeps_struck))
+    lines = (_BULLET.sub("", x.replace("\0", "")).strip() for x in _lines(blocks, keeps_struck))
     text = "\n".join(filter(None, lines))
     return FileText(media_type, parts=[text], is_scan=not text)
 
