@@ -1,16 +1,19 @@
 """Tells a file's type: before a request by its name, and afterwards by its first bytes."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from email.message import Message
 from mimetypes import MimeTypes
 from urllib.parse import unquote
+
+from w3lib.encoding import html_to_unicode
 
 from crawler.messages import FILE_BYTES, PAGE_BYTES, PART_BYTES
 from crawler.phrases.notation import word_set
 
 PDF, RTF, ZIP, OLE = (f"application/{name}" for name in ("pdf", "rtf", "zip", "x-ole-storage"))
 FILES = (PDF, RTF, ZIP, OLE)  # the containers that are read
+MAIL = "message/rfc822"
 UNKNOWN = "application/octet-stream"
 WEB_PAGES = ("text/html", "application/xhtml+xml")
 
@@ -29,6 +32,13 @@ BINARY_TEXTS = word_set("pdf docx docm odt epub xlsx xlsm xlsb ods pptx odp")
 ARCHIVE_BYTES = 64 << 20  # of a ZIP that begins with a document
 MESSAGE_BYTES = 2000  # more than an error message takes; a longer text may be a misnamed document
 
+# Documents that no link is followed for, but that an archive may hold. Some cannot be read.
+_PACKED_TEXTS = word_set(
+    "html htm xhtml zip eml mht mhtml rst adoc markdown msg mbox wpd wps wri sxw pages xps oxps chm"
+)
+_MEDIA = ("image/", "audio/", "video/", "font/")
+_OTHER_DATA = word_set("ai eps db jar kmz whl apk msi dll")  # that start as a document does
+
 _NAME = re.compile(r"[^/=&?;]+\.(\w{2,7})(?=$|[&?;]|/(?:download|content)\b)")
 _MEDIA_TYPE = re.compile(r"\s*([\w.+-]+/[\w.+-]+)", re.ASCII)
 _UNTOLD = re.compile(r"octet-stream|download|binary|unknown")
@@ -39,6 +49,14 @@ _OFFICE_PART = re.compile(
 _ZIP_ENTRY = re.compile(rb"PK\x03\x04.{22}(..)..", re.DOTALL)  # with the length of its name
 # What comes with data or with a program, and what a desktop leaves in a folder.
 _ASIDE = re.compile(r"(?:^|/)(?:read_?me|licen[cs]e|copying|\.|__MACOSX/)|/$", re.IGNORECASE)
+_LITTER = re.compile(r"(?:^|/)(?:\._|~\$)[^/]*$|/$")
+_EXTENSION = re.compile(r"\.[a-z]\w{0,9}$", re.IGNORECASE)  # "Smith v. Jones" has none
+_UNREAD_START = re.compile(rb"%!PS|\xffWPC|AT&TFORM")  # PostScript, WordPerfect and DjVu
+_MAIL_START = re.compile(
+    rb"(?=[\w-]+:)(?:[^\r\n]+\r?\n){0,200}?(?:mime-version|message-id):", re.IGNORECASE
+)
+# A paragraph, or more words in a row than a name has, also in the scripts that have no spaces.
+_PROSE = re.compile(r"</p>|\b(?:[^\W\d_]++[,;]?\s){7}|[\u0e00-\u0eff\u3040-\u9fff]{15}")
 _SIGNATURES = {b"{\\rtf": RTF, b"PK\3\4": ZIP, b"\xd0\xcf\x11\xe0": OLE}
 _PDF_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*%PDF-")
 _HTML_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:!doctype html|html)", re.IGNORECASE)
@@ -65,8 +83,29 @@ def is_data_name(name: str) -> bool:
 
 def is_document_name(name: str) -> bool:
     """Returns whether a file of this name is read, where a ZIP or a PDF holds it."""
-    is_litter = name.rpartition("/")[2].startswith(("._", "~$"))
-    return extension(name) in {*TEXTS, "html", "htm", "xhtml", "zip"} and not is_litter
+    return extension(name) in TEXTS | _PACKED_TEXTS and not _LITTER.search(name)
+
+
+def may_be_a_document(name: str, start: Callable[[], bytes]) -> bool:
+    """Returns whether to read a file within a file. `start` gives its first bytes, if needed."""
+    if is_document_name(name):
+        return True
+    is_data = extension(name) in (DATA | _OTHER_DATA) - {"dat", "bin"}  # those two say nothing
+    if is_data or _LITTER.search(name) or (type_by_name(name) or "").startswith(_MEDIA):
+        return False
+    media_type = media_type_of(first := start(), "")
+    if media_type == ZIP:
+        return bool(_OFFICE_PART.search(first)) or begins_with_a_document(first)
+    if media_type in (*FILES, *WEB_PAGES) or _UNREAD_START.match(first) or is_mail(first):
+        return True
+    is_untyped = extension(name) == "xml" or not _EXTENSION.search(name)
+    is_plain = is_untyped and is_text(media_type) and not _ASIDE.search(name)
+    return is_plain and bool(_PROSE.search(html_to_unicode(None, first)[1]))
+
+
+def is_mail(start: bytes) -> bool:
+    """Returns whether it starts as an e-mail does, or a web page that is saved as MHT."""
+    return bool(_MAIL_START.match(start))
 
 
 def begins_with_a_document(start: bytes) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 import zipfile
+from email.message import EmailMessage
 
 import pytest
 import trio
@@ -10,7 +11,12 @@ from crawler.errors import Refused
 from crawler.harvest.ocr import read_by_ocr
 from crawler.messages import Response
 from crawler.reading.documents import DocumentSelectors, read_document
-from crawler.reading.documents.files import DOCUMENT_BYTES, MOST_DOCUMENTS
+from crawler.reading.documents.files import (
+    DOCUMENT_BYTES,
+    MOST_DOCUMENTS,
+    draw_scanned_page,
+    read_file,
+)
 from crawler.reading.documents.right_to_left import Glyph, in_reading_order
 from crawler.reading.file_types import size_limit
 from crawler.sandbox.tesseract import Tesseract
@@ -141,7 +147,7 @@ def test_what_an_archive_leaves_out_is_named():
         "a.pdf: it is damaged or locked; b.zip/c.zip/d.txt: it is packed more than 2 deep; "
         "e.ps: its format is not read"
     )
-    many = read(files.zipped({f"{n}.txt": "Moss" for n in range(MOST_DOCUMENTS + 9)}))
+    many = read(files.zipped({f"{n}.txt": f"Moss {n}" for n in range(MOST_DOCUMENTS + 9)}))
     assert many.text.count("Moss") == MOST_DOCUMENTS and many.unread.endswith("and 4 more")
 
 
@@ -273,3 +279,56 @@ def formula(markup):
 )
 def test_words_markup_joins_no_words_and_makes_no_numbers(markup, text):
     assert read(files.docx(f"<w:p>{markup}</w:p>")).text == text
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "text"),
+    [
+        ("JUDGMENT", files.pdf("Moss"), "Moss"),
+        ("a.bin", files.docx("<w:p><w:t>Moss</w:t></w:p>"), "Moss"),
+        ("Smith v. Jones", PROSE, PROSE.strip()),
+        ("a.eml", "Subject: Moss\n\nFern", "Subject: Moss\nFern"),
+        ("1", "Message-ID: <x@y>\r\nSubject: Moss\r\n\r\nFern", "Subject: Moss\nFern"),
+        ("a.doc", "MIME-Version: 1.0\nContent-Type: text/html\n\n<p>Moss", "Moss"),
+        ("a.md", "Court: High\nSubject: Moss", "Court: High\nSubject: Moss"),
+        ("a.xml", f"<a><title>Moss</title><b>{PROSE}</b></a>", f"Moss\n{PROSE.strip()}"),
+    ],
+    ids=["pdf", "docx", "text", "eml", "mail", "mht", "no mail", "xml"],
+)
+def test_a_document_in_a_zip_is_known_by_its_first_bytes(name, content, text):
+    found = read(files.zipped({name: content}))
+    assert (found.text, found.unread) == (f"{name}\n\n{text}", None)
+
+
+def test_a_zip_names_the_documents_that_it_cannot_read_and_nothing_else():
+    other = files.compound({"Other": b"data"})
+    data = {
+        "a.xml": "<a><b>1</b></a>",
+        "b.py": PROSE,
+        "LICENSE": PROSE,
+        "c": b"\x89PNG\0",
+        "d/": "",
+    }
+    found = read(files.zipped(data | {"Thumbs.db": other, "e.msg": other, "f": b"\xffWPC\0"}))
+    assert found.text is None
+    assert found.unread == "e.msg: its format is not read; f: its format is not read"
+
+
+def test_the_files_of_an_e_mail_are_read():
+    message = EmailMessage()
+    message.set_content("Moss")
+    message.add_alternative("<p>Moss</p>", "html")
+    message.add_attachment(files.pdf(PROSE, None), "application", "pdf", filename="b.pdf")
+    found = read_file(body := files.zipped({"a.eml": message.as_bytes()}), None, "")
+    assert found.text == f"a.eml\n\nMoss\n\nb.pdf\n\n{PROSE.strip()}"
+    assert draw_scanned_page(body, None, "", *found.scanned_pages).startswith(b"P5")
+
+
+def test_one_text_in_two_formats_is_held_once():
+    word = files.docx("<w:p><w:t>Moss and fern</w:t></w:p>")
+    both = {"a.docx": word, "a.pdf": files.pdf("Moss\nand fern"), "b.txt": "Moss and ivy"}
+    assert (
+        read(files.zipped(both)).text == "a.docx\n\nMoss and fern\n\na.pdf\n\nb.txt\n\nMoss and ivy"
+    )
+    scans = files.zipped(dict.fromkeys(["a.pdf", "b.pdf"], files.pdf(None)))
+    assert len(read_file(scans, None, "").scanned_pages) == 2

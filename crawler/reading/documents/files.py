@@ -2,41 +2,49 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from email import message_from_bytes, policy
 from functools import partial
 from io import BytesIO
-from itertools import islice
+from itertools import islice, starmap
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
 from zipfile import ZipFile, ZipInfo
 
 from w3lib.encoding import html_to_unicode
 
 from crawler.errors import Refused
 from crawler.messages import PAGE_BYTES
-from crawler.reading.documents import office, pdf
+from crawler.reading.documents import mail, office, pdf
 from crawler.reading.documents.values import FileText, ScannedPage
 from crawler.reading.file_types import (
     FILES,
+    MAIL,
     OLE,
     PDF,
     RTF,
     WEB_PAGES,
     ZIP,
-    is_document_name,
+    is_mail,
     is_text,
+    may_be_a_document,
     media_type_of,
     type_by_name,
 )
 from crawler.reading.html import parse_page, visible_text
+from crawler.reading.xml import parse_xml
 
 # For one file and all that it holds. They keep it within a parser's time and memory.
 MOST_DOCUMENTS = 500
 MOST_DEPTH = 2  # such as a ZIP within a ZIP
 DOCUMENT_BYTES = 64 << 20
 UNPACKED_BYTES = 256 << 20
+START_BYTES = 16 << 10  # that tell whether a file is a document, where its name does not
 
-Member = tuple[str, int, Callable[[], bytes]]  # its name, its size if known, and what unpacks it
+
+class Member(NamedTuple):
+    name: str
+    size: int  # 0 if it is not known
+    unpack: Callable[[], bytes]
+    start: Callable[[], bytes]
 
 
 def read_file(body: bytes, path: str | None, url: str) -> FileText:
@@ -49,8 +57,7 @@ def draw_scanned_page(body: bytes, path: str | None, url: str, page: ScannedPage
     with _opened(body, path, url) as file:
         for place in page.within:
             members = _members(file, media_type_of(body, ""), None)
-            _, _, unpack = next(islice(members, place, None))
-            file = BytesIO(body := unpack())
+            file = BytesIO(body := next(islice(members, place, None)).unpack())
         return pdf.draw_page(file, page)
 
 
@@ -76,6 +83,8 @@ class _Reading:
             read = pdf.read_pdf(file, within)
         elif media_type == ZIP:
             read = office.read_package(file, partial(self._inserted, within)) or FileText(ZIP)
+        elif media_type == MAIL:
+            read = mail.read_mail(file.read())
         else:
             from crawler.reading.documents import old_office  # slow to import, and seldom needed
 
@@ -83,17 +92,18 @@ class _Reading:
                 return old_office.read_rtf(file.read())
             read_as_such = old_office.read_word_or_slides(file.read())
             return read_as_such or office.read_old_spreadsheet(file) or FileText(OLE)
-        if read.media_type in (PDF, ZIP):
+        if read.media_type in (PDF, ZIP, MAIL):
             self._add_members(read, file, within)
         return read
 
     def _add_members(self, read: FileText, file: IO[bytes], within: tuple[int, ...]) -> None:
         has_typed_text = bool(read.text) and not read.is_scan
         members = _members(file, read.media_type, read.pages_with_files)
-        for place, (name, size, unpack) in enumerate(members):
-            if not is_document_name(name):
-                continue
+        held: set[int] = set()
+        for place, (name, size, unpack, start) in enumerate(members):
             try:
+                if not may_be_a_document(name, start):
+                    continue
                 inner = self._member(name, size, unpack, (*within, place))
             except MemoryError:
                 raise
@@ -102,7 +112,10 @@ class _Reading:
                 read.left_out.append(f"{name[:200]}: {cause}")
                 continue
             if inner.text or inner.scanned_pages:
-                read.parts += [name, *inner.parts]
+                words = hash(" ".join(inner.text.split()))
+                is_copy = words in held and not inner.scanned_pages  # scans may share a stamp
+                read.parts += [name] if is_copy else [name, *inner.parts]
+                held.add(words)
                 read.title = read.title or inner.title
             elif inner.is_scan:
                 read.left_out.append(f"{name[:200]}: it has no text")
@@ -122,8 +135,10 @@ class _Reading:
         self._check_size(len(data := unpack()))
         self._unpacked += len(data)
         media_type = media_type_of(data[:2048], type_by_name(name) or "")
+        if media_type not in FILES and is_mail(data[:START_BYTES]):
+            media_type = MAIL
         before = self._characters
-        if media_type in FILES:
+        if media_type in (*FILES, MAIL):
             read = self.read(BytesIO(data), media_type, within)
         else:
             read = FileText(media_type, parts=[_plain_text(data, media_type)])
@@ -142,37 +157,41 @@ class _Reading:
 
     def _inserted(self, within: tuple[int, ...], archive: ZipFile, name: str) -> str:
         """Returns the text of a file that a DOCX shows as a part of its own."""
-        _, size, unpack = _zipped(archive, archive.getinfo(name))
+        _, size, unpack, _ = _zipped(archive, archive.getinfo(name))
         return self._member(name, size, unpack, (*within, 0)).text
 
 
 def _members(file: IO[bytes], media_type: str, pages: list[int] | None) -> Iterator[Member]:
     if media_type == PDF:
-        yield from ((name, 0, unpack) for name, unpack in pdf.embedded_files(file, pages))
-        return
-    with ZipFile(file) as archive:
-        yield from (_zipped(archive, entry) for entry in archive.infolist())
+        yield from starmap(_attached, pdf.embedded_files(file, pages))
+    elif media_type == ZIP:
+        with ZipFile(file) as archive:
+            yield from (_zipped(archive, entry) for entry in archive.infolist())
+    else:
+        file.seek(0)
+        for name, content in mail.attached_files(file.read()):
+            yield _attached(name, partial(bytes, content))
+
+
+def _attached(name: str, unpack: Callable[[], bytes]) -> Member:
+    return Member(name, 0, unpack, lambda: unpack()[:START_BYTES])
 
 
 def _zipped(archive: ZipFile, entry: ZipInfo) -> Member:
-    def unpack() -> bytes:
+    def unpack(most: int = entry.file_size + 1) -> bytes:
         with archive.open(entry) as packed:
-            return packed.read(entry.file_size + 1)  # with no size, a false one bounds nothing
+            return packed.read(most)  # with no size, a false one bounds nothing
 
-    return entry.filename, entry.file_size, unpack
+    return Member(entry.filename, entry.file_size, unpack, partial(unpack, START_BYTES))
 
 
 def _plain_text(data: bytes, media_type: str) -> str:
-    if data[:13].lower() == b"mime-version:" or media_type == "message/rfc822":  # MHT
-        body = message_from_bytes(data, policy=policy.default).get_body(("html", "plain"))
-        if body is not None and isinstance(content := body.get_payload(decode=True), bytes):
-            return _shown(content, body.get_content_type(), body.get("content-type", ""))
     if not is_text(media_type_of(data[:2048], "")) or data.startswith(b"%!PS"):
         raise Refused("its format is not read")
-    return _shown(data, media_type, media_type)
-
-
-def _shown(data: bytes, media_type: str, content_type: str) -> str:
-    if media_type in WEB_PAGES or data.startswith(b"<?xml"):
-        return visible_text(parse_page(data, content_type, "").body)
-    return html_to_unicode(content_type, data)[1].replace("\r\n", "\n").strip()
+    is_xml = data.startswith(b"<?xml") or media_type.endswith("/xml")
+    root = parse_xml(data) if is_xml else None
+    if root is not None and not str(root.tag).endswith("html") and media_type not in WEB_PAGES:
+        return "\n".join(filter(None, (part.strip() for part in root.itertext())))
+    if is_xml or media_type in WEB_PAGES:
+        return visible_text(parse_page(data, media_type, "").body)
+    return html_to_unicode(media_type, data)[1].replace("\r\n", "\n").strip()

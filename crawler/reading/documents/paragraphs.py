@@ -72,7 +72,9 @@ def _formula(element: etree._Element) -> str:
     name = etree.QName(element).localname
     if name in _UNSEEN or name == "t":
         return (element.text or "") if name == "t" else ""
-    parts = [_formula(child) for child in element.iterchildren("{*}*") if child.tag[-2:] != "Pr"]
+    parts = [
+        _formula(child) for child in element.iterchildren("{*}*") if str(child.tag)[-2:] != "Pr"
+    ]
     signs = {etree.QName(s).localname: "".join(s.values()) for s in element.iterfind("{*}*/{*}*")}
     text = "".join(parts).strip() if name in _OPERATORS else "".join(parts)
     if name in _OPERATORS:
