@@ -39,6 +39,8 @@ class Relisted:
         for at, hit in sorted(enumerate(hits), key=lambda pair: _updated(pair[1]), reverse=True):
             row = rows.get(hit.key)
             other = latest.get(hit.key) or row
+            if row and _brings_its_page(hit, row):
+                other = latest.get(hit.key)
             if other is None or hit.key_kind is not KeyKind.ID or not _are_copies(hit, other):
                 kept.add(at)
                 latest.setdefault(hit.key, hit)
@@ -109,6 +111,12 @@ def _are_copies(one: Record, other: Record) -> bool:
     if datetime.min not in (dates := {_updated(one), _updated(other)}) and len(dates) == 2:
         return True
     return (one.title, one.url) == (other.title, other.url)
+
+
+def _brings_its_page(hit: Hit, row: history.AnyRow) -> bool:
+    """Returns whether an entry that was stored as whole is now listed as a link to fetch."""
+    is_link = hit.content is Content.LINKED and row.state == DocumentState.INLINE
+    return is_link and _updated(hit) >= _updated(row)
 
 
 def _updated(entry: Record) -> datetime:

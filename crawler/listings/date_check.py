@@ -82,13 +82,13 @@ class DateCheck:
     def note_failure(self) -> None:
         self.tally.is_unusable = True
 
-    def end_list(self, total: int | None, doubt: str | None) -> list[str]:
-        """Queues the edges, if the list has any. Returns the gaps that are now known."""
+    def end_list(self, total: int | None, doubt: str | None, is_paged: bool) -> list[str]:
+        """Queues the edges, unless it is one short page. Returns the gaps that are now known."""
         tally, self.tally = self.tally, _Tally()
         self.length, self.span, self.total, self.doubt = tally.records, tally.span, total, doubt
         if tally.is_unusable:
             self.span = ("", "")
-        elif tally.settled > EDGE:
+        elif tally.settled > EDGE or (tally.settled and is_paged):
             until, before = _bound(tally.earliest, tally.settled, outward=-1)
             since, after = _bound(tally.latest, tally.settled, outward=1)
             self.windows = [Window(until=until, expected=before), Window(since, expected=after)]

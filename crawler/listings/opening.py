@@ -150,8 +150,6 @@ class _Opening:
             advice = "Harvest them as a source of their own, with that as `hits` under [results]"
             site.scope.leave_out(f"the records in `{path}`", advice)
         documents = await open_site(settings, self._web, site.to_json(), self._account)
-        if listing.kind is ListingKind.FEED and settings.results.inline is None:
-            await self._learn_if_it_has_texts(candidate, documents)
         length = len(candidate.file.entries)
         if listing.is_one_file and is_a_usual_limit(length):
             listing.cut_at = length if await self._sitemap_has_more(candidate, site) else None

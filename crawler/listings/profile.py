@@ -35,10 +35,11 @@ class ListingProfile:
     paging: PageParameter | None = None  # where it names no next page
     repeats_choices: bool = False  # with a token of OAI-PMH
     tokens_expire: bool = False  # soon, so that no document is fetched between two pages
-    # The links of records in OAI-PMH.
+    # The links of records in OAI-PMH, and of a feed's entries.
     pages_tried: int = 0
     pages_compared: int = 0  # those of them that came
     pages_have_more: bool = False
+    relations_are_pages: bool = False  # records name their own pages in `relation`
     prefixes: dict[str, bool] = field(default_factory=dict)  # of DOIs: whether they lead back
     other_hosts: list[str] = field(default_factory=list)  # to which they are not followed
     is_followed: bool = False  # False until records that were stored without that are read again

@@ -215,7 +215,7 @@ class ListingReader:
         is_main, place, file = self._is_main(places), places.pop(), loaded.file
         del self._loaded[place.request.url]
         place.pages += 1
-        place.records += len(file.entries) + len(file.deleted)
+        place.records += len(file.entries) + len(file.deleted) + file.partial
         place.size = place.size or place.records
         place.deleted += len(file.deleted)
         dates = self._start.dates
@@ -227,9 +227,11 @@ class ListingReader:
         elif goes_on and not self._profile.has_search:
             doubt = self._doubt(place, file, is_main)
             # A total may stop at the limit too.
-            is_counted = place.total == place.records and not is_a_usual_limit(place.records)
+            ends_with_full_page = place.pages > 1 and place.records == place.pages * place.size
+            is_round = is_a_usual_limit(place.records) or ends_with_full_page
+            is_counted = place.total == place.records and not is_round
             if dates and not is_counted:
-                self._note_gap(*dates.end_list(place.total, doubt))
+                self._note_gap(*dates.end_list(place.total, doubt, place.pages > 1))
             elif doubt:
                 self._note_gap(doubt)
         if places and places[-1] is self._start and (window := self._window):
@@ -241,7 +243,8 @@ class ListingReader:
         """Why a list that names no further page may still not be whole."""
         url, records = place.request.url[:200], place.records
         if place.total is not None and records <= place.total:  # a smaller one counts a page
-            if is_main or records == place.total:  # the strategy judges the main one's total
+            # The strategy judges the main one's total, which comes with its hits.
+            if (is_main and not last.partial) or records == place.total:
                 return None
             return f"{url} ends after {records:,} of {place.total:,}"
         is_oai = self._profile.kind is ListingKind.OAI

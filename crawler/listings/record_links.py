@@ -1,4 +1,4 @@
-"""Decides which records of OAI-PMH are only the cover of a page or a file, and of which."""
+"""Decides which records of OAI-PMH or a feed are only the cover of a page or a file."""
 
 import re
 from collections import Counter
@@ -7,11 +7,12 @@ from contextlib import suppress
 from dataclasses import replace
 
 from crawler.errors import Trouble
-from crawler.listings.profile import ListingProfile
+from crawler.listings.profile import ListingKind, ListingProfile
 from crawler.reading.file_links import is_same_site
 from crawler.reading.file_types import TEXTS, extension, file_name
 from crawler.reading.html import host_of
 from crawler.reading.listing_formats import oai
+from crawler.reading.listing_formats.feeds import is_teaser
 from crawler.reading.terms import split_words
 from crawler.search.fetching.whole_texts import PAGES_COMPARED, holds_whole_text
 from crawler.source import Content, Document, FileLink, Hit, Source, can_be_fetched
@@ -26,11 +27,11 @@ _PREFIX = re.compile(r"https?://[^/]+/(?:[0-9][0-9.]*/|ark:/?\w+/|urn:nbn:)")  #
 
 
 class RecordLinks:
-    """Only the repository's own pages are followed, and only once one has more than its record."""
+    """Only the site's own pages are added, and only once one has more than its record."""
 
     def __init__(self, profile: ListingProfile, documents: Source, follows_all: bool) -> None:
         self._profile, self._documents, self._follows_all = profile, documents, follows_all
-        self._uncompared = 0
+        self._is_feed, self._uncompared = profile.kind is ListingKind.FEED, 0
 
     @property
     def has_spared(self) -> bool:
@@ -39,25 +40,58 @@ class RecordLinks:
 
     @property
     def pages_fail(self) -> bool:
-        return bool(self._profile.pages_tried) and not self._profile.pages_compared
+        """Whether records of OAI-PMH are stored as snippets, since no page came."""
+        profile = self._profile
+        return bool(profile.pages_tried) and not (profile.pages_compared or self._is_feed)
 
     async def followed(self, records: Sequence[Hit], is_last: bool) -> tuple[Hit, ...]:
         """Returns the records of one page of the list, as hits to fetch where that brings more."""
-        named = [list(filter(can_be_fetched, oai.addresses_in(hit.fields))) for hit in records]
-        uses = Counter(url for urls in named for url in urls)
-        named = [[url for url in urls if uses[url] <= MOST_SHARING] for urls in named]
-        await self._test_prefix(named)
-        hits = list(map(self._as_cover, records, named))
+        hits = self._entry_covers(records) if self._is_feed else await self._covers(records)
         if self._follows_all or self._profile.pages_have_more:
             return tuple(hits)
         pairs = enumerate(zip(records, hits, strict=True))
-        whole = [at for at, (record, hit) in pairs if _may_be_whole(record, hit)]
-        await self._compare([hits[at] for at in whole], is_last)
-        if not self._profile.pages_have_more:
-            content = Content.INLINE if self._profile.pages_compared else Content.SNIPPET
-            for at in whole:
-                hits[at] = replace(hits[at], content=content)
+        whole = [at for at, (record, hit) in pairs if self._may_be_whole(record, hit)]
+        await self._compare([(records[at], hits[at]) for at in whole], is_last)
+        for at in () if self._profile.pages_have_more else whole:
+            unproven = records[at].content if self._is_feed else Content.SNIPPET
+            content = Content.INLINE if self._profile.pages_compared else unproven
+            hits[at] = replace(hits[at], content=content)
         return tuple(hits)
+
+    def as_stored(self, record: Hit) -> Hit:
+        """Returns a summary as whole, if the pages that were compared added nothing."""
+        is_spared = self._profile.pages_compared and not self._profile.pages_have_more
+        is_whole = is_spared and self._may_be_whole(record, record)
+        return replace(record, content=Content.INLINE) if is_whole else record
+
+    def _may_be_whole(self, record: Hit, cover: Hit) -> bool:
+        has_file = cover.files or file_name(cover.url or "")
+        is_cut = is_teaser(record.text) if self._is_feed else record.content is not Content.INLINE
+        return bool(record.text and cover.content is Content.LINKED and not (is_cut or has_file))
+
+    def _entry_covers(self, entries: Sequence[Hit]) -> list[Hit]:
+        """Returns a feed's entries as links, also those with content and a page of their own."""
+        pages = _unshared([[(entry.url or "").partition("#")[0]] for entry in entries])
+        return [
+            replace(entry, content=Content.LINKED)
+            if own and self._is_own(own[0]) and not (entry.files or file_name(own[0]))
+            else entry
+            for entry, own in zip(entries, pages, strict=True)
+        ]
+
+    async def _covers(self, records: Sequence[Hit]) -> list[Hit]:
+        """Returns records of OAI-PMH as links to their pages, where those are the repository's."""
+        named = _unshared([oai.addresses_in(hit.fields) for hit in records])
+        await self._test_prefix(named)
+        related = _unshared([oai.addresses_in(hit.fields, "relation") for hit in records])
+        related = [list(filter(self._is_own, urls)) for urls in related]
+        # A relation that few records have is another work. One that most have is their own page.
+        count = sum(map(bool, related))
+        self._profile.relations_are_pages |= count > MOST_SHARING and 2 * count >= len(records)
+        for urls, others in zip(named, related, strict=True):
+            if self._profile.relations_are_pages and not any(map(self._is_own, urls)):
+                urls += others
+        return list(map(self._as_cover, records, named))
 
     def _as_cover(self, record: Hit, named: list[str]) -> Hit:
         own = sorted(filter(self._is_own, named), key=self._detour)
@@ -104,32 +138,40 @@ class RecordLinks:
             else:
                 known[prefix] = False
 
-    async def _compare(self, hits: list[Hit], is_last: bool) -> None:
-        """Fetches a sample of their pages, and notes if one has more than its record."""
+    async def _compare(self, hits: list[tuple[Hit, Hit]], is_last: bool) -> None:
+        """Fetches a sample of the pages of (record, cover), and notes if one has more."""
         profile, failures = self._profile, 0
         due, self._uncompared = divmod(self._uncompared + len(hits), SPOT_CHECK)
         lacking = FIRST_COMPARED - profile.pages_compared
         due = max(due, lacking if is_last else min(lacking, PAGES_COMPARED))  # spread over the list
-        longest_first = sorted(hits, key=lambda hit: -len(hit.text))
-        for hit in longest_first[:: max(1, len(hits) // due)][:due] if due else ():
+        longest_first = sorted(hits, key=lambda pair: -len(pair[0].text))
+        for record, hit in longest_first[:: max(1, len(hits) // due)][:due] if due else ():
             page, profile.pages_tried = None, profile.pages_tried + 1
             with suppress(Trouble):
                 page = await self._documents.fetch_document(hit.url or "", None, None, hit.title)
             if isinstance(page, Document):
                 profile.pages_compared += 1
                 words = set(split_words(page.text or ""))
-                is_whole = not page.files and holds_whole_text(hit.title, hit.text, words)
-                profile.pages_have_more = not is_whole
+                is_whole = holds_whole_text(hit.title, hit.text, words)
+                if self._is_feed and record.content is Content.INLINE:
+                    is_whole |= not _is_part(hit.text, page.text or "")
+                profile.pages_have_more = bool(page.files) or not is_whole
             else:
                 failures += 1
             if profile.pages_have_more or failures == MOST_FAILURES:
                 return
 
 
-def _may_be_whole(record: Hit, cover: Hit) -> bool:
-    has_file = cover.files or file_name(cover.url or "")
-    is_uncut = record.text and record.content is Content.INLINE
-    return bool(is_uncut and cover.content is Content.LINKED and not has_file)
+def _is_part(content: str, page: str) -> bool:
+    """Returns whether the page is longer and has most of its words, as a sign-in page has not."""
+    words = set(split_words(content))
+    return len(page) > len(content) and 2 * len(words.intersection(split_words(page))) >= len(words)
+
+
+def _unshared(named: list[list[str]]) -> list[list[str]]:
+    """Returns each record's links that can be fetched, less those that are a collection's."""
+    uses = Counter(url for urls in named for url in urls)
+    return [[u for u in urls if can_be_fetched(u) and uses[u] <= MOST_SHARING] for urls in named]
 
 
 def _prefix_of(url: str) -> str:

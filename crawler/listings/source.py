@@ -32,8 +32,12 @@ class ListingSource:
         self._reader = ListingReader(listing, self._files)
         chosen, self._links = settings.results, None
         is_inline = bool(chosen.text) if chosen.inline is None else chosen.inline
+        is_feed = listing.kind is ListingKind.FEED and not listing.has_search
+        names_text = chosen.text or settings.document.text or settings.document.fields
         if self._is_repository and not (is_inline or chosen.link or settings.document.url):
             self._links = RecordLinks(listing, search, follows_all=chosen.inline is False)
+        elif is_feed and chosen.inline is None and not names_text:
+            self._links = RecordLinks(listing, search, follows_all=False)
         self.opening_pages = list(search.opening_pages)
         self._ahead: dict[int, ResultPage] = {}  # read to open it, and not yet asked for
         self._revision, self._last_saved = 0, listing.to_json()
@@ -188,5 +192,6 @@ class ListingSource:
         before, after = [
             self._files.hits(await read_file(listing.kind, layout, response)) for layout in layouts
         ]
+        after = list(map(self._links.as_stored, after)) if self._links else after
         keyed = before if len(before) == len(after) else after
         return [(old.key, new) for old, new in zip(keyed, after, strict=True)]

@@ -16,7 +16,10 @@ from crawler.source import FileLink, Promise
 
 _ACQUISITION = "http://opds-spec.org/acquisition"
 _FREE = (f"{_ACQUISITION}/open-access", _ACQUISITION)
-_MARKS = (b"opds-spec.org", b"enclosure")
+_MARKS = (b"opds-spec.org", b"enclosure", b'"publications"')
+_SHORT_RELATIONS = {"acquisition": _ACQUISITION, "download": _FREE[0]} | {
+    name: f"{_ACQUISITION}/{name}" for name in ("borrow", "buy", "preview", "subscribe")
+}  # of OPDS 2
 _BEST_FIRST = ("epub", "txt", "html", "pdf", "docx", "odt", "rtf")  # by how cleanly they are read
 _BY_TYPE = MimeTypes().types_map_inv[True]  # Python's own table, the same on every machine
 _EXTENSIONS = {
@@ -32,11 +35,11 @@ _EXTENSIONS = {
 
 
 def with_feed_files(entries: tuple[Entry, ...], response: Response) -> tuple[Entry, ...]:
-    """Returns them with their enclosures, or with one file of a publication's."""
+    """Returns them with their enclosures, or with a publication's files in one format."""
     if not any(mark in response.body for mark in _MARKS):
         return entries
     if format_of(response) == "json":
-        links = [json_links(entry.fields.get("links"), response.url) for entry in entries]
+        links = [_record_links(entry, response.url) for entry in entries]
     else:
         root = parse_xml(response.body)
         links = [links_in(e, response.url) for e in ([] if root is None else entries_in(root))]
@@ -58,6 +61,13 @@ def json_links(listed: Any, base: str) -> list[Link]:
     ]
 
 
+def _record_links(entry: Entry, base: str) -> list[Link]:
+    """Returns its links, with a publication's short relations written in full."""
+    short = _SHORT_RELATIONS if "metadata" in entry.fields else {}
+    links = json_links(entry.fields.get("links"), base)
+    return [replace(link, relation=short.get(link.relation, link.relation)) for link in links]
+
+
 def _is_indirect(link: dict[str, Any]) -> bool:
     properties = link.get("properties")
     return isinstance(properties, dict) and bool(properties.get("indirectAcquisition"))
@@ -69,11 +79,12 @@ def _with_files(entry: Entry, links: Sequence[Link]) -> Entry:
         enclosed = (_file(link) for link in links if link.relation == "enclosure")
         texts = tuple(file for file in enclosed if extension(file.name) in TEXTS)
         return replace(entry, files=tuple(dict.fromkeys(entry.files + texts)))
-    best = min(_free_files(links), key=_rank, default=None)
-    is_readable = best is not None and extension(best.name) in (*_BEST_FIRST, *TEXTS)
+    free = sorted(dict.fromkeys(_free_files(links)), key=_rank)
+    # Several files of one format may be volumes.
+    files = tuple(file for file in free if extension(file.name) == extension(free[0].name))
+    is_readable = bool(files) and extension(files[0].name) in (*_BEST_FIRST, *TEXTS)
     # The link that a layout has learned may be one that borrows or buys.
     pages = (link.url for link in links if link.relation == "alternate" and link.is_page)
-    files = (best,) if best else ()
     return replace(entry, url=next(pages, None), whole=is_readable, files=files, keyed_as=entry)
 
 

@@ -7,6 +7,8 @@ from typing import Any
 from crawler.reading.data import leaves, squeezed, strings
 
 _TAG = re.compile(r"</?([a-zA-Z][\w:]*)[^<>]*>")
+_MARKUP = re.compile(r"</[a-zA-Z][\w:]*>|<(?:br|p) ?/?>")
+_ENTITY = re.compile(r"&#?\w+;")
 _INLINE_TAGS = frozenset({"a", "b", "em", "i", "mark", "span", "strong", "sub", "sup", "u"})
 _ANCHOR = re.compile(r"""<a\s[^<>]*?(?<![\w-])href\s*=\s*["']?([^"'\s<>]+)""", re.IGNORECASE)
 _TEXT = "(text|body|content|description|abstract|summary)"
@@ -24,6 +26,13 @@ def text_of(value: Any, markup: bool = False) -> str:
     if markup:
         text = html.unescape(_TAG.sub(lambda tag: "" if tag[1] in _INLINE_TAGS else "\n", text))
     return text.strip()
+
+
+def without_markup(text: str) -> str:
+    """Returns a text that should be plain, where "a < b" means that, less any HTML put in it."""
+    unescaped = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
+    marked = next(filter(_MARKUP.search, (text, unescaped)), None)
+    return text_of(marked, markup=True) if marked else unescaped
 
 
 def anchor_in(value: Any) -> str | None:

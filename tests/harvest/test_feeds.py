@@ -223,3 +223,72 @@ def test_files_of_one_line_are_not_taken_for_one_page(harvest):
     with Library(12) as site:
         site.intercept = answer
         assert harvest(f"{site.url}list")["documents"] == 12
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("element", "longer", "fetched"),
+    [("summary", range(4, 13), 12), ("content", range(7, 13), 12), ("summary", (), 0)],
+)
+def test_a_sample_of_all_a_feeds_pages_shows_whether_they_have_more(
+    harvest, crawler, element, longer, fetched
+):
+    def answer(asked):
+        if not asked.path.startswith("/post/"):
+            return feed(asked)
+        n = int(asked.path[6:])
+        more = " ".join(f"more{n}x{k}" for k in range(60)) * (n in longer)
+        return Reply(f"<title>Post {n}</title><h1>Post {n}</h1><p>{site.books[n][1]} {more}")
+
+    with Library(12) as site:
+        posts = [
+            f'<id>urn:{n}</id><title>Post {n}</title><link href="/post/{n}"/>'
+            f"<{element}>{text}</{element}>"
+            for n, (_, text) in site.books.items()
+        ]
+        url = serve(site, atom(*posts[:3], head="{}"), atom(*posts[3:], head="{}"))
+        feed, site.intercept = site.intercept, answer
+        assert harvest(url)["documents"] == 12
+    assert len({asked.path for asked in site.asked_for("/post")}) == (fetched or 8)
+    rows = crawler.sql("SELECT content, text LIKE '%x59%' FROM documents")
+    assert sorted(rows) == [("whole", 0)] * (12 - len(longer)) + [("whole", 1)] * len(longer)
+
+
+@pytest.mark.parametrize(("end", "whole"), [("[…] Read on", False), ("… and so it ends.", True)])
+def test_content_that_breaks_off_before_a_link_is_not_whole(end, whole):
+    (entry,) = read(atom(f'<link href="1"/><content>It begins {end}</content>')).entries
+    assert entry.whole == whole
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("total", "stop"), [(3, "diminished"), (9, "stalled")])
+def test_a_partial_entry_is_read_from_its_full_entry_with_all_its_volumes(
+    harvest, crawler, total, stop
+):
+    def answer(asked):
+        if asked.path.startswith("/get/"):
+            return Reply(files.epub("Book", f"chapter{asked.path[5:]}"), kind=EPUB)
+        if asked.path.startswith("/entry/"):
+            n = asked.path[7:]
+            volumes = "".join(f'<link rel="{GET}" type="{EPUB}" href="/get/{n}{v}"/>' for v in "ab")
+            return xml(f'<entry xmlns="http://www.w3.org/2005/Atom">{partial(n)}{volumes}</entry>')
+        head = f"<totalResults>{total}</totalResults>"
+        return xml(atom(*map(partial, "123"), head=head)) if asked.path == "/list" else None
+
+    def partial(n):
+        kind = "application/atom+xml;type=entry;profile=opds-catalog"
+        return f'<id>urn:{n}</id><title>Book {n}</title><link type="{kind}" href="/entry/{n}"/>'
+
+    with Library(1) as site:
+        site.intercept = answer
+        assert harvest(f"{site.url}list")["stop_reason"] == stop
+    rows = crawler.sql("SELECT d.key, a.text FROM documents d JOIN attachments a USING (id)")
+    assert sorted(rows) == [(f"urn:{n}", f"chapter{n}{v}") for n in "123" for v in "ab"]
+
+
+@pytest.mark.parametrize(("relation", "count"), [("download", 1), ("acquisition", 1), ("buy", 0)])
+def test_opds_2_may_have_short_relations_and_html(relation, count):
+    about = {"identifier": "urn:1", "title": "T", "description": "<p>About it</p>"}
+    book = {"metadata": about, "links": [{"rel": relation, "type": EPUB, "href": "e"}]}
+    (entry,) = read(json.dumps({"metadata": {}, "publications": [book]})).entries
+    assert (entry.text, len(entry.files), entry.whole) == ("About it", count, bool(count))

@@ -170,9 +170,9 @@ def test_a_list_is_read_ahead_of_its_documents_where_tokens_expire(harvest, says
         listed = pages(params).replace("<resumptionToken", f"<resumptionToken{life}")
         return f"<responseDate>2020-01-01T00:00:00Z</responseDate>{listed}"
 
-    with Theses(50) as site:
+    with Theses(49) as site:  # after a full last page, the dates would be asked for too
         pages, site.records, site.intercept = site.records, records, expire
-        assert held(harvest(site.oai)) == ("complete", 50)
+        assert held(harvest(site.oai)) == ("complete", 49)
     assert len(site.asked_for("/oai")) <= most
 
 
@@ -209,3 +209,25 @@ def test_a_list_is_unchecked_until_its_dates_bear_it_out(harvest, has_dates):
         for status in (harvest(site.oai), harvest(site.oai)):
             assert held(status) == ("diminished", 90)
             assert ("unchecked listing" in kinds(status)) != has_dates
+
+
+@pytest.mark.parametrize(("related", "read"), [(8, 8), (2, 0)])
+def test_a_relation_that_most_records_have_is_their_page(harvest, crawler, related, read):
+    def edit(number, record):
+        link = r"<relation>\1</relation>" * (number <= related)
+        return re.sub("<identifier>(http[^<]*)</identifier>", link, record)
+
+    with Theses(8) as site:
+        site.edit = edit
+        assert held(harvest(site.oai)) == ("complete", 8)
+    assert files_read(crawler) == read
+
+
+@pytest.mark.parametrize(("cap", "total"), [(30, ' completeListSize="30"'), (17, "")])
+def test_a_short_list_is_checked_by_dates_even_if_its_total_is_cut_too(harvest, cap, total):
+    with CappedRepository(40, cap, lambda n: f"2020-{1 + n // 20:02}-{1 + n % 20:02}") as site:
+        pages, site.size = site.records, 10
+        site.records = lambda params: pages(params).replace(
+            "<resumptionToken", f"<resumptionToken{total}"
+        )
+        assert harvest(site.oai, **INLINE)["documents"] == 40

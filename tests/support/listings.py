@@ -112,6 +112,7 @@ class CappedRepository(Repository):
     def __init__(self, books, cap, stamp, counts=False):
         super().__init__(generate_books(books, words=4))
         self.cap, self.counts, self.dates = cap, counts, {n: stamp(n) for n in self.books}
+        self.size = 50
 
     def records(self, params):
         first = f"0|{params.get('from', '')}|{params.get('until', '')}"
@@ -119,7 +120,7 @@ class CappedRepository(Repository):
         if {len(since), len(until)} - {0, len(self.dates[1])}:
             return '<error code="badArgument">Granularity</error>'
         found = [n for n in self.books if since <= self.dates[n] <= (until or "9")]
-        listed, end = found[: self.cap], int(start) + 50
+        listed, end = found[: self.cap], int(start) + self.size
         size = f' completeListSize="{len(found)}"' * self.counts
         token = f"{end}|{since}|{until}" * (end < len(listed))
         token = f"<resumptionToken{size}>{token}</resumptionToken>" * bool(token or self.cap)

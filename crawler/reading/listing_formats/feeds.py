@@ -1,7 +1,10 @@
 """Reads a feed: Atom, RSS, JSON Feed, or a catalogue in OPDS 1 or 2."""
 
+import re
 from collections.abc import Iterable, Sequence
+from copy import deepcopy
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 from lxml import etree
@@ -15,7 +18,7 @@ from crawler.reading.feed_markup import Link, links_in
 from crawler.reading.listing import Entry, is_cut_short
 from crawler.reading.listing_formats.file import ListingFile, latest_moment
 from crawler.reading.publications import is_publication, json_links
-from crawler.reading.record_values import text_of
+from crawler.reading.record_values import text_of, without_markup
 from crawler.reading.records import RecordLayout, read_records
 from crawler.reading.selectors import value_at
 from crawler.reading.xml import parse_xml, xhtml_text
@@ -23,6 +26,7 @@ from crawler.reading.xml import parse_xml, xhtml_text
 UPDATED = "updated || date_modified"  # in an entry's fields
 
 _CRAWLABLE = "http://opds-spec.org/crawlable"  # a catalogue's one feed of all its entries
+_READ_ON = re.compile(r"(…|\.\.\.)[^.!?]{0,40}$")  # "[…] Continue reading"
 _BODY = "content || encoded || content_text || content_html"
 # Stored layouts have these paths. Any other is the user's, and is taken at its word.
 _USUAL = RecordLayout(
@@ -59,7 +63,9 @@ def _layout_of(data: Any, body: bytes) -> RecordLayout | None:
 
 
 def read_feed(response: Response, layout: RecordLayout) -> ListingFile:
-    data, base = parse_data(response), response.url
+    data, base, partial = parse_data(response), response.url, list[str]()
+    if is_one_entry := isinstance(data, dict) and list(data) == ["entry"]:
+        data = parse_data(response := _as_feed(response))
     if _layout_of(data, response.body) is None:
         raise Trouble("it is not a well-formed feed")
     if layout.hits == _OPDS_2.hits:
@@ -68,7 +74,7 @@ def read_feed(response: Response, layout: RecordLayout) -> ListingFile:
     if format_of(response) == "xml" and (root := parse_xml(response.body)) is not None:
         channel = root.find("{*}channel")
         links = links_in(root if channel is None else channel, base)
-        entries, children = _read_xml(root, listing.entries, layout, base)
+        entries, children, partial = _read_xml(root, listing.entries, layout, base, is_one_entry)
     else:
         links = json_links(data.get("links"), base)
         links += json_links([{"rel": "next", "href": data.get("next_url")}], base)
@@ -78,35 +84,57 @@ def read_feed(response: Response, layout: RecordLayout) -> ListingFile:
     is_start = children or set(own) & set(_urls(links, "start"))
     crawlable = _urls(links, _CRAWLABLE)
     if is_start and crawlable and not set(crawlable) & {base, *own}:
-        entries, children = [], crawlable[:1]
+        entries, children, partial = [], crawlable[:1], []
     following = _urls(links, "next") + _urls(links, "prev-archive")
     in_header = next_in_headers(response)
     return ListingFile(
         tuple(entries),
-        tuple(dict.fromkeys(children)),
+        tuple(dict.fromkeys(children + partial)),
         following[0] if following else in_header.url if in_header else None,
-        listing.total.count if listing.total and entries and not children else None,
+        listing.total.count if listing.total and (entries or partial) and not children else None,
         is_whole=bool(children) or "" in value_at("[feed.complete, rss.channel.complete]", data),
+        partial=len(partial),
         modified={e.url: latest_moment(value_at(UPDATED, e.fields)) for e in entries if e.url},
         search_url=next(iter(_urls(links, "search")), None) if is_start else None,
     )
 
 
+def _as_feed(response: Response) -> Response:
+    """Returns a document that is one entry as a feed of that entry."""
+    if (entry := parse_xml(response.body)) is None:
+        return response
+    feed = etree.Element(f"{feed_markup.ATOM}feed")
+    feed.append(deepcopy(entry))
+    return replace(response, body=etree.tostring(feed))
+
+
 def _read_xml(
-    root: etree._Element, read: Sequence[Entry], layout: RecordLayout, base: str
-) -> tuple[list[Entry], list[str]]:
-    """Returns the entries that are documents, and the feeds that the others lead to."""
+    root: etree._Element, read: Sequence[Entry], layout: RecordLayout, base: str, are_full: bool
+) -> tuple[list[Entry], list[str], list[str]]:
+    """Returns the entries that are documents, and the feeds and full entries that others name."""
     nodes = feed_markup.entries_in(root)
     links = [links_in(node, base) for node in nodes]
     lists = list(map(_lists_among, links))
+    full = [
+        [] if are_full or named else _full_entry(own)
+        for own, named in zip(links, lists, strict=True)
+    ]
     entries = list(read)
     if len(nodes) == len(read):  # or else the user's `hits` chooses among them
         entries = [
             _from_xml(entry, node, layout, base, is_publication(own))
-            for entry, node, own, named in zip(read, nodes, links, lists, strict=True)
-            if not named
+            for entry, node, own, *named in zip(read, nodes, links, lists, full, strict=True)
+            if not any(named)
         ]
-    return entries, [url for named in lists for url in named]
+    return entries, list(chain(*lists)), list(chain(*full))
+
+
+def _full_entry(links: Sequence[Link]) -> list[str]:
+    """Returns the address of the full entry, for a partial one of OPDS that offers no file."""
+    has_page = any(link.relation == "alternate" and link.is_page for link in links)
+    entries = (link for link in links if "type=entry" in link.media_type)
+    named = (link for link in entries if "opds" in link.media_type or not has_page)
+    return [] if is_publication(links) else _urls(named, "alternate")[:1]
 
 
 def _lists_among(links: Sequence[Link]) -> list[str]:
@@ -156,7 +184,8 @@ def _as_keyed(plain: Entry, node: etree._Element, layout: RecordLayout) -> Entry
 def _from_json(plain: Entry, layout: RecordLayout) -> Entry:
     if layout.title == _OPDS_2.title:  # it may be given in several languages
         title = next(strings(value_at(layout.title, plain.fields)), plain.title)
-        return replace(plain, title=" ".join(title.split()), keyed_as=plain.keyed_as or plain)
+        title, text = " ".join(title.split()), without_markup(plain.text)
+        return replace(plain, title=title, text=text, keyed_as=plain.keyed_as or plain)
     if layout.text != _USUAL.text:
         return plain
     return _whole_if(bool(text_of(value_at(_BODY, plain.fields))), plain, layout)
@@ -164,8 +193,13 @@ def _from_json(plain: Entry, layout: RecordLayout) -> Entry:
 
 def _whole_if(has_content: bool, entry: Entry, layout: RecordLayout) -> Entry:
     """A summary is no document where a page stands behind it."""
-    is_part = entry.url and (not has_content or is_cut_short(entry.text))
+    is_part = entry.url and (not has_content or is_teaser(entry.text))
     return replace(entry, whole=layout.inline and not is_part)
+
+
+def is_teaser(text: str) -> bool:
+    """Returns whether it breaks off with an ellipsis, which a link's words may follow."""
+    return is_cut_short(text) or bool(_READ_ON.search(text[-50:]))
 
 
 def _urls(links: Iterable[Link], relation: str) -> list[str]:

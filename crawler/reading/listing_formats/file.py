@@ -17,6 +17,7 @@ class ListingFile:
     next: str | Mapping[str, Any] | None = None  # a URL, or the parameters to change in this one
     total: int | None = None
     is_whole: bool = False  # by its own word, nothing is left out where no page follows
+    partial: int = 0  # of the children, those that are each the full form of one entry
     deleted: tuple[str, ...] = ()  # ids
     modified: Mapping[str | None, datetime | None] = field(default_factory=dict)  # by URL
     stamps: tuple[str, ...] = ()  # OAI-PMH's, of deleted records too; empty where one is malformed

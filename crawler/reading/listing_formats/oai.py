@@ -1,6 +1,5 @@
 """Reads an answer of OAI-PMH, and writes its requests."""
 
-import html
 import re
 from collections.abc import Mapping
 from dataclasses import replace
@@ -13,7 +12,7 @@ from crawler.reading.data import format_of, strings
 from crawler.reading.html import web_url
 from crawler.reading.listing import Entry
 from crawler.reading.listing_formats.file import ListingFile, latest_moment
-from crawler.reading.record_values import text_of
+from crawler.reading.record_values import without_markup
 from crawler.reading.records import RecordLayout, read_records
 from crawler.reading.selectors import value_at
 from crawler.reading.urls import parameters_of
@@ -26,8 +25,6 @@ _ARGUMENTS = ("verb", "identifier", TOKEN, *CHOICES)
 _ROOT = re.compile(rb"<(\w+:)?OAI-PMH[\s>]")
 _STAMP = re.compile(r"(19|20)\d\d-\d\d-\d\d(T\d\d:\d\d:\d\dZ)?")
 _TITLE = "metadata.*.title"
-_MARKUP = re.compile(r"</[a-zA-Z][\w:]*>|<(?:br|p) ?/?>")
-_ENTITY = re.compile(r"&#?\w+;")
 _RECORDS = '"OAI-PMH".ListRecords.record'
 
 
@@ -109,16 +106,9 @@ def addresses_in(record: Mapping[str, Any], elements: str = "identifier") -> lis
 def _completed(entry: Entry, layout: RecordLayout) -> Entry:
     """Returns it with a link, with the first of its titles, and with no markup."""
     titles = strings(value_at(_TITLE, entry.fields)) if layout.title == _TITLE else ()
-    title = " ".join(_plain(next(filter(None, titles), entry.title)).split())
+    title = " ".join(without_markup(next(filter(None, titles), entry.title)).split())
     url = entry.url or next(iter(addresses_in(entry.fields)), None)
-    return replace(entry, url=url, title=title, text=_plain(entry.text))
-
-
-def _plain(text: str) -> str:
-    """Dublin Core is plain text, in which "a < b" means that. Many servers put HTML in it."""
-    unescaped = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
-    marked = next(filter(_MARKUP.search, (text, unescaped)), None)
-    return text_of(marked, markup=True) if marked else unescaped
+    return replace(entry, url=url, title=title, text=without_markup(entry.text))
 
 
 def _well_formed(stamp: str) -> str:
