@@ -186,6 +186,9 @@ class PageIntake:
             crawl.documents.note_read(number)
             return
         stored = await crawl.stored(number)
+        if self._relisted.is_older_copy(hit, stored):
+            crawl.documents.note_checked(number)
+            return
         if stored.text and not hit.text:
             cause = f"{stored.key[:200]} now comes with no text, so its stored text is kept"
             crawl.note_trouble("document", Trouble(cause, response))

@@ -73,6 +73,12 @@ class Relisted:
                 elif is_dated or hit.files or not was_cut:
                     self._revise(row, hit, results)
 
+    def is_older_copy(self, hit: Hit, stored: history.AnyRow) -> bool:
+        """Returns whether a feed's entry was updated before the copy that is stored."""
+        offer = self._crawl.source.controls.listing
+        may_repeat = offer is not None and offer.repeats_entries
+        return may_repeat and datetime.min < _updated(hit) < _updated(stored)
+
     def note_deleted(self, number: int) -> None:
         """Keeps a record that is listed as deleted from being fetched, as its page may remain."""
         state = self._documents.state_of(number)

@@ -248,8 +248,11 @@ def test_a_sample_of_all_a_feeds_pages_shows_whether_they_have_more(
         ]
         url = serve(site, atom(*posts[:3], head="{}"), atom(*posts[3:], head="{}"))
         feed, site.intercept = site.intercept, answer
-        assert harvest(url)["documents"] == 12
+        status = harvest(url)
+    assert status["documents"] == 12
     assert len({asked.path for asked in site.asked_for("/post")}) == (fetched or 8)
+    if not longer:
+        crawler.run("reparse", status["name"])
     rows = crawler.sql("SELECT content, text LIKE '%x59%' FROM documents")
     assert sorted(rows) == [("whole", 0)] * (12 - len(longer)) + [("whole", 1)] * len(longer)
 
