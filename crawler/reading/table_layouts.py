@@ -12,7 +12,7 @@ from crawler.reading.lists import ListLayout, has_link
 from crawler.reading.table_hits import plain_columns, tables_of
 from crawler.reading.table_records import Table, TableHabits, TableRecord, read_table
 from crawler.reading.table_shapes import Columns, filled, shape_of
-from crawler.reading.table_sums import sum_label
+from crawler.reading.table_sums import carries_a_total, sum_label
 
 MOST_MARKS = 8  # of each kind, that a layout keeps
 MOST_COPIES = 20_000  # cells, on a page that is learned from
@@ -89,6 +89,7 @@ def _habits(tables: list[Table], headings: tuple[str, ...]) -> TableHabits:
         first([row.mark for table in tables for row in table.groups]),
         first([line.mark for line in lines]),
         first([sum_label(row) for table in tables for row in table.sums]),
+        first([row.mark for table in tables for row in table.groups if carries_a_total(row)]),
     )
 
 

@@ -23,6 +23,7 @@ class TableHabits:
     groups: tuple[str, ...] = ()  # the marks of rows that head a group, the outermost first
     lines: tuple[str, ...] = ()  # the marks of an entry's further lines
     sums: tuple[str, ...] = ()  # the labels of totals
+    summing: tuple[str, ...] = ()  # the marks of those groups' headings that carry a total
 
 
 @dataclass(eq=False)
@@ -75,6 +76,7 @@ def _parts(
         is_first = is_top and not (
             headings and headings[-1].own[-1].node.tag != row.own[-1].node.tag
         )
+        is_first = is_first and not (headings and _is_label_with_figures(row, headings[-1]))
         if in_head and len(row.cells) == 1:
             table.frame.append(row)
         elif in_head or _is_heading(row, following, is_first, habits):
@@ -105,6 +107,13 @@ def _is_heading(row: Row, following: Row | None, is_top: bool, habits: TableHabi
     if is_top and all(cell.node.tag == "th" for cell in row.own[1:]):
         return True
     return 2 * len(cells) > len(row.cells) and not _has_digits(row)
+
+
+def _is_label_with_figures(row: Row, above: Row) -> bool:
+    """Whether it is like `Gard | 40166`. A further row of headings would name no fewer columns."""
+    label, *figures = filled(row.own)
+    is_short = label.column == 0 and len(figures) + 1 < len(filled(above.cells))
+    return is_short and bool(figures) and all("9" in shape_of(cell.text) for cell in figures)
 
 
 def _has_digits(row: Row) -> bool:
@@ -147,9 +156,8 @@ class _Body:
 
     def read(self, headings: list[Row]) -> None:
         columns, table = self._columns, self._table
-        self._summing = {
-            r for r in find_summing_headings(self._rows, columns) if not self._is_hit(r)
-        }
+        summing = find_summing_headings(self._rows, columns, self._habits.summing)
+        self._summing = {row for row in summing if not self._is_hit(row)}
         sums = find_sums(self._rows, columns, self._habits.sums) - self._summing
         table.sums += [row for row in self._rows if row in sums and not self._is_hit(row)]
         sums.intersection_update(table.sums)

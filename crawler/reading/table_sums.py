@@ -55,16 +55,24 @@ def find_sums(rows: Sequence[Row], columns: Columns, labels: Collection[str]) ->
     return sums | {row for row in suspects if _make(row) in proven and sum_label(row)}
 
 
-def find_summing_headings(rows: Sequence[Row], columns: Columns) -> set[Row]:
-    """Returns the rows that head a group and add it up, in a table that begins with one."""
-    first = rows[0]
-    if len(first.cells) < 2 or not columns.lacking(first):
-        return set()
-    if first not in (found := find_sums(rows[::-1], columns, ())):
-        return set()
-    if first.is_bold or first.own[0].width > 1:  # a page may end before its last group does
-        found.update(row for row in rows if _may_be_a_sum(row, columns, is_last=False))
-    return {row for row in found if row.mark == first.mark and row is not rows[-1]}
+def find_summing_headings(
+    rows: Sequence[Row], columns: Columns, marks: Collection[str]
+) -> set[Row]:
+    """Returns the rows that head a group and add it up. `marks` are theirs on other pages."""
+    first, found = rows[0], set[Row]()
+    if len(first.cells) > 1 and columns.lacking(first):
+        sums = find_sums(rows[::-1], columns, ())
+        if first in sums:
+            found, marks = {row for row in sums if row.mark == first.mark}, {*marks, first.mark}
+    # A page may begin or end within a group.
+    alike = (row for row in rows if marks and row.mark in marks and carries_a_total(row))
+    found.update(row for row in alike if _may_be_a_sum(row, columns, is_last=False))
+    return found - {rows[-1]}
+
+
+def carries_a_total(row: Row) -> bool:
+    """Returns whether it has an amount, and is set apart by bold type or a spanned label."""
+    return (row.is_bold or row.own[0].width > 1) and bool(_parts(row)[1])
 
 
 class _Run:

@@ -158,10 +158,20 @@ def test_a_groups_heading_is_a_field_of_its_rows(heading):
     assert column("group", later_page, layout=learn(table)) == [None, "Süd"]
 
 
-def test_a_groups_heading_may_add_it_up():
-    heading = "<tr><td colspan=3><b>{}</b><td><b>{}</b>"
+@pytest.mark.parametrize(
+    "heading",
+    [
+        "<tr><td colspan=3><b>{}</b><td><b>{}</b>",
+        "<tr><th colspan=3>{}<th>{}",
+        "<tr><th>{}<th><th><th>{}",
+    ],
+)
+def test_a_groups_heading_may_add_it_up(heading):
     table = HEAD + heading.format("Nord", "1.230,50") + A + B + heading.format("Süd", "900") + C
     assert column("group", table) == ["Nord", "Nord", "Süd"]
+    assert column("Betrag", table) == ["1.200,50", "30,00", "400,00"]
+    later_page = HEAD + B + heading.format("Süd", "900") + C + D
+    assert column("group", later_page, layout=learn(table)) == [None, "Süd", "Süd"]
 
 
 @pytest.mark.parametrize("section", ["<thead>", "<tfoot>"])
