@@ -31,7 +31,10 @@ def amount_in(text: str) -> Decimal | None:
 
 def sum_label(row: Row) -> str:
     """Returns the row's words, which a sum has again on other pages."""
-    return " ".join(re.findall(r"[^\W\d]+", " ".join(c.text for c in _parts(row)[0])))
+    labels = _parts(row)[0]
+    # The label before a count may name the group.
+    labels = labels[1:] if _count_in(labels) is not None else labels
+    return " ".join(re.findall(r"[^\W\d]+", " ".join(cell.text for cell in labels)))
 
 
 def find_sums(rows: Sequence[Row], columns: Columns, labels: Collection[str]) -> set[Row]:
@@ -81,8 +84,10 @@ class _Run:
     def __init__(self) -> None:
         self.sums: Amounts = {}
         self.terms: Counter[int] = Counter()
+        self.rows = 0
 
     def add(self, amounts: Amounts) -> None:
+        self.rows += 1
         for column, amount in amounts.items():
             self.sums[column] = self.sums.get(column, 0) + amount
             self.terms[column] += bool(amount)
@@ -97,6 +102,12 @@ def _parts(row: Row) -> tuple[list[Cell], Amounts]:
         elif any(map(str.isalnum, cell.text)):
             labels.append(cell)
     return labels, amounts
+
+
+def _count_in(labels: list[Cell]) -> int | None:
+    """Returns the 12 of `Total Rhone | 12 files`."""
+    found = re.fullmatch(r"\D*(\d{1,6})\D*", labels[1].text) if len(labels) == 2 else None
+    return int(found[1]) if found else None
 
 
 def _amount_after_label(row: Row) -> Decimal | None:
@@ -135,7 +146,8 @@ def _is_sum(
     equal = [(run, c) for run in runs for c in amounts if run.sums.get(c) == amounts[c]]
     # It may also count the rows of other pages.
     covers = equal or all(amounts[c] >= runs[0].sums.get(c, 0) for c in amounts)
-    lacking, is_lone = columns.lacking(row), len(labels) <= 1
+    lacking = columns.lacking(row)
+    is_lone = len(labels) <= 1 or any(run.rows == _count_in(labels) for run, _ in equal)
     if covers and sum_label(row) in known and (lacking or is_last):
         return True
     is_spanned = any(cell.width > 1 for cell in labels) and bool(lacking)

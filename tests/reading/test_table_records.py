@@ -205,6 +205,14 @@ def test_totals_and_subtotals_are_no_records(total):
     assert column("Nr", HEAD + B + total.format("30,00"), layout=learn(table)) == ["K-2"]
 
 
+def test_a_subtotal_may_name_its_group_and_count_its_rows():
+    total = "<tr><td>Summe {}<td>{} Akten<td><td>{}".format
+    table = HEAD + A + B + total("Nord", 2, "1.230,50") + C + total("Süd", 1, "400,00") + D
+    assert column("Nr", table) == KEYS
+    later_page = HEAD + B + total("West", 9, "5.000,00") + C
+    assert column("Nr", later_page, layout=learn(table)) == ["K-2", "K-3"]
+
+
 @pytest.mark.parametrize(
     "total",
     ["<tfoot><tr><td>Alle<td><td><td>9.000,00", "<tr><td colspan=3>Alle Seiten<td>9.000,00"],
@@ -231,6 +239,8 @@ def test_a_pager_and_a_count_in_the_table_are_still_read():
         wide("K-9 wurde zurückgezogen"),
         "<tr><td><td>Moos<td>Ulm<td>5,00",
         "<tr><td>offen<td>Moos<td><td>1.230,50",
+        "<tr><td>offen<td>Moos 7<td><td>1.230,50",
+        "<tr><td>offen<td>Moos 2<td><td>5.000,00",
         "<tr><td><td>Moos<td><td>",
         "<tr><td>offen<td>Moos<td colspan=2>in Prüfung",
         "<tr><th>K-9<td>Moos<td>Ulm<td>5,00",
