@@ -64,7 +64,9 @@ def with_table(
     hits = [r for r in records if not layout.link or _has_anchor(r.row.node)]
     if not hits:
         return replace(layout, table=TableHabits())
-    under_first = [record for record in hits if record.names is hits[0].names]
+    # A page whose entries all lack their second row does not show what its headings name.
+    names = next((record for record in hits if record.line_names), hits[0]).names
+    under_first = [record for record in hits if record.names is names]
     first = max(under_first, key=lambda record: len(filled(record.row.cells)))
     cells = first.row.cells
     headings = tuple(first.names.get(cell.column, "") for cell in cells) if len(cells) > 1 else ()

@@ -1,12 +1,12 @@
 """Tells a table's records from its headings, second lines and sums. A row in doubt is a record."""
 
-import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from itertools import groupby
 
 from selectolax.lexbor import LexborNode
 
+from crawler.reading.table_entries import entries_built_like
 from crawler.reading.table_shapes import Columns, filled, shape_of
 from crawler.reading.table_sums import amount_in, find_summing_headings, find_sums
 from crawler.reading.tables import Cell, Row, column_names, heading_text, lay_out
@@ -162,39 +162,14 @@ class _Body:
         table.sums += [row for row in self._rows if row in sums and not self._is_hit(row)]
         sums.intersection_update(table.sums)
         rows = [row for row in self._rows if row not in sums]
-        if self._has_a_row_for_each(headings, rows):
+        entries = entries_built_like(headings, rows, self._habits.headings)
+        if entries and not any(self._is_hit(line) for entry in entries for line in entry[1:]):
             names, *others = (column_names([row], ()) for row in headings)
-            columns = Columns(rows[:: len(headings)])
-            for at in range(0, len(rows), len(headings)):
-                first, *lines = rows[at : at + len(headings)]
+            columns = Columns([entry[0] for entry in entries])
+            for first, *lines in entries:
                 table.records.append(TableRecord(first, names, columns, lines, others))
         else:
             table.records += self._records(rows, column_names(headings, rows))
-
-    def _has_a_row_for_each(self, headings: list[Row], rows: list[Row]) -> bool:
-        """Whether each entry is built like the rows of headings, which then are not stacked."""
-        size = len(headings)
-        if size < 2 or not rows or len(rows) % size:
-            return False
-
-        def build(row: Row) -> list[tuple[int, int]]:
-            return [(cell.column, cell.width) for cell in row.own]
-
-        def coded(row: Row) -> set[int]:
-            return {
-                c.column for c in row.own if 3 * len(re.findall(r"\d", c.text)) >= len(c.text) > 0
-            }
-
-        if any(build(row) != build(headings[at % size]) for at, row in enumerate(rows)):
-            return False
-        if any(map(self._is_hit, rows[1::size])):
-            return False
-        if build(headings[0]) != build(headings[1]):
-            return True
-        firsts, seconds = (list(map(coded, rows[start::size])) for start in (0, 1))
-        only_first = set.intersection(*firsts).difference(*seconds)
-        is_named = all(len(filled(row.own)) == len(row.own) for row in headings)
-        return is_named and bool(only_first)
 
     def _records(self, rows: list[Row], names: dict[int, str]) -> list[TableRecord]:
         keyless = self._keyless(rows) | self._summing

@@ -142,6 +142,28 @@ def test_each_row_of_an_entry_may_have_its_own_headings():
     ]
 
 
+def test_some_entries_may_lack_the_row_that_has_its_own_headings():
+    head = "<tr><th rowspan=2>Nr<th>Firma<th>Tag<tr><th>Ort<th>Betrag"
+    long = "<tr><td rowspan=2>K-{}<td>Moos<td>1.2.2020<tr><td>Ulm<td>30 €".format
+    short = "<tr><td>K-{}<td>Moos<td>1.2.2020".format
+    table = head + short(1) + long(2) + long(3) + short(4)
+    found = entries(table)
+    first, second = {"Firma": "Moos", "Tag": "1.2.2020"}, {"Ort": "Ulm", "Betrag": "30 €"}
+    assert [entry.fields for entry in found] == [
+        {"Nr": key} | first | (second if key in ("K-2", "K-3") else {}) for key in KEYS
+    ]
+    samples = [LayoutSample("moos", response(t)) for t in (head + short(1) + short(4), table)]
+    assert entries(head + short(1), layout=learn_list(samples, None, {})) == found[:1]
+
+
+def test_records_that_share_a_cell_under_stacked_headings_stay_apart():
+    table = (
+        "<tr><th rowspan=2>Firma<th>Nr<th>Betrag<tr><th>intern<th>netto"
+        "<tr><td rowspan=2>Moos AG<td>K-1<td>5<tr><td>K-2<td>7<tr><td>Moosbau<td>K-3<td>9"
+    )
+    assert column("Nr intern", table) == KEYS[:3]
+
+
 def test_rows_under_one_key_add_their_values():
     rows = (f"<tr><td rowspan=2>{k}<td rowspan=2>Moos<td>Ulm<tr><td>Kiel" for k in KEYS)
     assert column("Ort", "<tr><th>Nr<th>Firma<th>Ort" + "".join(rows)) == ["Ulm\nKiel"] * 4
