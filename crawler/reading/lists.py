@@ -37,6 +37,8 @@ from crawler.reading.urls import parameters_of
 
 SHORT_LINE = 300
 _NAMING_WORDS = 3  # of a row; more would reach into a snippet, which changes with the query
+_SHORTEST_CUT = 15  # characters: more than a placeholder or "Read more…" has
+_CUT_SHARE = 0.7  # of the longest value, since a site may cut at the end of a word
 _BARE_PAGE = 600  # characters: too few for a page of hits in some other layout
 
 
@@ -172,7 +174,29 @@ def _take_rows(
         return (), ()  # "nothing found", written in the only row
     for item in (*(item for item, _ in found), *(tables.parts.values() if found else ())):
         item.decompose(recursive=False)
-    return tuple(entry for _, entry in found), unlinked
+    entries = tuple(entry for _, entry in found)
+    return (entries if layout.link else _with_cuts_marked(entries)), unlinked
+
+
+def _with_cuts_marked(entries: tuple[Entry, ...]) -> tuple[Entry, ...]:
+    """Returns hits that have no link, those that the site has cut as snippets under the same keys.
+
+    An ellipsis is the author's own where other hits have a much longer value in its place.
+    """
+    values = [{**entry.fields, "": entry.text} for entry in entries]
+    longest: dict[str, int] = {}
+    for name, text in (pair for each in values for pair in each.items()):
+        longest[name] = max(longest.get(name, 0), len(text))
+
+    def is_cut(name: str, text: str) -> bool:
+        return len(text) >= max(_SHORTEST_CUT, _CUT_SHARE * longest[name]) and is_cut_short(text)
+
+    return tuple(
+        replace(entry, whole=False, keyed_as=entry)
+        if entry.whole and any(is_cut(*pair) for pair in each.items())
+        else entry
+        for entry, each in zip(entries, values, strict=True)
+    )
 
 
 def _like_hits(rows: list[LexborNode], hits: list[LexborNode]) -> tuple[str, ...]:

@@ -13,6 +13,7 @@ from crawler.reading.lists import ListLayout, read_list
 from crawler.reading.table_sums import amount_in
 from crawler.reading.urls import UrlKeyRules
 from crawler.search.searching.hits import hit_of
+from crawler.source import Content
 
 HEAD = "<tr><th>Nr<th>Firma<th>Ort<th>Betrag"
 A, B, C, D = ROWS = [
@@ -316,3 +317,27 @@ def test_a_row_that_links_a_file_has_its_classed_parts_as_fields():
     )
     first = entries("".join(map(row.format, "abcd")))[0]
     assert (first.title, first.fields) == ("Moos a", {"first": "Moos a", "second": "von Ida"})
+
+
+@pytest.mark.parametrize(
+    "script", ["location='{}'", "window.location.href = '{}';", "location.assign('{}')"]
+)
+def test_the_address_that_a_click_on_a_row_opens_is_its_link(script):
+    rows = (
+        row.replace("<tr>", f'<tr onclick="{script.format(f"/akte/{n}")}">')
+        for n, row in enumerate(ROWS)
+    )
+    found = entries(HEAD + "".join(rows))
+    assert [entry.url for entry in found] == [f"https://amt.example/akte/{n}" for n in range(4)]
+    assert [(entry.title, entry.whole) for entry in found] == [(key, False) for key in KEYS]
+
+
+def test_a_row_that_the_site_has_cut_is_a_snippet_under_the_key_of_its_words():
+    texts = ["Neubau einer Halle mit Lager und…", "Neubau einer Halle mit Büro und…"]
+    texts += ["Zaun, Tor, Weg ...", "Garage"]
+    table = "<tr><th>Firma<th>Zweck<th>Ort" + "".join(f"<tr><td>Moos<td>{t}<td>Ulm" for t in texts)
+    found = entries(table)
+    hits = [hit_of(entry, UrlKeyRules()) for entry in found]
+    assert [hit.content for hit in hits] == [Content.SNIPPET] * 2 + [Content.INLINE] * 2
+    assert hits[0].key == hit_of(replace(found[0], whole=True, keyed_as=None), UrlKeyRules()).key
+    assert hits[0].key != hits[1].key
