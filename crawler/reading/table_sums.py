@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from decimal import Decimal
+from itertools import takewhile
 
 from crawler.reading.table_shapes import Columns, shape_of
 from crawler.reading.tables import Cell, Row
@@ -65,7 +66,8 @@ def find_summing_headings(
     first, found = rows[0], set[Row]()
     if len(first.cells) > 1 and columns.lacking(first):
         sums = find_sums(rows[::-1], columns, ())
-        if first in sums:
+        group = [first, *takewhile(lambda row: row.mark != first.mark, rows[1:])]
+        if first in sums or first in find_sums(group[::-1], columns, ()):
             found, marks = {row for row in sums if row.mark == first.mark}, {*marks, first.mark}
     # A page may begin or end within a group.
     alike = (row for row in rows if marks and row.mark in marks and carries_a_total(row))
