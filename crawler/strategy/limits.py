@@ -160,7 +160,7 @@ class RegisterLimit:
     def __init__(self) -> None:
         self.pinned: int | None = None
         self.longest = 0  # the most hits that a query has given
-        self._times_longest = 0
+        self._times_longest = 0.0
         self._is_cut = False  # a total was above the longest list
         self._highest_total = 0
 
@@ -177,7 +177,9 @@ class RegisterLimit:
         if shown > self.longest:
             self.longest, self._times_longest, self._is_cut = shown, 0, False
         if has_ended and shown == self.longest:
-            self._times_longest += 1
+            # A list that its own total bears out is weak evidence: few sites stop counting there.
+            is_counted = total == Total(shown) and not may_be_rounded(shown)
+            self._times_longest += 0.5 if is_counted else 1
             self._is_cut |= NEARLY * count > shown + 1
 
     def count(self, shown: int, total: Total | None) -> int | None:
