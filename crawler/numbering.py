@@ -17,6 +17,7 @@ class Series:
     years: tuple[int, ...] = ()  # to walk, in place of those that are found
     high: int = 0  # every counter up to this is tried
     gap: int = 0  # unused numbers in a row that must not end a walk
+    first_year: int = 0  # where the site says that its records begin
 
     @property
     def has_year(self) -> bool:

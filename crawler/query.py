@@ -154,6 +154,7 @@ class Windows:
     last: int
     are_dates: bool = True
     is_required: bool = True  # a search with no window is refused
+    first_year: int = 0  # where the site says that its records begin
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """A source that is searched through a form or an API."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from datetime import date
@@ -12,8 +13,10 @@ from crawler.phrases.results import EXPIRED
 from crawler.query import Controls, Ending, Query
 from crawler.reading.listing import Verdict
 from crawler.reading.terms import split_words
+from crawler.reading.too_many import says_too_many
 from crawler.search.account import Account
 from crawler.search.describe import describe
+from crawler.search.discovery.layout import NONSENSE
 from crawler.search.discovery.run import discover
 from crawler.search.error_messages import explain_answer
 from crawler.search.fetching.fetcher import DocumentFetcher
@@ -100,6 +103,7 @@ class SearchSource:
         self._reader = DocumentReader(profile, settings.document, account)
         self._fetcher = DocumentFetcher(profile, settings.document, web, account, self._reader)
         self.opening_pages = list(map(self._opening_page, sent))
+        self._overflow_words: dict[str, bool] = {}  # whether each proved to mean an overflow
         self._revision, self._last_saved = 0, self.saved()
 
     @property
@@ -160,6 +164,7 @@ class SearchSource:
         if place.request and _has_expired(exchange):
             raise CursorExpired("the site no longer knows this place in the results", response)
         if self.profile.register and number == 1 and is_overflow(listing, self.profile):
+            await self._check_overflow(exchange)
             return ResultPage((), listing.total, Ending.TOO_MANY, None, response)
         if listing.verdict in _ANSWERS:
             return self._page_of(exchange, place)
@@ -203,6 +208,22 @@ class SearchSource:
 
     def key_of_link(self, url: str) -> str:
         return url if self._is_route(url) else self.profile.identity.key(url)
+
+    async def _check_overflow(self, exchange: Exchange) -> None:
+        """Raises Trouble if the site says the same of a longer text that can match nothing."""
+        query, listing = exchange.query, exchange.listing
+        typed = (query.text or "").rstrip("%*")
+        if not (typed.isalpha() and listing.message):
+            return
+        said = next(filter(says_too_many, listing.message.splitlines()), self.profile.too_many)
+        words = re.sub(rf"(?i)\d[\d,.]*|\b{typed}\b", "", said or "")
+        if words not in self._overflow_words:
+            longer = replace(query, text=(query.text or "").replace(typed, typed + NONSENSE, 1))
+            answer = await self._sender.send(longer, 1, self._pager.written(longer, None, 1))
+            self._overflow_words[words] = not is_overflow(answer.listing, self.profile)
+        if not self._overflow_words[words]:
+            response = exchange.response
+            raise Trouble(f"{response.url[:200]} gives only a notice: {said!r}", response)
 
     def _is_route(self, url: str | None) -> bool:
         return self._scripts.follows_routes and url is not None and not can_be_fetched(url)

@@ -1,5 +1,6 @@
 import json
 from datetime import date, timedelta
+from itertools import chain, repeat
 
 import pytest
 
@@ -49,6 +50,17 @@ def test_windows_are_as_wide_as_is_taken_and_reach_past_empty_months(crawler):
     assert effect == "untried" and f"from {site.earliest} to" in example
     repeated = "select 1 from query_sessions where purpose = 'harvest' group by filters, page"
     assert crawler.sql(f"{repeated} having count(*) > 1") == []
+
+
+def test_a_notice_in_place_of_old_windows_withholds_the_claim_until_it_is_gone(crawler):
+    site = portals.Months(40)
+    site.earliest, site.notice = site.rows[29]["day"], "Arkisto ei vastaa."
+    with Server(site) as server:
+        crawler.harvest(server.origin, expect=3)
+        assert ending(crawler) == ("stalled", 30) and crawler.status()["coverage"] is None
+        site.earliest = portals.Months.earliest
+        crawler.harvest(server.origin, "--refresh")
+    assert ending(crawler) == ("diminished", 40)
 
 
 class MonthsOrLatest(portals.Months):
@@ -115,6 +127,32 @@ def test_numbers_that_get_no_answer_count_against_the_coverage(crawler):
     assert crawler.status()["coverage"] == pytest.approx(0.8)
 
 
+@pytest.mark.parametrize(
+    ("old", "words", "reason"),
+    [("/20", "Arkisto ei vastaa.", "stalled"), ("/", "Aineisto alkaa 2021.", "diminished")],
+)
+def test_a_year_that_gets_only_a_notice_withholds_the_claim_unless_it_names_the_first_year(
+    crawler, old, words, reason
+):
+    class Site(portals.Cases):
+        def search(self, sent):
+            is_old = old in sent["asia"] and not 21 <= int(sent["asia"][-2:]) <= YEAR
+            return self.form(sent, words) if is_old else super().search(sent)
+
+    with Server(Site([f"K {n}/21" for n in range(1, 7)])) as server:
+        crawler.harvest(server.origin, expect=None)
+    assert ending(crawler) == (reason, 6)
+
+
+def test_a_lone_example_leads_on_and_a_year_is_sought_near_the_next_ones_counters(crawler):
+    numbers = [f"K 7/{YEAR - 3}", *(f"K {n}/{YEAR}" for n in range(1, 7))]
+    site = portals.Cases([*numbers, *(f"K {n}/{YEAR - 1}" for n in range(70, 78))])
+    with Server(site) as server:
+        declared = f'url = "{server.origin}"\n[[numbers]]\nexample = "{numbers[0]}"'
+        crawler.harvest(crawler.source_file(declared))
+    assert ending(crawler) == ("diminished", 15)
+
+
 def test_numbers_that_lie_far_apart_are_never_called_done(crawler):
     site = portals.Cases([f"K {n}" for n in (4000, 4001, 5730, 8112, 9555)])
     site.controls = '<input name="asia">'
@@ -148,6 +186,20 @@ def test_a_select_that_depends_on_another_is_gone_through(crawler, kind):
         crawler.harvest(server.origin)
     assert ending(crawler) == ("diminished", 49)
     assert len(server.asked) < 100
+
+
+class TownsListedWhole(portals.TownsByPostback):
+    limit = 100
+
+
+@pytest.mark.parametrize("sizes", [(10, 4, 12, 3, 5, 6, 7), (7, 7, 7, 3, 4, 5, 6)])
+def test_lists_that_their_totals_bear_out_are_no_overflows(crawler, sizes):
+    site, towns = TownsListedWhole(sum(sizes)), chain(*portals.TOWNS.values())
+    for row, town in zip(site.rows, chain(*map(repeat, towns, sizes)), strict=True):
+        row["town"] = town
+    with Server(site) as server:
+        crawler.harvest(server.origin)
+    assert ending(crawler) == ("diminished", sum(sizes))
 
 
 def test_giving_up_quotes_the_site_and_prints_lines_that_go_on(crawler):

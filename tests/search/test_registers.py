@@ -3,6 +3,7 @@ from urllib.parse import urlencode
 
 import pytest
 
+from crawler.errors import Trouble
 from crawler.query import Ending, Matching, Query
 from crawler.reading.cards import card_values
 from crawler.reading.forms import register_forms
@@ -49,6 +50,16 @@ def test_a_refusal_for_too_many_matches_is_an_overflow_in_any_words(serve, visit
     assert source.search.controls.register.fields[0].shortest == 1
     assert source.page("b").ending is Ending.TOO_MANY
     assert source.page("zzz").ending is Ending.LAST
+
+
+def test_words_for_an_overflow_are_a_failure_if_a_text_with_no_matches_gets_them(serve, visit):
+    class Site(Firms):
+        def results(self, sent):
+            is_down = sent.get("last_name", "").startswith("x")
+            return "<p>Too many results.</p>" if is_down else super().results(sent)
+
+    with pytest.raises(Trouble, match="only a notice"):
+        visit(serve(Site()).origin).page("x")
 
 
 @pytest.mark.parametrize("written", ["%d.%m.%Y", "%m/%d/%Y"])

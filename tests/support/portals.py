@@ -79,7 +79,7 @@ class SurnamesFirst(Surnames):
 
 class Months(Portal):
     controls = 'Date from <input name="alku"> Date to <input name="loppu">'
-    earliest = date(1900, 1, 1)
+    earliest, notice = date(1900, 1, 1), "Aineisto alkaa {:%d.%m.%Y}."
 
     def select(self, sent):
         try:
@@ -89,7 +89,7 @@ class Months(Portal):
         if (high - low).days >= 31:
             return f"{(high - low).days} päivää on liikaa."
         if low < self.earliest:
-            return "Aineisto ei ulotu niin kauas."
+            return self.notice.format(self.earliest)
         return [row for row in self.rows if low <= row["day"] <= high]
 
 

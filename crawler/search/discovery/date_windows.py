@@ -50,6 +50,7 @@ class _WindowTrials:
         self._latest = max(self._whole.low, min(self._whole.high, today))
         self._too_wide: Message | None = None
         self._nothing: Message | None = None
+        self._first_year = 0
 
     async def find(self, is_required: bool) -> bool:
         """Returns whether the whole range is refused and windows have hits. They are then noted."""
@@ -61,7 +62,7 @@ class _WindowTrials:
         if self._declared.widest:
             span = self._whole.low, self._latest
         profile, are_dates = self._trials.profile, isinstance(self._declared.low, date)
-        windows = Windows(self._whole.name, widest, *span, are_dates, is_required)
+        windows = Windows(self._whole.name, widest, *span, are_dates, is_required, self._first_year)
         register = profile.register or Register(list_all="")
         profile.register = replace(register, windows=windows)
         for name in self._declared.parameters:
@@ -90,7 +91,7 @@ class _WindowTrials:
             if old != short and await has_hits(trials):
                 # It may refuse dates so old. It would lay that out as it did the other refusal.
                 is_alike = (old.status, len(old.lines)) == (too_wide.status, len(too_wide.lines))
-                if is_alike and not says_nothing:
+                if not says_nothing and (is_alike or await self._has_another_nothing(old)):
                     note_refusal(trials, old)
                 else:
                     self._nothing = old
@@ -100,6 +101,12 @@ class _WindowTrials:
             if trials.profile.layout is None:
                 take_as_nothing(trials, latest)
         return True
+
+    async def _has_another_nothing(self, old: Message) -> bool:
+        """Whether days to come get a plain "nothing found", and the old ones something else."""
+        day = min(self._whole.high, self._latest + WIDEST)
+        is_other = await self._ask(day - 1, day) != old
+        return is_other and self._trials.sent[-1].listing.verdict is Verdict.NOTHING
 
     def _recent_day(self) -> int:
         """Returns the end of a month of 31 days, since 30 and 31 cannot pass for months."""
@@ -173,7 +180,12 @@ class _WindowTrials:
 
     async def _ask(self, low: int, high: int) -> Message:
         part = Range(self._whole.name, max(low, self._whole.low), high)
-        return await self._messages.of(await self._trials.try_query(Query("", (part,))))
+        exchange = await self._trials.try_query(Query("", (part,)))
+        message = await self._messages.of(exchange)
+        if isinstance(self._declared.low, date) and not exchange.listing.entries:
+            named = message.first_year(date.fromordinal(high).year)
+            self._first_year = self._first_year or named
+        return message
 
 
 def _growing(most: int) -> Iterator[int]:

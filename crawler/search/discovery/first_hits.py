@@ -94,8 +94,9 @@ class FirstHits:
             if found := await demands.by_numbers(series, are_declared=True):
                 return found
             error = SettingsError(
-                f"None of the numbers like {series[0].pattern} that were tried led to a record "
-                f"through {entry_point.profile.origin}. Give one that does as `example`"
+                f"Fewer than two of the numbers like {series[0].pattern} that were tried led to "
+                f"records through {entry_point.profile.origin}. As `example`, give one that does "
+                "and whose neighbours are in use"
             )
             error.postscript = await last_words(demands, self.begun[-1])
         raise error

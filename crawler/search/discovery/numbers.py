@@ -10,7 +10,7 @@ from itertools import product
 from crawler.numbering import Series, series_of
 from crawler.query import Query, Register
 from crawler.reading.documents import DocumentSelectors
-from crawler.reading.listing import BLOCK_PAGES
+from crawler.reading.listing import BLOCK_PAGES, Verdict
 from crawler.reading.lists import ListLayout
 from crawler.reading.record_pages import learn_record_page
 from crawler.sandbox.pool import sandboxed
@@ -24,6 +24,7 @@ MOST_EXAMPLES = 4  # one that leads nowhere costs about 20 searches
 RECORDS_COMPARED, NEIGHBOURS = 3, 25
 LEAST_LINES = 3  # of a record; a refusal has a heading and a sentence
 YEARS_TRIED = 4
+YEARS_LONG_AGO = 60  # before any register on the web begins, yet plain in two digits
 
 Number = tuple[int, int]  # its year and its counter
 
@@ -84,8 +85,19 @@ class NumberTrials:
             if tried or are_declared or _shape(series) in shapes
         ]
         kept = list({_spelling(series): series for series in reversed(kept)}.values())[::-1]
+        first_year = await self._first_year(kept[0])
+        kept = [replace(series, first_year=first_year) for series in kept]
         self._trials.profile.register = Register(series=tuple(kept))
         return True
+
+    async def _first_year(self, series: Series) -> int:
+        """Returns the year that the site names when it refuses a very old number, or 0."""
+        if not series.has_year or series.years:
+            return 0
+        year = date.today().year - YEARS_LONG_AGO
+        exchange = await self._trials.try_query(Query(series.spell(year, 1)))
+        is_answer = exchange.listing.verdict in (Verdict.HITS, Verdict.NOTHING)
+        return 0 if is_answer else (await self._messages.of(exchange)).first_year(year)
 
     async def _in_use(self, series: Series) -> Series | None:
         """Returns the series with a number that leads to a record, if one is found."""
@@ -106,7 +118,11 @@ class NumberTrials:
         for near in (*range(counter + 1, counter + NEIGHBOURS), *range(counter - 1, 0, -1)[:5]):
             if len(self._records) < RECORDS_COMPARED:
                 await self._is_record(spelled.spell(year, near))
-        return replace(spelled, known=((year, counter), *series.known))
+        known = [(year, counter), *series.known]
+        for number in _likely_numbers(series):  # it may stand alone, and two must be compared
+            if len(self._records) < 2 and await self._is_record(spelled.spell(*number)):
+                known.append(number)
+        return replace(spelled, known=tuple(known))
 
     async def _first_in_use(
         self, spellings: tuple[Series, ...], numbers: Iterable[Number]
@@ -132,7 +148,9 @@ class NumberTrials:
 
     async def _learn_answers(self) -> bool:
         trials, profile = self._trials, self._trials.profile
-        usual = Counter(message for message, _ in self._unused.values()).most_common(1)[0][0]
+        # In a tie the later wins, since the first number may have been refused for its length.
+        messages = (message for message, _ in reversed(self._unused.values()))
+        usual = Counter(messages).most_common(1)[0][0]
         unused = next(exchange for message, exchange in self._unused.values() if message == usual)
         take_as_nothing(trials, unused)
         if await self._are_lists_of_one():

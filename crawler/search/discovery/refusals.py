@@ -5,6 +5,7 @@ The words are never understood. A demand is met when a change makes them go away
 
 import re
 from dataclasses import dataclass, field, replace
+from datetime import date
 
 from crawler.messages import Response
 from crawler.reading.data import format_of
@@ -15,6 +16,7 @@ from crawler.search.discovery.trials import TrialSearches
 from crawler.search.searching.sender import Exchange
 
 _FIGURES = re.compile(r"\d[\d,./-]*")
+_YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
 LEAST_WORDS = 8  # characters; fewer could stand on any page
 
 
@@ -31,6 +33,11 @@ class Message:
         """Its longest fixed piece, by which it can be known again."""
         longest = max(self.pieces, key=len, default="")
         return longest if len(longest) >= LEAST_WORDS else None
+
+    def first_year(self, asked: int) -> int:
+        """Returns the later year that it names, as a site does whose records begin then, or 0."""
+        named = map(int, _YEAR.findall(" ".join(self.lines)))
+        return min((year for year in named if asked < year < date.today().year), default=0)
 
     def less(self, other: "Message") -> "Message":
         return replace(self, pieces=tuple(p for p in self.pieces if p not in other.pieces))

@@ -54,6 +54,8 @@ class NumberWalk:
         self._used: defaultdict[int, set[int]] = defaultdict(set)
         self._gap = max(LEAST_GAP, series.gap + 1)
         self._unanswered = self._strays = 0
+        self._unanswered_runs: list[str] = []  # a number of each whose end was not seen
+        self._knows_nothing_found = False  # without that, a notice is only the site's "no"
 
     def read(self) -> Requests:
         """The latest years come first, since a refresh may have no time for the rest."""
@@ -74,10 +76,13 @@ class NumberWalk:
             yield from self._read_from(year, self._beside(year))
             if (before := self._used[year - 1]) and not self._used[year]:
                 yield from self._read_from(year, self._farther(max(before), 1))
+            tried = (self._answers.results[self._query(year, each)] for each in self._tried[year])
+            if year >= series.first_year and all(map(is_unanswered, tried)):
+                self._unanswered_runs.append(series.spell(year, min(self._tried[year])))
 
     def remainder(self) -> Unseen | None:
-        """Returns the numbers among those in use that got no answer. None where many were luck."""
-        if self._has_strays:
+        """Returns the numbers among those in use that got no answer. None where any may be left."""
+        if self._has_strays or self._is_cut:
             return None
         return Unseen(0, self._unanswered, self._unanswered + self._strays)
 
@@ -87,6 +92,15 @@ class NumberWalk:
         if self._has_strays:
             example = f"the numbers like {pattern} lie too far apart to be found by counting"
             return Omission("untried number", 1, example, ADVICE)
+        if self._is_cut:
+            example = (
+                f"{self._unanswered_runs[-1]} and the numbers beside it get neither a record nor "
+                'the usual "not found"'
+            )
+            advice = (
+                "Try later with --refresh. If they are not in use, give `years` under [[numbers]]"
+            )
+            return Omission("rejected query", len(self._unanswered_runs), example, advice)
         used = [(year, each) for year, counters in self._used.items() for each in counters]
         span = f"from {spell(*min(used))} to {spell(*max(used))}" if used else f"like {pattern}"
         example = (
@@ -94,6 +108,10 @@ class NumberWalk:
             f"samples beyond {self._gap} unused numbers in a row"
         )
         return Omission("untried number", 1, example, ADVICE, Effect.UNTRIED)
+
+    @property
+    def _is_cut(self) -> bool:
+        return bool(self._unanswered_runs) and self._knows_nothing_found
 
     @property
     def _has_strays(self) -> bool:
@@ -110,6 +128,9 @@ class NumberWalk:
         starts = [*filter(None, [latest]), *known, *FIRST_COUNTERS, *self._beside(year)]
         yield from self._read_from(year, starts)
         yield from self._read_from(year, range(1, series.high + 1))
+        if (after := self._used[year + 1]) and not self._used[year]:
+            beyond = (*self._farther(min(after), -1), *self._farther(max(after), 1))
+            yield from self._read_from(year, beyond)
         if self._used[year]:
             blocks = (start for start in ROUND_STARTS if len(str(start)) <= series.digits)
             yield from self._read_from(year, blocks)
@@ -155,9 +176,11 @@ class NumberWalk:
                 last, unanswered = counter, 0
             elif has_failed(results := self._answers.results[self._query(year, counter)]):
                 self._unanswered += 1
-            else:  # such as a sealed case. Past the last in use, it is only another "no"
+            else:  # such as a sealed case. A few past the last in use are only another "no"
                 unanswered += is_unanswered(results)
             counter += direction
+        if unanswered >= LEAST_GAP:
+            self._unanswered_runs.append(self._series.spell(year, last + direction))
         return last
 
     def _is_used(self, year: int, counter: int) -> Answer:
@@ -167,6 +190,8 @@ class NumberWalk:
         if documents := self._answers.results[query].documents:
             self._used[year].add(counter)
             self._hold(documents)
+        elif not is_unanswered(self._answers.results[query]):
+            self._knows_nothing_found = True
         return bool(documents)
 
     def _query(self, year: int, counter: int) -> Query:

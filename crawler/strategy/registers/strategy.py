@@ -77,6 +77,7 @@ class RegisterStrategy:
         self._next: PageRequest | None = None
 
     def observe(self, request: PageRequest, answer: PageAnswer) -> None:
+        longest = self._answers.longest
         self._answers.observe(request, answer)
         self._check.observe(request, answer)
         self._unchecked.append((request.query, answer.documents))
@@ -91,6 +92,10 @@ class RegisterStrategy:
             self._next = None
         else:
             self._plan = self._next = None
+        if self._plan and self._answers.longest > longest:  # shorter lists were not cut after all
+            earlier = filter(None, map(self._answers.results.get, self._round.unsplit))
+            if any(map(self._answers.is_whole, earlier)):
+                self._plan = self._next = None
 
     def learn_entry(self, document: int, fields: Mapping[str, Any]) -> None:
         query = self._first_found_by.get(document, Query(None))
@@ -252,7 +257,16 @@ class RegisterStrategy:
             return
         whole = walks[0].whole
         low, high = max(walk.low for walk in walks), min(walk.high for walk in walks)
-        if (low, high) != (whole.low, whole.high):
+        if cuts := [walk.cut_at for walk in walks if walk.cut_at]:
+            day = self._value(whole.name, cuts[0])
+            example = f"`{whole.name}` of {day} and beyond gets neither entries nor the usual "
+            example += '"nothing found"'
+            advice = (
+                "Try later with --refresh. If the site's records end there, give `low`, `high` "
+                "and `widest` under [[ranges]]"
+            )
+            yield Omission("rejected query", len(cuts), example, advice)
+        elif (low, high) != (whole.low, whole.high):
             first, last = (self._value(whole.name, end) for end in (low, high))
             example = f"the coverage is of `{whole.name}` from {first} to {last}. "
             example += "Only samples beyond were tried, and they had no entries"

@@ -5,6 +5,7 @@ It begins at the latest entries, and goes each way until the windows stay empty.
 
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass
+from datetime import date
 
 from crawler.query import Query, Range, Windows
 from crawler.strategy.interfaces import PageRequest
@@ -30,6 +31,7 @@ class WindowWalk:
         self.whole, self._windows, self._today = divider.whole, divider.windows, divider.today
         self._first, self._last = self._windows.first, self._windows.last
         self.low, self.high = self._last + 1, self._last  # all between them has been searched
+        self.cut_at: int | None = None  # a past day at which a refusal ended the walk
 
     def steps(self) -> Iterator[Step]:
         for direction in (1, -1):
@@ -51,6 +53,8 @@ class WindowWalk:
                 width //= 2
                 continue
             if results.is_rejected and not is_owed:
+                if self._may_have_entries(window.low):
+                    self.cut_at = window.low
                 return
             yield results.query, width == 1
             is_whole = self._answers.is_whole(results)
@@ -62,6 +66,11 @@ class WindowWalk:
                 width = max(1, width // 2)
             elif 2 * results.shown < self._answers.room:
                 width = min(widest, 2 * width + 1)
+
+    def _may_have_entries(self, day: int) -> bool:
+        """Whether it is past, and the site has not said that its records begin later."""
+        is_past = self._today is not None and day < self._today
+        return is_past and date.fromordinal(day).year > self._windows.first_year
 
     def _finds_more_beyond(self, direction: int) -> Generator[Step, None, bool]:
         """Tries ever farther windows. All up to one that has entries is then owed."""
