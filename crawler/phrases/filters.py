@@ -70,3 +70,11 @@ ONLY = Phrase("""
     ja  のみ を除く
     nl  alleen
 """)
+# On a link that does something with the hits or the search, or in the names of its parameters.
+ACTION = Phrase("""
+    en  mark follow unfollow watch track bookmark select flag pin share send print accept agree
+    de  markieren merken drucken
+    fr  marquer suivre ajouter imprimer
+    es  marcar seguir añadir imprimir
+    name  action cmd
+""")

@@ -1,6 +1,7 @@
 """Forms whose controls hide documents when left as they are."""
 
 import re
+from datetime import date, timedelta
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
@@ -163,3 +164,91 @@ def test_a_control_that_only_the_page_of_results_has(serve, visit):
     site, home = Filtered(*WIDENED["labelled"]), Archive()
     origin = serve(lambda asked: home(asked) if asked.path == "/" else site(asked)).origin
     assert sorted(visit(origin).ids("otter")) == ids("otter")
+
+
+class Linked(Filtered):
+    """`row` stands above the hits. In it, `@` begins a link that repeats the search."""
+
+    def __init__(self, row, shows, totals=True):
+        super().__init__("", shows, totals)
+        self.row = row
+
+    def hits(self, shown, word):
+        row = self.row.replace("@", f'<a href="{link("/find", words=word)}&amp;')
+        return row + super().hits(shown, word)
+
+
+ALL_LINK = '<p>Show: <b>Active only</b> | @k=e">All</a></p>'
+TABS = '<ul><li class=active><a href="#">Virk</a><li>@k=x">Ný</a><li>@k=e">Öll</a></ul>'
+LONG_ALIKE = pytest.mark.xfail(strict=True, reason="with no total, only first pages are compared")
+
+
+@pytest.mark.parametrize(
+    ("row", "totals"),
+    [
+        (ALL_LINK, True),
+        (ALL_LINK, False),
+        ('<p>@k=e&amp;leaf=1">Öll</a> (9000)</p>', True),
+        (TABS, True),
+        pytest.param(TABS, False, marks=LONG_ALIKE),
+    ],
+)
+def test_a_link_that_shows_more_is_kept(serve, visit, row, totals):
+    origin = serve(Linked(row, unless("e"), totals)).origin
+    source = visit(origin, visit(origin).saved())
+    assert sorted(source.ids("otter")) == ids("otter")
+    assert [line[:3] for line in source.search.findings()["widened"]] == ["`k`"]
+
+
+def test_a_link_whose_long_list_begins_alike_is_an_omission(serve, visit):
+    scope = visit(serve(Linked(TABS, unless("e"), totals=False)).origin).search.profile.scope
+    assert [omission.kind for omission in scope.omissions()] == ["untried control"]
+
+
+def test_a_link_to_another_part_is_a_gap(serve, visit):
+    site = Linked('<p>Gömul | @k=n">Ný</a></p>', lambda i, k: is_new(i) == (k == ["n"]))
+    assert visit(serve(site).origin).search.profile.scope.narrowing == {"k": ()}
+
+
+@pytest.mark.parametrize(
+    ("row", "searches"),
+    [
+        ('<p>Sort: <b>Relevance</b> | @k=z-a">Newest</a></p>', 0),
+        ('<p><b>All</b> | @k=1">Maps</a> | @k=2">Books</a></p>', 0),
+        ('<div><b>Kind</b><ul><li>@k=1">Maps</a> (2)<li>@k=2">Books (1)</a></ul></div>', 0),
+        ('<p><b>Hits</b> @k=all">Delete all</a> @k=1">Mark all read</a> @k=2">Save</a></p>', 0),
+        ("<p><b>Allt</b>" + "".join(f' @k={n}">Hilla {n}</a>' for n in range(9)) + "</p>", 3),
+    ],
+)
+def test_other_links_cost_few_searches_or_none(serve, visit, row, searches):
+    server = serve(Linked(row, lambda item, k: not k or is_new(item)))
+    scope = visit(server.origin).search.profile.scope
+    assert sum("k=" in asked.target for asked in server.asked) == searches
+    assert not (scope.widened or scope.narrowing or scope.omitted)
+
+
+class ByMonths(Filtered):
+    """Takes a month at a time. Blank dates find the last `lately` days."""
+
+    def __init__(self, lately):
+        super().__init__("<input type=date name=from><input type=date name=to>", self.is_within)
+        self.lately = lately
+
+    def search(self, asked):
+        sent = parse_qs(urlsplit(asked.target).query)
+        self.ends = [date.fromisoformat(sent[name][0]) for name in ("from", "to") if name in sent]
+        if self.ends and (self.ends[-1] - self.ends[0]).days > 31:
+            return self.page("<p>Error: the period must not be longer than a month.</p>")
+        return super().search(asked)
+
+    def is_within(self, item, _):
+        age = item.id * 37 % 500
+        if self.ends:
+            return self.ends[0] <= date.today() - timedelta(age) <= self.ends[-1]
+        return age < self.lately
+
+
+@pytest.mark.parametrize(("lately", "effect"), [(180, "gap"), (500, "untried")])
+def test_blank_dates_that_lack_an_older_month_are_a_gap(serve, visit, lately, effect):
+    scope = visit(serve(ByMonths(lately)).origin).search.profile.scope
+    assert [(o.kind, o.effect) for o in scope.omissions()] == [("untried control", effect)]

@@ -106,6 +106,18 @@ class FilterComparer:
         every = list(dict.fromkeys([*tried, *middle]))
         return await self._judge(await self._first_difference(words, every))
 
+    async def adds_to(self, now: Found, other: Found) -> bool:
+        """Whether a first page shows matches that `now` lacks. It looks up one hit at most."""
+        seen = [now.has(hit) for hit in other.hits]
+        if other.exceeds(now) or all(seen):
+            return other.exceeds(now)
+        if now.is_counted and now.count == other.count:  # another order or language
+            return False
+        # A part of the same ranking begins with the hits that it shares.
+        if any(seen) and not now.complete and seen == sorted(seen, reverse=True):
+            return False
+        return await self._finds(now, other, other.hits[seen.index(False)]) is False
+
     async def search(self, text: str, values: Values, most_pages: int = MOST_PAGES) -> Found:
         if (text, values) not in self._known:
             found = await self._send(text, values, most_pages)
@@ -175,14 +187,14 @@ class FilterComparer:
         for leader in leaders[:MOST_COMPARED]:
             likely = not any(leader.values) or filters.stands_for_all(control, leader.values)
             for part in [each for each in compared if not each.is_like(leader)][:MOST_COMPARED]:
-                holds = await self._holds_all_of(leader, part)
+                holds = await self.holds_all_of(leader, part)
                 if not (holds or (holds is None and (likely or leader.count == part.count))):
                     break
             else:
                 return leader
         return None
 
-    async def _holds_all_of(self, wide: Found, part: Found) -> bool | None:
+    async def holds_all_of(self, wide: Found, part: Found) -> bool | None:
         """Whether documents seen under one value are found under the other. None: cannot tell."""
         if part.exceeds(wide):
             return False

@@ -113,12 +113,12 @@ async def _hides_while_blank(trials: TrialSearches, base: Exchange, whole: Range
     queries = [replace(base.query, ranges=()), *map(Query, _rarer_texts(trials, base))]
     compared = 0
     for query in list(dict.fromkeys(queries))[: 1 + MOST_WORDS_COMPARED]:
-        blank = await _answer_to(trials, query)
+        blank = await answer_to(trials, query)
         total, count = blank.listing.total, count_of(blank)
         is_counted = total is not None or not has_more(blank)
         if not (blank.listing.entries and (is_counted or query == queries[0])):
             continue
-        wide = await _answer_to(trials, replace(query, ranges=(whole,)))
+        wide = await answer_to(trials, replace(query, ranges=(whole,)))
         margin = ROUGH if total and total.approximate else 1
         if _has_hit_between(wide, blank) or (is_counted and count_of(wide) > margin * count):
             return True
@@ -152,7 +152,7 @@ def _rarer_texts(trials: TrialSearches, base: Exchange) -> Iterator[str]:
         yield from sorted(filter(str.isalpha, uses), key=lambda word: (uses[word], -len(word)))
 
 
-async def _answer_to(trials: TrialSearches, query: Query) -> Exchange:
+async def answer_to(trials: TrialSearches, query: Query) -> Exchange:
     """Returns the first page of a query, which is sent unless it has been."""
     sent = (each for each in reversed(trials.sent) if (each.query, each.number) == (query, 1))
     return next(sent, None) or await trials.try_query(query)

@@ -24,6 +24,7 @@ from crawler.search.discovery.matching import (
     known_entries,
     learn_overflow_words,
 )
+from crawler.search.discovery.older_dates import blank_hides_older
 from crawler.search.discovery.refusals import Messages
 from crawler.search.discovery.trials import TrialSearches
 from crawler.search.profile import SiteProfile
@@ -108,7 +109,7 @@ async def study_other_controls(
         await _read_cards(trials)
     base = max((e for e in trials.with_hits() if e.number == 1), key=count_of)
     base = await find_ranges(trials, form, base)
-    await _study_refused_dates(trials, form, messages)
+    await _study_refused_dates(trials, form, messages, base.query.text or "")
     if profile.register is None:
         return
     _require_selects(profile)
@@ -122,7 +123,7 @@ async def study_other_controls(
 
 
 async def _study_refused_dates(
-    trials: TrialSearches, form: Form | None, messages: Messages | None
+    trials: TrialSearches, form: Form | None, messages: Messages | None, text: str
 ) -> None:
     """Goes by windows where the whole range of dates is refused, since blank may mean "lately"."""
     register = trials.profile.register
@@ -132,14 +133,18 @@ async def _study_refused_dates(
         for part in each.query.ranges
         if each.listing.verdict in _REFUSALS
     }
-    ends = (low for low, _ in undeclared_ends(trials, form) if low.says_date)
-    if not (name := next((low.name for low in ends if low.name in refused), None)):
+    pairs = (pair for pair in undeclared_ends(trials, form) if pair[0].says_date)
+    if not (ends := next((pair for pair in pairs if pair[0].name in refused), None)):
         return
     is_open = register is not None and register.windows is None
     if is_open and messages and await find_windows(trials, form, messages, is_required=False):
         return
     advice = "If blank dates hide some, describe the range under [[ranges]]"
-    trials.profile.scope.doubt_control(name, "its whole range was refused", advice, is_gap=False)
+    cause = "its whole range was refused"
+    if is_gap := await blank_hides_older(trials, ends, text):
+        cause = "older dates find some that blank dates do not"
+        advice = "Set the dates with `parameters` under [request], one source for each period"
+    trials.profile.scope.doubt_control(ends[0].name, cause, advice, is_gap)
 
 
 def _require_selects(profile: SiteProfile) -> None:

@@ -16,15 +16,18 @@ from crawler.search.discovery.comparing import Comparison, FilterComparer, Found
 from crawler.search.discovery.filters import Values
 from crawler.search.discovery.given_request import EntryPoint, given_parameters, looks_like_filter
 from crawler.search.discovery.layout import NONSENSE, has_more, learn_layout
+from crawler.search.discovery.link_filters import link_filters
 from crawler.search.discovery.trials import TrialSearches
 from crawler.search.parameters import parameters
-from crawler.search.profile import SiteProfile
+from crawler.search.profile import SiteProfile, hidden_by
 from crawler.search.searching.hits import hits_of
 from crawler.search.searching.sender import Exchange
+from crawler.search.template import Template
 from crawler.secrets import MARKER
 from crawler.settings.site import SiteSettings
 
 MOST_SEARCHES = 200  # a control takes up to about 20
+MOST_VAIN_SEARCHES = 3  # for links that show nothing new, which any site with facets may have
 ADVICE = "Set it with `parameters` under [request]"
 
 
@@ -54,9 +57,63 @@ async def widen(trials: TrialSearches, entry_point: EntryPoint) -> list[Exchange
         comparer = FilterComparer(present, partial(searches.search, present))
         words = words or await comparer.words_to_compare_by(*_words_with_hits(trials))
         _adopt(profile, control, present, await comparer.compare(words, tried))
+    await _widen_by_links(trials, searches, before, {*fixed, *controls})
     if profile.template != before:
         await _search_again(trials, searches)
     return searches.sent
+
+
+async def _widen_by_links(
+    trials: TrialSearches, searches: "_FormSearches", before: Template, taken: set[str]
+) -> None:
+    """Compares the links of a filter as a select's options, if a first look at one shows more.
+
+    `before` is the template of the searches so far. The parameters in `taken` are left alone.
+    """
+    profile, looks, most = trials.profile, _FormSearches(trials), MOST_VAIN_SEARCHES
+    pages = [e for e in trials.with_hits() if e.number == 1 and e.query == Query(e.query.text)]
+    found = [(with_page(Found(), page, profile), page) for page in pages]
+    if not found:
+        return
+    now, page = max(found, key=lambda pair: (pair[0].is_counted, pair[0].count))
+    text = page.query.text or ""
+    count = now.count if now.is_counted else None
+    for control in await link_filters(page, count, profile.template.charset):
+        if control.name in (*taken, *profile.template.query_fields):
+            continue
+        first_look = FilterComparer(control, partial(looks.search, control))
+        for option in control.options:
+            is_all = filters.is_labelled_all(option)
+            if len(looks.sent) >= most:
+                if is_all:
+                    cause = "the page has too many links to try"
+                    profile.scope.doubt_control(control.name, cause, ADVICE, is_gap=False)
+                break
+            if profile.template != before:
+                now = await first_look.search(text, (), 1)
+            linked = await first_look.search(text, (option.value,), 1)
+            if not linked.answered:
+                cause = f"its link {option.label!r} was not seen to work"
+                profile.scope.doubt_control(control.name, cause, ADVICE, is_gap=is_all)
+            elif (is_all and not now.is_counted) or await first_look.adds_to(now, linked):
+                await _compare_links(trials, searches, control, text)
+                most = len(looks.sent) + MOST_VAIN_SEARCHES
+                break
+            elif not now.is_counted and linked.is_like(now):
+                cause = "the results were too long to compare"
+                profile.scope.doubt_control(control.name, cause, ADVICE, is_gap=False)
+    searches.sent += looks.sent
+
+
+async def _compare_links(
+    trials: TrialSearches, searches: "_FormSearches", control: Filter, text: str
+) -> None:
+    comparer = FilterComparer(control, partial(searches.search, control))
+    words = await comparer.words_to_compare_by(text, _words_with_hits(trials)[1])
+    result = await comparer.compare(words, filters.alternatives(control, offered_only=True))
+    trials.profile.scope.omitted.pop(hidden_by(control.name), None)  # a first look's doubt
+    # No link names the part that is shown now, so the parts cannot be gone through.
+    _adopt(trials.profile, control, control, replace(result, parts=result.parts and ()))
 
 
 def _adopt(profile: SiteProfile, default: Filter, present: Filter, result: Comparison) -> None:
@@ -82,6 +139,12 @@ def _words_with_hits(trials: TrialSearches) -> tuple[str, list[str]]:
 
     answered = [e for e in trials.with_hits() if e.query.text != NONSENSE]
     return max(answered, key=size).query.text or "", [e.query.text or "" for e in answered]
+
+
+def with_page(found: Found, page: Exchange, profile: SiteProfile) -> Found:
+    """Returns what a search has found once one more of its pages is read."""
+    hits = found.hits + hits_of(page.listing.entries, profile.identity)
+    return Found((), hits, page.listing.total, not has_more(page), answered=True)
 
 
 class _FormSearches:
@@ -111,9 +174,7 @@ class _FormSearches:
             exchange = await self._send(query, number, request)
             if exchange is None or exchange.listing.verdict not in (Verdict.HITS, Verdict.NOTHING):
                 break
-            listing = exchange.listing
-            hits = found.hits + hits_of(listing.entries, self._trials.profile.identity)
-            found = Found((), hits, listing.total, not has_more(exchange), answered=True)
+            found = with_page(found, exchange, self._trials.profile)
             following = self._trials.pager.following(exchange)
             if found.complete or found.total or following is None:
                 break
