@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+# The advice for what discovery failed to read. The run after such a stall learns the site afresh.
+RUN_AGAIN = "Run the harvest again once the site answers"
+
 
 class Effect(StrEnum):
     """What was tried and added nothing, or what a total bounds, is harmless and not reported."""

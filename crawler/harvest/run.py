@@ -18,6 +18,7 @@ from crawler.harvest.state.progress import Progress
 from crawler.harvest.state.writer import BatchWriter
 from crawler.kinds import open_source
 from crawler.nursery import plain_nursery
+from crawler.omissions import RUN_AGAIN
 from crawler.settings.source import SourceSettings
 from crawler.source import Source
 from crawler.store import sources
@@ -108,7 +109,11 @@ class Run:
         store, claim = self._writer.store, self._writer.claim
         layout = await store.read(sources.column_of, claim.source_id, "layout")
         fits = layout is not None and layout["settings"] == self._settings.layout_settings()
-        return await open_source(self._settings, self._web, layout["learned"] if fits else None)
+        source = await open_source(self._settings, self._web, layout["learned"] if fits else None)
+        has_stalled = fits and self._progress.stop_reason == StopReason.STALLED
+        if has_stalled and any(each.advice == RUN_AGAIN for each in source.omissions()):
+            return await open_source(self._settings, self._web, None)
+        return source
 
     async def _prepare(self, source: Source, fetches: trio.Nursery) -> Loop:
         crawl = self._crawl = await self._writer.store.read(self._replay, source)

@@ -7,7 +7,7 @@ import pytest
 from crawler.browser.chromium import find_program
 from crawler.search.discovery.numbers import series_among
 from tests.support import portals
-from tests.support.server import Server
+from tests.support.server import Reply, Server
 
 pytestmark = pytest.mark.slow
 
@@ -186,6 +186,20 @@ def test_a_select_that_depends_on_another_is_gone_through(crawler, kind):
         crawler.harvest(server.origin)
     assert ending(crawler) == ("diminished", 49)
     assert len(server.asked) < 100
+
+
+def test_options_that_failed_to_come_are_read_on_the_next_run(crawler):
+    class Site(portals.TownsByPostback):
+        down = "north"
+
+        def search(self, sent):
+            return Reply("", 500) if sent.get("area") == self.down else super().search(sent)
+
+    with Server(site := Site(49)) as server:
+        assert "Run the harvest again" in crawler.harvest(server.origin, expect=3).stdout
+        site.down = "nowhere"
+        crawler.harvest(server.origin)
+    assert ending(crawler) == ("diminished", 49)
 
 
 class TownsListedWhole(portals.TownsByPostback):

@@ -7,6 +7,7 @@ from itertools import chain, pairwise
 
 from crawler.errors import Refused, SettingsError, Unavailable
 from crawler.messages import Request, Response
+from crawler.omissions import RUN_AGAIN
 from crawler.query import Choice, Dependent, Query, Register
 from crawler.reading.forms.demands import SelectState, read_hints
 from crawler.reading.listing import Verdict
@@ -142,7 +143,7 @@ class DependentSelects:
             value = path[parent]
             if options is None:
                 part = f"the entries with `{parent}` = {value!r}, whose form failed to come back,"
-                profile.scope.leave_out(part, ADVICE)
+                profile.scope.leave_out(part, RUN_AGAIN)
             own = options or (usual if value == preset else ())  # that choice was a whole search
             own = tuple(
                 each for each in own if (each,) != usual
