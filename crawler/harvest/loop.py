@@ -38,8 +38,11 @@ class Loop:
         self._fetches = FetchQueue(crawl, self._saver, gate, nursery)
         self._revisits = Revisits(crawl, self._queries, health, self._fetches, self._saver)
         self._retried: set[tuple[Query, int]] = set()
-        crawl.tracker.reporters += [intake.fields.omissions, self._saver.fields.omissions]
-        crawl.tracker.reporters.append(self._revisits.omissions)
+        crawl.tracker.reporters += [
+            intake.fields.omissions,
+            self._saver.fields.omissions,
+            self._revisits.omissions,
+        ]
 
     @property
     def blocked(self) -> Blocked | None:
@@ -99,7 +102,7 @@ class Loop:
 
     def _reads_ahead(self) -> bool:
         """Returns whether documents must wait, since a token would expire while they came."""
-        offer, documents = self._crawl.source.controls.listing, self._crawl.documents
+        offer, documents = self._crawl.listing, self._crawl.documents
         waiting = documents.count(DocumentState.PENDING)
         return bool(offer and offer.tokens_expire) and not self._is_full(waiting)
 

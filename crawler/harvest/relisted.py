@@ -51,7 +51,7 @@ class Relisted:
 
     async def follow(self, hits: Sequence[Hit], results: Response) -> None:
         """Fetches the pages of records that were stored without them, or that have changed."""
-        crawl, offer = self._crawl, self._crawl.source.controls.listing
+        crawl, offer = self._crawl, self._crawl.listing
         if self._round != crawl.sessions.round:
             self._round, self.followed = crawl.sessions.round, set()
         is_dated = bool(offer and offer.opened_on)  # so its changes are not found by revisits
@@ -75,7 +75,7 @@ class Relisted:
 
     def is_older_copy(self, hit: Hit, stored: history.AnyRow) -> bool:
         """Returns whether a feed's entry was updated before the copy that is stored."""
-        offer = self._crawl.source.controls.listing
+        offer = self._crawl.listing
         may_repeat = offer is not None and offer.repeats_entries
         return may_repeat and datetime.min < _updated(hit) < _updated(stored)
 

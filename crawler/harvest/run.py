@@ -142,9 +142,7 @@ class Run:
             self._owes_refresh = bool(crawl.documents)
         elif self._progress.stop_reason not in FINISHED:
             self._progress.begin_checks()
-            reads_once = (
-                crawl.documents.count(DocumentState.INLINE) or crawl.source.controls.listing
-            )
+            reads_once = crawl.documents.count(DocumentState.INLINE) or crawl.listing
             self._owes_refresh = bool(reads_once and crawl.sessions.round_documents)
 
     def _begin_refresh(self, crawl: Crawl) -> None:

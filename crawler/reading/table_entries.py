@@ -3,12 +3,12 @@
 import re
 
 from crawler.reading.table_shapes import filled, shape_of
-from crawler.reading.tables import Row, column_names
+from crawler.reading.tables import TableRow, column_names
 
 
 def entries_built_like(
-    headings: list[Row], rows: list[Row], known: tuple[str, ...]
-) -> list[list[Row]]:
+    headings: list[TableRow], rows: list[TableRow], known: tuple[str, ...]
+) -> list[list[TableRow]]:
     """Returns the rows of each entry, or nothing where the headings are stacked.
 
     `known` are the names of the columns on other pages.
@@ -16,7 +16,7 @@ def entries_built_like(
     if len(headings) < 2 or not rows:
         return []
     builds = list(map(_build, headings))
-    entries: list[list[Row]] = []
+    entries: list[list[TableRow]] = []
     for row in rows:
         if entries and len(entries[-1]) < len(builds) and _build(row) == builds[len(entries[-1])]:
             entries[-1].append(row)
@@ -37,15 +37,15 @@ def entries_built_like(
     return entries if are_full or is_known or are_unlike else []
 
 
-def _build(row: Row) -> list[tuple[int, int]]:
+def _build(row: TableRow) -> list[tuple[int, int]]:
     return [(cell.column, cell.width) for cell in row.own]
 
 
-def _coded(row: Row) -> set[int]:
+def _coded(row: TableRow) -> set[int]:
     return {c.column for c in row.own if 3 * len(re.findall(r"\d", c.text)) >= len(c.text) > 0}
 
 
-def _shapes(row: Row) -> set[tuple[int, str]]:
+def _shapes(row: TableRow) -> set[tuple[int, str]]:
     """Returns how its numbers and dates are written, and where it has words instead."""
     coded = _coded(row)
     return {(c.column, shape_of(c.text) if c.column in coded else "") for c in filled(row.own)}

@@ -9,9 +9,9 @@ from selectolax.lexbor import LexborNode
 
 from crawler.reading.cards import labelled_values
 from crawler.reading.html import is_hidden, squeeze
-from crawler.reading.table_records import Table, TableHabits, TableRecord, read_table
+from crawler.reading.table_records import ReadTable, TableHabits, TableRecord, read_table
 from crawler.reading.table_shapes import filled
-from crawler.reading.tables import Cell, Row
+from crawler.reading.tables import Cell, TableRow
 
 GROUP_FIELD, LINE_FIELD = "group", "details"
 
@@ -51,7 +51,7 @@ class Headings:
         self.columns = {name: column for column, name in self.names.items() if name}
         self.are_in_place = all(self.columns.get(name, n) == n for n, name in learned.items())
 
-    def cell(self, row: Row, place: int, is_linked: bool) -> Cell | None:
+    def cell(self, row: TableRow, place: int, is_linked: bool) -> Cell | None:
         """Returns the cell under the heading that was learned there, or else that in its place."""
         if (column := self.columns.get(self._learned.get(place, ""))) is not None:
             return row.at(column)
@@ -160,12 +160,12 @@ def tables_of(
     habits: TableHabits,
     has_link: Callable[[LexborNode], bool] | None,
     needs_headings: bool,
-) -> Iterator[Table]:
+) -> Iterator[ReadTable]:
     """Yields the tables whose records are among the items. Others only lay out a page."""
     chosen = {item.mem_id for item in items}
     nodes = {around.mem_id: around for item in items if (around := _table_of(item))}
 
-    def is_hit(row: Row) -> bool:
+    def is_hit(row: TableRow) -> bool:
         return has_link is not None and row.node.mem_id in chosen and has_link(row.node)
 
     for node in nodes.values():

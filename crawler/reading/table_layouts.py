@@ -10,7 +10,7 @@ from selectolax.lexbor import LexborNode
 from crawler.reading.html import Page, ancestors
 from crawler.reading.lists import ListLayout, has_link
 from crawler.reading.table_hits import plain_columns, tables_of
-from crawler.reading.table_records import Table, TableHabits, TableRecord, read_table
+from crawler.reading.table_records import ReadTable, TableHabits, TableRecord, read_table
 from crawler.reading.table_shapes import Columns, filled, shape_of
 from crawler.reading.table_sums import carries_a_total, sum_label
 
@@ -48,7 +48,7 @@ def with_table(
 ) -> ListLayout:
     """Adds the table's habits, and its columns as fields where the user has not placed the hits."""
 
-    def read(habits: TableHabits) -> list[tuple[str, Table]]:
+    def read(habits: TableHabits) -> list[tuple[str, ReadTable]]:
         return [
             (query, table)
             for query, page in pages
@@ -81,7 +81,7 @@ def with_table(
     return replace(replace(layout, fields=fields, title=next(titles, layout.title)), **pins)
 
 
-def _habits(tables: list[Table], headings: tuple[str, ...]) -> TableHabits:
+def _habits(tables: list[ReadTable], headings: tuple[str, ...]) -> TableHabits:
     def first(marks: list[str]) -> tuple[str, ...]:
         return tuple(dict.fromkeys(filter(None, marks)))[:MOST_MARKS]
 
@@ -109,7 +109,7 @@ def _fields(record: TableRecord, headings: Sequence[str]) -> dict[str, str]:
     }
 
 
-def _plain_headings(tables: list[tuple[str, Table]]) -> tuple[str, ...]:
+def _plain_headings(tables: list[tuple[str, ReadTable]]) -> tuple[str, ...]:
     """Returns the words of a first row that looks like a record, yet is there for any query."""
     firsts, is_shown = set(), False
     for query, table in tables:

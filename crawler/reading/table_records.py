@@ -9,7 +9,7 @@ from selectolax.lexbor import LexborNode
 from crawler.reading.table_entries import entries_built_like
 from crawler.reading.table_shapes import Columns, filled, shape_of
 from crawler.reading.table_sums import amount_in, find_summing_headings, find_sums
-from crawler.reading.tables import Cell, Row, column_names, heading_text, lay_out
+from crawler.reading.tables import Cell, TableRow, column_names, heading_text, lay_out
 from crawler.reading.totals import states_total
 
 DEEPEST_GROUP = 5
@@ -28,28 +28,28 @@ class TableHabits:
 
 @dataclass(eq=False)
 class TableRecord:
-    row: Row
+    row: TableRow
     names: dict[int, str]  # by column
     columns: Columns
-    lines: list[Row] = field(default_factory=list)
+    lines: list[TableRow] = field(default_factory=list)
     line_names: list[dict[int, str]] = field(default_factory=list)  # where they have headings
     groups: tuple[str, ...] = ()
 
 
 @dataclass
-class Table:
+class ReadTable:
     records: list[TableRecord] = field(default_factory=list)
-    groups: list[Row] = field(default_factory=list)
-    sums: list[Row] = field(default_factory=list)
-    frame: list[Row] = field(default_factory=list)  # headings, pagers and counts of the hits
+    groups: list[TableRow] = field(default_factory=list)
+    sums: list[TableRow] = field(default_factory=list)
+    frame: list[TableRow] = field(default_factory=list)  # headings, pagers and counts of the hits
     has_headings: bool = False
 
 
 def read_table(
-    node: LexborNode, habits: TableHabits, is_hit: Callable[[Row], bool] = lambda row: False
-) -> Table:
+    node: LexborNode, habits: TableHabits, is_hit: Callable[[TableRow], bool] = lambda row: False
+) -> ReadTable:
     """Sorts the table's rows. Those that `is_hit` picks are records, whatever they look like."""
-    table = Table()
+    table = ReadTable()
     rows = [row for row in lay_out(node) if filled(row.own)]
     parts = list(_parts(rows, habits, table))
     table.has_headings = any(headings for headings, _ in parts)
@@ -65,11 +65,11 @@ def read_table(
 
 
 def _parts(
-    rows: list[Row], habits: TableHabits, table: Table
-) -> Iterator[tuple[list[Row], list[Row]]]:
+    rows: list[TableRow], habits: TableHabits, table: ReadTable
+) -> Iterator[tuple[list[TableRow], list[TableRow]]]:
     """Yields each run of headings with the rows under it."""
-    headings: list[Row] = []
-    body: list[Row] = []
+    headings: list[TableRow] = []
+    body: list[TableRow] = []
     is_top = True
     for row, following in zip(rows, [*rows[1:], None], strict=False):
         in_head = row.section == "thead" and rows[-1].section != "thead"  # or it was never closed
@@ -93,7 +93,9 @@ def _parts(
     yield headings, body
 
 
-def _is_heading(row: Row, following: Row | None, is_top: bool, habits: TableHabits) -> bool:
+def _is_heading(
+    row: TableRow, following: TableRow | None, is_top: bool, habits: TableHabits
+) -> bool:
     """`is_top` says that no record stands above it."""
     cells = filled(row.own)
     if len(row.cells) < 2:
@@ -109,18 +111,18 @@ def _is_heading(row: Row, following: Row | None, is_top: bool, habits: TableHabi
     return 2 * len(cells) > len(row.cells) and not _has_digits(row)
 
 
-def _is_label_with_figures(row: Row, above: Row) -> bool:
+def _is_label_with_figures(row: TableRow, above: TableRow) -> bool:
     """Whether it is like `Gard | 40166`. A further row of headings would name no fewer columns."""
     label, *figures = filled(row.own)
     is_short = label.column == 0 and len(figures) + 1 < len(filled(above.cells))
     return is_short and bool(figures) and all("9" in shape_of(cell.text) for cell in figures)
 
 
-def _has_digits(row: Row) -> bool:
+def _has_digits(row: TableRow) -> bool:
     return any("9" in shape_of(cell.text) for cell in row.own)
 
 
-def _is_bold_record(row: Row) -> bool:
+def _is_bold_record(row: TableRow) -> bool:
     return len(filled(row.own)) > 1 and row.is_bold
 
 
@@ -135,7 +137,7 @@ class _Groups:
     def open(self) -> tuple[str, ...]:
         return tuple(self._by_level.values())
 
-    def begin(self, heading: Row) -> None:
+    def begin(self, heading: TableRow) -> None:
         if (mark := heading.mark) not in self.marks:
             self.marks.append(mark)
         cells = filled(heading.own)
@@ -149,12 +151,16 @@ class _Body:
     """The rows under one run of headings."""
 
     def __init__(
-        self, rows: list[Row], habits: TableHabits, is_hit: Callable[[Row], bool], table: Table
+        self,
+        rows: list[TableRow],
+        habits: TableHabits,
+        is_hit: Callable[[TableRow], bool],
+        table: ReadTable,
     ) -> None:
         self._rows, self._habits, self._is_hit, self._table = rows, habits, is_hit, table
-        self._columns, self._summing = Columns(rows), set[Row]()
+        self._columns, self._summing = Columns(rows), set[TableRow]()
 
-    def read(self, headings: list[Row]) -> None:
+    def read(self, headings: list[TableRow]) -> None:
         columns, table = self._columns, self._table
         summing = find_summing_headings(self._rows, columns, self._habits.summing)
         self._summing = {row for row in summing if not self._is_hit(row)}
@@ -171,7 +177,7 @@ class _Body:
         else:
             table.records += self._records(rows, column_names(headings, rows))
 
-    def _records(self, rows: list[Row], names: dict[int, str]) -> list[TableRecord]:
+    def _records(self, rows: list[TableRow], names: dict[int, str]) -> list[TableRecord]:
         keyless = self._keyless(rows) | self._summing
         runs = [(key, list(run)) for key, run in groupby(rows, keyless.__contains__)]
         if len(runs) <= 1:
@@ -203,7 +209,7 @@ class _Body:
                     self._table.groups.append(row)
         return records + [TableRecord(r, names, self._columns) for r in self._after(records, end)]
 
-    def _is_frame_above(self, row: Row, inner: list[Row]) -> bool:
+    def _is_frame_above(self, row: TableRow, inner: list[TableRow]) -> bool:
         """Whether it is a pager or a count, where the rows that are like it are none."""
         alike = [other for other in inner if other.mark == row.mark]
         if _counts_hits(row):
@@ -211,7 +217,7 @@ class _Body:
         may_head = any(map(_has_controls, alike)) if alike else row.mark in self._habits.groups
         return _has_controls(row) and not may_head
 
-    def _after(self, records: list[TableRecord], end: list[Row]) -> Iterator[Row]:
+    def _after(self, records: list[TableRecord], end: list[TableRow]) -> Iterator[TableRow]:
         """Gives the last record its lines, and yields the rows after it that are in doubt."""
         lines = [line for record in records for line in record.lines]
         marks = {*self._habits.lines, *(line.mark for line in lines)}
@@ -230,7 +236,7 @@ class _Body:
             else:
                 yield row
 
-    def _keyless(self, rows: list[Row]) -> set[Row]:
+    def _keyless(self, rows: list[TableRow]) -> set[TableRow]:
         """Returns the rows that lack the others' columns and have no key of their own."""
         columns = self._columns
         short = [row for row in rows if len(filled(row.own)) < columns.count]
@@ -244,7 +250,7 @@ class _Body:
         labels = {row for row in short if _is_bold_label(row, columns) and row is not rows[-1]}
         return wide | lines | labels
 
-    def _has_key(self, row: Row) -> bool:
+    def _has_key(self, row: TableRow) -> bool:
         columns = self._columns
         cell, shapes = row.at(columns.key), columns.shapes(columns.key)
         if cell is None or cell.row != row.number or not cell.text or cell.text.endswith(":"):
@@ -257,7 +263,7 @@ class _Body:
         return not _is_bold_label(row, columns)
 
 
-def _is_wide(row: Row, columns: Columns) -> bool:
+def _is_wide(row: TableRow, columns: Columns) -> bool:
     """Whether its text runs across columns that other rows keep apart."""
     cells = filled(row.own)
     runs_across = any(sum(map(cell.covers, columns.places)) > 1 for cell in cells if cell.width > 1)
@@ -265,7 +271,7 @@ def _is_wide(row: Row, columns: Columns) -> bool:
     return runs_across and len(cells) <= 2 and not any(_is_code(cell, columns) for cell in cells)
 
 
-def _adds_values(row: Row, columns: Columns) -> bool:
+def _adds_values(row: TableRow, columns: Columns) -> bool:
     """Whether it shares the key and most cells of the row above, and has only words of its own."""
     key, cells = row.at(columns.key), filled(row.own)
     is_shared = key is not None and key.row < row.number and columns.is_coded(columns.key)
@@ -273,13 +279,13 @@ def _adds_values(row: Row, columns: Columns) -> bool:
     return is_shared and is_words and 2 * len(cells) < len(row.cells)
 
 
-def _is_sparse(row: Row, columns: Columns) -> bool:
+def _is_sparse(row: TableRow, columns: Columns) -> bool:
     cells = filled(row.own)
     is_few = len(row.own) == len(row.cells) and 2 * len(cells) <= columns.count
     return is_few and not any(_is_code(cell, columns) for cell in cells)
 
 
-def _is_bold_label(row: Row, columns: Columns) -> bool:
+def _is_bold_label(row: TableRow, columns: Columns) -> bool:
     cells = filled(row.cells)
     if len(cells) > 1 or columns.count < 3 or cells[0].column != columns.places[0]:
         return False
@@ -294,9 +300,9 @@ def _is_code(cell: Cell, columns: Columns) -> bool:
     )
 
 
-def _has_controls(row: Row) -> bool:
+def _has_controls(row: TableRow) -> bool:
     return row.node.css_first("a[href], input, select, button") is not None
 
 
-def _counts_hits(row: Row) -> bool:
+def _counts_hits(row: TableRow) -> bool:
     return states_total(" ".join(cell.text for cell in row.own))

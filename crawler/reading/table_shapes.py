@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import cached_property
 
-from crawler.reading.tables import Cell, Row
+from crawler.reading.tables import Cell, TableRow
 
 _DIGITS, _WORDS = re.compile(r"\d+"), re.compile(r"[^\W\d]+(?: [^\W\d]+)*")
 
@@ -21,7 +21,7 @@ def filled(cells: Sequence[Cell]) -> list[Cell]:
 class Columns:
     """What a table's fullest rows hold."""
 
-    def __init__(self, rows: Sequence[Row]) -> None:
+    def __init__(self, rows: Sequence[TableRow]) -> None:
         counts = [len(filled(row.cells)) for row in rows]
         self.count = max(counts)
         self.fullest = [row for row, n in zip(rows, counts, strict=True) if n == self.count]
@@ -50,7 +50,7 @@ class Columns:
                 return column
         return self.used[0]
 
-    def lacking(self, row: Row) -> list[int]:
+    def lacking(self, row: TableRow) -> list[int]:
         """Returns the columns that such rows fill, and this one does not."""
         if self._is_full(row):
             return []

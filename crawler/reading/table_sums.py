@@ -7,7 +7,7 @@ from decimal import Decimal
 from itertools import takewhile
 
 from crawler.reading.table_shapes import Columns, shape_of
-from crawler.reading.tables import Cell, Row
+from crawler.reading.tables import Cell, TableRow
 
 # A record's amount may by chance be the sum of fewer or smaller ones above it.
 TELLING_TERMS, TELLING_SUM = 3, 100
@@ -30,7 +30,7 @@ def amount_in(text: str) -> Decimal | None:
     return Decimal(f"{sign}{''.join(filter(str.isdecimal, found[3]))}.{found[4] or 0}")
 
 
-def sum_label(row: Row) -> str:
+def sum_label(row: TableRow) -> str:
     """Returns the row's words, which a sum has again on other pages."""
     labels = _parts(row)[0]
     # The label before a count may name the group.
@@ -38,10 +38,10 @@ def sum_label(row: Row) -> str:
     return " ".join(re.findall(r"[^\W\d]+", " ".join(cell.text for cell in labels)))
 
 
-def find_sums(rows: Sequence[Row], columns: Columns, labels: Collection[str]) -> set[Row]:
+def find_sums(rows: Sequence[TableRow], columns: Columns, labels: Collection[str]) -> set[TableRow]:
     """Returns the totals and subtotals. `labels` are those of the sums on other pages."""
     suspects = {row for row in rows if _may_be_a_sum(row, columns, row is rows[-1])}
-    sums: set[Row] = set()
+    sums: set[TableRow] = set()
     whole, since_sum, since_heading = _Run(), _Run(), _Run()
     for row in rows if suspects else ():
         runs = (since_heading, since_sum, whole)
@@ -60,10 +60,10 @@ def find_sums(rows: Sequence[Row], columns: Columns, labels: Collection[str]) ->
 
 
 def find_summing_headings(
-    rows: Sequence[Row], columns: Columns, marks: Collection[str]
-) -> set[Row]:
+    rows: Sequence[TableRow], columns: Columns, marks: Collection[str]
+) -> set[TableRow]:
     """Returns the rows that head a group and add it up. `marks` are theirs on other pages."""
-    first, found = rows[0], set[Row]()
+    first, found = rows[0], set[TableRow]()
     if len(first.cells) > 1 and columns.lacking(first):
         sums = find_sums(rows[::-1], columns, ())
         group = [first, *takewhile(lambda row: row.mark != first.mark, rows[1:])]
@@ -75,7 +75,7 @@ def find_summing_headings(
     return found - {rows[-1]}
 
 
-def carries_a_total(row: Row) -> bool:
+def carries_a_total(row: TableRow) -> bool:
     """Returns whether it has an amount, and is set apart by bold type or a spanned label."""
     return (row.is_bold or row.own[0].width > 1) and bool(_parts(row)[1])
 
@@ -95,7 +95,7 @@ class _Run:
             self.terms[column] += bool(amount)
 
 
-def _parts(row: Row) -> tuple[list[Cell], Amounts]:
+def _parts(row: TableRow) -> tuple[list[Cell], Amounts]:
     """Returns the row's labels and its amounts. A number in the first column names the row."""
     labels, amounts = [], {}
     for cell in row.own:
@@ -112,16 +112,16 @@ def _count_in(labels: list[Cell]) -> int | None:
     return int(found[1]) if found else None
 
 
-def _amount_after_label(row: Row) -> Decimal | None:
+def _amount_after_label(row: TableRow) -> Decimal | None:
     """Returns that of "Total: 1,204.50", written across the table."""
     return amount_in(row.cells[0].text.rpartition(":")[2].strip())
 
 
-def _make(row: Row) -> tuple[object, ...]:
+def _make(row: TableRow) -> tuple[object, ...]:
     return sum_label(row), row.is_bold, *((c.column, bool(c.text)) for c in row.own)
 
 
-def _may_be_a_sum(row: Row, columns: Columns, is_last: bool) -> bool:
+def _may_be_a_sum(row: TableRow, columns: Columns, is_last: bool) -> bool:
     if not (is_last or columns.lacking(row) or len(row.cells) <= 2):
         return False
     if len(row.cells) == 1:
@@ -131,14 +131,14 @@ def _may_be_a_sum(row: Row, columns: Columns, is_last: bool) -> bool:
     return has_amount and len(labels) <= MOST_LABELS and not _has_code(row, labels, columns)
 
 
-def _has_code(row: Row, labels: list[Cell], columns: Columns) -> bool:
+def _has_code(row: TableRow, labels: list[Cell], columns: Columns) -> bool:
     """Whether it has a number or a date that is written as those of other rows are."""
     coded = (cell for cell in labels if cell.width == 1 and "9" in shape_of(cell.text))
     return any(shape_of(cell.text) in columns.shapes(cell.column) for cell in coded)
 
 
 def _is_sum(
-    row: Row, runs: Sequence[_Run], columns: Columns, known: Collection[str], is_last: bool
+    row: TableRow, runs: Sequence[_Run], columns: Columns, known: Collection[str], is_last: bool
 ) -> bool:
     labels, amounts = _parts(row)
     if len(row.cells) == 1:

@@ -40,7 +40,7 @@ class Cell(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Row:
+class TableRow:
     node: LexborNode
     number: int
     section: str  # thead, tbody or tfoot
@@ -69,9 +69,9 @@ class Row:
         return next((cell for cell in self.cells if cell.column == column), None)
 
 
-def lay_out(table: LexborNode) -> list[Row]:
+def lay_out(table: LexborNode) -> list[TableRow]:
     """Returns the table's rows, those of its footers last. A nested table is part of a cell."""
-    rows: list[Row] = []
+    rows: list[TableRow] = []
     reaches = 0
     for group in sorted(table.iter(), key=lambda node: node.tag == "tfoot"):
         reaching: list[tuple[Cell, int]] = []  # each with the first row that it does not cover
@@ -85,12 +85,12 @@ def lay_out(table: LexborNode) -> list[Row]:
             placed = list(_place_cells(node, len(rows), above))
             own = [cell for cell, _ in placed]
             cells = sorted(above + own, key=_column) if above else own
-            rows.append(Row(node, len(rows), group.tag or "", cells, own))
+            rows.append(TableRow(node, len(rows), group.tag or "", cells, own))
             reaching += [pair for pair in placed if pair[1] > len(rows)]
     return rows
 
 
-def column_names(headings: Sequence[Row], rows: Sequence[Row]) -> dict[int, str]:
+def column_names(headings: Sequence[TableRow], rows: Sequence[TableRow]) -> dict[int, str]:
     """Returns a name for each column in which a cell starts: its headings, from the top down.
 
     No two are alike, but those under empty headings are empty.

@@ -36,4 +36,5 @@ def test_headings_and_notices_among_the_hits_are_no_omission(harvest):
             + notice.format(n) * (n % 9 == 0)
         )
         status = harvest(site.url)
-    assert status["stop_reason"] == "diminished" and not status["omissions"]
+    assert status["stop_reason"] == "diminished"
+    assert {each["kind"] for each in status["omissions"]} <= {"unread ends"}  # it has no totals

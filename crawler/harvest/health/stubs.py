@@ -108,9 +108,9 @@ class Stubs:
 
     def _is_guarded(self, stored: AnyRow) -> bool:
         """Not where the user accepts any loss, or has chosen other values by new settings."""
-        crawl = self._crawl
+        crawl, refresh = self._crawl, self._crawl.settings.refresh
         is_reread = stored.read_under not in (None, crawl.originals.read_under)
-        return not (is_reread or crawl.has_new_settings or crawl.settings.refresh.max_gone == 1)
+        return not (is_reread or crawl.has_new_settings or refresh.max_gone == 1)
 
     def _lost_by(self, stored: AnyRow, found: Record) -> Iterator[_Lost]:
         rules = self._crawl.rules

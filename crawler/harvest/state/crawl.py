@@ -20,6 +20,7 @@ from crawler.harvest.state.tracker import ProgressTracker
 from crawler.harvest.state.writer import BatchWriter
 from crawler.kinds import make_strategy
 from crawler.messages import Response
+from crawler.query import ListingOffer
 from crawler.settings.source import SourceSettings
 from crawler.source import Content, Hit, ResultPage, Source
 from crawler.store import forgetting, history, sources
@@ -117,9 +118,13 @@ class Crawl:
         return self._tracker
 
     @property
+    def listing(self) -> ListingOffer | None:
+        return self.source.controls.listing
+
+    @property
     def has_checked_listing(self) -> bool:
         """Whether the source has both a listing and a search."""
-        listing = self.source.controls.listing
+        listing = self.listing
         return bool(listing and listing.has_search)
 
     def next_round(self) -> None:
