@@ -5,12 +5,12 @@ import re
 from collections import OrderedDict
 from dataclasses import dataclass, field, replace
 from typing import Any
-from urllib.parse import parse_qsl, urlencode
 
 from crawler.browser import shortfalls
 from crawler.browser.exploring import Exploration
 from crawler.browser.network import check_calls
 from crawler.browser.profile import AppProfile
+from crawler.browser.routes import Routes
 from crawler.browser.search_box import SearchBox
 from crawler.browser.session import Browser
 from crawler.errors import Trouble
@@ -102,6 +102,7 @@ class TabSearch:
         self._results: OrderedDict[str, _Results] = OrderedDict()  # the latest last
         self._shown: str | None = None  # the query that the tab is known to show
         self._has_loaded = False
+        self._routes = Routes()
         self.scope = Scope()  # the source's, once that is open
 
     async def send(self, request: Request) -> Response:
@@ -114,7 +115,9 @@ class TabSearch:
                 results = await self._show(text, wanted, may_go_on=before > 0)
         hits = list(results.hits.values())
         has_more = len(hits) > wanted or not results.ended
-        answer = _as_json(results.first, hits[before:wanted], text, wanted if has_more else None)
+        self._routes.compare(_as_route(hit.url) for hit in hits if hit.url)
+        records = [_record(hit, text, self._routes) for hit in hits[before:wanted]]
+        answer = _as_json(results.first, records, text, wanted if has_more else None)
         return Response(request.url, 200, {"content-type": "application/json"}, answer.encode())
 
     async def _show(self, text: str, wanted: int, may_go_on: bool) -> _Results:
@@ -202,23 +205,20 @@ def _as_route(link: str) -> str:
     return re.sub("%23(?=[/!])", "#", link, count=1)
 
 
-def _as_json(first: Listing, hits: list[Entry], query: str, after: int | None) -> str:
+def _as_json(first: Listing, records: list[dict[str, Any]], query: str, after: int | None) -> str:
     if first.verdict not in (Verdict.HITS, Verdict.NOTHING):
         said = first.message or "the tab shows neither hits nor a message"
         return json.dumps({"error": "too short" if len(query) < SHORTEST_QUERY else said})
     total = first.total.count if first.total else None
     relation = "gte" if first.total and first.total.approximate else "eq"
-    records = [_record(hit, query) for hit in hits]
     return json.dumps({"hits": records, "total": total, "relation": relation, "next": after})
 
 
-def _record(entry: Entry, query: str) -> dict[str, Any]:
+def _record(entry: Entry, query: str, routes: Routes) -> dict[str, Any]:
     link, route = entry.url and _as_route(entry.url), None
     if link and can_be_fetched(link):
         link = link.partition("#")[0]
     elif link:  # a link's key leaves out what follows #, so a route serves as the id
-        path, _, pairs = link.rpartition("?") if "?" in link.partition("#")[2] else (link, "", "")
-        kept = urlencode([pair for pair in parse_qsl(pairs) if pair[1] != query])
-        link = route = f"{path}?{kept}" if kept else path
+        link = route = routes.without_query(link, query)
     parts = {"id": entry.id or route, "link": link, "title": entry.title, "text": entry.text}
     return {**entry.fields, **parts}
