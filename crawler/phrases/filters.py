@@ -76,5 +76,7 @@ ACTION = Phrase("""
     de  markieren merken drucken
     fr  marquer suivre ajouter imprimer
     es  marcar seguir añadir imprimir
+    ru  отметить отслеживать добавить печать
+    ja  既読 フォロー 印刷
     name  action cmd
 """)

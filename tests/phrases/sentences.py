@@ -131,6 +131,8 @@ filters.ORDER
     Newest first | Jahr absteigend | Par pertinence | Por relevancia | По убыванию даты | 新しい順
 filters.ONLY
     Online only | Nur online | En ligne uniquement | Solo en línea | Только онлайн | オンラインのみ
+filters.ACTION
+    Mark as read | Alle markieren | Tout marquer | Marcar todo | Отметить все | すべて既読にする
 documents.FULL_TEXT
     Full text | Volltext | Texte intégral | Texto completo | Полный текст | 全文を見る
 documents.DOWNLOAD
