@@ -80,6 +80,7 @@ def test_it_is_sandboxed_and_not_root_and_ends_with_a_killed_crawler(crawler, tm
     crawler.env["TMPDIR"] = str(private)
     with busy_browser(crawler) as run:
         running = [each for each in naming(run.folder) if each.id != run.cleaner.id]
+        assert len(running) > 2, run.process.log.read_text()
         user = str(os.geteuid() or NOBODY)
         assert {uid for each in running for uid in each.Uid.split()} == {user}
         assert "0" not in [*run.browser.Gid.split(), *run.browser.Groups.split()]
