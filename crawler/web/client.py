@@ -199,7 +199,7 @@ class WebClient:
             if self.gate.allowance:
                 await self.gate.allowance()
             await self._pacer.wait_turn(origin.host, pace, self.gate)
-        started = trio.current_time()
+        started, wait = trio.current_time(), None
         try:
             if self.gate.refusal and self._config.sends_password:
                 raise self.gate.refusal
@@ -220,7 +220,7 @@ class WebClient:
             self.gate.requests -= 1
             raise
         except Unavailable as fault:
-            host.failed()
+            host.failed(asked_to_wait=bool(wait and wait.seconds))
             raise type(fault)(self.credentials.hide(str(fault)), fault.response) from None
         finally:
             host.slots.release()

@@ -49,6 +49,7 @@ class Host:
         self.slots = trio.CapacityLimiter(AT_ONCE)
         self.queue = trio.StrictFIFOLock()
         self.slowdown = 1.0
+        self._after_waits: float | None = None  # the slowdown that the next answer goes back to
         self.usual_seconds: float | None = None
         self.last_sent = self.paused_until = self.free_until = float("-inf")
 
@@ -60,12 +61,23 @@ class Host:
         return self.paused_until <= now < self.free_until and not pace.seconds_to_open()
 
     def answered(self, seconds: float) -> None:
+        if self._after_waits:
+            self.slowdown, self._after_waits = min(self.slowdown, self._after_waits), None
         usual = seconds if self.usual_seconds is None else self.usual_seconds
         self.usual_seconds = 0.98 * usual + 0.02 * seconds
         self._scale(1.5 if seconds > max(1.0, 4 * usual) else RECOVERY)
 
-    def failed(self) -> None:
+    def failed(self, asked_to_wait: bool = False) -> None:
+        """Halves the pace. Once the host answers again, the waits in a row count as one failure.
+
+        The host has had the time that it asked for. One that goes on refusing, or soon refuses
+        again, still slows us each time.
+        """
         self._scale(2)
+        if not asked_to_wait:
+            self._after_waits = self._after_waits and 2 * self._after_waits
+        elif not self._after_waits:
+            self._after_waits = self.slowdown
 
     def _scale(self, factor: float) -> None:
         self.slowdown = min(GREATEST_SLOWDOWN, max(1.0, self.slowdown * factor))

@@ -1,10 +1,14 @@
+from contextlib import aclosing, suppress
 from datetime import UTC, datetime
 from itertools import pairwise
 
 import pytest
 import trio
 
+from crawler.errors import Unavailable
+from crawler.messages import Request, Response
 from crawler.settings.times import Hours
+from crawler.web.client import ClientConfig, WebClient
 from crawler.web.gate import Gate, Halted
 from crawler.web.pacing import AT_ONCE, Host, Pace, Pacer
 
@@ -39,6 +43,34 @@ async def test_a_host_that_errs_or_slows_gets_less_for_a_while(autojump_clock, t
     for _ in range(30):
         host.answered(0.1)
     assert (host.slowdown, host.slots.total_tokens) == (1, AT_ONCE)
+
+
+async def times_sent(monkeypatch, refuses):
+    """Returns when requests went in 150 s, at one a second. `refuses` gets the times so far."""
+    times = []
+
+    async def exchange(transport, outgoing, origin, url, limit):
+        times.append(trio.current_time())
+        return Response(url, 429 if refuses(times) else 200, {"retry-after": "2"}, b"")
+
+    monkeypatch.setattr("crawler.web.transport.Transport.exchange", exchange)
+    config = ClientConfig(url := "http://127.0.0.1/", Pace(1), obey_robots=False)
+    async with aclosing(WebClient(config, Pacer(), Gate())) as web:
+        with trio.move_on_after(150):
+            while True:
+                with suppress(Unavailable):
+                    await web.send(Request(url))
+    return times
+
+
+async def test_waits_that_were_obeyed_do_not_slow_what_follows(autojump_clock, monkeypatch):
+    times = await times_sent(monkeypatch, lambda times: times[-1] < 20)
+    assert sum(time >= 40 for time in times) >= 105
+
+
+@pytest.mark.parametrize("every", [1, 3])
+async def test_a_host_that_keeps_refusing_still_slows_us(autojump_clock, monkeypatch, every):
+    assert len(await times_sent(monkeypatch, lambda times: len(times) % every == 0)) < 25
 
 
 def test_a_host_with_more_in_flight_than_it_now_allows_is_not_free():
