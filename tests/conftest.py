@@ -1,6 +1,10 @@
+import gc
 import os
 import shutil
 from contextlib import closing
+
+# As in the command, and before NumPy is imported: idle BLAS threads spin.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 import pytest
 
@@ -16,6 +20,12 @@ def pytest_itemcollected(item):
     parameters = item.callspec.params.values() if hasattr(item, "callspec") else ()
     if "postgres" in item.fixturenames or "postgresql" in map(str, parameters):
         item.add_marker("slow")
+
+
+def pytest_collection_finish():
+    """Spares every later garbage collection the modules and the thousands of tests."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -16,10 +16,14 @@ COMMON = "time other people some water only music river garden history light pap
 SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
 
 
+@lru_cache
+def coined_words(count):
+    return random.Random(0).sample(list(map("".join, product(SYLLABLES, repeat=3))), count)
+
+
 def generate_books(count, seed=0, words=30, first=1):
     """Titles and texts by id, with word frequencies as uneven as a language's."""
-    coined = ["".join(parts) for parts in product(SYLLABLES, repeat=3)]
-    vocabulary = COMMON + random.Random(0).sample(coined, max(2000, min(300_000, count)))
+    vocabulary = COMMON + coined_words(max(2000, min(300_000, count)))
     weights = list(accumulate(1 / rank for rank in range(3, len(vocabulary) + 3)))
     chance = random.Random(seed)
 
