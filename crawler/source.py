@@ -100,6 +100,7 @@ class Hit:
     files: tuple[FileLink, ...] = ()
     modified: datetime | None = None  # in UTC, by a listing's word
     other_keys: tuple[str, ...] = field(default=(), compare=False)  # that it may be stored under
+    keyed_as: "Hit | None" = field(default=None, compare=False)  # as stored keys may have read it
 
 
 def can_be_fetched(url: str | None) -> bool:

@@ -98,6 +98,18 @@ LATELY = Words(r"""
     en  just\snow moments\sago yesterday today
     de  gerade\seben gestern heute
 """)
+# The heading of the second column, where the first holds labels.
+VALUE_COLUMN = Words(r"""
+    en  values? content details? information
+    de  werte? inhalt angaben?
+    fr  valeurs? contenu
+    es  valor(?:es)? contenido
+    ru  значени[ея]
+    it  valore
+    nl  waarde
+    ja  値 内容
+    zh  值
+""")
 VIEWS = Words(r"""
     en  (?:page_)?views? viewed visits? visited hits downloads? downloaded reads
     de  aufrufe aufgerufen zugriffe

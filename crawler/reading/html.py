@@ -17,7 +17,7 @@ from crawler.reading.script_links import expose_script_links
 
 NO_EVENTS = LexborDocumentOptions.WO_EVENTS  # with them, a long `select` takes quadratic time
 
-_BLOCKS = word_set(
+BLOCKS = word_set(
     "address article aside blockquote body br button caption center dd details dialog dir div dl "
     "dt fieldset figcaption figure footer form h1 h2 h3 h4 h5 h6 header hgroup hr legend li main "
     "menu nav ol option p pre search section summary table td th tr ul"
@@ -167,11 +167,11 @@ def text_lines(root: LexborNode, skip: Callable[[LexborNode], bool]) -> Iterator
             if node is not root and (tag in _NOT_PROSE or skip(node)):
                 continue
             is_link = tag == "a" and "href" in node.attrs
-            if is_link or tag in _BLOCKS:
+            if is_link or tag in BLOCKS:
                 pending.append(tag)
             if (child := node.first_child) is not None:
                 pending.append(child)
-            if tag not in _BLOCKS:
+            if tag not in BLOCKS:
                 links += is_link
                 continue
             was_preformatted, preformatted = preformatted, preformatted + (tag == "pre")

@@ -85,7 +85,13 @@ def _with_files(entry: Entry, links: Sequence[Link]) -> Entry:
     is_readable = bool(files) and extension(files[0].name) in (*_BEST_FIRST, *TEXTS)
     # The link that a layout has learned may be one that borrows or buys.
     pages = (link.url for link in links if link.relation == "alternate" and link.is_page)
-    return replace(entry, url=next(pages, None), whole=is_readable, files=files, keyed_as=entry)
+    return replace(
+        entry,
+        url=next(pages, None),
+        whole=is_readable,
+        files=files,
+        keyed_as=entry.keyed_as or entry,
+    )
 
 
 def _free_files(links: Sequence[Link]) -> Iterator[FileLink]:

@@ -20,19 +20,26 @@ from crawler.reading.hit_lists import (
 from crawler.reading.html import web_url
 from crawler.reading.listing import LayoutSample, is_cut_short
 from crawler.reading.record_values import anchor_in, link_in, text_of
-from crawler.reading.records import RecordLayout, outline, records_in, title_key, titles_by_id
+from crawler.reading.records import (
+    OTHERS,
+    TITLES,
+    RecordLayout,
+    outline,
+    records_in,
+    title_key,
+    titles_by_id,
+)
 from crawler.reading.selectors import path_to, value_at
+from crawler.reading.translations import plain_name, translated_values, translations
 
 Columns = dict[Keys, list[Any]]  # each field's values in the sampled records
 
 LONGEST_CELL = 300  # characters: a long title, and less than most paragraphs
 
 _LINKS = "(html|web|canonical|full|page)url permalink url link href uri"
-_TITLES = "title headline fullname (display)?name label subject tit(el|re|ulo|olo) heading headword"
 _BODIES = "fulltext text body content encoded (body|content|plain)(text|html)"
 _SNIPPETS = re.compile(r"snippet|excerpt|teaser|highlight|fragment|preview|blurb")
 _SUMMARIES = re.compile(r"description|summary|abstract")
-_OTHERS = re.compile(r"author|owner|user|creator|publisher|parent|category|journal|license")
 _WRAPPERS = frozenset({"rendered", "value", "href", "raw"})
 _MARKUP = re.compile(r"</(p|div|span|b|em|i|a|mark|strong|li|jats:\w+)>|<br ?/?>")
 
@@ -81,7 +88,7 @@ def _find_titles(datas: list[Any], pages: list[list[Any]], hits: str) -> tuple[s
     """A second list with titles, and the key by which nearly every record refers to it."""
     data, page = max(zip(datas, pages, strict=True), key=lambda pair: len(pair[1]))
     for side in lists_in(data):
-        if side.path != hits and not _OTHERS.search(side.path.lower()):
+        if side.path != hits and not OTHERS.search(side.path.lower()):
             titles = titles_by_id(value_at(side.path, data))
             for key in sorted((k for k in page[0] if k.lower().endswith("id")), key=len)[::-1]:
                 if sum(text_of(record.get(key)) in titles for record in page) >= 0.9 * len(page):
@@ -117,15 +124,20 @@ def _with_fields(
     links = {keys: values for keys, values in usual.items() if _are_links(keys, values)}
     wordy = {keys: values for keys, values in usual.items() if any(strings(values))}
     link = pins.get("link") or _named(links, _LINKS) or _first(links.keys() & unique.keys())
+    identifier = (
+        _named(unique, RECORD_IDS)
+        or _first(k for k in unique if _is_top_id(k) and not link)
+        or (None if link else _id_within_a_type(usual, records))
+    )
+    if identifier or link:  # otherwise keys are made of the title and text that are chosen here
+        wordy = _with_translations(wordy, records)
     text = _named(wordy, _BODIES) or _first(k for k in wordy if _SNIPPETS.search(_name(k)))
     if text and not link and _SNIPPETS.search(text.lower()):
         text = _source_of_snippet(text, wordy, records) or text
     texts = [text_of(value_at(pins.get("text", text or "@"), record)) for record in records]
     return replace(
         layout,
-        id=_named(unique, RECORD_IDS)
-        or _first(k for k in unique if _is_top_id(k) and not link)
-        or (None if link else _id_within_a_type(usual, records)),
+        id=identifier,
         link=link,
         title=_find_title(layout, wordy, link),
         text=text,
@@ -136,6 +148,14 @@ def _with_fields(
         ),
         markup=2 * sum(bool(_MARKUP.search(text)) for text in texts) > len(texts),
     )
+
+
+def _with_translations(wordy: Columns, records: list[Any]) -> Columns:
+    """Returns the columns, and one more for each value that is usually given by language."""
+    found: Columns = defaultdict(list)
+    for keys, value in (pair for record in records for pair in translated_values(record)):
+        found[keys].append(value)
+    return wordy | {keys: each for keys, each in found.items() if 2 * len(each) > len(records)}
 
 
 def _id_within_a_type(columns: Columns, records: list[Any]) -> str | None:
@@ -155,10 +175,10 @@ def _find_title(layout: RecordLayout, wordy: Columns, link: str | None) -> str |
         values = (v for keys in wordy if path_to(*keys) == path for v in wordy[keys])
         return len({text_of(value, markup=True) for value in values})
 
-    own = _named(wordy, _TITLES)
+    own = _named(wordy, TITLES)
     if layout.titles and not _named(wordy, "title headline subject"):
         joined = path_to(title_key(layout.titles[1]))
-        is_authors = any(_OTHERS.search(keys[0].lower()) for keys in wordy if len(keys) == 1)
+        is_authors = any(OTHERS.search(keys[0].lower()) for keys in wordy if len(keys) == 1)
         if is_authors or variety(joined) >= variety(own):  # a post's `name` is its author's
             return joined
     is_cell = any(path_to(*keys) == link and anchor_in(wordy[keys][0]) for keys in wordy)
@@ -192,7 +212,8 @@ def _named(columns: Columns, names: str) -> str | None:
         for keys in columns
         for rank, name in enumerate(names.split())
         if re.fullmatch(name, _name(keys))
-        if not any(_SNIPPETS.search(key) or _OTHERS.search(key.lower()) for key in keys[:-1])
+        or (re.fullmatch(name, plain_name(keys[-1])) and translations(columns[keys][0]))
+        if not any(_SNIPPETS.search(key) or OTHERS.search(key.lower()) for key in keys[:-1])
     ]
     return path_to(*min(found)[2]) if found else None
 
@@ -204,7 +225,7 @@ def _first(candidates: Iterable[Keys]) -> str | None:
 
 def _is_top_id(keys: Keys) -> bool:
     named = re.search(r"(_id|Id|ID|_no|_number)$|^column1$", keys[0])
-    return len(keys) == 1 and bool(named) and not _OTHERS.search(keys[0].lower())
+    return len(keys) == 1 and bool(named) and not OTHERS.search(keys[0].lower())
 
 
 def _names_records(keys: Keys, pages: list[list[Any]]) -> bool:
@@ -227,7 +248,7 @@ def _title_of(record: Any) -> str:
 
 
 def _are_links(keys: Keys, values: list[Any]) -> bool:
-    if _OTHERS.search(" ".join(keys).lower()) or re.search(r"image|thumb|icon|avatar", _name(keys)):
+    if OTHERS.search(" ".join(keys).lower()) or re.search(r"image|thumb|icon|avatar", _name(keys)):
         return False
     named = any(re.fullmatch(name, _name(keys)) for name in _LINKS.split())
     shape = r"\S+" if named else r"(https?:/)?/\S+"

@@ -5,6 +5,8 @@ import re
 from typing import Any
 
 from crawler.reading.data import leaves, squeezed, strings
+from crawler.reading.inline_markup import clarified
+from crawler.reading.translations import translations
 
 _TAG = re.compile(r"</?([a-zA-Z][\w:]*)[^<>]*>")
 _MARKUP = re.compile(r"</[a-zA-Z][\w:]*>|<(?:br|p) ?/?>")
@@ -28,11 +30,20 @@ def text_of(value: Any, markup: bool = False) -> str:
     return text.strip()
 
 
+def read_text(value: Any, markup: bool = False) -> str:
+    """Returns `text_of` less the codes of languages, with the values in its markup kept apart."""
+    if not isinstance(value, str) and (texts := translations(value)) is not None:
+        value = list(dict.fromkeys(texts))
+    if markup and not isinstance(value, int | float):
+        value = list(map(clarified, strings(value)))
+    return text_of(value, markup)
+
+
 def without_markup(text: str) -> str:
     """Returns a text that should be plain, where "a < b" means that, less any HTML put in it."""
     unescaped = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
     marked = next(filter(_MARKUP.search, (text, unescaped)), None)
-    return text_of(marked, markup=True) if marked else unescaped
+    return read_text(marked, markup=True) if marked else unescaped
 
 
 def anchor_in(value: Any) -> str | None:

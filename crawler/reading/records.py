@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 from urllib.parse import quote
 
@@ -10,9 +10,9 @@ from crawler.messages import Response
 from crawler.phrases.results import BAD_QUERY
 from crawler.reading.api_errors import error_in
 from crawler.reading.api_metadata import envelope, find_next, read_total, says_last
-from crawler.reading.data import parse_data, squeezed
+from crawler.reading.data import Keys, parse_data, squeezed
 from crawler.reading.file_links import with_files
-from crawler.reading.html import web_url
+from crawler.reading.html import squeeze, web_url
 from crawler.reading.listing import (
     Entry,
     Listing,
@@ -21,10 +21,25 @@ from crawler.reading.listing import (
     is_cut_short,
 )
 from crawler.reading.publications import with_feed_files
-from crawler.reading.record_values import link_in, says_it_is_cut, text_of, with_plain_texts
+from crawler.reading.record_values import (
+    link_in,
+    read_text,
+    says_it_is_cut,
+    text_of,
+    with_plain_texts,
+)
 from crawler.reading.selectors import value_at
+from crawler.reading.translations import (
+    names_a_language,
+    plain_name,
+    translated_values,
+    translations,
+)
 
 URL_PLACE = re.compile(r"\{([^{}]+)\}")  # in document.url
+TITLES = "title headline fullname (display)?name label subject tit(el|re|ulo|olo) heading headword"
+OTHERS = re.compile(r"author|owner|user|creator|publisher|parent|category|journal|license")
+LONGEST_CODE = 10  # of a language, such as zh-Hant-TW
 
 _NOT_PROSE = re.compile(r"https?://\S+|[\d\W_TZ]*|[0-9a-f-]{16,}")
 _BOOKKEEPING = re.compile(
@@ -154,20 +169,60 @@ def _lost_path(records: list[Any], layout: RecordLayout) -> str | None:
 def _entry(record: dict[str, Any], layout: RecordLayout, base: str) -> Entry:
     identifier = text_of(value_at(layout.id, record)) or None
     link = link_in(value_at(layout.link, record))
-    cell = value_at(layout.title, record)
-    title = " ".join(text_of(cell, layout.markup or layout.title == layout.link).split())
+    cell, is_markup = value_at(layout.title, record), layout.markup or layout.title == layout.link
+    bare_title = squeeze(text_of(cell, is_markup))
+    said = cell or _translated_title(record)
+    title = squeeze(read_text(next(iter(translations(said) or ()), said), is_markup))
     if layout.text:
-        text = text_of(value_at(layout.text, record), layout.markup)
+        body = bare_body = value_at(layout.text, record)
     else:
         parts = dict.fromkeys(_prose(record))
-        own = (identifier, link, title, cell)
-        text = text_of([part for part in parts if part not in own], layout.markup)
+        bare_body = [part for part in parts if part not in (identifier, link, bare_title, cell)]
+        codes = set(_language_codes(record))
+        body = [part for part in bare_body if part not in codes and part != title]
+    text, bare_text = read_text(body, layout.markup), text_of(bare_body, layout.markup)
     if layout.url:
         link = _filled(layout.url, record, identifier)
     url = web_url(base, link) if link else None
     named = {name: value_at(path, record) for name, path in layout.fields.items()}
     whole = layout.inline and not (url and is_cut_short(text)) and not says_it_is_cut(record)
-    return Entry(identifier, url, title, text, whole, record | named if named else record)
+    entry = Entry(
+        identifier,
+        url,
+        title,
+        text or title * bool(bare_text),
+        whole,
+        record | named if named else record,
+    )
+    if (title, text) == (bare_title, bare_text):
+        return entry
+    return replace(entry, keyed_as=replace(entry, title=bare_title, text=bare_text))
+
+
+def _translated_title(record: dict[str, Any]) -> Any:
+    """Returns a title that is given by language, for a layout that knows of no title."""
+    titles = [pair for pair in translated_values(record) if _is_title(pair[0])]
+    return min(titles, key=lambda pair: len(pair[0]))[1] if titles else None
+
+
+def _is_title(keys: Keys) -> bool:
+    """Whether these keys lead to the record's own title."""
+    names = TITLES.replace(" ", "|") if len(keys) == 1 else "title"  # a `theme.name` is none
+    is_named = re.fullmatch(names, plain_name(keys[-1]))
+    return bool(is_named) and not any(OTHERS.search(key.lower()) for key in keys[:-1])
+
+
+def _language_codes(value: Any) -> Iterator[str]:
+    """Yields those that only say which language a text beside them is in."""
+    if isinstance(value, list):
+        for item in value:
+            yield from _language_codes(item)
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            if not isinstance(item, str):
+                yield from _language_codes(item)
+            elif len(item) <= LONGEST_CODE and names_a_language(key, item) and translations(value):
+                yield item
 
 
 def _filled(url: str, record: dict[str, Any], identifier: str | None) -> str | None:

@@ -10,10 +10,11 @@ SHARED_WORDS = 0.8
 _NUMBER = r"\d[\d,.]*(?: ?[km]\b)?"
 _AMOUNT = rf"(?:{_NUMBER}|{said.A_FEW.anywhere})"
 _UNIT, _ROUGHLY, _COUNTED = said.UNIT_OF_AGE.anywhere, said.ROUGHLY.anywhere, said.VIEWS.anywhere
-_SPAN = rf"(?:{_ROUGHLY} )?{_AMOUNT} ?{_UNIT}(?:,? (?:and )?{_AMOUNT} ?{_UNIT})?"
+SPAN_OF_TIME = rf"(?:{_ROUGHLY} )?{_AMOUNT} ?{_UNIT}(?:,? (?:and )?{_AMOUNT} ?{_UNIT})?"
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _PASSING = re.compile(
-    rf"\b{_SPAN} {said.AFTER_AN_AGE.anywhere}\b|\b{said.BEFORE_AN_AGE.anywhere} {_SPAN}\b"
+    rf"\b{SPAN_OF_TIME} {said.AFTER_AN_AGE.anywhere}\b"
+    rf"|\b{said.BEFORE_AN_AGE.anywhere} {SPAN_OF_TIME}\b"
     rf"|{said.LATELY.pattern}|\d+ ?{said.UNIT_AGO.anywhere}"
     rf"|\b{_COUNTED}(?: count)?:? ?{_NUMBER}(?: times?\b)?"
     rf"|\b{_NUMBER}(?: mal)? {_COUNTED}\b(?!: ?\d)"

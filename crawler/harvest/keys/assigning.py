@@ -78,7 +78,7 @@ class KeyAssigner:
     async def keyed(self, hits: Sequence[Hit]) -> list[Hit]:
         hits = list(map(self._as_stored, hits))
         if self._rules.key_from:
-            hits = [replace(hit, key=self._tokens.lasting_key(hit)) for hit in hits]
+            hits = [replace(hit, key=self._lasting_key(hit)) for hit in hits]
         by_snippet = self._rules.key_from == TITLE_AND_SNIPPET
         if self._rules.key_from == TITLE_ALONE and not self._rules.key_parts:
             uses = Counter(hit.key for hit in hits if hit.content is Content.LINKED)
@@ -101,18 +101,31 @@ class KeyAssigner:
                 return replace(hit, key=key, other_keys=())
         return hit
 
+    def _lasting_key(self, hit: Hit) -> str:
+        """Returns the one that a document has from another reading of this hit, or else its own."""
+        if hit.keyed_as:
+            key = self._tokens.lasting_key(hit.keyed_as)
+            if self._crawl.documents.number_of(key) is not None:
+                return key
+        return self._tokens.lasting_key(hit)
+
     async def _by_parts(self, hit: Hit, on_page: dict[str, Hit]) -> str:
         """The first record with a key keeps it as it is, and each other gets a longer one."""
         parts = self._rules.key_parts
+        readings = [hit.keyed_as, hit] if hit.keyed_as else [hit]
         keys = finer_keys(hit.key, values_of(hit), parts)
         if (name := hash(keys[-1])) not in self._resolved:
+            if hit.keyed_as:
+                former = finer_keys(hit.key, values_of(hit.keyed_as), parts)
+                number_of = self._crawl.documents.number_of
+                keys = [b if number_of(a) is None else a for a, b in zip(former, keys, strict=True)]
             for key in keys:
                 if self._is_forgotten(key):
                     continue
                 holder: Record | None = on_page.get(key)
                 if not holder and (number := self._crawl.documents.number_of(key)) is not None:
                     holder = await self._crawl.stored(number)
-                if holder is None or has_parts_of(holder, hit, parts):
+                if holder is None or any(has_parts_of(holder, each, parts) for each in readings):
                     break
             self._resolved[name] = self._unless_forgotten(key, keys)
         return self._resolved[name]

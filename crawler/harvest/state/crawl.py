@@ -11,7 +11,7 @@ from crawler.errors import Trouble
 from crawler.harvest.state.documents import DocumentIndex, key_hash
 from crawler.harvest.state.fetch import Fetch
 from crawler.harvest.state.fingerprints import Fingerprints
-from crawler.harvest.state.originals import Originals
+from crawler.harvest.state.originals import READERS, Originals
 from crawler.harvest.state.records import RecordRules
 from crawler.harvest.state.repeats import SiteRepeats
 from crawler.harvest.state.sessions import AnsweredSession, SessionLog
@@ -56,13 +56,18 @@ class Crawl:
         self.has_new_settings = layout.get("settings") != settings.layout_settings()
         if self.has_new_settings:  # they may choose other fields
             self.rules.always_filled.clear()
+        if self.rules.readers != READERS:  # they may give a page's fields other names
+            self.rules.always_filled.pop("pages", None)
+            self.rules.readers = READERS
         self._terms = TermFrequencies(writer, history.terms_of(connection, self._source_id))
         self.repeats = SiteRepeats(self.rules)
         self.originals = Originals(
             writer, settings, lambda url: key_hash(self.source.key_of_link(url))
         )
         forgotten = Fingerprints(forgetting.fingerprints_of(connection, self._source_id))
-        self.documents = DocumentIndex(writer, self._terms, self.rules, self.originals, forgotten)
+        self.documents = DocumentIndex(
+            writer, self._terms, self.rules, self.originals, forgotten, settings.document.fields
+        )
         self.sessions = SessionLog(writer)
         self.strategy = make_strategy(
             settings, source, self._terms.vocabulary, self.progress.query_sessions

@@ -2,13 +2,13 @@
 
 from array import array
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from hashlib import blake2b
 
 from crawler.errors import Trouble
-from crawler.harvest.state.fetch import Fetch, hit_fields, needs_fetch, said_by_hit
+from crawler.harvest.state.fetch import Fetch, hit_fields, joined_fields, needs_fetch, said_by_hit
 from crawler.harvest.state.fingerprints import Fingerprints
 from crawler.harvest.state.lacks import FILE_FAILED, Lack, Lacks
 from crawler.harvest.state.originals import Originals
@@ -61,7 +61,9 @@ class DocumentIndex:
         rules: RecordRules,
         originals: Originals,
         forgotten: Fingerprints,
+        chosen_fields: Container[str],
     ) -> None:
+        self._chosen_fields = chosen_fields  # of a page, by the user
         self._originals, self._forgotten = originals, forgotten
         self._writer, self._terms, self._rules = writer, terms, rules
         self.is_dry_run = False  # then no terms are counted, since nothing is committed
@@ -114,7 +116,7 @@ class DocumentIndex:
         return hit.content is not Content.LINKED and self._forgotten.match(hit, hit.key)
 
     def repeats_forgotten(self, document: Document, fetch: Fetch) -> bool:
-        row = _fetched(document, fetch.title, fetch.fields)
+        row = self._fetched(document, fetch.title, fetch.fields)
         version = Version(row["title"], row["text"], row["fields"], document.url)
         files = (file.text for file in document.attachments)
         return self._forgotten.match(version, document.key, files)
@@ -140,7 +142,7 @@ class DocumentIndex:
 
     def number_with_content(self, document: Document, fetch: Fetch) -> int | None:
         """The document that says just what this one would, once stored."""
-        row = _fetched(document, fetch.title, fetch.fields)
+        row = self._fetched(document, fetch.title, fetch.fields)
         wanted = content_hash(
             Version(row["title"], row["text"], row["fields"]), self._rules.varying
         )
@@ -203,7 +205,9 @@ class DocumentIndex:
     def keep(self, number: int, document: Document, hit_title: str, fields: Row) -> DocumentTerms:
         """Stores a document's first fetch, under its canonical key if no other has that."""
         row = self._move(number, _state_of(document), _error_of(document), document)
-        row |= _fetched(document, hit_title, fields) | {"read_under": self._originals.read_under}
+        row |= self._fetched(document, hit_title, fields) | {
+            "read_under": self._originals.read_under
+        }
         if self._numbers.setdefault(hashed := key_hash(document.key), number) == number:
             row |= {"key": document.key, "key_hash": hashed, "url": document.url or None}
         self._change(number).update(row, version=1)
@@ -358,8 +362,19 @@ class DocumentIndex:
     def version_of(self, stored: AnyRow, found: Document) -> Version:
         """Returns what `revise` would store."""
         fields = hit_fields(stored) if found.content is Content.LINKED else {}
-        row = _fetched(found, stored.title, fields)
+        row = self._fetched(found, stored.title, fields)
         return Version(row["title"], row["text"], row["fields"])
+
+    def _fetched(self, document: Document, known_title: str, known_fields: Row) -> Row:
+        headers = document.response.headers if document.content is Content.LINKED else {}
+        return {
+            "title": document.title or known_title,
+            "text": document.text,
+            "fields": joined_fields(known_fields, document.fields, self._chosen_fields) or None,
+            "media_type": document.media_type or None,
+            "etag": headers.get("etag"),
+            "last_modified": headers.get("last-modified"),
+        }
 
     def _note_fetched_again(self, stored: AnyRow, found: Document) -> Row:
         change, fields = self._change(stored.number), hit_fields(stored)
@@ -371,7 +386,7 @@ class DocumentIndex:
         if self.number_of(found.key) is None:
             self.add_name(stored.number, found.key)  # it has moved
             change.update(url=found.url)
-        return _fetched(found, stored.title, fields)
+        return self._fetched(found, stored.title, fields)
 
     def _brings_responses(self, stored: AnyRow, found: Document) -> bool:
         """An unchanged page is not kept again, though its bytes may differ each time."""
@@ -480,15 +495,3 @@ def _state_of(document: Document) -> DocumentState:
 def _error_of(document: Document) -> str | None:
     failed = (file for file in document.attachments if file.state is FileState.FAILED)
     return next((f"{FILE_FAILED}{file.error}" for file in failed), None)
-
-
-def _fetched(document: Document, known_title: str, known_fields: Row) -> Row:
-    headers = document.response.headers if document.content is Content.LINKED else {}
-    return {
-        "title": document.title or known_title,
-        "text": document.text,
-        "fields": known_fields | dict(document.fields) or None,
-        "media_type": document.media_type or None,
-        "etag": headers.get("etag"),
-        "last_modified": headers.get("last-modified"),
-    }

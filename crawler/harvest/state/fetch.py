@@ -1,11 +1,13 @@
 """A document to fetch, and what its hit said of it, which is stored until the page comes."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import astuple, dataclass, field
 from typing import Any
 
 from crawler.messages import Response
+from crawler.reading.documents.fields import field_name
 from crawler.reading.file_types import is_data_name
+from crawler.reading.html import squeeze
 from crawler.source import Content, Document, FileLink, Hit, Promise
 from crawler.store.history import AnyRow
 from crawler.store.schema import DocumentState
@@ -63,6 +65,24 @@ def said_by_hit(
     """A record's fields are the document's own, so they are not stored twice."""
     said: dict[str, Any] = {"title": title, "files": list(map(astuple, files))}
     return said | ({"fields": fields} if content is Content.LINKED else {"content": content})
+
+
+def joined_fields(
+    of_hit: Mapping[str, Any], of_page: Mapping[str, Any], chosen: Container[str]
+) -> dict[str, Any]:
+    """Returns both, less a page's `case_no` that only repeats its hit's `Case No.`.
+
+    The hit's name stays, since keys and a register's walk go by it. So do those that are `chosen`.
+    """
+    said = {(field_name(name), squeeze(v)) for name, v in of_hit.items() if isinstance(v, str)}
+    return dict(of_hit) | {
+        name: value
+        for name, value in of_page.items()
+        if name in of_hit
+        or name in chosen
+        or not isinstance(value, str)
+        or (name, value) not in said
+    }
 
 
 def hit_fields(row: AnyRow) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from crawler.source import Content, Document
 from crawler.store.responses import ATTACHMENT_COLUMNS, KeptResponse
 from crawler.store.schema import ResponseKind, now
 
-READERS = 2  # raise it when reading changes so much that a 304 must not keep an old reading
+READERS = 3  # raise it when reading changes so much that a 304 must not keep an old reading
 
 
 class Originals:

@@ -39,6 +39,7 @@ class RecordRules:
     records_lack_text: bool = False  # all of them, whatever their length
     links_have_more: bool | None = None
     always_filled: dict[str, list[str]] = field(default_factory=dict)  # in "hits" and in "pages"
+    readers: int = 2  # the version of them that gave those names
     site_lines: list[str] | None = None  # that every page repeats; None until enough were compared
     site_files: list[str] = field(default_factory=list)  # that belong to no one document
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
@@ -12,13 +13,18 @@ from typing import Any
 import regex
 from selectolax.lexbor import LexborNode
 
+from crawler.reading.ages import machine_date
 from crawler.reading.data import exact_number
+from crawler.reading.documents.record_tables import RecordTable, record_table
 from crawler.reading.file_links import is_about_others
 from crawler.reading.html import Page, ancestors, attribute, squeeze, visible_text
 from crawler.reading.stable_text import stable_text
+from crawler.reading.translations import translations
 
-Fields = dict[str, str | list[str]]
-Pairs = Iterator[tuple[str, str]]
+Fields = dict[str, Any]  # each a text, a list of texts, or the rows of a table
+# A label, a value, and the list that it stands in, if any. Only within one list does a value that
+# comes twice count twice: elsewhere it is the same fact again.
+Pairs = Iterator[tuple[str, str, object]]
 
 MOST_FIELDS, MOST_VALUES, LONGEST_VALUE = 200, 1000, 10_000
 LABEL_WORDS, LABEL_CHARACTERS, BOX_CHARACTERS = 5, 40, 200
@@ -37,6 +43,18 @@ _NOT_THE_DOCUMENT = re.compile(
     r"WebSite|Organization|BreadcrumbList|ItemList|ListItem|SiteNavigation|WP[A-Z]|ImageObject"
     r"|SearchAction|Comment"
 )
+# Tags and microdata have no lists, and repeat one fact freely. But two people may share a name.
+_PERSON = re.compile(r"author|creator|contributor|editor|inventor", re.IGNORECASE)
+# Where the HTML standard puts the value of an `itemprop`.
+_VALUE_ATTRIBUTES = (
+    dict.fromkeys(("audio", "embed", "iframe", "img", "source", "track", "video"), "src")
+    | dict.fromkeys(("a", "area", "link"), "href")
+    | {"object": "data", "data": "value", "meter": "value", "time": "datetime"}
+)
+# Sites put these on links, against the standard, and mean the link's words.
+_IS_WORDS = re.compile(
+    rf"name|headline|title|publisher|keywords|genre|category|articleSection|{_PERSON.pattern}"
+)
 _LABELS = "h4, h5, h6, b, strong, label, em, i, [class*=label i], [class*=key i], span:first-child"
 _NAMED_LABEL = re.compile(r"label|\bkey\b", re.IGNORECASE)
 _LABELLED_LINE = re.compile(r"([^:：]{2,40})(?:: |：)(.{1,200})")
@@ -45,18 +63,50 @@ _COLONS = (":", "：")
 
 
 def fields_of(page: Page, text: str) -> Fields:
-    """A name that the page gives several values has a list."""
-    found: dict[str, dict[str, None]] = {}
-    shown = chain(_definitions(page), _table_cells(page), _labelled(page), _lines(text))
-    for label, value in chain(_tags(page), _json_ld(page), _microdata(page), shown):
+    """Returns the fields by name. One that the page gives several values has a list."""
+    tables: list[RecordTable] = []
+    shown = chain(_definitions(page), _table_cells(page, tables), _labelled(page), _lines(text))
+    lists = _by_name(chain(_tags(page), _json_ld(page), _microdata(page), shown))
+    fields: Fields = {name: each[0] if len(each) == 1 else each for name, each in lists.items()}
+    for heading, rows in tables:
+        name = field_name(heading)
+        name += "_table" * (name in lists)
+        if name in fields or len(fields) < MOST_FIELDS:
+            fields[name] = [*fields.get(name, ()), *filter(None, map(_named_cells, rows))]
+    return fields
+
+
+def _by_name(pairs: Pairs) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    listed, kept = Counter[tuple[str, str, object]](), Counter[tuple[str, str]]()
+    for label, value, within in pairs:
         name, value = field_name(label), squeeze(value)
         if not (name and 0 < len(value) <= LONGEST_VALUE) or _NO_FACT.fullmatch(name):
             continue
-        is_count = value[0].isdigit() and not stable_text(f"{label.strip(': ')} {value}")
-        if not is_count and (name in found or len(found) < MOST_FIELDS):
-            found.setdefault(name, {})[value] = None
-    lists = {name: list(values)[:MOST_VALUES] for name, values in found.items()}
-    return {name: values[0] if len(values) == 1 else values for name, values in lists.items()}
+        times = listed[name, value, within] = (
+            1 if within is None else listed[name, value, within] + 1
+        )
+        is_new = times > kept[name, value] and not _is_count(label, value)
+        if is_new and (name in found or len(found) < MOST_FIELDS):
+            kept[name, value] = times
+            found.setdefault(name, []).append(value)
+    return {name: values[:MOST_VALUES] for name, values in found.items()}
+
+
+def _named_cells(row: dict[str, str]) -> dict[str, str]:
+    cells: dict[str, str] = {}
+    for number, (heading, value) in enumerate(row.items(), 1):
+        name = field_name(heading) or heading  # such as # or %
+        if not _is_count(heading, value):
+            cells[f"{name}_{number}" if name in cells else name] = value
+    return cells
+
+
+def _is_count(label: str, value: str) -> bool:
+    """Whether it is one that every visit moves."""
+    return (
+        value[:1].isdigit() and len(value) < 30 and not stable_text(f"{label.strip(': ')} {value}")
+    )
 
 
 @lru_cache(maxsize=4096)  # a site repeats its labels on every page
@@ -67,10 +117,13 @@ def field_name(label: str) -> str:
 
 
 def _tags(page: Page) -> Pairs:
+    titles = 0  # two plug-ins may each write all the tags
     for node in page.head.css("meta[content]"):
         given = attribute(node, "name") or attribute(node, "property")
         if (name := _TAG_NAME.fullmatch(given)) and given != "og:type":
-            yield name[1] or name[2], attribute(node, "content")
+            titles += name[1] == "title"
+            within = (given, titles) if name[1] and _PERSON.search(given) else None
+            yield name[1] or name[2], attribute(node, "content"), within
 
 
 def _json_ld(page: Page) -> Pairs:
@@ -91,17 +144,24 @@ def _json_ld(page: Page) -> Pairs:
 def _properties(thing: dict[str, Any], by_id: dict[str, Any], owner: str) -> Pairs:
     for key, values in thing.items():
         name = f"{owner} {key}".strip()
-        for value in () if key.startswith("@") else _listed(values):
+        within = None if owner else key
+        for value in () if key.startswith("@") else _in_each_language(values):
             if isinstance(value, dict):
                 value = by_id.get(str(value.get("@id")), {}) | value
                 if "value" in value and isinstance(label := value.get("name"), str):
-                    yield label, str(value["value"])
+                    yield label, str(value["value"]), None
                 elif said := value.get("name") or value.get("@value") or value.get("value"):
-                    yield from ((name, unescape(str(each))) for each in _listed(said))
+                    texts = _in_each_language(said)
+                    yield from ((name, unescape(str(each)), within) for each in texts)
                 elif not owner:
                     yield from _properties(value, by_id, key)
             elif value is not None:
-                yield name, unescape(value) if isinstance(value, str) else json.dumps(value)
+                yield name, unescape(value) if isinstance(value, str) else json.dumps(value), within
+
+
+def _in_each_language(value: Any) -> list[Any]:
+    """Returns the texts of a value that is given by language, each once, or else its members."""
+    return list(dict.fromkeys(texts)) if (texts := translations(value)) else _listed(value)
 
 
 def _listed(value: Any) -> list[Any]:
@@ -111,13 +171,36 @@ def _listed(value: Any) -> list[Any]:
 def _microdata(page: Page) -> Pairs:
     for node in page.tree.css("[itemprop]:not([itemscope])")[:MOST_VALUES]:
         scopes = [around for around in ancestors(node) if "itemscope" in around.attrs]
-        name = attribute(node, "itemprop")
-        if scopes and (owner := attribute(scopes[0], "itemprop")) and len(scopes) > 1:
-            name = owner if name == "name" else f"{owner} {name}"
-            scopes = scopes[1:]
-        is_foreign = scopes and _NOT_THE_DOCUMENT.search(attribute(scopes[0], "itemtype"))
-        if not (is_foreign or _NO_FACT.fullmatch(field_name(name)) or is_about_others(node)):
-            yield name, attribute(node, "content") or attribute(node, "datetime") or node.text()
+        owner = attribute(scopes[0], "itemprop").partition(" ")[0] if len(scopes) > 1 else ""
+        scopes = scopes[bool(owner) :]
+        if scopes and _NOT_THE_DOCUMENT.search(attribute(scopes[0], "itemtype")):
+            continue
+        for own in attribute(node, "itemprop").split():
+            name = owner if owner and own == "name" else f"{owner} {own}".strip()
+            if not (_NO_FACT.fullmatch(field_name(name)) or is_about_others(node)):
+                yield name, _item_value(page, node, own), _list_of_people(node, name, bool(owner))
+
+
+def _item_value(page: Page, node: LexborNode, name: str) -> str:
+    place = _VALUE_ATTRIBUTES.get(node.tag or "", "datetime")
+    given = attribute(node, "content")
+    if given or (node.tag == "a" and _IS_WORDS.fullmatch(name)):
+        return given or visible_text(node)
+    given = attribute(node, place).strip()
+    if given and place in ("src", "href", "data"):
+        return page.absolute(given) or given.removeprefix("mailto:").removeprefix("tel:")
+    return given or visible_text(node)
+
+
+def _list_of_people(node: LexborNode, name: str, has_own_scope: bool) -> object:
+    """Returns what stands for the element that holds a person and those named with them."""
+    if not _PERSON.fullmatch(name):
+        return None
+    around = iter(ancestors(node))
+    if has_own_scope:
+        next(each for each in around if "itemscope" in each.attrs)
+    holder = next((each for each in around if each.tag not in ("li", "a", "span")), None)
+    return holder and (holder.mem_id, node.tag)  # a `meta` may repeat what is shown
 
 
 def _definitions(page: Page) -> Pairs:
@@ -127,25 +210,30 @@ def _definitions(page: Page) -> Pairs:
             if node.tag == "dt":
                 label = _as_label(node)
             elif label:
-                yield from ((label, value) for value in _values(node))
+                yield from ((label, value, definitions.mem_id) for value in _values(node))
 
 
-def _table_cells(page: Page) -> Pairs:
+def _table_cells(page: Page, tables: list[RecordTable]) -> Pairs:
+    """Yields the labelled values in tables, and adds to `tables` those that are lists."""
     for table in page.tree.tags("table"):
         if table.css_first("table table") not in (None, table) or is_about_others(table):
             continue  # it lays out the page
         rows = [[c for c in row.iter() if c.tag in ("th", "td")] for row in table.css("tr")]
+        are_pairs = len(rows) > 1 and _are_pairs(rows)
+        if found := record_table(page, table, rows):
+            tables.append(found)
+            # One page cannot tell "Role | Name" from labels with values, so that is read both ways.
+            labels = [next(iter(row.values())) for row in found.rows]
+            are_pairs = are_pairs and all(map(_could_name, labels))
         heads = [[cell.tag == "th" for cell in row] for row in rows]
         if len(rows) == 2 and all(heads[0]) and heads[1] == [False] * len(heads[0]):
             rows = [list(pair) for pair in zip(*rows, strict=True)]  # labels above their values
         for cells in rows[:MOST_FIELDS]:
             for cell, following in pairwise(cells):
                 is_label = cell.tag == "th" or cell.text().strip().endswith(_COLONS)
-                is_pair = (
-                    len(rows) > 1 and len(cells) <= 3 and cell == cells[0] and _are_pairs(rows)
-                )
+                is_pair = are_pairs and len(cells) <= 3 and cell == cells[0]
                 if following.tag == "td" and (is_label or is_pair) and (label := _as_label(cell)):
-                    yield from ((label, value) for value in _values(following))
+                    yield from ((label, value, table.mem_id) for value in _values(following))
 
 
 def _are_pairs(rows: list[list[LexborNode]]) -> bool:
@@ -157,7 +245,7 @@ def _are_pairs(rows: list[list[LexborNode]]) -> bool:
 
 def _labelled(page: Page) -> Pairs:
     """A label in its own element, whose value runs on to the next label or the line's end."""
-    for node in page.body.css(_LABELS):
+    for node in page.body.css(f":is({_LABELS})"):  # without :is, one for each selector it matches
         if node.next is None or not _is_label(node) or is_about_others(node):
             continue
         label = _as_label(node)
@@ -174,7 +262,7 @@ def _labelled(page: Page) -> Pairs:
                 parts.append(re.sub(r"\s+", " ", after.text_content or ""))
             after = after.next
         for value in "".join(parts).lstrip(":： ").split("\n"):
-            yield label, value.strip(" ,;|·")
+            yield label, value.strip(" ,;|·"), node.mem_id
 
 
 def _is_label(node: LexborNode) -> bool:
@@ -202,7 +290,7 @@ def _lines(text: str) -> Pairs:
     found = (_LABELLED_LINE.fullmatch(line) for line in text.split("\n", MOST_VALUES))
     for is_pair, run in groupby(found, key=lambda line: bool(line and _could_name(line[1]))):
         if is_pair and len(lines := list(filter(None, run))) > 1:
-            yield from ((line[1], line[2]) for line in lines if ": " not in line[2])
+            yield from ((line[1], line[2], None) for line in lines if ": " not in line[2])
 
 
 def _as_label(node: LexborNode) -> str:
@@ -219,7 +307,11 @@ def _values(node: LexborNode) -> list[str]:
     if node.tag in ("script", "style", "select", "button", "textarea"):
         return []
     text = visible_text(node)
-    links = [squeeze(link.text()) for link in node.css("a")]
+    inner = node.css("a, [datetime]")
+    for date in filter(None, map(machine_date, inner[:2])):
+        if date[:4] not in text and text == squeeze(inner[0].text()):  # such as "5 March"
+            return [date]
+    links = [squeeze(link.text()) for link in inner if link.tag == "a"]
     if len(links) > 1 and len(text) <= len(" ; ".join(links)):  # nothing else but commas
         return links
     lines = text.split("\n")

@@ -29,7 +29,7 @@ from crawler.reading.file_types import (
     media_type_of,
     type_by_name,
 )
-from crawler.reading.html import parse_page, visible_text
+from crawler.reading.inline_markup import text_of_html
 from crawler.reading.xml import parse_xml
 
 # For one file and all that it holds. They keep it within a parser's time and memory.
@@ -193,5 +193,5 @@ def _plain_text(data: bytes, media_type: str) -> str:
     if root is not None and not str(root.tag).endswith("html") and media_type not in WEB_PAGES:
         return "\n".join(filter(None, (part.strip() for part in root.itertext())))
     if is_xml or media_type in WEB_PAGES:
-        return visible_text(parse_page(data, media_type, "").body)
+        return text_of_html(data, media_type)
     return html_to_unicode(media_type, data)[1].replace("\r\n", "\n").strip()

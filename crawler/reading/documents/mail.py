@@ -8,7 +8,7 @@ from w3lib.encoding import html_to_unicode
 
 from crawler.reading.documents.values import FileText
 from crawler.reading.file_types import MAIL, WEB_PAGES
-from crawler.reading.html import parse_page, visible_text
+from crawler.reading.inline_markup import text_of_html
 
 _HEADERS = ("From", "To", "Cc", "Date", "Subject")
 
@@ -20,7 +20,7 @@ def read_mail(data: bytes) -> FileText:
     for part, content in filter(lambda each: _is_shown(each[0]), _parts(message)):
         declared = str(part.get("content-type", ""))
         if part.get_content_type() in WEB_PAGES:
-            lines.append(visible_text(parse_page(content, declared, "").body))
+            lines.append(text_of_html(content, declared))
         else:
             lines.append(html_to_unicode(declared, content)[1].replace("\r\n", "\n").strip())
     return FileText(MAIL, parts=["\n".join(filter(None, lines))])

@@ -16,6 +16,7 @@ from crawler.errors import Refused
 from crawler.reading.documents.paragraphs import paragraphs_of
 from crawler.reading.documents.values import FileText
 from crawler.reading.html import parse_page, visible_text
+from crawler.reading.inline_markup import clarify
 
 PART_BYTES = 256 << 20  # parsed, one of this size is far past a parser's memory
 CAPTION = 100  # characters: the most that a heading and a page number put beside a page's picture
@@ -137,6 +138,7 @@ def _read_chapter(data: bytes) -> tuple[str, int]:
     # On a web page SVG is an icon, and is skipped. In a book it may be a page.
     markup = _SVG_TAG.sub(lambda tag: tag[1] + _SVG_AS_HTML.get(tag[2], tag[2]), markup)
     body = parse_page(_SVG_LINE.sub(" ", markup).encode(), "text/html; charset=utf-8", "").body
+    clarify(body)
     return visible_text(body), len(body.css("img"))
 
 

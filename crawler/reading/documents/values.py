@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 from crawler.reading.listing import Verdict
 from crawler.source import AWAITS_OCR, FileLink
@@ -32,7 +32,7 @@ class DocumentText:
     heading: str = ""  # its main one, where it has just one
     canonical: str | None = None  # absolute, as the page names it
     next_link: str | None = None  # its rel=next: its own next page, or another document
-    fields: Mapping[str, str | list[str]] = field(default_factory=dict)  # a list for many matches
+    fields: Mapping[str, Any] = field(default_factory=dict)  # texts, or lists of texts or of rows
     files: tuple[FileLink, ...] = ()
     is_scan: bool = False
     unread: str | None = None  # what of a file `text` lacks, and why

@@ -6,11 +6,13 @@ from selectolax.lexbor import LexborNode
 
 from crawler.reading.block_pages import asks_to_sign_in, is_challenge
 from crawler.reading.consent import asks_to_accept_terms
+from crawler.reading.data import strings
 from crawler.reading.documents.fields import field_name, fields_of
 from crawler.reading.documents.main_text import main_text
 from crawler.reading.documents.values import MAX_TITLE, DocumentSelectors, DocumentText
 from crawler.reading.file_links import files_of_page, selected_files
 from crawler.reading.html import Page, attribute, host_of, squeeze, visible_text
+from crawler.reading.inline_markup import clarify
 from crawler.reading.menus import drop_menus
 from crawler.reading.page_regions import in_margin
 from crawler.reading.selectors import label_in, split_attribute
@@ -20,6 +22,7 @@ _STRONG_SEPARATOR = re.compile(r" (?:[|·•»«]|::) |｜")
 
 
 def read_web_page(page: Page, media_type: str, selectors: DocumentSelectors) -> DocumentText:
+    clarify(page.body)
     canonical = page.head.css_first('link[rel~="canonical" i][href]')
     following = page.tree.css_first(':is(a, link)[rel~="next" i][href]')
     next_link = page.absolute(attribute(following, "href")) if following else None
@@ -32,8 +35,7 @@ def read_web_page(page: Page, media_type: str, selectors: DocumentSelectors) -> 
     fields = fields_of(page, text)
     for css in given:
         if label := label_in(css):
-            value = fields.get(field_name(label), [])
-            found[css] = [value] if isinstance(value, str) else value
+            found[css] = list(strings(fields.get(field_name(label))))
     for name, css in selectors.fields.items():
         if values := found[css]:
             fields[name] = values[0] if len(values) == 1 else values
