@@ -21,7 +21,7 @@ USUAL_SHARE = 0.1  # a page size counts once this share of the full pages have i
 USUAL_PAGE = 10
 ENDS_THAT_SHOW_A_LIMIT = 3
 LISTS_THAT_SHOW_A_LIMIT = 2  # of one length, the greatest, once one turns out to lack matches
-LEAST_LIMIT, LIMIT_STEP = 10, 5
+LEAST_LIMIT = 10
 REVIEW_GROWTH = 1.05  # in sessions: counting known matches after each would slow a replay
 
 

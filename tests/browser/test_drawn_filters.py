@@ -4,14 +4,7 @@ import json
 
 import pytest
 
-from crawler.browser.exploring import explore
-from crawler.browser.page_filters import widen_page
-from crawler.browser.search_box import SearchBox
-from crawler.browser.session import Browser
-from crawler.harvest.client import connect
-from crawler.search.account import Account
-from crawler.search.profile import Scope
-from crawler.settings.load import load_source
+from tests.browser.exploring import explored_and_widened
 from tests.support.app import App, as_json, shell
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("chromium")]
@@ -62,15 +55,9 @@ async def widened(markup):
     page = shell(f"const LABELS = {json.dumps(LABELS)}; {SCRIPT}", f"{body}<main id=out></main>")
     with App(40, years=list(LABELS)) as site:
         site.intercept = lambda asked: {"/": page, "/zapi": as_json({})}.get(asked.path)
-        loaded = load_source(site.url, {"rate": 0.0, "seed_words": ["time"]})
-        async with connect(loaded) as web:
-            browser = Browser(loaded.settings, web)
-            box = SearchBox(browser, loaded.settings, Account(loaded.settings, web))
-            async with browser.working():
-                explored = await explore(box, loaded.settings)
-                await widen_page(box, explored, loaded.settings, scope := Scope())
-                await box.open()
-                await box.search("stone")
+        async with explored_and_widened(site) as (box, _, scope):
+            await box.open()
+            await box.search("stone")
     assert not site.asked_for("/zapi")
     return scope, site.asked[-1].params["year"]
 

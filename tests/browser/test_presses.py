@@ -4,19 +4,14 @@ import json
 
 import pytest
 
-from crawler.browser.exploring import explore
-from crawler.browser.page_filters import widen_page
 from crawler.browser.permits import Permit, Permits
-from crawler.browser.search_box import SearchBox
-from crawler.browser.session import Browser
 from crawler.errors import Refused, Trouble
 from crawler.harvest.client import connect
 from crawler.kinds import open_source
 from crawler.messages import Request
 from crawler.reading.captions import only_declines, only_pages, only_searches
-from crawler.search.account import Account
-from crawler.search.profile import Scope
 from crawler.settings.load import load_source
+from tests.browser.exploring import explored_and_widened
 from tests.support.app import App, as_json, shell
 
 # `keep` is a GET with a name that says nothing, so that only not pressing is safe.
@@ -52,14 +47,8 @@ def site_with(markup, foot="", row=LINK):
 
 
 async def explored_at(site):
-    loaded = load_source(site.url, {"rate": 0.0, "seed_words": ["time"]})
-    async with connect(loaded) as web:
-        browser = Browser(loaded.settings, web)
-        box = SearchBox(browser, loaded.settings, Account(loaded.settings, web))
-        async with browser.working():
-            explored = await explore(box, loaded.settings)
-            await widen_page(box, explored, loaded.settings, scope := Scope())
-            return explored, scope
+    async with explored_and_widened(site) as (_, explored, scope):
+        return explored, scope
 
 
 def form(*parts):

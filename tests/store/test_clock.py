@@ -10,26 +10,14 @@ import sqlalchemy as sa
 
 from crawler.harvest.locking import StoredLedger
 from crawler.store import hosts, locks, schema, sources
-from crawler.store.database import Database
-from crawler.store.migrate import ensure_ready
 from crawler.store.threads import Store
 from crawler.web.gate import Gate
 from crawler.web.pacing import Pace, Pacer
+from tests.store.writing import write
 from tests.support.command import wait_until
 from tests.support.library import Library
 
 HOUR = 3600
-
-
-@pytest.fixture
-def database(db):
-    with closing(ensure_ready(Database(db))) as opened:
-        yield opened
-
-
-def write(database, work, *arguments):
-    with database.writing() as connection:
-        return work(connection, *arguments)
 
 
 def set_back(database, seconds):

@@ -12,18 +12,8 @@ from crawler.store.batch import Batch, OwnershipLost, write_batch
 from crawler.store.database import ConnectionLost, Database
 from crawler.store.migrate import ensure_ready
 from crawler.store.threads import Store
+from tests.store.writing import write
 from tests.support.command import wait_until
-
-
-@pytest.fixture
-def database(db):
-    with closing(ensure_ready(Database(db))) as opened:
-        yield opened
-
-
-def write(database, work, *arguments):
-    with database.writing() as connection:
-        return work(connection, *arguments)
 
 
 def test_a_source_has_one_owner_at_a_time(database):

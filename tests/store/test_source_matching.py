@@ -1,6 +1,5 @@
 """Which source a file or a URL continues, where several have one URL."""
 
-from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -9,8 +8,6 @@ from crawler.daemon.admin import add_sources
 from crawler.errors import SettingsError
 from crawler.harvest.targets import resolve_target
 from crawler.store import sources
-from crawler.store.database import Database
-from crawler.store.migrate import ensure_ready
 from crawler.store.schema import progress
 
 URL = "http://127.0.0.1/search"
@@ -31,10 +28,9 @@ DIFFERENCES = {
 
 
 @pytest.fixture
-def database(db, tmp_path, monkeypatch):
+def database(database, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    with closing(ensure_ready(Database(db))) as opened:
-        yield opened
+    return database
 
 
 def write(path, lines):
