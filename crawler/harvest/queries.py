@@ -1,6 +1,7 @@
 """Sends query sessions, and finds the way to each page."""
 
 import logging
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from crawler.errors import CursorExpired, Trouble
@@ -54,7 +55,11 @@ class QueryRunner:
         return answer
 
     async def _read_from_start(self, request: PageRequest) -> PageAnswer:
+        """Sends the search again. Its page's old link may then serve, or else each page is read."""
         for number in range(1, request.page):
+            if number == 2:
+                with suppress(CursorExpired):
+                    return await self._read(request)
             answer = await self._read(PageRequest(request.query, number, RESTART))
             if answer.ending is not Ending.MORE and self._latest:  # the results have shrunk
                 empty = replace(self._latest.page, hits=(), ending=Ending.LAST)

@@ -85,11 +85,11 @@ BAD_QUERY = Phrase(r"""
     en  ~too\s(?:short|long|many_(?:terms|words|clauses)|common|general|broad|large|deep)
     en  ~(?:at_least|minimum_of|more_than)\s\w+\s(?:characters|letters) ~only_the_first_[\d,]+
     en  ~(?:enter|provide|specify)\s(?:a|an|some|your)\s(?:search|query|keyword|term)
-    de  ~zu\skurz
-    fr  ~trop_court
-    es  ~demasiado_cort
-    ru  ~слишком_коротк
-    ja  短すぎ
+    de  ~zu\skurz ~mindestens\s\w+\s(?:zeichen|buchstaben)
+    fr  ~trop_court ~au_moins\s\w+\s(?:caractères|lettres)
+    es  ~demasiado_cort ~al_menos\s\w+\s(?:caracteres|letras)
+    ru  ~слишком_коротк ~(?:не_менее|минимум)\s\w+\s(?:символ|букв)
+    ja  短すぎ 文字以上
 """)
 # Of a place in the results.
 EXPIRED = Phrase(r"""

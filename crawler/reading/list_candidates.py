@@ -4,13 +4,14 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import islice
 from math import sqrt
 from typing import Any
 
 from selectolax.lexbor import LexborNode
 
 from crawler.reading.html import Page, ancestors, attribute, markup_names, squeeze
-from crawler.reading.lists import run_on, searches_again
+from crawler.reading.lists import HEADINGS, run_on, searches_again
 from crawler.reading.node_paths import path_of
 from crawler.reading.page_regions import MENU_NAMES
 
@@ -21,7 +22,6 @@ _BOILERPLATE = re.compile(
     r"|related|trending|sponsored|suggestions?|contentinfo|banner)\b"
 )
 _RESULTS = re.compile(r"result|hits?\b|treffer|serp")
-_HEADINGS = ("h1", "h2", "h3", "h4", "h5", "dt")
 _USUAL_ITEMS = ("li", "tr", "article", "dt")
 _LEAST_SCORE = 2
 
@@ -40,12 +40,18 @@ class _Candidate:
     """Elements at one path, each with a link at the same place within it."""
 
     items: dict[tuple[int, str], Item] = field(default_factory=dict)  # by page and link
-    taken: set[tuple[int, int]] = field(default_factory=set)
+    links: dict[tuple[int, int], set[str]] = field(default_factory=dict)  # of each element
 
     def add(self, item: Item, link: str) -> None:
-        if (item.page, item.node.mem_id) not in self.taken:
-            self.taken.add((item.page, item.node.mem_id))
+        if not (links := self.links.setdefault((item.page, item.node.mem_id), set())):
             self.items.setdefault((item.page, link), item)
+        links.add(link)
+
+    @property
+    def is_a_box(self) -> bool:
+        """Whether no page has two of them, and one has that link several times over."""
+        is_repeated = len({page for page, _ in self.links}) < len(self.links)
+        return not is_repeated and any(len(links) > 1 for links in self.links.values())
 
 
 def likeliest_hits(pages: list[tuple[str, Page]], nothing: Page | None) -> list[Item]:
@@ -56,7 +62,8 @@ def likeliest_hits(pages: list[tuple[str, Page]], nothing: Page | None) -> list[
 
 
 def _best(candidates: Mapping[Any, _Candidate]) -> list[Item]:
-    return max((list(c.items.values()) for c in candidates.values()), key=_score, default=[])
+    runs = (list(each.items.values()) for each in candidates.values() if not each.is_a_box)
+    return max(runs, key=_score, default=[])
 
 
 def _score(items: list[Item]) -> float:
@@ -74,7 +81,7 @@ def _score(items: list[Item]) -> float:
     if _are_parts_of_hits(items):
         score *= 0.3
     if anchor is not None:  # of several links in a hit, the title
-        headed = any(element.tag in _HEADINGS for element in ancestors(anchor, 2))
+        headed = any(element.tag in ("dt", *HEADINGS) for element in ancestors(anchor, 2))
         labels = sum(min(len(text), 20) for text in {i.anchor.text() for i in items if i.anchor})
         is_address = bool(re.match(r"\s*(https?:/)?/|\s*www\.", anchor.text()))
         score *= 1 + 0.2 * (headed or bool(anchor.css_first("h2, h3, h4"))) - 0.1 * is_address
@@ -91,8 +98,16 @@ def _is_boilerplate(node: LexborNode) -> bool:
 
 def _weight(node: LexborNode, query: str) -> float:
     """Many hits outweigh one long text, and a hit outweighs the few small links within it."""
-    text = squeeze(" ".join([node.text(), *run_on(node)]))
+    text = squeeze(" ".join([node.text(), *(() if _heads_a_box(node) else run_on(node))]))
     return sqrt(min(len(text), 300)) * (2 if query and query.casefold() in text.casefold() else 1)
+
+
+def _heads_a_box(node: LexborNode) -> bool:
+    """Whether it is the one heading of its kind in its parent, which is then the whole hit."""
+    if node.tag not in HEADINGS or node.parent is None:
+        return False
+    alike = (sibling for sibling in node.parent.iter() if sibling.tag == node.tag)
+    return len(list(islice(alike, 2))) == 1
 
 
 def _links(page: Page) -> Iterator[tuple[LexborNode, str]]:

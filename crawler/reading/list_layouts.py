@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, combinations
 from typing import Any
 
 from selectolax.lexbor import LexborNode
@@ -16,11 +16,13 @@ from crawler.reading.listing import BLOCK_PAGES, Entry, LayoutSample, Verdict
 from crawler.reading.lists import ListLayout, frame_of, is_statement, judge_hitless, take_entries
 from crawler.reading.node_paths import hits_selector, link_selector
 from crawler.reading.pagers import next_page
+from crawler.reading.stable_text import stable_text
 from crawler.reading.table_layouts import with_one_row_each, with_table
 from crawler.reading.totals import find_total, parse_total, says_nothing_found
 from crawler.reading.urls import shared_prefix
 
 SHARED_ROWS = 0.15  # two pages of ten rows show as much where 40 links serve all rows
+SHORTEST_SNIPPET = 8  # words: more than a name or an address has
 _COLUMNS = tuple(f"td:nth-child({column})" for column in (1, 2, 3))
 _TITLE_PLACES = (":is(h1, h2, h3, h4, h5)", "[class*=title]", ":is(b, strong)", *_COLUMNS)
 
@@ -61,19 +63,40 @@ def learn_list(
 
 
 def _links_are_shared(layout: ListLayout, samples: list[LayoutSample]) -> bool:
-    """As where a table's only link is to each row's town. The row itself is then the document."""
-    rows: dict[str | None, set[tuple[str, ...]]] = defaultdict(set)
+    """Returns whether different rows have one link, as where it is to each row's town.
+
+    The row itself is then the document. A row whose words change only with the clock or with the
+    query is still the same row.
+    """
+    rows: dict[str | None, set[tuple[str, tuple[str, ...]]]] = defaultdict(set)
     for sample in samples:
         for entry in take_entries(_parse(sample), layout, sample.query):
-            cells = [cell for cell in entry.fields.values() if any(map(str.isalpha, cell))]
-            rows[entry.url].add(tuple(cells))
-    # One cell may be a snippet, which differs with the query.
+            cells = (cell * any(map(str.isalpha, cell)) for cell in entry.fields.values())
+            rows[entry.url].add((sample.query, tuple(map(stable_text, cells))))
     shared = sum(
-        len(alike)
+        len({cells for _, cells in alike})
         for alike in rows.values()
-        if sum(len(set(column)) > 1 for column in zip(*alike, strict=False)) > 1
+        if any(_are_other_rows(*one, *other) for one, other in combinations(sorted(alike)[:8], 2))
     )
-    return shared >= max(4, SHARED_ROWS * sum(map(len, rows.values())))
+    return shared >= max(
+        4, SHARED_ROWS * sum(len({c for _, c in alike}) for alike in rows.values())
+    )
+
+
+def _are_other_rows(
+    query: str, cells: Sequence[str], other_query: str, others: Sequence[str]
+) -> bool:
+    """One cell may differ even so: a snippet that lacks its query, or an age in unknown words."""
+    changed = [pair for pair in zip(cells, others, strict=False) if pair[0] != pair[1]]
+    if query != other_query:
+        changed = [
+            (a, b) for a, b in changed if not (_is_snippet(a, query) or _is_snippet(b, other_query))
+        ]
+    return len(changed) > 1
+
+
+def _is_snippet(cell: str, query: str) -> bool:
+    return query.casefold() in cell.casefold() and len(cell.split()) >= SHORTEST_SNIPPET
 
 
 def _parse(sample: LayoutSample) -> Page:
@@ -115,6 +138,8 @@ def _found(samples: list[LayoutSample], blank: LayoutSample | None) -> ListLayou
     if anchors := [(item.node, item.anchor) for item in best if item.anchor]:
         folder = _folder([item.url for item in best if item.url])
         layout = ListLayout(hits, link_selector(anchors), folder, title=_title_beside(anchors))
+        is_lone = len({item.page for item in best}) == len(best)
+        layout = replace(layout, may_be_a_box=is_lone and best[0].node.tag not in ("li", "tr"))
         if all(file_name(item.url) for item in best if item.url):
             layout = _with_named_parts(layout, anchors)
     return layout
@@ -137,6 +162,7 @@ def _menu(
 
     pages = list(map(entries, samples))
     everywhere = set.intersection(*({entry.title for entry in page} for page in pages))
+    everywhere -= set.intersection(*map(_that_show_query, samples, pages))
     on_blank = everywhere & {entry.title for entry in entries(blank)} if blank else set()
     # One or two documents may be hits for every word that was tried, and be suggested too.
     menu = on_blank if len(on_blank) >= 3 else set()
@@ -146,6 +172,11 @@ def _menu(
     }
     menu |= outside_prefix & (everywhere if prefix and len(pages) > 1 else on_blank)
     return tuple(sorted(menu))
+
+
+def _that_show_query(sample: LayoutSample, entries: tuple[Entry, ...]) -> set[str]:
+    query = sample.query.casefold()
+    return {entry.title for entry in entries if query and query in entry.text.casefold()}
 
 
 def _title_beside(pairs: list[tuple[LexborNode, LexborNode]]) -> str | None:

@@ -36,6 +36,7 @@ from crawler.reading.totals import find_total, parse_total, says_nothing_found
 from crawler.reading.urls import parameters_of
 
 SHORT_LINE = 300
+HEADINGS = ("h1", "h2", "h3", "h4", "h5")
 _NAMING_WORDS = 3  # of a row; more would reach into a snippet, which changes with the query
 _SHORTEST_CUT = 15  # characters: more than a placeholder or "Read more…" has
 _CUT_SHARE = 0.7  # of the longest value, since a site may cut at the end of a word
@@ -68,6 +69,7 @@ class ListLayout:
     id_label: str | None = None  # the one of those values that is the key
     # None in a layout that was stored without it, whose documents' keys come from single rows.
     table: TableHabits | None = None
+    may_be_a_box: bool = False  # no page had two hits, so `hits` may select what holds them all
 
 
 def read_list(
@@ -153,6 +155,8 @@ def _take_rows(
     if not layout.links_in_page_encoding:
         page = replace(page, encoding="utf-8")
     items = page.select(layout.hits)
+    if layout.may_be_a_box and len(items) == 1:
+        items = _hits_within(page, items[0], layout)
     check_hit_count(len(items))
     linked = partial(has_link, page, layout) if layout.link else None
     tables = read_table_hits(items, layout.fields, layout.table or TableHabits(), linked)
@@ -172,10 +176,36 @@ def _take_rows(
         found = proper
     if len(found) == 1 and not layout.link and (layout.nothing or "\0") in found[0][1].text:
         return (), ()  # "nothing found", written in the only row
-    for item in (*(item for item, _ in found), *(tables.parts.values() if found else ())):
-        item.decompose(recursive=False)
+    hits = [item for item, _ in found]
+    for node in (*_loose_snippets(hits), *hits, *(tables.parts.values() if found else ())):
+        node.decompose(recursive=False)
     entries = tuple(entry for _, entry in found)
     return (entries if layout.link else _with_cuts_marked(entries)), unlinked
+
+
+def _hits_within(page: Page, box: LexborNode, layout: ListLayout) -> list[LexborNode]:
+    """Returns the outermost like elements that each have a hit's link, or else the box itself."""
+
+    def link_in(node: LexborNode) -> str | None:
+        link = _link(page, node, replace(layout, link_prefix=None), None)
+        return link[1] if link and link[1].startswith(layout.link_prefix or "") else None
+
+    inner = [box]
+    while len(inner) == 1:
+        inner = [child for child in inner[0].iter() if link_in(child)]
+    are_alike = len({child.tag for child in inner}) == 1 and len(set(map(link_in, inner))) > 1
+    return inner if are_alike and (layout.link_prefix or inner[0].tag != "a") else [box]
+
+
+def _loose_snippets(hits: list[LexborNode]) -> list[LexborNode]:
+    """Returns what runs on after the hits. After the last, the site's own words may follow."""
+    runs = [
+        [node for node in _nodes_after(hit) if node.text().strip()]
+        for hit in hits
+        if hit.tag != "tr"
+    ]
+    usual = min(map(len, runs[:-1]), default=1)
+    return [node for run in runs for node in run[:usual]]
 
 
 def _with_cuts_marked(entries: tuple[Entry, ...]) -> tuple[Entry, ...]:
@@ -319,7 +349,10 @@ def _label(anchor: LexborNode) -> str:
     """Where a whole card is the link, its heading or its first line."""
     inner = anchor.css_first("h1, h2, h3, h4, h5, p, div")
     if inner is None:
-        return squeeze(anchor.text()) or attribute(anchor, "title")
+        lines = visible_text(anchor).split("\n") if anchor.css_first("br") else [anchor.text()]
+        address = attribute(anchor, "href")  # which may stand under the title
+        said = [lines[0], *(line for line in lines[1:] if line not in address)]
+        return squeeze(" ".join(said)) or attribute(anchor, "title")
     heading = anchor.css_first("h1, h2, h3, h4, h5")
     return visible_text(heading or anchor).partition("\n")[0]
 
@@ -345,17 +378,26 @@ def _whole_text(item: LexborNode, tables: TableHits) -> str:
 
 
 def run_on(item: LexborNode, ends: Callable[[LexborNode], bool] | None = None) -> Iterator[str]:
-    """A snippet may come after its hit: beside a bare link, in a definition or in a second row."""
-    node = item.next if item.tag in ("a", "dt", "tr") and item.css_first("a") else None
-    for _ in range(8):
-        if node is None or node.tag == "dt" or (node.is_element_node and node.css_first("a")):
-            return
+    """Yields the snippet after a hit: beside a bare link or a heading, or in a `dd` or next row."""
+    for node in _nodes_after(item):
         if ends and ends(node):
             return
-        if node.tag == "-text":
-            yield squeeze(node.text_content or "")
-        elif node.is_element_node:
-            yield visible_text(node)
+        yield visible_text(node) if node.is_element_node else squeeze(node.text_content or "")
+
+
+def _nodes_after(item: LexborNode) -> Iterator[LexborNode]:
+    is_head = item.tag in ("dt", *HEADINGS)
+    if not ((is_head or item.tag in ("a", "tr")) and item.css_first("a")):
+        return
+    own = {attribute(a, "href") for a in item.css("a")} if is_head else ()  # as "Read more" has
+    node = item.next
+    for _ in range(8):
+        if node is None or node.tag == "dt" or (is_head and node.tag in HEADINGS):
+            return
+        if node.is_element_node and any(attribute(a, "href") not in own for a in node.css("a")):
+            return
+        if node.is_element_node or node.tag == "-text":
+            yield node
         node = node.next
 
 

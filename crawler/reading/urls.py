@@ -94,7 +94,7 @@ def learn_key_rules(
         )
         for page, (query, entries) in enumerate(pages)
         for rank, entry in enumerate(entries[:200])
-        if entry.url
+        if entry.url and (entry.title or entry.text or entry.fields)  # and not a mere redirect
     ]
     names = [
         n for n in dict.fromkeys(n for link in links for n in link.parts) if n not in given.kept

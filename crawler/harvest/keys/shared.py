@@ -78,6 +78,8 @@ class SharedKeys:
         """Compares each hit with the last one that had its key."""
         conflicts, self._answers = [], self._answers + 1
         for hit in hits:
+            if not (hit.title or hit.text or hit.fields or page.query.is_listing):
+                continue  # the site went straight to its only hit, so there is nothing to compare
             hashes, last = _hashes(hit), self._latest.pop(hit.key, None)
             sighting = _Sighting(page, self._answers, hit.title, hashes)
             if last and last.hashes != hashes and self._may_be_another(last, page, hit, hashes):

@@ -36,7 +36,8 @@ async def first_words(settings: SiteSettings, front: FrontPage, language: str | 
     nouns = ENGLISH_NOUNS if (language or "en").lower().startswith("en") else ()
     mixed = chain.from_iterable(zip_longest(nouns, spread, own))
     words = [word for word in mixed if word][:FIRST_WORDS]
-    foreign = () if settings.language else FOREIGN_WORDS
+    english = () if nouns else ENGLISH_NOUNS[:2]
+    foreign = () if settings.language else (*english, *FOREIGN_WORDS)
     listed = [value for box in settings.boxes for value in box.values[:3]]
     return [
         *settings.seed_words[:FIRST_WORDS],

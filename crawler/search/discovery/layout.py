@@ -36,7 +36,7 @@ async def find_hits(trials: TrialSearches, entry_point: EntryPoint, words: Seque
         trials.keep(
             await trials.sender.read(query, 1, trials.first_page(query), entry_point.answer)
         )
-    blank = await trials.ask(NONSENSE)
+    blank = first_blank = await trials.ask(NONSENSE)
     if len(trials.sent) > 1 and await learn_layout(trials):
         return True
     asked = {None, *(exchange.query.text for exchange in trials.sent)}
@@ -45,6 +45,11 @@ async def find_hits(trials: TrialSearches, entry_point: EntryPoint, words: Seque
         if word is None or word in asked:
             continue
         exchange = await trials.ask(word)
+        if (
+            trials.sent[-2] is first_blank
+            and blank.response.status >= 500 > exchange.response.status
+        ):
+            blank = await trials.ask(NONSENSE)  # the site works, so its failure may have passed
         if exchange.response.status < 300 and await learn_layout(trials):
             return True
         failures += _is_failure(exchange, blank)
@@ -135,7 +140,8 @@ async def learn_layout(trials: TrialSearches) -> bool:
 
 
 def _blank(trials: TrialSearches) -> Exchange:
-    return next(exchange for exchange in trials.sent if exchange.query.text == NONSENSE)
+    asked = (exchange for exchange in trials.sent if exchange.query.text == NONSENSE)
+    return min(asked, key=lambda exchange: exchange.response.status >= 500)
 
 
 def _samples(trials: TrialSearches) -> list[LayoutSample]:

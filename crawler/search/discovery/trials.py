@@ -14,6 +14,8 @@ from crawler.search.searching.sender import Exchange, SearchSender, Unreadable
 from crawler.settings.site import SiteSettings
 from crawler.web.client import WebClient
 
+FAILURES_BORNE = 2  # server errors in a row, after which the site is taken to be down
+
 
 @dataclass
 class TrialSearches:
@@ -40,14 +42,23 @@ class TrialSearches:
         return self.pager.written(query, None, 1)
 
     async def ask(self, word: str) -> Exchange:
+        """Searches for a word. A page that is too large, or a server error, may be its alone."""
         query = Query(word)
         try:
             return await self.send(query, 1, request := self.first_page(query))
-        except Unreadable as trouble:  # another word's page may be lighter
-            listing = Listing(Verdict.UNKNOWN, message=str(trouble))
-            return self.keep(
-                Exchange(query, 1, request, Response(request.url, 0, {}, b""), listing)
-            )
+        except Unreadable as trouble:
+            said, response = str(trouble), Response(request.url, 0, {}, b"")
+        except Unavailable as fault:
+            latest = [each.response.status >= 500 for each in self.sent[-FAILURES_BORNE:]]
+            if (
+                sum(latest) == FAILURES_BORNE
+                or fault.response is None
+                or fault.response.status < 500
+            ):
+                raise
+            said, response = "", fault.response
+        listing = Listing(Verdict.UNKNOWN, message=said)
+        return self.keep(Exchange(query, 1, request, response, listing))
 
     async def send(
         self, query: Query, number: int, request: Request, followed: bool = False

@@ -5,7 +5,9 @@ import re
 from dataclasses import replace
 from hashlib import blake2b
 
+from crawler.reading.html import squeeze
 from crawler.reading.listing import Entry
+from crawler.reading.stable_text import stable_text
 from crawler.reading.urls import UrlKeyRules
 from crawler.source import Content, Hit, KeyKind, can_be_fetched
 
@@ -41,13 +43,20 @@ def hit_of(entry: Entry, identity: UrlKeyRules) -> Hit:
     elif named.url:
         key, kind = identity.key(named.url), KeyKind.LINK
     else:
-        readings = dict.fromkeys(named.single_rows or [(named.title, named.text)])
+        shown = named.single_rows or [(named.title, named.text)]
+        readings = dict.fromkeys([(shown[0][0], _less_ages(shown[0][1])), *shown])
         (key, *others), kind = (_digest(named, *said) for said in readings), KeyKind.WORDS
     content = Content.LINKED if can_be_fetched(entry.url) else Content.SNIPPET
     if entry.whole:
         content = Content.INLINE
     hit = Hit(key, entry.url, entry.title, entry.text, content, entry.fields, kind, entry.files)
     return replace(hit, other_keys=tuple(others)) if others else hit
+
+
+def _less_ages(text: str) -> str:
+    """Returns the text without "14 seconds ago". Any other text stays as it is, and so its key."""
+    stable = stable_text(text)
+    return text if stable == squeeze(text) else stable
 
 
 def _digest(entry: Entry, title: str, text: str) -> str:

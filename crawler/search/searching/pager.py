@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from hashlib import blake2b
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import unquote_plus, urlsplit
 
 from crawler.errors import CursorExpired
 from crawler.messages import Request
@@ -54,6 +54,7 @@ class Pager:
             return self.written(query, None, 1)
         if cursor.request:
             if self._paging.remembers_query and previous != query:
+                self._latest_query = previous
                 raise CursorExpired("the site pages only through the latest search")
             return Request(**cursor.request)
         if (jump := self._paging.jump) is None:
@@ -128,7 +129,8 @@ class Pager:
             return
         earlier, self._latest_link = self._latest_link, (text.casefold(), second)
         other_query = earlier is not None and earlier[0] != text.casefold()
-        if other_query and earlier and earlier[1] == second:
+        is_same_link = other_query and earlier and earlier[1] == second
+        if is_same_link or self._is_left_to_a_session(text, exchange, second):
             self._paging.remembers_query = True
         guess = guess_jump(
             self._profile, text, exchange.request, second, len(exchange.listing.entries)
@@ -137,6 +139,13 @@ class Pager:
         self.guess = guess
         if guess and (guess.sure or agreed):
             self._paging.jump = guess.jump
+
+    def _is_left_to_a_session(self, text: str, exchange: Exchange, second: Request) -> bool:
+        """Whether a posted search was sent on to pages whose addresses do not hold its query."""
+        if not (exchange.request.method == "POST" and exchange.response.redirected):
+            return False
+        address = unquote_plus(second.url, self._profile.template.charset)
+        return second.method == "GET" and text.casefold() not in address.casefold()
 
     def _measure_step(
         self, jump: PageParameter, exchange: Exchange, second: Request | None

@@ -44,6 +44,7 @@ class SearchSender:
         self.profile, self._web, self._account = profile, web, account
         self._tokens = Tokens(profile, web, loaded)
         self._sign_ins = account.sign_ins
+        self._landings: set[str] = set()  # two of the unknown pages that words have led to
 
     async def send(
         self, query: Query, number: int, request: Request, followed: bool = False
@@ -70,7 +71,7 @@ class SearchSender:
         )
         if number == 1 and await self._is_known_refusal(response, listing):
             listing = Listing(Verdict.REJECTED, hidden=listing.hidden)
-        elif self._is_only_hit(request, response, listing):
+        elif self._is_only_hit(query, request, response, listing):
             only = Entry(None, response.url, "", "", whole=False)
             listing = Listing(Verdict.HITS, (only,), ended=True, hidden=listing.hidden)
         return Exchange(query, number, request, response, listing)
@@ -117,7 +118,9 @@ class SearchSender:
         said = "\n".join(await sandboxed(read_lines, response)) if is_page else listing.message
         return any(all(piece in said for piece in pieces) for pieces in self.profile.refusals)
 
-    def _is_only_hit(self, request: Request, response: Response, listing: Listing) -> bool:
+    def _is_only_hit(
+        self, query: Query, request: Request, response: Response, listing: Listing
+    ) -> bool:
         """Whether the site went straight to a document."""
         profile = self.profile
         if not (response.redirected and response.status == 200 and profile.layout):
@@ -132,7 +135,23 @@ class SearchSender:
         # Where documents have no folder of their own, the path may as well be that of results.
         has_folder = prefix.count("/") > 3 or not prefix.endswith("/")
         unread = listing.verdict is Verdict.UNKNOWN
-        return (has_folder or unread) and profile.identity.could_be_document(response.url)
+        if profile.identity.could_be_document(response.url):
+            return has_folder or unread
+        return unread and self._is_page_for_word(query.word, response)
+
+    def _is_page_for_word(self, word: str | None, response: Response) -> bool:
+        """Whether it shows the word, on a site where words lead to different such pages.
+
+        Where the links of hits are redirects, they do not show what a document's address is like.
+        """
+        charset = self.profile.template.charset
+        if not word or word in parameters(Request(response.url), charset).values():
+            return False
+        if word.casefold() not in response.body.decode(charset, "replace").casefold():
+            return False
+        if len(self._landings) < 2:
+            self._landings.add(response.url)
+        return len(self._landings) == 2
 
 
 def _is_shut_out(exchange: Exchange) -> bool:
