@@ -173,7 +173,7 @@ class DocumentSaver:
         """Less text is what the user asked for, where the settings have changed to choose it."""
         chosen = self._crawl.settings.document
         is_reread = stored.read_under != self._crawl.originals.read_under
-        is_chosen = is_reread and (chosen.text is not None or chosen.attachments is not None)
+        is_chosen = is_reread and (chosen.text, chosen.drop, chosen.attachments) != (None,) * 3
         before = self._crawl.rules.own_text(stored.text) or ""
         size = len(before) + (stored.file_characters or 0)
         if not is_chosen and len(document.whole_text) < MUCH_SHORTER * size:

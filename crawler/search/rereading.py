@@ -48,7 +48,8 @@ async def _record_again(
 ) -> list[tuple[str, Hit]]:
     """Returns a record under each number that its page shows, since one of those is its key."""
     today = replace(
-        stored, selectors=DocumentSelectors(own.title, own.text, own.fields, own.attachments)
+        stored,
+        selectors=DocumentSelectors(own.title, own.text, own.fields, own.attachments, own.drop),
     )
     shown = " ".join([unquote(response.url), *await parsed(response, read_lines, response)])
     series = profile.register.series if profile.register else ()

@@ -40,6 +40,11 @@ def _css_or_false(value: object) -> object:
     return value if value is False else _css(value)
 
 
+def _joined(value: object) -> object:
+    is_list = isinstance(value, list) and all(isinstance(each, str) for each in value)
+    return ", ".join(value) if isinstance(value, list) and is_list else value
+
+
 def _css_or_jmespath(text: str) -> str:
     if not (is_css(text) or is_jmespath(text)):
         raise ValueError(
@@ -151,6 +156,7 @@ class DocumentSettings(Table):
     url: Annotated[str, AfterValidator(_has_places)] | None = None
     title: CssOrLabel | None = None
     text: Css | None = None
+    drop: Annotated[Css, BeforeValidator(_joined), AfterValidator(_elements)] | None = None
     fields: dict[str, CssOrLabel] = Field(default_factory=dict)
     attachments: Annotated[str | Literal[False], BeforeValidator(_css_or_false)] | None = None
     ignore_parameters: list[Name] = Field(default_factory=list)

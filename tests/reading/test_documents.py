@@ -192,3 +192,13 @@ def test_tags_are_read_in_the_head_and_where_they_have_strayed(before):
 def test_a_style_inside_a_link_does_not_count_against_the_prose_beside_it():
     icon = f"<a href=/a><svg><style>{'a{}' * 1000}</style></svg></a>"
     assert PROSE.strip() in read(f"<main>Moss<div class=share>{icon}{PROSE}</div></main>").text
+
+
+def test_a_dropped_part_gives_no_text_field_or_file():
+    shop = "<div class=ad><p class=ad><b>Cart:</b> empty <a href=/terms.pdf>Download</a></div>"
+    page = f"<main><h1>Moss</h1>{shop}<p><b>Year:</b> 1990</main>"
+    for chosen in ({}, {"text": "main"}):
+        found = read(page, drop=".ad, body", **chosen)
+        assert (found.text, found.fields) == ("Moss\nYear: 1990", {"year": "1990"})
+        assert found.files == found.unmatched == ()
+    assert read(page, drop=".typo").unmatched == (".typo",)

@@ -22,6 +22,7 @@ class DocumentSelectors:
     text: str | None = None
     fields: Mapping[str, str] = field(default_factory=dict)
     attachments: str | Literal[False] | None = None
+    drop: str | None = None
 
 
 @dataclass(frozen=True)

@@ -21,8 +21,18 @@ _SEPARATOR = re.compile(r" (?:[-|–—·•»«/]|::) |[｜_]|: ")
 _STRONG_SEPARATOR = re.compile(r" (?:[|·•»«]|::) |｜")
 
 
-def read_web_page(page: Page, media_type: str, selectors: DocumentSelectors) -> DocumentText:
+def prepare(page: Page, selectors: DocumentSelectors) -> bool:
+    """Makes a page ready to be read. Returns whether it had a part that the user drops."""
+    matches = page.select(selectors.drop) if selectors.drop else []
+    dropped = [node for node in matches if node.tag not in ("html", "head", "body")]
+    for node in reversed(dropped):  # inner ones first, while they still exist
+        node.decompose()
     clarify(page.body)
+    return bool(dropped)
+
+
+def read_web_page(page: Page, media_type: str, selectors: DocumentSelectors) -> DocumentText:
+    unmatched = [selectors.drop] if not prepare(page, selectors) and selectors.drop else []
     canonical = page.head.css_first('link[rel~="canonical" i][href]')
     following = page.tree.css_first(':is(a, link)[rel~="next" i][href]')
     next_link = page.absolute(attribute(following, "href")) if following else None
@@ -52,7 +62,7 @@ def read_web_page(page: Page, media_type: str, selectors: DocumentSelectors) -> 
         is_challenge=is_challenge(page),
         asks_to_sign_in=asks_to_sign_in(page),
         asks_to_accept_terms=asks_to_accept_terms(page),
-        unmatched=tuple(css for css, values in found.items() if not values),
+        unmatched=(*unmatched, *(css for css, values in found.items() if not values)),
     )
 
 

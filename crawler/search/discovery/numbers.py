@@ -156,7 +156,7 @@ class NumberTrials:
         if await self._are_lists_of_one():
             return True
         own = trials.settings.document
-        selectors = DocumentSelectors(own.title, own.text, own.fields, own.attachments)
+        selectors = DocumentSelectors(own.title, own.text, own.fields, own.attachments, own.drop)
         pages = [exchange.response for exchange in self._records.values()]
         profile.record_page = await sandboxed(
             learn_record_page, pages, unused.response, usual.words, selectors

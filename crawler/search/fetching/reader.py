@@ -51,7 +51,7 @@ class DocumentReader:
         self.titles = TitleChooser(profile, pinned=settings.title is not None)
         self._profile, self._account = profile, account
         self._selectors = DocumentSelectors(
-            settings.title, settings.text, settings.fields, settings.attachments
+            settings.title, settings.text, settings.fields, settings.attachments, settings.drop
         )
         self._fetched = 0
         self._unmatched: Counter[str] = Counter()
