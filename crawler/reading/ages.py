@@ -1,6 +1,7 @@
 """The dates that pages show only as ages, such as "3 days ago", and keep in an attribute."""
 
 import re
+from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
@@ -8,7 +9,7 @@ from crawler.phrases import documents as said
 from crawler.reading.html import attribute, squeeze
 from crawler.reading.stable_text import SPAN_OF_TIME, stable_text
 
-LONGEST_AGE = 50  # characters
+LONGEST_AGE, MOST_ELEMENTS = 50, 6  # characters, and elements such as an icon
 
 _MACHINE_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[T ][\d:.]+ ?(?:Z|UTC|[+-][\d:]+)?)?", re.ASCII)
 # From a date's first word on, in a title such as "See timeline at Mar 5, 2020, 10:00 AM".
@@ -25,6 +26,8 @@ def date_behind(node: LexborNode) -> str | None:
     exact = machine_date(node)
     title = "" if exact else squeeze(attribute(node, "title")[:200])
     if not (exact or (_YEAR.search(title) and len(re.findall(r"\d+", title)) > 1)):
+        return None
+    if next(islice(node.traverse(), MOST_ELEMENTS, None), None):
         return None
     shown = squeeze(node.text())
     if len(shown) > LONGEST_AGE or _YEAR.search(shown):

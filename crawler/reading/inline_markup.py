@@ -26,6 +26,7 @@ _LAST_CLASS = re.compile(r"\.([A-Za-z_][\w-]*)\s*(?:,|$)")
 _MOST_CLASSES = 200  # the page's author chooses how many there are, and each costs for each element
 _LONGEST_RULE = 2000  # characters
 _EMPHASIS = word_set("b strong i em u mark font")
+_NOT_ON_THE_LINE = BLOCKS | word_set("script style textarea select")
 _INLINE = ":is(a, span, b, strong, i, em, u, font, small, big, abbr, bdi, code, label, time, data)"
 _CANDIDATES = (
     f'sup, sub, del, s, strike, ins, meter, [datetime], a[href^="#"], {_INLINE} + {_INLINE}, '
@@ -36,7 +37,7 @@ _LINES_IN_VALUES = "dd :is(br, li, p, div)"  # where a card's reader takes the b
 _MAY_JOIN = re.compile(r"<(?:su[pb]|time)\b|><[a-zA-Z]|\b(?:style=|class=|title=|href=.?#)")
 _NUMBER_END, _NUMBER_START = re.compile(r"\d[.,]?$"), re.compile(r"[-−–+.,(]?\d")
 _WORD_END, _WORD_START = re.compile(r"[^\W\d_]{3}$"), re.compile(r"[^\W\d_]{3}")  # km is no word
-_DIGIT = re.compile(r"\d")
+_TWO_AMOUNTS = re.compile(r"\d ?[%$€£¥]\0\d|\d\0[$€£¥]\d")  # with a NUL where they touch
 _THOUSANDS = re.compile(r"\d{3}(?!\d)")
 _STEPS = 12  # from an element to the text beside it
 
@@ -117,20 +118,22 @@ def _changes(node: LexborNode, classes: dict[str, str]) -> Iterator[tuple[Lexbor
     if ("datetime" in given or "title" in given) and (date := date_behind(node)):
         yield from _dated(node, date)
     kind, before = _kind(node.tag or "", given, classes), node.prev
-    is_neighbour = before is not None and before.is_element_node
-    is_number = kind == _VALUE and _DIGIT.search(node.text())
-    if not (is_neighbour or is_number or kind not in (None, _VALUE)):
+    neighbour = before if before is not None and before.is_element_node else None
+    if not (kind or neighbour):
         return
-    if (text := _beside(node, forward=False)) and not (left := _words(text))[-1].isspace():
-        own = node.text()[:20] or (node.tag == "br" and _words(_beside(node, forward=True)))
-        if own and not own[0].isspace():
-            is_apart = is_neighbour and _are_two_values(before, node, left, own)
-            if joint := _joint_before(kind, left, own) or " " * is_apart:
-                yield text, left + _unlike_thousands(joint, left, own)
-    if kind and (text := _beside(node, forward=True)) and not (right := _words(text))[0].isspace():
-        own = node.text()[-20:]
-        if own and not own[-1].isspace() and _ends_a_value(kind, own, right):
-            yield text, _unlike_thousands(" ", own, right) + right
+    first = _words(_beside(node, forward=True) if node.tag == "br" else _edge(node, first=True))
+    if first[:1].strip() and (neighbour or kind != _VALUE or not first[0].isalpha()):
+        text = _beside(node, forward=False)
+        if text and not (left := _words(text))[-1].isspace():
+            is_fraction = kind == _RAISED and _words(_beside(node, forward=True))[:1] in ("/", "⁄")
+            joint = _joint_before(_VALUE if is_fraction else kind, left, first)
+            if joint or (neighbour and _are_two_values(neighbour, node, left, first)):
+                yield text, left + _unlike_thousands(joint or " ", left, first)
+    last = _words(_edge(node, first=False)) if kind else ""
+    if kind and last[-1:].strip() and (kind != _VALUE or last[-1].isdigit()):
+        text = _beside(node, forward=True)
+        if text and _ends_a_value(kind, last, right := _words(text)):
+            yield text, _unlike_thousands(" ", last, right) + right
 
 
 def _dated(node: LexborNode, date: str) -> Iterator[tuple[LexborNode, str]]:
@@ -166,10 +169,12 @@ def _ends_a_value(kind: str, own: str, right: str) -> bool:
     return kind == _RAISED and own[-1].isdigit() and bool(_WORD_START.match(right))
 
 
-def _are_two_values(one: LexborNode | None, other: LexborNode, left: str, right: str) -> bool:
+def _are_two_values(one: LexborNode, other: LexborNode, left: str, right: str) -> bool:
     """Whether neighbours that touch are two values, and not the halves of a word or a number."""
-    if one is None or not (left[-1].isalnum() and right[0].isalnum()):
-        return False
+    if not (left[-1].isalnum() and right[0].isalnum()):
+        return bool(_TWO_AMOUNTS.search(f"{left[-3:]}\0{right[:2]}"))
+    if any(around.tag in ("pre", "code") for around in ancestors(other, _STEPS)):
+        return False  # each part of 0x1F or 10px may have its own colour
     if _KINDS.get(one.tag or "") == _KINDS.get(other.tag or "") == _VALUE:
         return one.tag != "a" or attribute(one, "href") != attribute(other, "href")
     if one.tag == other.tag and one.attributes == other.attributes:
@@ -193,15 +198,26 @@ def _beside(node: LexborNode, forward: bool) -> LexborNode | None:
                 return None
             node = parent
             continue
-        while (tag := step.tag) != "-text":
-            if tag in BLOCKS or tag in ("script", "style", "textarea", "select"):
-                return None
-            if (inner := step.first_child if forward else step.last_child) is None:
-                break
-            step = inner
-        if _words(step):
-            return step
+        inner = _edge(step, first=forward, stops=_NOT_ON_THE_LINE)
+        if _words(inner):
+            return inner
+        if step.tag in _NOT_ON_THE_LINE or step.first_child is not None:
+            return None
         node = step
+    return None
+
+
+def _edge(node: LexborNode, first: bool, stops: Container[str | None] = ()) -> LexborNode | None:
+    """Returns the text node at one end of a node. Its whole text would be slow where many nest."""
+    for _ in range(_STEPS):
+        if (tag := node.tag) == "-text":
+            return node
+        inner = node.first_child if first else node.last_child
+        while inner is not None and inner.is_comment_node:
+            inner = inner.next if first else inner.prev
+        if inner is None or tag in stops:
+            break
+        node = inner
     return None
 
 

@@ -41,6 +41,9 @@ TEXTS = {
     "in 74.<sup><a href=#n>1</a></sup> Then": "in 74.^1 Then",
     "74<a href=#n>1</a>": "74 1",
     "Smith<sup>1</sup>, <sup>1</sup>University": "Smith^1, 1 University",
+    "<span>$48</span><span>$93</span> <i>4%</i><b>5%</b>": "$48 $93 4% 5%",
+    "3<sup>1</sup>/<sub>2</sub>": "3 1/2",
+    "<code><span class=m>10</span><span class=u>px</span></code>": "10px",
     "74<sup>[1]</sup>": "74[1]",
     "5 km<sup>2</sup> of H<sub>2</sub>O, 1<sup>st</sup>": "5 km2 of H2O, 1st",
     "<sup>14</sup>C and m²": "14C and m²",
@@ -190,6 +193,11 @@ ROWS = [
         (DOCKET.replace("<tr>", "<tr><th colspan=4>Docket<tr>", 1), "docket"),
         (f"<table><tr><td>Menu<td><b>Docket</b>{DOCKET}</table>", "docket"),
         (f"<h1>Moss</h1>{DOCKET}", "table"),
+        (
+            "<h2>Docket</h2><table><tr><td>Date<td>Entry<td>Filed by<tr><td>01/02/2024<td>Complaint"
+            "<td>Ann Archer<tr><td>01/02/2024<td>Answer<td>Bo Baker</table>",
+            "docket",
+        ),
     ],
 )
 def test_a_table_within_the_record_is_a_list_under_its_heading(html, name):
@@ -199,8 +207,8 @@ def test_a_table_within_the_record_is_a_list_under_its_heading(html, name):
 
 
 def test_a_docket_of_one_entry_is_a_list_too():
-    html = "<h2>Docket</h2><table><tr><th>No.<th>Entry<tr><td>1<td>Complaint</table>"
-    assert read(html).fields["docket"] == [{"no": "1", "entry": "Complaint"}]
+    html = "<h2>Docket</h2><table><tr><th>No.<th>Details<tr><td>1<td>Complaint</table>"
+    assert read(html).fields["docket"] == [{"no": "1", "details": "Complaint"}]
 
 
 @pytest.mark.parametrize(

@@ -184,12 +184,13 @@ def _microdata(page: Page) -> Pairs:
 def _item_value(page: Page, node: LexborNode, name: str) -> str:
     place = _VALUE_ATTRIBUTES.get(node.tag or "", "datetime")
     given = attribute(node, "content")
-    if given or (node.tag == "a" and _IS_WORDS.fullmatch(name)):
-        return given or visible_text(node)
-    given = attribute(node, place).strip()
+    if given:
+        return given
+    if not (node.tag == "a" and _IS_WORDS.fullmatch(name)):
+        given = attribute(node, place).strip()
     if given and place in ("src", "href", "data"):
         return page.absolute(given) or given.removeprefix("mailto:").removeprefix("tel:")
-    return given or visible_text(node)
+    return given or (visible_text(node) if len(node.text(strip=True)) <= LONGEST_VALUE else "")
 
 
 def _list_of_people(node: LexborNode, name: str, has_own_scope: bool) -> object:

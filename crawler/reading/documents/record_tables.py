@@ -18,6 +18,8 @@ LONGEST_HEADING = 60  # characters
 _HEADINGS = "h2, h3, h4, h5, h6, legend, summary, dt, th, b, strong"
 _UNSEEN = ("script", "style", "template")
 _VALUE_COLUMN = re.compile(VALUE_COLUMN.anywhere, re.IGNORECASE)
+_DIGIT, _COLONS = re.compile(r"\d"), (":", "：")
+_ROWS_COMPARED = 6
 _REACH = 3  # wrappers round a table, and notes between it and its heading
 
 
@@ -31,18 +33,17 @@ def record_table(page: Page, node: LexborNode, rows: list[list[LexborNode]]) -> 
 
     `rows` are its cells as they are written.
     """
-    top = next((row for row in rows if len(row) > 1), None)
-    if (
-        top is None
-        or not _may_be_headings(top)
-        or attribute(node, "role") in ("presentation", "none")
-    ):
+    rows = [row for row in rows if len(row) > 1]
+    if len(rows) < 2 or attribute(node, "role") in ("presentation", "none"):
         return None
-    table = read_table(node, TableHabits())
+    unmarked = () if _is_marked_as_headings(rows[0]) else _unmarked_headings(rows)
+    if unmarked is None:
+        return None
+    table = read_table(node, TableHabits(unmarked))
     if not (table.has_headings and table.records) or _has_labels(table) or in_margin(node):
         return None
     heading = _heading(page, node, table)
-    if len(table.records) == 1 and not heading:  # labels above their values
+    if not heading and (unmarked or len(table.records) == 1):  # one row has its labels above it
         return None
     found, headings = [], {}
     for record in table.records:
@@ -57,7 +58,7 @@ def record_table(page: Page, node: LexborNode, rows: list[list[LexborNode]]) -> 
     return RecordTable(heading or UNNAMED, found)
 
 
-def _may_be_headings(cells: list[LexborNode]) -> bool:
+def _is_marked_as_headings(cells: list[LexborNode]) -> bool:
     """A quick test, since most tables have none and laying one out is slow."""
     row = cells[0].parent
     if row is not None and row.parent is not None and row.parent.tag == "thead":
@@ -65,12 +66,23 @@ def _may_be_headings(cells: list[LexborNode]) -> bool:
     return cells[1].tag == "th" or cells[1].css_first("b, strong") is not None
 
 
+def _unmarked_headings(rows: list[list[LexborNode]]) -> tuple[str, ...] | None:
+    """Returns the first row's words, if it alone has no number or date in some column."""
+    top, *below = ([squeeze(cell.text()) for cell in row] for row in rows[:_ROWS_COMPARED])
+    if any(_DIGIT.search(word) or word.endswith(_COLONS) for word in top) or not all(top):
+        return None
+    columns = list(zip(*below, strict=False))[: len(top) if len(top) > 2 else 1]
+    are_alike = len(below) > 1 and all(len(row) == len(top) for row in below)
+    has_figures = any(all(map(_DIGIT.search, column)) for column in columns)
+    return tuple(top) if are_alike and has_figures else None
+
+
 def _has_labels(table: ReadTable) -> bool:
     names = list(table.records[0].names.values())
+    firsts = [record.row.cells[0].text for record in table.records]
     if len(names) in (2, 3) and _VALUE_COLUMN.fullmatch(names[1]):
-        return True
-    firsts = (record.row.cells[0] for record in table.records)
-    return len(names) == 2 and all(cell.text.endswith((":", "：")) for cell in firsts)
+        return not all(map(_DIGIT.search, firsts))  # as under "Date | Details"
+    return len(names) == 2 and all(text.endswith(_COLONS) for text in firsts)
 
 
 def _heading(page: Page, node: LexborNode, table: ReadTable) -> str:
