@@ -17,6 +17,7 @@ from crawler.reading.cards import card_values
 from crawler.reading.consent import asks_to_accept_terms
 from crawler.reading.file_links import files_of_hit
 from crawler.reading.html import Line, Page, ancestors, attribute, parse_page, squeeze, visible_text
+from crawler.reading.inline_markup import clarify
 from crawler.reading.listing import (
     Entry,
     Listing,
@@ -162,6 +163,11 @@ def _take_rows(
     tables = read_table_hits(items, layout.fields, layout.table or TableHabits(), linked)
     items = [item for item in items if not tables.is_no_record(item) or (linked and linked(item))]
     read = [(item, _keyed_entry(page, item, layout, tables)) for item in items]
+    if items and clarify(_around(items), spared=tables.frame):
+        clear = read_table_hits(items, layout.fields, layout.table or TableHabits(), linked)
+        read = [
+            (item, _under_key_of(e, _keyed_entry(page, item, layout, clear))) for item, e in read
+        ]
     found = [(item, entry) for item, entry in read if entry]
     dropped = [item for item, entry in read if not entry and layout.link]
     unlinked = _like_hits(dropped, [item for item, _ in found]) if dropped and found else ()
@@ -208,6 +214,20 @@ def _loose_snippets(hits: list[LexborNode]) -> list[LexborNode]:
     return [node for run in runs for node in run[:usual]]
 
 
+def _around(items: list[LexborNode]) -> LexborNode:
+    """Returns the smallest element that holds the hits and what follows each."""
+    above_last = {node.mem_id for node in ancestors(items[-1])}
+    shared = (node for node in ancestors(items[0]) if node.mem_id in above_last)
+    return next(shared, None) or items[0].parser.body or items[0]
+
+
+def _under_key_of(bare: Entry | None, clear: Entry | None) -> Entry | None:
+    """Returns the clearer reading of a hit. Its key is still made of its bare text."""
+    if bare is None or clear is None or bare == clear:
+        return bare
+    return replace(clear, fields={**bare.fields, **clear.fields}, keyed_as=bare.keyed_as or bare)
+
+
 def _with_cuts_marked(entries: tuple[Entry, ...]) -> tuple[Entry, ...]:
     """Returns hits that have no link, those that the site has cut as snippets under the same keys.
 
@@ -222,7 +242,7 @@ def _with_cuts_marked(entries: tuple[Entry, ...]) -> tuple[Entry, ...]:
         return len(text) >= max(_SHORTEST_CUT, _CUT_SHARE * longest[name]) and is_cut_short(text)
 
     return tuple(
-        replace(entry, whole=False, keyed_as=entry)
+        replace(entry, whole=False, keyed_as=entry.keyed_as or entry)
         if entry.whole and any(is_cut(*pair) for pair in each.items())
         else entry
         for entry, each in zip(entries, values, strict=True)
@@ -302,15 +322,22 @@ def _entry(page: Page, item: LexborNode, layout: ListLayout, tables: TableHits) 
     cut = url is not None and any(map(is_cut_short, text.splitlines()[-1:]))
     fields = _fields(item, layout, row)
     cut = cut or (url is not None and any(map(is_cut_short, fields.values())))
+    keyed_fields = fields
     if layout.cards:
-        fields = card_values(item) | fields
+        values = card_values(item)
+        has_several = any("\n" in value for value in values.values())
+        keyed_fields = (card_values(item, one_each=True) if has_several else values) | fields
+        fields = values | fields
     if not layout.inline and not layout.text:
         text = text.removeprefix(title).strip()
     whole, files = layout.inline and not cut, files_of_hit(page, item, url)
     for line in row.record.lines if row else ():
         files += tuple(file for file in files_of_hit(page, line.node, url) if file not in files)
-    key = _value(item, layout.id, row) or fields.get(layout.id_label or "")
-    return Entry(key or None, url, title, text, whole, fields, files)
+    key = _value(item, layout.id, row) or keyed_fields.get(layout.id_label or "")
+    entry = Entry(key or None, url, title, text, whole, fields, files)
+    if fields == keyed_fields:
+        return entry
+    return replace(entry, keyed_as=replace(entry, fields=keyed_fields))
 
 
 def _link(

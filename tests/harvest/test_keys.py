@@ -58,6 +58,29 @@ def test_each_record_is_one_row_that_keeps_its_key(harvest, crawler, site, kind)
     assert crawler.value("SELECT count(*) - count(DISTINCT text) FROM documents") == 0
 
 
+@pytest.mark.parametrize("name", [lambda n: {}, lambda n: {"id": token()}], ids=["words", "tokens"])
+def test_a_better_reading_changes_no_key(harvest, crawler, site, monkeypatch, name):
+    site.stock(dict(list(site.books.items())[:30]))
+    rewrite_records(
+        site,
+        lambda n, title, text, q: (
+            name(n) | {"title": title, "text": f"<p>{n}<sup>1</sup> {text}</p>"}
+        ),
+    )
+    with monkeypatch.context() as earlier:
+        earlier.setattr("crawler.reading.record_values.clarified", str)
+        harvest(site.api)
+    keys = set(crawler.sql("SELECT key FROM documents WHERE text NOT LIKE '%^1%'"))
+    assert len(keys) > 25
+    if not name(1):
+        crawler.run("reparse", site.api)
+        assert keys == set(crawler.sql("SELECT key FROM documents WHERE text LIKE '%^1%'"))
+    harvest(site.api, new_round=True)
+    assert keys <= set(crawler.sql("SELECT key FROM documents"))
+    assert crawler.value("SELECT count(*) FROM documents") <= 30
+    assert crawler.value("SELECT count(*) FROM documents WHERE text LIKE '%^1%'") > 25
+
+
 @pytest.mark.parametrize("licence", [int, "LIC-2020-{:08}".format])
 def test_namesakes_that_differ_in_one_figure_are_all_kept(harvest, crawler, site, licence):
     site.stock({n: site.books[1 + n // 3] for n in range(BOOKS)})

@@ -4,11 +4,14 @@ import json
 
 import pytest
 
+from crawler.harvest.state.fetch import joined_fields
 from crawler.messages import Response
 from crawler.reading.documents import DocumentSelectors, read_document
 from crawler.reading.listing import LayoutSample
+from crawler.reading.lists import ListLayout, read_list
 from crawler.reading.record_layouts import learn_records
 from crawler.reading.records import RecordLayout, read_records
+from crawler.reading.table_records import TableHabits
 from crawler.reading.urls import UrlKeyRules
 from crawler.search.searching.hits import hit_of
 
@@ -74,6 +77,36 @@ def test_markup_invents_no_value(html, text):
     layout = RecordLayout("@", text="body", markup=True)
     (entry,) = read_records(answer([{"body": f"<p>{html}</p>"}]), layout, None).entries
     assert entry.text.split() == text.split()
+
+
+def hits_in(html, layout):
+    response = Response(URL, 200, {"content-type": "text/html"}, html.encode())
+    return [hit_of(entry, UrlKeyRules()) for entry in read_list(response, layout, None).entries]
+
+
+@pytest.mark.parametrize("key", [None, "td:nth-child(1)"])
+def test_a_row_keeps_its_key_and_the_names_of_its_columns(key):
+    table = "<table><tr><th>Plot<th>Area{}<tr><td>74{}<td>{}93</table>"
+    layout = ListLayout("tr", id=key, inline=True, table=TableHabits(("Plot", "Area1")))
+    (hit,) = hits_in(table.format("<sup>1</sup>", "<sup>1</sup>", "<s>48</s>"), layout)
+    assert hit.fields == {"Plot": "74^1", "Area1": "48 93"}
+    assert [hit.key] == [bare.key for bare in hits_in(table.format(1, 1, 48), layout)]
+
+
+def test_a_card_keeps_all_the_values_of_a_name():
+    card = "<li><dl><dt>Ref<dd>F1<dd>F2<dt>By<dd>Wang<dd>Wang<dt>Fee<dd>12<br>34</dl></li>"
+    (hit,) = hits_in(card, ListLayout("li", inline=True, cards=True, id_label="Ref"))
+    assert (hit.key, hit.fields) == ("F1", {"Ref": "F1\nF2", "By": "Wang\nWang", "Fee": "12 34"})
+
+
+def test_a_page_does_not_repeat_its_hits_field_unless_the_user_named_it():
+    of_hit = {"Case No.": "7", "Status": "Open", "Town": "Ennis", "year": "1990"}
+    of_page = {"case_no": "7", "status": "Closed", "town": "Ennis", "year": "1991"}
+    assert joined_fields(of_hit, of_page, ["town"]) == of_hit | {
+        "status": "Closed",
+        "town": "Ennis",
+        "year": "1991",
+    }
 
 
 def test_the_pages_own_style_sheet_strikes_and_raises():

@@ -50,6 +50,10 @@ def hit_of(entry: Entry, identity: UrlKeyRules) -> Hit:
     if entry.whole:
         content = Content.INLINE
     hit = Hit(key, entry.url, entry.title, entry.text, content, entry.fields, kind, entry.files)
+    if named is not entry:
+        hit = replace(
+            hit, keyed_as=replace(hit, title=named.title, text=named.text, fields=named.fields)
+        )
     return replace(hit, other_keys=tuple(others)) if others else hit
 
 
