@@ -3,10 +3,10 @@ RUN pip install --no-cache-dir uv
 WORKDIR /source
 ENV UV_PROJECT_ENVIRONMENT=/opt/crawler
 COPY pyproject.toml uv.lock README.md ./
-RUN uv sync --locked --no-dev --no-install-project
+RUN uv sync --locked --no-dev --extra parquet --no-install-project
 COPY crawler crawler
 COPY migrations migrations
-RUN uv sync --locked --no-dev --no-editable
+RUN uv sync --locked --no-dev --extra parquet --no-editable
 
 FROM python:3.12-slim AS plain
 RUN useradd --uid 10001 --home-dir /data --create-home crawler && chmod 700 /data
