@@ -8,9 +8,12 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from crawler.api import (
+        ChangedDocument,
         Crawler,
         CrawlerError,
         DatabaseError,
+        Exported,
+        FieldSummary,
         Match,
         SettingsError,
         SourceStatus,
@@ -18,9 +21,12 @@ if TYPE_CHECKING:
     )
 
 __all__ = [
+    "ChangedDocument",
     "Crawler",
     "CrawlerError",
     "DatabaseError",
+    "Exported",
+    "FieldSummary",
     "Match",
     "SettingsError",
     "SourceStatus",

@@ -1,6 +1,9 @@
 """The Python interface, which `crawler` gives out under its own name."""
 
 from crawler.api.crawler import Crawler as Crawler
+from crawler.api.results import ChangedDocument as ChangedDocument
+from crawler.api.results import Exported as Exported
+from crawler.api.results import FieldSummary as FieldSummary
 from crawler.api.results import SourceStatus as SourceStatus
 from crawler.api.results import StoredDocument as StoredDocument
 from crawler.errors import CrawlerError as CrawlerError

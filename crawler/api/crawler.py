@@ -7,9 +7,17 @@ from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
-from typing import Any, Self, overload
+from typing import TYPE_CHECKING, Any, Literal, Self, overload
 
-from crawler.api.results import SourceStatus, StoredDocument, document_of, status_of
+from crawler.api.results import (
+    ChangedDocument,
+    Exported,
+    FieldSummary,
+    SourceStatus,
+    StoredDocument,
+    document_of,
+    status_of,
+)
 from crawler.errors import Blocked
 from crawler.store import full_text
 from crawler.store.database import Database
@@ -17,6 +25,9 @@ from crawler.store.export import Export
 from crawler.store.overview import read_overview
 from crawler.store.readonly import distinct_names, read_only
 from crawler.store.search_words import SearchWords
+
+if TYPE_CHECKING:
+    from crawler.harvest.reparse import Reparsed
 
 # Without a handler, Python would print our warnings, and a site's text in them, on stderr.
 logging.getLogger("crawler").addHandler(logging.NullHandler())
@@ -123,7 +134,48 @@ class Crawler:
         """The current documents, as a stream from one snapshot of the database."""
         with self._database.require().reading() as connection:
             for row in Export(connection, source, None):
-                yield document_of(row._asdict())
+                yield document_of(row._asdict(), StoredDocument)
+
+    def changes(self, since: int = 0, source: str | None = None) -> Iterator[ChangedDocument]:
+        """The documents that are new, changed or gone since a change number, in its order."""
+        with self._database.require().reading() as connection:
+            for row in Export(connection, source, since):
+                yield document_of(row._asdict(), ChangedDocument)
+
+    def fields(self, name: str) -> list[FieldSummary]:
+        """A source's fields, each with its type, how often it is filled, and an example."""
+        from crawler.columns.survey import survey_sources
+
+        with self._database.require().reading() as connection:
+            survey = survey_sources(connection, name)[name]
+        count = survey.documents or 1
+        return [
+            FieldSummary(path, f.evidence.notation().type, f.filled, f.filled / count, f.example)
+            for path, f in survey.fields.items()
+        ]
+
+    def export(
+        self,
+        output: Location,
+        *,
+        source: str | None = None,
+        since: int | None = None,
+        format: Literal["csv", "json"] | None = None,
+        columns: bool = False,
+    ) -> Exported:
+        """Writes a .jsonl, .csv, .parquet or .warc.gz file, whole or not at all. "-" is stdout."""
+        from crawler.api.exporting import export
+
+        return export(self._database, Path(output), source, since, format, columns)
+
+    def reparse(self, where: Location, *, dry_run: bool = False, **settings: Any) -> "Reparsed":
+        """Reads a source's stored responses again under today's settings, and sends nothing."""
+        from crawler.api.background import run_in_background
+        from crawler.harvest.reparse import reparse
+        from crawler.harvest.targets import resolve_target
+
+        target = resolve_target(self._database.require(), os.fspath(where), _as_toml(settings))
+        return run_in_background(partial(reparse, self._database, target, dry_run))
 
     def search(
         self, words: str, *, source: str | None = None, limit: int = 10

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, TypeVar
 
 
 @dataclass(frozen=True)
@@ -46,16 +46,45 @@ class StoredDocument:
     attachments: list[dict[str, Any]] = field(default_factory=list, repr=False)
 
 
+@dataclass(frozen=True)
+class ChangedDocument(StoredDocument):
+    """A row of the view `changes`. `change` is new, changed or gone."""
+
+    change: str = field(kw_only=True)
+    change_number: int = field(kw_only=True)
+
+
+@dataclass(frozen=True)
+class FieldSummary:
+    """One of a source's fields. `filled` documents have it, which is `share` of them all."""
+
+    name: str
+    type: str
+    filled: int
+    share: float
+    example: Any
+
+
+@dataclass(frozen=True)
+class Exported:
+    count: int
+    unit: str  # of `count`: document, change or response
+    last_change: int  # the next export's `since`
+
+
+Row = TypeVar("Row", bound=StoredDocument)
+
+
 def status_of(row: Mapping[str, Any]) -> SourceStatus:
     details = _in_utc(row)
     named = {each.name: details[each.name] for each in fields(SourceStatus) if each.name in details}
     return SourceStatus(**named, details=details)
 
 
-def document_of(row: Mapping[str, Any]) -> StoredDocument:
+def document_of(row: Mapping[str, Any], kind: type[Row]) -> Row:
     values: dict[str, Any] = _in_utc(row) | {"fields": row["fields"] or {}}
     values["attachments"] = row["attachments"] or []
-    return StoredDocument(**{each.name: values[each.name] for each in fields(StoredDocument)})
+    return kind(**{each.name: values[each.name] for each in fields(kind)})
 
 
 def _in_utc(row: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,40 +1,22 @@
 """`sql`, `search` and `export`: getting the documents out."""
 
 import sys
-from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from difflib import get_close_matches
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Literal
 
 import click
 
-from crawler.cli.destination import FILE, draft_of, writing_to
-from crawler.cli.fields import surveyed
-from crawler.cli.options import COUNT, db_option, existing_database, json_option
-from crawler.cli.output import as_json, print_json, print_rows, write_csv
-from crawler.cli.responses import WARC_ENDINGS, export_warc
+from crawler.cli.logs import start_logging
+from crawler.cli.options import COUNT, FILE, db_option, existing_database, json_option
+from crawler.cli.output import print_json, print_rows
 from crawler.wording import clean, one_line
 
 if TYPE_CHECKING:
-    from crawler.store.database import Database
     from crawler.store.full_text import Match
 
-# JSON allows these raw, but many readers of lines would end a line there.
-LINE_SEPARATORS = {"\u2028": "\\u2028", "\u2029": "\\u2029"}
-
 SEARCH_OPTIONS = ("--source", "--limit", "--json", "--db")
-UNWRITTEN_FORMATS = (
-    ".xlsx",
-    ".xls",
-    ".ods",
-    ".tsv",
-    ".xml",
-    ".gz",
-    ".zip",
-    ".xz",
-    ".zst",
-)
 
 source_option = click.option("--source", metavar="NAME", help="Only this source's documents.")
 
@@ -138,7 +120,12 @@ def _shown(match: "Match") -> str:
 @source_option
 @db_option
 def export(
-    output: Path, form: str | None, columns: bool, since: int | None, source: str | None, db: str
+    output: Path,
+    form: Literal["csv", "json"] | None,
+    columns: bool,
+    since: int | None,
+    source: str | None,
+    db: str,
 ) -> None:
     """Write the documents as JSON Lines, CSV, Parquet or WARC.
 
@@ -152,51 +139,10 @@ def export(
       crawler export --source example.org --output register.parquet
       crawler export --output responses.warc.gz
     """
-    from crawler.columns.table import TypedTable
-    from crawler.store.export import COLUMNS, Export
+    from crawler.api import Crawler
 
-    if output.name.lower().endswith(WARC_ENDINGS):
-        export_warc(output, source, since, db)
-        return
-    if output.suffix.lower() in UNWRITTEN_FORMATS:
-        raise click.UsageError(
-            f"It writes no {output.suffix} file. Name a .csv, .jsonl, .parquet or .warc.gz file"
-        )
-    database = existing_database(db)
-    form = form or output.suffix.lower().removeprefix(".")
-    if form == "parquet":
-        from crawler.columns.parquet import write_parquet
-    with database.reading() as connection:
-        rows = Export(connection, source, since)
-        if form == "parquet":
-            with draft_of(output, database) as draft:
-                write_parquet(TypedTable(COLUMNS, surveyed(connection, source)), rows, draft)
-        elif columns:
-            table = TypedTable(COLUMNS, surveyed(connection, source))
-            _write_text(table.columns, table.text_rows(rows), form, output, database)
-        else:
-            _write_text(COLUMNS, rows, form, output, database)
-    what = ("document" if since is None else "change") + "s" * (rows.count != 1)
-    print(f"Exported {rows.count:,} {what}. Next time: --since {rows.last_change}", file=sys.stderr)
-
-
-def _write_text(
-    columns: Sequence[str],
-    rows: Iterable[Sequence[Any]],
-    form: str,
-    output: Path,
-    database: "Database",
-) -> None:
-    # Excel reads a file as UTF-8 only if it begins with a byte-order mark.
-    with writing_to(output, database, "utf-8-sig" if form == "csv" else "utf-8") as out:
-        if form == "csv":
-            write_csv(columns, rows, out)
-        else:
-            out.writelines(_json_line(dict(zip(columns, row, strict=True))) for row in rows)
-
-
-def _json_line(record: object) -> str:
-    line = as_json(record)
-    for raw, escaped in LINE_SEPARATORS.items():
-        line = line.replace(raw, escaped)
-    return line + "\n"
+    start_logging()
+    with Crawler(db) as store:
+        done = store.export(output, source=source, since=since, format=form, columns=columns)
+    what = done.unit + "s" * (done.count != 1)
+    print(f"Exported {done.count:,} {what}. Next time: --since {done.last_change}", file=sys.stderr)

@@ -1,18 +1,14 @@
 """`fields`: what a source's documents hold beside their title and text."""
 
-import sys
-from typing import TYPE_CHECKING
+from dataclasses import astuple
 
 import click
 
 from crawler import wording
-from crawler.cli.options import db_option, existing_database, json_option
-from crawler.cli.output import as_text, print_json, print_table
-
-if TYPE_CHECKING:
-    import sqlalchemy as sa
-
-    from crawler.columns.survey import Survey
+from crawler.cli.logs import start_logging
+from crawler.cli.options import db_option, json_option
+from crawler.cli.output import print_json, print_table
+from crawler.text_formats import as_text
 
 EXAMPLE_CHARACTERS = 60
 
@@ -28,18 +24,11 @@ def fields(name: str, as_json: bool, db: str) -> None:
     Example:
       crawler fields example.org
     """
-    with existing_database(db).reading() as connection:
-        survey = surveyed(connection, name)[name]
-    rows = [
-        (
-            path,
-            field.evidence.notation().type,
-            field.filled,
-            field.filled / (survey.documents or 1),
-            field.example,
-        )
-        for path, field in survey.fields.items()
-    ]
+    from crawler.api import Crawler
+
+    start_logging()
+    with Crawler(db) as store:
+        rows = list(map(astuple, store.fields(name)))
     columns = "field", "type", "filled", "share", "example"
     if as_json:
         print_json([dict(zip(columns, row, strict=True)) for row in rows])
@@ -49,13 +38,3 @@ def fields(name: str, as_json: bool, db: str) -> None:
     else:
         advice = "Name some with `fields` under [results] or [document] in its source file"
         print(wording.one_line(f"The documents of {name} have no fields. {advice}"))
-
-
-def surveyed(connection: "sa.Connection", source: str | None) -> dict[str, "Survey"]:
-    from crawler.columns.survey import MOST_FIELDS, survey_sources
-
-    surveys = survey_sources(connection, source)
-    for name in (name for name, survey in surveys.items() if survey.is_cut):
-        cut = f"{name} has over {MOST_FIELDS:,} fields. The rest are only in the column `fields`"
-        print(wording.one_line(cut), file=sys.stderr)
-    return surveys

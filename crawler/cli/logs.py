@@ -4,7 +4,7 @@ import logging
 import sys
 from datetime import UTC, datetime
 
-from crawler.cli.output import as_json, plain
+from crawler.text_formats import as_json, plain
 from crawler.wording import one_line
 
 

@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
@@ -10,6 +11,7 @@ if TYPE_CHECKING:
     from crawler.store.database import Database
 
 Command = TypeVar("Command", bound=Callable[..., Any])
+FILE = click.Path(dir_okay=False, readable=False, allow_dash=True, path_type=Path)
 COUNT = click.IntRange(min=1, max=2**31 - 1)
 
 

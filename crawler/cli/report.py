@@ -6,10 +6,9 @@ from pathlib import Path
 
 import click
 
-from crawler import wording
-from crawler.cli import output as text
-from crawler.cli.destination import FILE, STDOUT, writing_to
-from crawler.cli.options import db_option, existing_database, json_option
+from crawler import text_formats, wording
+from crawler.cli.options import FILE, db_option, existing_database, json_option
+from crawler.destination import STDOUT, writing_to
 
 USUAL_FILE = Path("crawler-report.html")
 
@@ -43,6 +42,6 @@ def report(name: str | None, output: Path | None, as_json: bool, db: str) -> Non
     path = output or (STDOUT[0] if as_json else USUAL_FILE)
     with writing_to(path, database) as out:
         figures = [asdict(each) for each in reports]
-        print(text.as_json(figures, indent=2) if as_json else render(reports), file=out)
+        print(text_formats.as_json(figures, indent=2) if as_json else render(reports), file=out)
     if path not in STDOUT:
         print(wording.one_line(f"Wrote {path}"), file=sys.stderr)

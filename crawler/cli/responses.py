@@ -1,4 +1,4 @@
-"""`reparse`, `original` and the WARC of `export`: the uses of what the site sent."""
+"""`reparse` and `original`: the uses of what the site sent."""
 
 import sys
 from pathlib import Path
@@ -6,15 +6,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from crawler.cli.destination import FILE, writing_bytes_to
-from crawler.cli.options import COUNT, command_line, db_option, existing_database, json_option
+from crawler.cli.options import COUNT, FILE, command_line, db_option, existing_database, json_option
 from crawler.cli.output import print_json
+from crawler.destination import writing_bytes_to
 from crawler.wording import one_line
 
 if TYPE_CHECKING:
     from crawler.harvest.reparse import Reparsed
 
-WARC_ENDINGS = (".warc", ".warc.gz")
 SHOWN_CHANGES = 10
 
 
@@ -33,14 +32,10 @@ def reparse(where: str, name: str | None, dry_run: bool, as_json: bool, db: str)
     Example:
       crawler reparse example.toml --dry-run
     """
-    import trio
+    from crawler.api import Crawler
 
-    from crawler.harvest import reparse as rereading
-    from crawler.harvest.targets import resolve_target
-
-    database = existing_database(db)
-    target = resolve_target(database, where, {"name": name})
-    result = trio.run(rereading.reparse, database, target, dry_run)
+    with Crawler(db) as store:
+        result = store.reparse(where, dry_run=dry_run, name=name)
     if as_json:
         print_json(vars(result))
     else:
@@ -114,16 +109,3 @@ def original(
         with writing_bytes_to(output, database) as out:
             out.writelines(parts_of(connection, source_id, found))
     print(one_line(f"Wrote what {url} sent."), file=sys.stderr)
-
-
-def export_warc(output: Path, source: str | None, since: int | None, db: str) -> None:
-    from crawler.store.export import Export
-    from crawler.store.warc import write_warc
-
-    database = existing_database(db)
-    with database.reading() as connection:
-        last_change = Export(connection, source, since).last_change
-        with writing_bytes_to(output, database) as out:
-            count = write_warc(connection, out, source, since, output.suffix.lower() == ".gz")
-    what = "response" + "s" * (count != 1)
-    print(f"Exported {count:,} {what}. Next time: --since {last_change}", file=sys.stderr)

@@ -1,5 +1,6 @@
 """Reads every document's fields once, to learn their names, their types and how full they are."""
 
+import logging
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -14,6 +15,8 @@ from crawler.columns.types import LISTS, TEXTS, TypeEvidence, is_empty
 from crawler.errors import CrawlerError
 from crawler.reading.data import flattened
 from crawler.store.export import fields_of_changes
+
+log = logging.getLogger(__name__)
 
 MOST_FIELDS = 1000  # of a source. An object whose keys are ids would give columns without end
 
@@ -35,11 +38,15 @@ class Survey:
 def survey_sources(connection: sa.Connection, source: str | None) -> dict[str, Survey]:
     """Gone documents count for the types, so that `--since` gives the same columns as the whole."""
     try:
-        return survey_documents(fields_of_changes(connection, source))
+        surveys = survey_documents(fields_of_changes(connection, source))
     except sqlite3.Error as error:
         raise CrawlerError(
             f"Cannot compare the fields' values: {error}. Free some space in TMPDIR"
         ) from None
+    for name in (name for name, survey in surveys.items() if survey.is_cut):
+        most = f"{MOST_FIELDS:,}"
+        log.warning("%s has over %s fields. The rest are only in the column `fields`", name, most)
+    return surveys
 
 
 def survey_documents(documents: Iterable[Sequence[Any]]) -> dict[str, Survey]:

@@ -30,6 +30,15 @@ def run_examples():
     )
     assert names["document"].title in [title for title, _ in site.books.values()]
     assert (status.details["round"], status.details["schedule"]) == (2, "active")
+    assert names["exported"].count == names["corrected"].changed == status.documents
+    assert (names["field"].name, names["field"].type, names["field"].share) == (
+        "collection",
+        "text",
+        1,
+    )
+    change = names["change"]
+    assert (change.change, change.fields) == ("changed", {"collection": "Library"})
+    assert change.change_number == names["exported"].last_change + status.documents
     assert names["result"].documents >= 20
 
 

@@ -1,4 +1,4 @@
-"""Where `export` and `report` write: stdout, or a file that is either whole or left as it was."""
+"""Where an export or a page goes: stdout, or a file that is either whole or left as it was."""
 
 import io
 import sys
@@ -7,15 +7,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, TextIO
 
-import click
-
 from crawler.errors import SettingsError
 from crawler.files import written_whole
 
 if TYPE_CHECKING:
     from crawler.store.database import Database
 
-FILE = click.Path(dir_okay=False, readable=False, allow_dash=True, path_type=Path)
 STDOUT = (Path("-"), Path("/dev/stdout"))
 SQLITE_HEADER = b"SQLite format 3\0"
 SQLITE_PARTS = ("wal", "shm", "journal")
