@@ -21,6 +21,7 @@ class Request:
     method: str = "GET"
     body: str | None = None  # already encoded for its Content-Type; sent as UTF-8
     headers: Mapping[str, str] = field(default_factory=dict)
+    stays_on_site: bool = False  # a redirect to another site is refused
 
 
 @dataclass

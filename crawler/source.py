@@ -6,7 +6,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any, Protocol
 
-from crawler.messages import Response
+from crawler.messages import Request, Response
 from crawler.omissions import Omission
 from crawler.query import Controls, Ending, Query, Total
 
@@ -40,6 +40,29 @@ class FileLink:
     url: str
     name: str = ""
     promise: Promise = Promise.FILE
+
+
+class LinkShape(StrEnum):
+    """What a link on a record's page looks like."""
+
+    PAGE = "page"  # a pager's, to the next page
+    TAB = "tab"
+    FILE = "file"
+    CALL = "call"  # what the page's script gets
+    OTHER = "other"
+
+
+@dataclass(frozen=True)
+class PartLink:
+    """A link, a button or a call that may lead to more of its record."""
+
+    url: str
+    kind: str  # the same for the like link of every record
+    label: str = ""
+    shape: LinkShape = LinkShape.OTHER
+    is_own: bool = True  # it names its record, or is a button among the record's content
+    hindrance: str | None = None  # why it must not be tried
+    request: Request | None = None  # of a button
 
 
 class FileState(StrEnum):
@@ -134,7 +157,14 @@ class Document:
     is_scan: bool = False
     unread: str | None = None  # these two as for an attachment, where the document is a file
     ocr: str | None = None
-    later_pages: tuple[Response, ...] = ()
+    links: tuple[PartLink, ...] = ()  # of its first page, until its parts are gathered
+    later_pages: tuple[Response, ...] = ()  # its other parts: pages, tabs and answers to calls
+    missing_part: str | None = None  # why one could not be had
+    views: tuple[FileLink, ...] = ()  # files that only repeat its page, such as an export
+    # Seconds since 1970: when its fetch began, and when the source last found a kind of part that
+    # earlier documents may have had too.
+    parts_sought_at: float | None = None
+    late_part_found_at: float = 0
     # The harvest fills in the rest.
     attachments: tuple[Attachment, ...] = ()
     attachments_changed: bool = False
@@ -157,10 +187,10 @@ class Document:
 
     @property
     def lacks_a_file(self) -> bool:
-        """Whether one has failed, or its text is only in files that give none."""
+        """Whether one has failed, or a part, or its text is only in files that give none."""
         states = {file.state for file in self.attachments}
         gives_none = states.intersection(UNREAD) and FileState.READ not in states
-        return FileState.FAILED in states or bool(gives_none)
+        return FileState.FAILED in states or bool(gives_none or self.missing_part)
 
 
 class NoDocument(StrEnum):

@@ -8,7 +8,15 @@ from crawler.wording import Status, one_line
 
 EXIT_CODES = {"stalled": 3, "blocked": 4}
 # The findings that say what is covered.
-SCOPE = ("listing", "listing gaps", "widened", "filters kept", "left out")
+SCOPE = (
+    "listing",
+    "listing gaps",
+    "widened",
+    "filters kept",
+    "left out",
+    "parts",
+    "requests a record",
+)
 CURVE_WIDTH, CURVE_HEIGHT = 60, 6
 EIGHTHS = " ▁▂▃▄▅▆▇█"
 

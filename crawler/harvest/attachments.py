@@ -60,7 +60,8 @@ async def linked_files(
     stored = {name_of(file.url): file for file in held}
     files = own_rows(page)
     asked = 0
-    for link in (_as_followed(each, held) for each in own_links(crawl, fetch, page)):
+    views = [link for link in page.views if name_of(link.url) in stored]  # what is stored stays
+    for link in (_as_followed(each, held) for each in own_links(crawl, fetch, page) + views):
         before = stored.get(name_of(link.url))
         if is_data_name(link.name):
             file = Attachment(link.url, link.name, FileState.RECORDED, type_by_name(link.name))
@@ -325,6 +326,8 @@ class FileFetcher:
             validators = validators if was_kept else (None, None)
         found = await crawl.source.fetch_document(url, *validators)
         if isinstance(found, Document):
+            if found.missing_part:
+                raise Trouble(found.missing_part)
             return found
         if found is NoDocument.UNCHANGED and stored:
             return None

@@ -11,15 +11,16 @@ from crawler.errors import Blocked, Disallowed, Refused, Trouble
 from crawler.harvest.attachments import FileFetcher
 from crawler.harvest.health.fetching import DocumentHealth
 from crawler.harvest.health.pages import FetchedPage, Judged
+from crawler.harvest.late_parts import LateParts
 from crawler.harvest.saving import DocumentSaver, less_site_lines
 from crawler.harvest.scans import ScanQueue
 from crawler.harvest.state.crawl import Crawl
 from crawler.harvest.state.fetch import Fetch
-from crawler.harvest.state.lacks import Lack
+from crawler.harvest.state.lacks import FAILURES, Lack
 from crawler.reading.file_types import WEB_PAGES, file_name
 from crawler.source import Content, Document, NoDocument, can_be_fetched
 from crawler.store import history
-from crawler.store.schema import DocumentState
+from crawler.store.schema import HELD, DocumentState
 from crawler.web.gate import Gate, Halted
 from crawler.web.pacing import AT_ONCE
 
@@ -38,6 +39,9 @@ class FetchQueue:
         self._health = DocumentHealth(crawl, saver.stubs)
         self._scans = ScanQueue(crawl, gate, nursery)
         self._files = FileFetcher(crawl, self._scans.read_now)
+        self._late = LateParts(crawl)
+        crawl.tracker.reporters.append(self._late.omissions)
+        self._revisited: set[int] = set()  # for parts that they may lack
         self._pages_coming = 0
         self._page_came = trio.Event()
         self._most = crawl.settings.max_documents
@@ -70,6 +74,7 @@ class FetchQueue:
             else:
                 self._retry_later(Fetch.of(row))
         await self._scans.load()
+        await self._late.load()
 
     def add(self, fetch: Fetch) -> None:
         self._queue.append(fetch)
@@ -93,7 +98,12 @@ class FetchQueue:
             self._queue += (fetch for _, fetch in self._later)
             self._later.clear()
         busy = bool(self.backlog or self.undecided or self._crawl.documents.awaiting_ocr) or (
-            retry and (await self._retry_files() or await self._fetch_snippets())
+            retry
+            and (
+                await self._retry_files()
+                or await self.fetch_late_parts()
+                or await self._fetch_snippets()
+            )
         )
         await self.catch_up(0)
         await self._act_on(await self._health.judge_undecided())
@@ -104,15 +114,24 @@ class FetchQueue:
         return busy
 
     async def _retry_files(self) -> bool:
-        """Once a run for each document of which one failed. Says if there was any."""
+        """Once a run for each document of which a file or a part failed. Says if there was any."""
         documents = self._crawl.documents
-        wanted = documents.lacks[Lack.FAILED_FILE] | documents.unconfirmed_files
+        wanted = documents.unconfirmed_files.union(*(documents.lacks[lack] for lack in FAILURES))
         untried = sorted(wanted - self._snippets_tried)
         self._snippets_tried.update(untried)
         for number in untried:
             self.add(Fetch.of(await self._crawl.stored(number)))
             await self.catch_up(AT_ONCE)
         return bool(untried)
+
+    async def fetch_late_parts(self) -> bool:
+        """Fetches again those that were stored before a part was known. Says if there were any."""
+        due = sorted(self._late.lacking - self._revisited)
+        for number in due:
+            self._revisited.add(number)
+            self.add(Fetch.of(await self._crawl.stored(number)))
+            await self.catch_up(AT_ONCE)
+        return bool(due)
 
     async def _fetch_snippets(self) -> bool:
         """Fetches the links of snippets for as long as that brings their text. Says if it did."""
@@ -168,6 +187,11 @@ class FetchQueue:
             return
         if isinstance(found, Document):
             found = await self._files.with_ocr(fetch, found)
+        if isinstance(found, Document) and found.missing_part:
+            crawl.note_trouble("document", Trouble(found.missing_part))
+            if held and held.state in HELD:  # less must not replace what is stored
+                self._saver.fail(fetch, found.missing_part)
+                return
         if isinstance(found, Document) and held and _loses_text(held, found):
             cause = f"{fetch.url[:200]} now gives no text, so its stored text is kept"
             await self._fail(fetch, Trouble(cause, found.response), False)
@@ -180,6 +204,7 @@ class FetchQueue:
             await self._fail(fetch, Trouble(f"{fetch.url} is not there (404 or 410)"), False)
         elif found is NoDocument.GONE and held:
             self._saver.note_missing(held)
+            self._late.lacking.discard(fetch.number)
         else:
             crawl.documents.note_checked(fetch.number)
 
@@ -189,7 +214,8 @@ class FetchQueue:
         crawl, etag, modified = self._crawl, None, None
         title = crawl.documents.known_title(held) if held else fetch.title
         # A 304 would keep a reading under other settings, and says nothing of the page's files.
-        if held and held.read_under == crawl.originals.read_under:
+        may_lack_parts = fetch.number in self._late.lacking
+        if held and held.read_under == crawl.originals.read_under and not may_lack_parts:
             is_file = held.media_type not in WEB_PAGES and not fetch.files
             if held.file_characters is None or (is_file and not held.file_characters):
                 etag, modified = held.etag, held.last_modified
@@ -221,6 +247,7 @@ class FetchQueue:
             if page.document.awaits_ocr:  # the word that found it may be on a scanned page
                 page = replace(page, fetch=replace(page.fetch, word=None))
             await self._health.note_saved(page)
+            await self._late.note_saved(page.fetch.number, page.document)
         await self._saver.save_deferred(may_wait=True)
         await self._queue_scans()
         for judged in verdicts:

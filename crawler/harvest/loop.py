@@ -59,6 +59,11 @@ class Loop:
         why = await self._search_until_stop()
         if may_revisit and self._crawl.progress.round_budget is not None and not self._is_full():
             revisited = await self._revisits.make()
+            if (
+                self._settings.refresh.max_revisits is None
+                and await self._fetches.fetch_late_parts()
+            ):
+                await self._fetches.finish(retry=False)
             if isinstance(why, NoRequest) and not self._crawl.strategy.estimate().unseen:
                 why = await self._search_until_stop()  # to settle what the revisits put in doubt
             why = replace(why, cause=f"{why.cause}; {revisited}")

@@ -14,7 +14,7 @@ from crawler.harvest.saving import has_more, less_site_lines
 from crawler.harvest.scans import ScanQueue
 from crawler.harvest.state.crawl import Crawl
 from crawler.harvest.state.fetch import Fetch, needs_fetch
-from crawler.harvest.state.lacks import FILE_FAILED, Lack
+from crawler.harvest.state.lacks import FILE_FAILED, PART_FAILED, Lack
 from crawler.harvest.state.writer import BatchWriter
 from crawler.harvest.targets import Target
 from crawler.kinds import open_source
@@ -162,6 +162,7 @@ class _Rereading:
         is_snippet = stored.state == DocumentState.SNIPPET and (
             stored.file_characters is None or stored.number in self._documents.lacks[Lack.TEASER]
         )
+        is_snippet &= stored.number not in self._documents.lacks[Lack.FAILED_PART]
         found: Document | Hit
         if kind == ResponseKind.RESULTS:
             found = await self._hit(stored, sha256)
@@ -190,6 +191,10 @@ class _Rereading:
         first, *later = await crawl.read_committed(_present_responses, stored.number)
         page = await crawl.source.read_document(first, self._documents.known_title(stored), later)
         page = less_site_lines(crawl, replace(page, key=stored.key, url=stored.url))
+        if (stored.error or "").startswith(
+            PART_FAILED
+        ) and crawl.settings.document.follow is not False:
+            page = replace(page, missing_part=stored.error.removeprefix(PART_FAILED))
         return await self._files.complete(Fetch.of(stored), page, earlier)
 
     async def _hit(self, stored: AnyRow, sha256: str) -> Hit:
@@ -212,7 +217,7 @@ def _snippet_among(earlier: list[AnyRow], stored: AnyRow, found: Document | Hit)
     """Returns the version in which this very text was known to be a part, if the text is back."""
     files = [file.text for file in found.attachments] if isinstance(found, Document) else []
     for version in earlier if found.text != stored.text else ():
-        is_teaser = version.error and not version.error.startswith(FILE_FAILED)
+        is_teaser = version.error and not version.error.startswith((FILE_FAILED, PART_FAILED))
         is_part = version.state == DocumentState.SNIPPET and (is_teaser or not version.attachments)
         if is_part and (version.text, [f.text for f in files_in(version)]) == (found.text, files):
             return version

@@ -13,7 +13,7 @@ from crawler.harvest.keys.tokens import TITLE_AND_SNIPPET
 from crawler.harvest.likeness import resembles, words_of
 from crawler.harvest.state.crawl import Crawl
 from crawler.harvest.state.fetch import Fetch
-from crawler.harvest.state.lacks import Lack
+from crawler.harvest.state.lacks import FAILURES, Lack
 from crawler.reading.file_types import WEB_PAGES
 from crawler.reading.stable_text import says_the_same
 from crawler.source import Attachment, Content, Document
@@ -127,10 +127,8 @@ class DocumentSaver:
 
     async def _save_again(self, fetch: Fetch, stored: AnyRow, document: Document) -> None:
         documents = self._documents
-        if (
-            stored.state == DocumentState.SNIPPET
-            and stored.number not in documents.lacks[Lack.FAILED_FILE]
-        ):
+        has_failed = any(stored.number in documents.lacks[lack] for lack in FAILURES)
+        if stored.state == DocumentState.SNIPPET and not has_failed:
             if has_more(self._crawl, stored, document):
                 documents.revise(stored, document)
             else:

@@ -98,6 +98,23 @@ CHANGE = Phrase("""
     ko  로그인 구독
     name  put patch ~passwd ~list_manage
 """)
+# What a link does to the record that it stands beside.
+ACTION = Phrase("""
+    en  (?:un)?(?:watch|follow|flag|like|lock|assign) close reopen approve reject cancel claim mark
+    en  bookmark favou?rite rate reserve borrow renew withdraw publish purge revert toggle
+    de  (?:be)?merken beobachten folgen melden schließen ~abmeld bearbeiten ändern entfernen
+    de  ~hinzufüg bewerten vormerken stornieren
+    fr  suivre signaler fermer modifier ajouter retirer annuler réserver voter
+    es  seguir denunciar cerrar editar modificar eliminar borrar añadir agregar votar reservar salir
+    ru  следить пожаловаться закрыть изменить ~редактир править добавить отменить выйти
+    ja  ウォッチ フォロー 通報 閉じる 編集 追加 お気に入り ログアウト 予約
+    it  modifica elimina aggiungi segui segnala
+    pt  excluir apagar adicionar
+    nl  bewerken verwijderen toevoegen volgen uitloggen
+    pl  edytuj usuń dodaj wyloguj
+    zh  编辑 收藏 关注 举报 退出
+    sign  × ✕ ✖ 🗑
+""")
 # These change something too, unless they are what is searched: "Search the register".
 ERRAND = Phrase("""
     en  post order book_now apply_now ~regist ~newsletter ~mailing_list ~comment ~feedback

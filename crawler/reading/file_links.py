@@ -106,7 +106,7 @@ def selected_files(page: Page, selector: str) -> tuple[FileLink, ...]:
         given = (attribute(holder, each) for each in (name or "href", "src", "data", "content"))
         if (address := next(filter(None, given), None)) and (url := page.absolute(address)):
             promise = Promise.FILE if file_name(url) else Promise.CONTENT
-            found.append((PLAIN, FileLink(url, file_name(url) or _label(node), promise)))
+            found.append((PLAIN, FileLink(url, file_name(url) or label_of(node), promise)))
     return _each_once(found, page.url)
 
 
@@ -140,6 +140,10 @@ def _heading_before(node: LexborNode) -> str:
     while before is not None and not before.is_element_node:
         before = before.prev
     return before.text()[:40] if before is not None and before.tag in _HEADINGS else ""
+
+
+def declared_files(page: Page) -> set[str]:
+    return {link.url for _, link in _declared(page)}
 
 
 def _declared(page: Page) -> Iterator[tuple[int, FileLink]]:
@@ -177,7 +181,7 @@ def _sent_to(page: Page) -> Iterator[tuple[int, FileLink]]:
 def _linked(page: Page, root: LexborNode) -> Iterator[tuple[LexborNode, int, FileLink]]:
     for anchor in root.css("a[href]"):
         given = anchor.attributes
-        href, label, title = given.get("href") or "", _label(anchor), given.get("title") or ""
+        href, label, title = given.get("href") or "", label_of(anchor), given.get("title") or ""
         is_download = "download" in given or given.get("type") == PDF
         if not (is_download or _may_be_file(href) or _may_be_file(label) or _may_be_file(title)):
             continue
@@ -203,7 +207,7 @@ def _may_be_file(said: str) -> bool:
     return bool(_HINT.search(said.lower()))
 
 
-def _label(node: LexborNode) -> str:
+def label_of(node: LexborNode) -> str:
     if label := squeeze(node.text()).strip("\u200b"):
         return label[:200]
     picture = node.css_first("img[alt]")

@@ -15,11 +15,14 @@ _MENUS = "nav, [role=navigation]"
 _MAY_TURN_PAGES = '[rel~="next" i], [class*="next" i], [class*="pagin" i], [class*="pager" i]'
 
 
-def drop_menus(page: Page) -> None:
+def drop_menus(page: Page, fewest_links: int = 0) -> None:
     """For a document. Only where its content is marked elsewhere can none of it be in a menu."""
     if page.tree.css_first("main, article"):
         for menu in reversed(page.tree.tags("nav")):
-            if menu.css_first("main, article, h1") is None:
+            is_long = not fewest_links or (
+                len(menu.css("a")) >= fewest_links and menu.css_first(_MAY_TURN_PAGES) is None
+            )
+            if is_long and menu.css_first("main, article, h1") is None:
                 menu.decompose()
 
 

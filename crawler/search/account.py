@@ -44,6 +44,9 @@ class SiteArea(Enum):
 class Account:
     def __init__(self, settings: SiteSettings, web: WebClient) -> None:
         self._sign_in, self._web = settings.sign_in, web
+        headers = {name.lower() for name in settings.request.headers}
+        has_header = bool(headers & {"cookie", "authorization"})
+        self.is_given = has_header or bool(settings.sign_in.model_dump(exclude_defaults=True))
         self._host = urlsplit(settings.url).hostname or ""
         self._lock = trio.Lock()
         self._cookie_text: str | None = None

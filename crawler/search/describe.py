@@ -10,8 +10,9 @@ from typing import Any
 from crawler import wording
 from crawler.omissions import Effect
 from crawler.query import Register, TextField
-from crawler.search.profile import PagingRules, SiteProfile
+from crawler.search.profile import PagingRules, PartRules, SiteProfile
 from crawler.secrets import MARKER
+from crawler.source import LinkShape
 
 _ABOUT = {
     "results": "Where the hits are, and their parts. Remove a key to have it found again.",
@@ -38,6 +39,8 @@ def describe(profile: SiteProfile) -> dict[str, Any]:
         "hits": layout.hits,
         "key": layout.id or ("the link" if is_linked else "a digest of the text"),
         "text": "in the hits" if layout.inline else "fetched" if is_linked else "snippets only",
+        "parts": list(_parts(profile.parts)),
+        "requests a record": profile.parts.requests if profile.parts.requests > 1 else None,
         "paging": _paging(paging),
         "page size parameter": paging.size_parameter,
         "ignored parameters": list(profile.identity.ignored),
@@ -55,6 +58,17 @@ def describe(profile: SiteProfile) -> dict[str, Any]:
         "language": profile.language,
         "doubts": [*profile.doubts, *(wording.sentence(each.example) for each in untried)],
     }
+
+
+def _parts(rules: PartRules) -> Iterator[str]:
+    for name, kind in rules.kinds.items():
+        if kind.gives == "files":
+            yield f"files from {kind.named(name)}"
+        elif kind.gives and kind.shape is LinkShape.PAGE:
+            yield f"later {name}"
+        elif kind.gives:
+            what = "link" if kind.shape is LinkShape.OTHER else kind.shape
+            yield f"the {what} {kind.named(name)}"
 
 
 def _box(box: TextField) -> str:

@@ -14,6 +14,7 @@ from crawler.reading.records import RecordLayout
 from crawler.reading.urls import UrlKeyRules
 from crawler.search.template import Template
 from crawler.settings.site import RangeSettings
+from crawler.source import LinkShape
 
 
 @dataclass
@@ -87,6 +88,38 @@ class Scope:
         return [*found, *self.omitted.values()]
 
 
+@dataclass
+class LinkKind:
+    """What trying one kind of link, button or call of the records' pages has shown."""
+
+    shape: LinkShape
+    is_own: bool  # such links name their record
+    trials_left: int
+    label: str = ""
+    gives: Literal["text", "files"] | None = None  # None: it is not followed
+    hindrance: str | None = None  # why its last trial could not be made
+    was_left: bool = False  # on a record that may have had more behind it
+
+    @property
+    def is_passed(self) -> bool:
+        return self.gives is None and not self.trials_left
+
+    def named(self, kind: str) -> str:
+        return f'"{self.label}"' if self.label else kind
+
+
+@dataclass
+class PartRules:
+    """Which links lead to more of a record. `search/fetching/part_kinds.py` changes them."""
+
+    kinds: dict[str, LinkKind] = field(default_factory=dict)
+    fixed: list[tuple[int | str, str]] = field(default_factory=list)  # in every record's address
+    requests: float = 0  # that a record takes, on average
+    found_late_at: float = 0  # when a kind came to be followed that earlier records went without
+    came_after_documents: bool = False  # the source was begun by a version that tried no links
+    has_too_many: bool = False  # kinds, so that some are not tried
+
+
 def hidden_by(name: str) -> str:
     """Returns the key in `Scope.omitted` for what a control or a parameter hides."""
     return f"documents with other values of `{name}`"
@@ -121,6 +154,7 @@ class SiteProfile:
     required_box: str | None = None  # the search box, where the likeliest one was refused
     refusals: list[tuple[str, ...]] = field(default_factory=list)  # the fixed words of each
     record_page: RecordPage | None = None  # where a search leads straight to one record
+    parts: PartRules = field(default_factory=PartRules)
 
     @property
     def layout(self) -> ListLayout | RecordLayout | None:
@@ -151,6 +185,7 @@ class SiteProfile:
         profile = _ADAPTER.validate_python(dict(saved))
         for part, advice in saved.get("scope", {}).get("unread", {}).items():  # of format 2
             profile.scope.leave_out(part, advice)
+        profile.parts.came_after_documents |= "parts" not in saved
         return profile
 
 

@@ -159,6 +159,7 @@ class DocumentSettings(Table):
     drop: Annotated[Css, BeforeValidator(_joined), AfterValidator(_elements)] | None = None
     fields: dict[str, CssOrLabel] = Field(default_factory=dict)
     attachments: Annotated[str | Literal[False], BeforeValidator(_css_or_false)] | None = None
+    follow: Annotated[str | Literal[False], BeforeValidator(_css_or_false)] | None = None
     ignore_parameters: list[Name] = Field(default_factory=list)
     keep_parameters: list[Name] = Field(default_factory=list)
     canonical: bool = True

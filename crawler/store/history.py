@@ -157,6 +157,12 @@ def checked_since(connection: sa.Connection, source_id: int, moment: datetime) -
     return connection.execute(counted).scalar_one()
 
 
+def pages_checked_before(connection: sa.Connection, source_id: int, moment: datetime) -> set[int]:
+    is_page = documents.c.media_type.contains("html") & (documents.c.state == DocumentState.FETCHED)
+    numbers = sa.select(documents.c.number).where(documents.c.source_id == source_id, is_page)
+    return set(connection.scalars(numbers.where(documents.c.checked_at < moment)))
+
+
 def passed_over_since(connection: sa.Connection, source_id: int, moment: datetime) -> list[int]:
     """Returns the documents whose last check since then has failed."""
     checked, passed = documents.c["checked_at", "passed_over_at"]

@@ -15,6 +15,7 @@ import trio
 
 from crawler.errors import PasswordRefused, Refused, Trouble, Unavailable
 from crawler.messages import Request, Response
+from crawler.reading.file_links import is_same_site
 from crawler.secrets import Secrets, json_encoded, url_encoded
 from crawler.web.addresses import AddressRules, Origin, PrivateAddress, locate
 from crawler.web.cookies import Cookies
@@ -166,6 +167,7 @@ class WebClient:
         url, origin = locate(request.url)
         occasion = Occasion(url, not limit and self._is_sign_in(request), limit is not None)
         self.credentials.notice_headers(request.headers, origin)
+        first = request
         for hop in range(REDIRECTS + 1):
             pace = self._config.pace
             if obey_robots and (delay := await self._robots.delay_before(url, origin)):
@@ -176,6 +178,8 @@ class WebClient:
             if response.status not in REDIRECT_STATUSES or "location" not in response.headers:
                 return replace(response, redirected=True) if hop else response
             url, next_origin = locate(response.headers["location"], url)
+            if first.stays_on_site and not is_same_site(url, first.url):
+                raise Refused(f"{first.url[:200]} leads to another site")
             request = _redirected(request, response.status, next_origin in origin.with_upgrade())
             origin = next_origin
         raise Refused(f"{request.url[:200]} redirects more than {REDIRECTS} times")

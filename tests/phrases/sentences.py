@@ -100,6 +100,8 @@ forms.SHOW
     Show | Anzeigen | Afficher | Mostrar | Показать | 表示する
 forms.CHANGE
     Delete | Löschen | Supprimer | Guardar | Удалить | 削除する
+forms.ACTION
+    Watch this | Eintrag beobachten | Signaler une erreur | Eliminar | Закрыть заявку | 編集する
 forms.ERRAND
     Contact us | Kontakt | Inscription | Registro | Регистрация | 登録する
 forms.SHORTCUT

@@ -123,7 +123,9 @@ def test_the_source_file_says_which_parameters_matter(serve, visit):
 
 
 @pytest.mark.parametrize("later", [Reply(status=404), Reply(status=403), Reply(""), None])
-def test_a_document_fails_with_its_later_page_or_at_our_cap(serve, visit, monkeypatch, later):
+def test_a_document_lacks_a_later_page_that_fails_or_is_past_our_cap(
+    serve, visit, monkeypatch, later
+):
     def answer(asked):
         if not asked.path.startswith("/folio/"):
             return site(asked)
@@ -131,12 +133,12 @@ def test_a_document_fails_with_its_later_page_or_at_our_cap(serve, visit, monkey
         onward = f'<link rel="next" href="?page={page + 1}">'
         return (page == 2 and later) or Reply(f"{onward}<h1>Otters</h1><p>Part {'i' * page}.</p>")
 
-    monkeypatch.setattr("crawler.search.fetching.fetcher.MOST_PAGES", 3)
+    monkeypatch.setattr("crawler.search.fetching.parts.MOST_PAGES", 3)
     site = Archive()
     origin = serve(answer).origin
     source = visit(origin)
-    with pytest.raises(Trouble, match="page=2 answers" if later else "more than 3 pages"):
-        source.document(f"{origin}/folio/7")
+    cause = "page=2 answers" if later else "more than 3 pages"
+    assert cause in source.document(f"{origin}/folio/7").missing_part
 
 
 @pytest.mark.parametrize(("second", "is_joined"), [("Otters, page 2", True), ("Badgers", False)])

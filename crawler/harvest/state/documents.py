@@ -10,7 +10,7 @@ from hashlib import blake2b
 from crawler.errors import Trouble
 from crawler.harvest.state.fetch import Fetch, hit_fields, joined_fields, needs_fetch, said_by_hit
 from crawler.harvest.state.fingerprints import Fingerprints
-from crawler.harvest.state.lacks import FILE_FAILED, Lack, Lacks
+from crawler.harvest.state.lacks import FILE_FAILED, PART_FAILED, Lack, Lacks
 from crawler.harvest.state.originals import Originals
 from crawler.harvest.state.records import (
     Record,
@@ -366,7 +366,10 @@ class DocumentIndex:
         return Version(row["title"], row["text"], row["fields"])
 
     def _fetched(self, document: Document, known_title: str, known_fields: Row) -> Row:
-        headers = document.response.headers if document.content is Content.LINKED else {}
+        # A 304 for the first page would say nothing of the others.
+        has_parts = document.later_pages or document.missing_part
+        is_one_page = document.content is Content.LINKED and not has_parts
+        headers = document.response.headers if is_one_page else {}
         return {
             "title": document.title or known_title,
             "text": document.text,
@@ -493,5 +496,7 @@ def _state_of(document: Document) -> DocumentState:
 
 
 def _error_of(document: Document) -> str | None:
+    if document.missing_part:
+        return f"{PART_FAILED}{document.missing_part}"
     failed = (file for file in document.attachments if file.state is FileState.FAILED)
     return next((f"{FILE_FAILED}{file.error}" for file in failed), None)

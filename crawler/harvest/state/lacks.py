@@ -7,17 +7,22 @@ from crawler.reading.file_types import OLE, TEXTS, type_by_name
 from crawler.store.schema import HELD, DocumentState
 
 FILE_FAILED = "a file could not be had: "  # begins the error of a snippet that waits for one
+PART_FAILED = "a part could not be had: "
 _TYPES_WITH_TEXT = {OLE, *filter(None, (type_by_name(f".{each}") for each in TEXTS))}
 
 
 class Lack(Enum):
     TEASER = auto()  # its page withholds the rest
     FAILED_FILE = auto()
+    FAILED_PART = auto()  # a later page or a tab
     UNREAD_FILE = auto()  # its text is in a scan, or in a format that is not read
     FURTHER_FILE = auto()  # it counts as whole, and has such a file beside one that was read
     FRUITLESS_LINK = auto()  # its hit has a part, and its link gave no more or cannot be fetched
     NO_LINK = auto()
     NOT_TEXT = auto()  # it is a picture, a film or data
+
+
+FAILURES = (Lack.FAILED_FILE, Lack.FAILED_PART)  # that another try may mend
 
 
 class Lacks:
@@ -48,6 +53,8 @@ class Lacks:
             return
         if is_whole:
             lack = Lack.FURTHER_FILE
+        elif error and error.startswith(PART_FAILED):
+            lack = Lack.FAILED_PART
         elif error:
             lack = Lack.FAILED_FILE if error.startswith(FILE_FAILED) else Lack.TEASER
         elif has_unread_file:

@@ -42,6 +42,8 @@ class RecordRules:
     readers: int = 2  # the version of them that gave those names
     site_lines: list[str] | None = None  # that every page repeats; None until enough were compared
     site_files: list[str] = field(default_factory=list)  # that belong to no one document
+    late_part_found_at: float = 0  # as the source last said
+    parts_since: str | None = None  # pages that were last checked before then may lack a part
 
     def own_text(self, text: str | None) -> str | None:
         """Less the site's lines, unless it has no others."""

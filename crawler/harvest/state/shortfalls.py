@@ -15,6 +15,14 @@ RETRY = "They are tried again on the next run, and `crawler troubles` shows what
 # Each example follows the number of such documents.
 _LACKS = {
     Lack.FAILED_FILE: Omission("failed file", 0, "of its documents' files kept failing", RETRY),
+    Lack.FAILED_PART: Omission(
+        "failed part",
+        0,
+        "documents are stored as snippets, since a later page, a tab or a button of theirs failed, "
+        "or may not be followed",
+        "They are tried again on the next run, and `crawler troubles` says why. Name the links and "
+        "buttons to follow with `follow` under [document], or set it to false",
+    ),
     Lack.TEASER: Omission(
         "withheld text",
         0,

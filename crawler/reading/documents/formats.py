@@ -12,6 +12,7 @@ from crawler.reading.documents.values import MAX_TITLE, DocumentSelectors, Docum
 from crawler.reading.documents.web_page import read_web_page
 from crawler.reading.file_types import FILES, WEB_PAGES, is_text, media_type_of
 from crawler.reading.html import parse_page, squeeze
+from crawler.reading.part_links import WantedLinks
 from crawler.reading.record_values import text_of
 
 _MARKUP = re.compile(r"</(p|div|span|li|td|h[1-6])>|<br ?/?>")
@@ -19,12 +20,18 @@ _TITLE_NAMES = ("title", "headline", "name")
 
 
 def read_document(
-    body: bytes, content_type: str, url: str, selectors: DocumentSelectors, path: str | None = None
+    body: bytes,
+    content_type: str,
+    url: str,
+    selectors: DocumentSelectors,
+    path: str | None = None,
+    wanted: WantedLinks | None = None,
 ) -> DocumentText:
     """`path` names the file that holds a large body, of which `body` is then only the start."""
     media_type = media_type_of(body, content_type)
     if media_type in WEB_PAGES:
-        document = read_web_page(parse_page(body, content_type, url), media_type, selectors)
+        page = parse_page(body, content_type, url)
+        document = read_web_page(page, media_type, selectors, wanted)
     elif media_type in FILES:
         from crawler.reading.documents.files import read_file  # slow to import, and seldom needed
 

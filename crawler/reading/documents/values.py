@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from crawler.reading.listing import Verdict
-from crawler.source import AWAITS_OCR, FileLink
+from crawler.source import AWAITS_OCR, FileLink, PartLink
 
 MAX_TITLE = 1000
 MOST_SCANNED_PAGES = 500  # of one file: about half an hour of OCR, which a kill would lose
@@ -32,7 +32,7 @@ class DocumentText:
     media_type: str
     heading: str = ""  # its main one, where it has just one
     canonical: str | None = None  # absolute, as the page names it
-    next_link: str | None = None  # its rel=next: its own next page, or another document
+    links: tuple[PartLink, ...] = ()  # that may lead to more of the record
     fields: Mapping[str, Any] = field(default_factory=dict)  # texts, or lists of texts or of rows
     files: tuple[FileLink, ...] = ()
     is_scan: bool = False

@@ -15,6 +15,7 @@ from crawler.reading.html import Page, attribute, host_of, squeeze, visible_text
 from crawler.reading.inline_markup import clarify
 from crawler.reading.menus import drop_menus
 from crawler.reading.page_regions import in_margin
+from crawler.reading.part_links import WantedLinks, part_links
 from crawler.reading.selectors import label_in, split_attribute
 
 _SEPARATOR = re.compile(r" (?:[-|–—·•»«/]|::) |[｜_]|: ")
@@ -31,14 +32,15 @@ def prepare(page: Page, selectors: DocumentSelectors) -> bool:
     return bool(dropped)
 
 
-def read_web_page(page: Page, media_type: str, selectors: DocumentSelectors) -> DocumentText:
+def read_web_page(
+    page: Page, media_type: str, selectors: DocumentSelectors, wanted: WantedLinks | None = None
+) -> DocumentText:
     unmatched = [selectors.drop] if not prepare(page, selectors) and selectors.drop else []
     canonical = page.head.css_first('link[rel~="canonical" i][href]')
-    following = page.tree.css_first(':is(a, link)[rel~="next" i][href]')
-    next_link = page.absolute(attribute(following, "href")) if following else None
     given = list(filter(None, [selectors.title, selectors.text, *selectors.fields.values()]))
     found = {css: _selected(page, css) for css in given if not label_in(css)}
     files = selected_files(page, selectors.attachments) if selectors.attachments else ()
+    links = part_links(page, wanted) if wanted else ()
     drop_menus(page)
     headings = _headings(page, "h1")
     text = "\n".join(found.get(selectors.text or "", ())) or main_text(page)
@@ -56,7 +58,7 @@ def read_web_page(page: Page, media_type: str, selectors: DocumentSelectors) -> 
         text=text,
         media_type=media_type,
         canonical=page.absolute(attribute(canonical, "href")) if canonical else None,
-        next_link=next_link,
+        links=links,
         fields=fields,
         files=files_of_page(page, text) if selectors.attachments is None else files,
         is_challenge=is_challenge(page),

@@ -1,21 +1,22 @@
 """Fetches a document, and decides which URL is its own."""
 
-import re
+import time
 from collections import Counter
+from collections.abc import Awaitable, Callable
 from functools import partial
 from urllib.parse import urlsplit
 
-from crawler.errors import Refused, Trouble
+from crawler.errors import Trouble
 from crawler.messages import Request, Response
 from crawler.reading.documents import DocumentText
 from crawler.reading.file_types import size_limit
+from crawler.reading.part_links import WantedLinks
 from crawler.reading.stable_text import says_the_same
-from crawler.reading.terms import split_words
 from crawler.reading.urls import parameters_of
 from crawler.search.account import Account, SiteArea
+from crawler.search.fetching.parts import Answer, PartCollector
 from crawler.search.fetching.reader import DocumentReader, site_of
 from crawler.search.profile import SiteProfile
-from crawler.search.searching.page_parameters import is_position_name
 from crawler.settings.site import DocumentSettings
 from crawler.source import Document, NoDocument
 from crawler.web.client import WebClient
@@ -23,7 +24,6 @@ from crawler.web.credentials import ISSUED_MARKER
 
 CANONICALS_FETCHED, SPOT_CHECK = 5, 25  # the first ones, and then one in so many
 CLAIMS_TO_IGNORE_A_PARAMETER = 5  # as many as are fetched, since a wrong rule merges documents
-MOST_PAGES = 500  # of one document
 MOST_FALSE_CANONICALS = 10  # from which on none is believed, or fetched
 
 
@@ -35,9 +35,13 @@ class DocumentFetcher:
         web: WebClient,
         account: Account,
         reader: DocumentReader,
+        filled_in: Callable[[Document, str], Awaitable[Document]] | None = None,
     ) -> None:
         self._profile, self._settings, self._web, self._account = profile, settings, web, account
-        self._reader = reader
+        self._reader, self._filled_in = reader, filled_in
+        self.parts = PartCollector(
+            profile, settings, account.is_given, self._get_part, reader.check
+        )
         self._claims = self._proven = 0  # canonical URLs
         self._landings: set[str] = set()  # two of the addresses that redirects led to
         self._needed: set[str] = set()  # parameters that canonical URLs have
@@ -46,58 +50,56 @@ class DocumentFetcher:
     async def fetch(
         self, url: str, etag: str | None, modified: str | None, known_title: str
     ) -> Document | NoDocument:
+        self.parts.names.notice([url])
+        began = time.time()
         conditions = {"If-None-Match": etag, "If-Modified-Since": modified}
         request = Request(url, headers={name: value for name, value in conditions.items() if value})
-        get = partial(self._get, request)
+        get = partial(self._get_first, request)
         if site_of(url) == site_of(self._profile.template.url) or ISSUED_MARKER.search(url):
             response, read = await self._account.ask(SiteArea.DOCUMENTS, get, _is_shut_out)
         else:
             response, read = await get()
         if response.status == 304 and self._has_moved(url, response):
-            response, read = await self._get(Request(url))
+            response, read = await self._get_first(Request(url))
         if read is None:
             return NoDocument.UNCHANGED if response.status == 304 else NoDocument.GONE
         self._reader.check(url, response, read)
         own = await self._own_url(url, response, read)
-        later = await self._later_pages(response.url, read)
-        return self._reader.document(own, response, read, known_title, later)
+        first = self._reader.document(own, response, read, known_title)
+        if self._filled_in:
+            first = await self._filled_in(first, known_title)
+        return await self.parts.complete(first, url, began)
 
-    async def _later_pages(
-        self, url: str, first: DocumentText
-    ) -> list[tuple[Response, DocumentText]]:
-        """An article may go on at ?page=2. If a page fails, so does the document."""
-        texts, link, later = [first.text or ""], first.next_link, []
-        while link and _is_page_of(url, link, len(texts) + 1):
-            if len(texts) == MOST_PAGES:
-                raise Refused(f"{url[:200]} goes on for more than {MOST_PAGES} pages")
-            response, read = await self._get(Request(link))
-            if read is None:
-                raise Trouble(f"{link[:200]} answers with status {response.status}", response)
-            self._reader.check(link, response, read)
-            if not response.body.strip():
-                raise Trouble(f"{link[:200]} answers with nothing", response)
-            text = (read.text or "").removeprefix(f"{first.title}\n")
-            if (
-                read.text == first.text
-                or text in texts
-                or _is_next_document(url, link, first, read)
-            ):
-                break
-            texts.append(text)
-            later.append((response, read))
-            link = read.next_link
-        return later
+    async def _get_first(self, request: Request) -> Answer:
+        """Gets a record's first page, with the links that may lead to its other parts."""
+        if answer := self.parts.answer_for(request.url):
+            return answer
+        response = await self._web.send(self.parts.request_for(request.url) or request, size_limit)
+        is_page = "html" in response.content_type and response.status == 200
+        wanted = self.parts.wanted(response.url, request.url) if is_page else None
+        return await self._read(response, wanted)
+
+    async def _get_part(
+        self, request: Request, wanted: WantedLinks | None, is_sure: bool
+    ) -> Answer:
+        """A login behind a link that is only tried says nothing of the account."""
+        get = partial(self._get, request, wanted)
+        return await (
+            self._account.ask(SiteArea.DOCUMENTS, get, _is_shut_out) if is_sure else get()
+        )
 
     def _has_moved(self, url: str, response: Response) -> bool:
         identity = self._profile.identity
         elsewhere = response.redirected and identity.key(response.url) != identity.key(url)
         return elsewhere and identity.could_be_document(response.url)
 
-    async def _get(self, request: Request) -> tuple[Response, DocumentText | None]:
-        response = await self._web.send(request, size_limit)
+    async def _get(self, request: Request, wanted: WantedLinks | None = None) -> Answer:
+        return await self._read(await self._web.send(request, size_limit), wanted)
+
+    async def _read(self, response: Response, wanted: WantedLinks | None) -> Answer:
         if response.status in (304, 404, 410):
             return response, None
-        return response, await self._reader.parse(response)
+        return response, await self._reader.parse(response, wanted)
 
     async def _own_url(self, url: str, response: Response, read: DocumentText) -> str:
         identity = self._profile.identity
@@ -162,29 +164,6 @@ class DocumentFetcher:
                 self._profile.ignore_parameter(name)
 
 
-def _is_shut_out(answer: tuple[Response, DocumentText | None]) -> bool:
+def _is_shut_out(answer: Answer) -> bool:
     response, read = answer
     return response.status in (401, 403) or bool(read and read.obstacle and not read.is_challenge)
-
-
-def _is_page_of(url: str, link: str, number: int) -> bool:
-    """Whether the link differs from the document's own address only in a page's number."""
-    (path, own), (other_path, theirs) = ((urlsplit(u).path, parameters_of(u)) for u in (url, link))
-    added = dict(theirs.items() - own.items())
-    changed = {(own[name], added[name]) for name in own.keys() & added.keys()}
-    if site_of(url) != site_of(link) or changed - {("1", str(number))}:
-        return False
-    if path == other_path:
-        return len(added) == 1 and all(map(is_position_name, added))
-    ending = rf"/(?:page[/-]?)?{number}/?"
-    return bool(re.fullmatch(re.escape(path.rstrip("/")) + ending, other_path))
-
-
-def _is_next_document(url: str, link: str, first: DocumentText, later: DocumentText) -> bool:
-    """From ?p=1 to ?p=2 is a step to another document, unless the title stays."""
-    own, theirs = parameters_of(url), parameters_of(link)
-    titles = [
-        set(filter(str.isalpha, split_words(f"{each.title} {each.heading or ''}")))
-        for each in (first, later)
-    ]
-    return own.keys() == theirs.keys() and own != theirs and not titles[0] <= titles[1]

@@ -23,12 +23,14 @@ from crawler.reading.file_types import (
 )
 from crawler.reading.html import squeeze
 from crawler.reading.listing import Verdict, is_cut_short
+from crawler.reading.part_links import WantedLinks
 from crawler.reading.terms import split_words
 from crawler.sandbox.descriptors import DescriptorPath
 from crawler.sandbox.hiding import inflates_to_a_secret, is_compressed, secrets_to_hide
 from crawler.sandbox.pool import parsed, sandboxed
 from crawler.search.account import Account
 from crawler.search.error_messages import block_message
+from crawler.search.fetching.joining import joined
 from crawler.search.profile import SiteProfile
 from crawler.settings.site import DocumentSettings
 from crawler.source import Document, Hit
@@ -56,7 +58,7 @@ class DocumentReader:
         self._fetched = 0
         self._unmatched: Counter[str] = Counter()
 
-    async def parse(self, response: Response) -> DocumentText:
+    async def parse(self, response: Response, wanted: WantedLinks | None = None) -> DocumentText:
         if response.is_partial:
             media_type = media_type_of(response.body, response.content_type)
             is_too_large = media_type == ZIP and begins_with_a_document(response.body)
@@ -64,7 +66,7 @@ class DocumentReader:
         parts = (response.body, response.content_type, response.url)
         path = DescriptorPath.of(response.file.fileno()) if response.file else None
         await _withhold_if_it_inflates_to_a_secret(response, path)
-        return await parsed(response, read_document, *parts, self._selectors, path)
+        return await parsed(response, read_document, *parts, self._selectors, path, wanted)
 
     def check(self, url: str, response: Response, read: DocumentText) -> None:
         """Raises Trouble if the answer is not the document that `url` asked for."""
@@ -91,24 +93,24 @@ class DocumentReader:
         response: Response,
         read: DocumentText,
         known_title: str,
-        later: Sequence[tuple[Response, DocumentText]],
+        later: Sequence[tuple[Response, DocumentText]] = (),
     ) -> Document:
         self._warn_of_unmatched_selectors(read)
         key, title = self._profile.identity.key(url), self.titles.choose(read, known_title)
-        rest = ((page.text or "").removeprefix(f"{read.title}\n") for _, page in later)
-        return Document(
+        first = Document(
             url,
             key,
             title,
-            "\n".join([read.text or "", *rest]) if later else read.text,
+            read.text,
             read.media_type,
             read.fields,
             response,
-            files=read.files + tuple(file for _, page in later for file in page.files),
+            files=read.files,
             is_scan=read.is_scan,
             unread=read.unread,
-            later_pages=tuple(sent for sent, _ in later),
+            links=read.links,
         )
+        return joined(first, later)
 
     def _warn_of_unmatched_selectors(self, read: DocumentText) -> None:
         self._fetched += read.media_type in WEB_PAGES
