@@ -4,6 +4,7 @@ import re
 from base64 import b64decode, b64encode
 from collections import OrderedDict
 from dataclasses import dataclass, replace
+from urllib.parse import unquote_plus
 
 import trio
 
@@ -19,9 +20,11 @@ from crawler.sandbox.pool import parsed
 from crawler.web.addresses import PrivateAddress, locate
 from crawler.web.client import WebClient
 from crawler.web.headers import NOT_COPIED
+from crawler.web.waits import seconds_until, server_time
 
 CACHE_BYTES = 64 << 20
 SCRIPT_SECONDS = 3600  # how long scripts and styles are kept, whatever their headers say
+FILE_SECONDS = 6 * 3600  # the same for other files; loading 5,000 takes 83 minutes at rate 1
 AT_ONCE = 16  # a page's other requests wait, so that what these bring decides whether they are sent
 _OURS_TO_SET = re.compile(r"user-agent|cookie|host|sec-ch-.*")
 _ABOUT_THE_WIRE = ("content-encoding", "content-length", "transfer-encoding", "alt-svc")
@@ -39,10 +42,17 @@ class Call:
         return bool(text) and text in f"{self.request.url} {self.request.body or ''}"
 
 
+@dataclass
+class _Held:
+    response: Response
+    expires: float  # after which it answers no request
+    is_data: bool  # and no page, script or style
+
+
 class PageNetwork:
     def __init__(self, web: WebClient, site_url: str) -> None:
         self._web, self._site = web, locate(site_url)[1].name
-        self._cache: OrderedDict[str, tuple[float, Response]] = OrderedDict()
+        self._cache: OrderedDict[str, _Held] = OrderedDict()
         self._cached_bytes = 0
         self._at_hand: dict[str, Response] = {}
         self._shared_cookies: set[tuple[str, str]] = set()
@@ -127,25 +137,47 @@ class PageNetwork:
             self.lost_script = self.lost_script or outcome
 
     def cached(self, request: Request) -> Response | None:
-        expires, response = self._cache.get(request.url, (0.0, None))
-        if request.method != "GET" or trio.current_time() >= expires:
+        held = self._cache.get(request.url)
+        if request.method != "GET" or not held or trio.current_time() >= held.expires:
             return None
         self._cache.move_to_end(request.url)
-        return response
+        return held.response
+
+    def loaded(self) -> list[Response]:
+        """Returns the data that scripts have got in this run, apart from answers to searches."""
+        return [held.response for held in self._cache.values() if held.is_data]
+
+    def reuse(self, url: str) -> None:
+        """Takes data that was loaded for a file, whatever its headers say."""
+        if (held := self._cache.get(url)) and held.is_data:
+            held.expires = held.expires or trio.current_time() + FILE_SECONDS
+
+    def expire_data(self) -> None:
+        """Has the page get its data anew, as it must where that holds a token."""
+        for held in self._cache.values():
+            held.expires = 0 if held.is_data else held.expires
 
     def _keep(self, request: Request, kind: str, response: Response) -> None:
+        """Holds the answer to a GET, but never a search's own: that would hide a change."""
+        is_code = kind in ("Script", "Stylesheet")
+        is_data = not is_code and kind != "Document"
+        typed, parameters = self.permits.typed, request.url.partition("?")[2]
+        is_search = bool(typed) and f"={typed}&" in f"{unquote_plus(parameters)}&"
+        if request.method != "GET" or is_search or response.status not in (200, 404 * is_code):
+            return
         stated = re.search(r"max-age=(\d{1,9})", response.headers.get("cache-control", ""))
-        seconds = int(stated[1]) if stated and response.status == 200 else 0
-        if kind in ("Script", "Stylesheet") and response.status in (200, 404):
-            seconds = SCRIPT_SECONDS
-        if request.method != "GET" or not seconds:
+        seconds = SCRIPT_SECONDS if is_code else int(stated[1]) if stated else 0
+        if is_data and (self.permits.permit is Permit.LOAD or not parameters):
+            seconds = max(seconds, FILE_SECONDS * _is_file(response))
+        if not (seconds or is_data):
             return
         if old := self._cache.pop(request.url, None):
-            self._cached_bytes -= len(old[1].body)
-        self._cache[request.url] = (trio.current_time() + seconds, response)
+            self._cached_bytes -= len(old.response.body)
+        expires = trio.current_time() + seconds if seconds else 0
+        self._cache[request.url] = _Held(response, expires, is_data)
         self._cached_bytes += len(response.body)
         while self._cached_bytes > CACHE_BYTES:
-            self._cached_bytes -= len(self._cache.popitem(last=False)[1][1].body)
+            self._cached_bytes -= len(self._cache.popitem(last=False)[1].response.body)
 
     def _take_cookies(self, request: Json) -> None:
         """Those that a script has set. The client's jar is the one that is sent."""
@@ -177,6 +209,13 @@ def check_calls(calls: list[Call], page_url: str, query: str = "") -> None:
         answer = call.outcome
         if asks_for_query and isinstance(answer, Response) and answer.status in (401, 403):
             raise Trouble(f"{url[:200]} answers the page with status {answer.status}", answer)
+
+
+def _is_file(response: Response) -> bool:
+    """Whether it was last changed before it was asked for, and so was not made for the request."""
+    headers = response.headers
+    ahead = seconds_until(headers.get("last-modified"), server_time(headers.get("date", "")))
+    return ahead is not None and ahead < -1 and "no-store" not in headers.get("cache-control", "")
 
 
 def _request_in(sent: Json) -> Request:

@@ -1,7 +1,9 @@
 // Runs in every page before the page's own scripts. It knows when the page is at rest, and lets
 // tab.py see and use what a person would. What to press is decided in Python.
 (() => {
-  const QUIET_MS = 60; // with nothing pending, a few frames show that the page has done
+  // With nothing pending, so many turns of 20 ms show that the page has done. They are counted and
+  // not timed, since on a busy machine time passes in which the page has had no turn.
+  const QUIET_TURNS = 3;
   const LONGEST_TIMER_MS = 1000; // search boxes wait up to this long after the last key
   const CHANGE_MS = 1500; // for an action that ought to change the page, and has not yet
   const RESTLESS_MS = 4000; // for a page that never stops changing
@@ -10,12 +12,13 @@
 
   const later = setTimeout.bind(window);
   const now = performance.now.bind(performance);
-  const timers = new Set();
+  const timers = new Map(); // those that the page is waiting for, each with when it is due
   const workers = new Map();
-  let requests = 0, lastActive = now(), changed = true, timerDepth = 0, listed = [], box = null;
+  let requests = 0, quietTurns = 0, changed = true, timerDepth = 0, listed = [], box = null;
   let forEnter = null; // the button that Enter may press, or the form that it may send with none
-  const nextFrame = () => new Promise((drawn) => (requestAnimationFrame(drawn), later(drawn, 5000)));
-  const active = () => (lastActive = now());
+  const onFrame = requestAnimationFrame.bind(window);
+  const nextFrame = () => new Promise((drawn) => (onFrame(drawn), later(drawn, 5000)));
+  const active = () => (quietTurns = 0);
 
   const watcher = new MutationObserver(() => ((changed = true), active()));
   const watch = (root) => watcher.observe(root, { childList: true, characterData: true, subtree: true });
@@ -29,25 +32,37 @@
   }
   const answered = () => (requests--, active());
   wrap(window, "fetch", (fetch, ...given) => (requests++, fetch(...given).finally(answered)));
+  for (const body of ["json", "text", "arrayBuffer", "blob"]) {
+    wrap(Response.prototype, body, (read) => (requests++, read().finally(answered)));
+  }
+  // React and others work in slices, with a message between them, and change the page only at the end.
+  wrap(MessagePort.prototype, "postMessage", (post, ...given) => (active(), post(...given)));
   wrap(XMLHttpRequest.prototype, "send", function (send, body) {
     send(body);
     if (this.readyState === XMLHttpRequest.DONE) return;
     requests++;
     this.addEventListener("loadend", answered, { once: true });
   });
-  for (const kind of ["Timeout", "Interval"]) {
-    wrap(window, `set${kind}`, (set, callback, delay, ...rest) => {
+  for (const [start, cancel, kind] of [
+    ["setTimeout", "clearTimeout", "timer"],
+    ["setInterval", "clearInterval", "timer"],
+    ["requestAnimationFrame", "cancelAnimationFrame", "frame"],
+  ]) {
+    wrap(window, start, (set, callback, delay, ...rest) => {
       if (typeof callback !== "function") return set(callback, delay, ...rest);
       const depth = timerDepth + 1; // a timer that sets itself again and again is a clock
-      const id = set(() => {
-        if (timers.delete(id)) active();
+      const run = (...given) => {
+        if (timers.delete(kind + id)) active();
         timerDepth = depth;
-        try { callback.apply(window, rest); } finally { timerDepth = 0; }
-      }, delay);
-      if (!(delay > LONGEST_TIMER_MS) && depth <= 3) timers.add(id);
+        try { callback.apply(window, given); } finally { timerDepth = 0; }
+      };
+      const id = set(run, delay, ...rest);
+      // One that a timer has set may be waiting for the time that is left.
+      const runNow = start === "setTimeout" && depth === 1 && (() => timers.has(kind + id) && (clearTimeout(id), active(), run(...rest)));
+      if (!(delay > LONGEST_TIMER_MS) && depth <= 3) timers.set(kind + id, { due: now() + (delay || 0), runNow });
       return id;
     });
-    wrap(window, `clear${kind}`, (clear, id) => (timers.delete(id), clear(id)));
+    wrap(window, cancel, (clear, id) => (timers.delete(kind + id), clear(id)));
   }
   const isWorking = (state) => state.owed > 0 && now() < state.until;
   wrap(Worker.prototype, "postMessage", function (post, ...given) {
@@ -146,13 +161,15 @@
     return element;
   }
 
-  async function rest(expectsChange) {
+  async function rest(expectsChange, hurries) {
     for (let idle = 0; idle < RESTLESS_MS; ) {
       await new Promise((resume) => later(resume, 20));
       if (requests || document.readyState !== "complete" || [...workers.values()].some(isWorking)) continue;
       idle += 20;
       const mayChange = expectsChange && !changed && idle < CHANGE_MS;
-      if (!timers.size && !mayChange && now() - lastActive >= QUIET_MS) break;
+      if (quietTurns++ >= QUIET_TURNS && !timers.size && !mayChange) break;
+      const [next] = hurries && quietTurns > 1 ? [...timers.values()].sort((a, b) => a.due - b.due) : [];
+      if (next?.runNow) later(next.runNow);
     }
     return changed;
   }

@@ -9,6 +9,7 @@ from pydantic import TypeAdapter
 
 from crawler.messages import Request
 from crawler.reading.lists import ListLayout
+from crawler.reading.records import RecordLayout
 from crawler.search.template import Template
 
 # How a search is set off. "key" is Enter, which presses a form's button only if that is known to
@@ -40,6 +41,17 @@ class Api:
 
 
 @dataclass(frozen=True)
+class DataLayout:
+    """Where the documents are in the data that a page loads: in records, or one in each file."""
+
+    records: RecordLayout | None = None
+    link: str | None = None  # the path of the value that ends a record's link
+    base: str = ""  # the start of that link, or of each file's URL
+    extension: str = ""  # of the files
+    inline: bool = False  # the records are the documents
+
+
+@dataclass(frozen=True)
 class AppProfile:
     """It has an API to call, or else the layout of the hits in a tab."""
 
@@ -51,6 +63,7 @@ class AppProfile:
     standing: tuple[str, ...] = ()  # the controls that the page has even with no hits
     choices: dict[str, str] = field(default_factory=dict)  # by a filter's name, a value a line
     link: str | None = None  # as `document.url`, where the hits in a tab have no links
+    data: DataLayout | None = None  # the hits are then given as the data has them
 
     def to_json(self) -> dict[str, Any]:
         return dict(_ADAPTER.dump_python(self, mode="json"))

@@ -11,8 +11,10 @@ from crawler.browser.api_client import ApiClient
 from crawler.browser.api_documents import with_documents
 from crawler.browser.api_filters import widen_api
 from crawler.browser.api_search import FoundSearch, searches_among_calls
+from crawler.browser.data_layouts import find_documents, words_to_find
 from crawler.browser.describe import api_settings, findings, printed_settings
 from crawler.browser.exploring import Exploration, explore
+from crawler.browser.loaded_data import MARKDOWN, LoadedDocuments, as_page, is_document_file
 from crawler.browser.opened_hits import open_a_hit
 from crawler.browser.page_filters import widen_page
 from crawler.browser.profile import AppProfile
@@ -21,6 +23,7 @@ from crawler.browser.search_box import SearchBox
 from crawler.browser.selects import pages_after_choosing
 from crawler.browser.session import Browser
 from crawler.browser.tab_search import (
+    LOADED_DATA,
     TabSearch,
     is_for_tab,
     learn_tab_layout,
@@ -29,10 +32,12 @@ from crawler.browser.tab_search import (
 )
 from crawler.errors import CrawlerError, MayNeedBrowser, PasswordRefused
 from crawler.messages import Request, Response
+from crawler.reading.lists import ListLayout
 from crawler.reading.records import read_records
 from crawler.sandbox.pool import sandboxed
 from crawler.search.account import Account
 from crawler.search.describe import source_file
+from crawler.search.discovery.layout import NONSENSE
 from crawler.search.error_messages import API_BY_HAND
 from crawler.search.parameters import parameters
 from crawler.search.profile import Scope, SiteProfile, hidden_by
@@ -46,6 +51,7 @@ from crawler.web.downloads import SizeLimit
 log = logging.getLogger(__name__)
 
 MOST_APIS = 2  # of a page's calls that are tried before its tab is used
+MOST_MISSED = 1  # of the documents in a page's data that are searched for
 SAVED_AS = "browser"
 
 
@@ -69,6 +75,12 @@ async def open_site(
         raise
 
 
+def loaded_data_url(search: SearchSource) -> str | None:
+    """Returns where `search.web` lists the documents in its page's data, if that holds them."""
+    has_data = search.saved().get(SAVED_AS, {}).get("data")
+    return search.profile.template.url + LOADED_DATA if has_data else None
+
+
 class ScriptedSite:
     """All that a browser does for one source. It starts none until one is needed."""
 
@@ -81,6 +93,7 @@ class ScriptedSite:
         self._saved: dict[str, Any] = {}
         self._api: ApiClient | None = None
         self._tab: TabSearch | None = None
+        self._fetched: set[int] = set()  # the hashes of documents' links
 
     @property
     def follows_routes(self) -> bool:
@@ -154,6 +167,8 @@ class ScriptedSite:
         layout = await learn_tab_layout(explored, settings)
         listing = await read_hits(explored.found[-1].page, layout, app.word)
         rows = [replace(row, fields={**row.fields, "title": row.title}) for row in listing.entries]
+        if data := await self._loaded_documents(box, explored, layout):
+            rows = [data.shown_by(hit) or hit for hit in listing.entries]
         if not (settings.document.url or settings.results.inline or any(r.url for r in rows)):
             async with self.browser.working():
                 await box.search(app.word)
@@ -163,8 +178,37 @@ class ScriptedSite:
             if not link and (omission := shortfalls.of_rows(rows, controls, hit)):
                 self._scope.omitted[shortfalls.UNOPENED] = omission
         await self.browser.leave()  # its tab is in no known state
-        self.adopt(replace(app, layout=layout, standing=explored.standing, link=link))
+        app = replace(app, layout=layout, standing=explored.standing, link=link)
+        self.adopt(replace(app, data=data.layout if data else None))
         return await self.open(None)
+
+    async def _loaded_documents(
+        self, box: SearchBox, explored: Exploration, layout: ListLayout
+    ) -> LoadedDocuments | None:
+        """Returns the documents in the page's data, if they are those that its search shows.
+
+        A page may show only a part of its data, such as one category, so some are searched for.
+        """
+        settings, network = self._settings, self.browser.network
+        is_chosen = settings.results.model_fields_set - {"hits"} or settings.document.url
+        asks_site = any(c.carries(NONSENSE) and not c.is_page for c in explored.blank.calls)
+        if is_chosen or asks_site or self._scope.kept or not settings.listings:
+            return None
+        shown = [await read_hits(each.page, layout, each.word) for each in explored.found]
+        hits = [hit for listing in shown for hit in listing.entries]
+        if not (hits and (data := await find_documents(network.loaded(), hits, layout.inline))):
+            return None
+        missed = 0
+        async with self.browser.working():
+            for word, entry in words_to_find(data.entries):
+                await box.search(word)
+                listing = await read_hits(await box.tab.page(), layout, word)
+                missed += not any(data.shown_by(hit) is entry for hit in listing.entries)
+        if missed > MOST_MISSED:
+            return None
+        for entry in data.entries:
+            network.reuse(entry.url or "")
+        return data
 
     async def _open_api(
         self,
@@ -211,15 +255,26 @@ class ScriptedSite:
     async def _send(self, request: Request, limit: SizeLimit | None) -> Response:
         if self._tab and is_for_tab(request):
             return await self._tab.send(request)
-        if self._tab and (loaded := self.browser.network.cached(request)):
-            return loaded  # a page may load each hit, to cut a snippet from it
         if not can_be_fetched(request.url) and not (self._api and self._api.call_for(request.url)):
             return await self._renderer.route(request.url)
-        return await (self._api or self._web).send(request, limit)
+        response = self._as_loaded(request) or await (self._api or self._web).send(request, limit)
+        data = self._app and self._app.data
+        is_listed = data and data.extension in MARKDOWN and is_document_file(data, request.url)
+        if is_listed and response.status == 200 and "html" not in response.content_type:
+            return await sandboxed(as_page, response)
+        return response
+
+    def _as_loaded(self, request: Request) -> Response | None:
+        """Returns a document that the page has loaded. One that is asked for again is sent for."""
+        if not self._tab or (link := hash(request.url)) in self._fetched:
+            return None
+        self._fetched.add(link)
+        return self.browser.network.cached(request)
 
     async def _search_again(self) -> list[Request]:
         assert self._app is not None
         await self.browser.leave()  # a new one has no stale token in its storage
+        self.browser.network.expire_data()
         box = self._box()
         async with self.browser.working():
             await box.search(self._app.word)
@@ -239,7 +294,7 @@ class ScriptedSite:
         if app is None:
             return own
         if app.layout:
-            found = tab_settings(own.url, app.layout, app.link)
+            found = tab_settings(own.url, app)
         else:
             assert app.api is not None
             found = api_settings(own.model_dump(exclude_defaults=True), app.api)

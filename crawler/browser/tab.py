@@ -77,6 +77,7 @@ class Tab:
         self._opened_in: Chromium | None = None
         self._session = ""
         self.at_most = Permit.LOAD  # for every action but a load
+        self.hurries = False  # an idle page's timers run early, as for a pause after typing
 
     @property
     def is_open(self) -> bool:
@@ -220,7 +221,7 @@ class Tab:
         network = self._network
         while True:
             with suppress(CallFailed):  # the tab is between two pages
-                changed = await self._run("rest", expects_change)
+                changed = await self._run("rest", expects_change, self.hurries)
                 since = trio.current_time() - network.last_answered
                 if not network.in_flight and since > AFTER_ANSWER_SECONDS:
                     return changed is True

@@ -8,6 +8,7 @@ from typing import Any
 
 from crawler.browser import shortfalls
 from crawler.browser.exploring import Exploration
+from crawler.browser.loaded_data import LoadedDocuments
 from crawler.browser.network import check_calls
 from crawler.browser.profile import AppProfile
 from crawler.browser.routes import Routes
@@ -30,6 +31,7 @@ SHORTEST_QUERY = 3  # many boxes do nothing until they hold this many letters
 TRIES_FOR_MORE = 3  # a busy page can miss a scroll
 _BODY = '{"typed in a tab": "{query}"}'
 _QUERY, _AFTER = "typed in a tab", "after"
+LOADED_DATA = "#loaded-data"  # ends the URL at which it lists the documents in the page's data
 
 
 async def learn_tab_layout(explored: Exploration, settings: SiteSettings) -> ListLayout:
@@ -50,11 +52,15 @@ async def learn_tab_layout(explored: Exploration, settings: SiteSettings) -> Lis
 
 
 async def read_hits(page: Response, layout: ListLayout, query: str) -> Listing:
-    return await parsed(page, read_list, _with_routes_as_paths(page), layout, query)
+    listing = await parsed(page, read_list, _with_routes_as_paths(page), layout, query)
+    entries = (replace(hit, url=hit.url and _as_route(hit.url)) for hit in listing.entries)
+    return replace(listing, entries=tuple(entries))
 
 
-def tab_settings(url: str, layout: ListLayout, link: str | None) -> dict[str, Any]:
+def tab_settings(url: str, app: AppProfile) -> dict[str, Any]:
     """The source file for the API that `TabSearch` is."""
+    layout, link = app.data or app.layout, app.link
+    assert layout is not None
     parts = {name: name for name in ("hits", "id", "link", "title", "text", "total")}
     return {
         "url": url.partition("#")[0].partition("?")[0].replace("{query}", ""),
@@ -66,7 +72,8 @@ def tab_settings(url: str, layout: ListLayout, link: str | None) -> dict[str, An
 
 
 def is_for_tab(request: Request) -> bool:
-    return (request.body or "").startswith(f'{{"{_QUERY}"') or request.body == "{}"
+    is_search = (request.body or "").startswith(f'{{"{_QUERY}"') or request.body == "{}"
+    return is_search or request.url.endswith(LOADED_DATA)
 
 
 @dataclass
@@ -99,13 +106,17 @@ class TabSearch:
         self._browser, self._box = browser, box
         self._layout, self._standing = app.layout, app.standing
         box.hits = app.layout.hits
+        box.tab.hurries = app.data is not None  # its searches ask nothing of the site
         self._results: OrderedDict[str, _Results] = OrderedDict()  # the latest last
         self._shown: str | None = None  # the query that the tab is known to show
         self._has_loaded = False
-        self._routes = Routes()
+        self._routes, self._word = Routes(), app.word
+        self._data = app.data and LoadedDocuments(app.data)
         self.scope = Scope()  # the source's, once that is open
 
     async def send(self, request: Request) -> Response:
+        if request.url.endswith(LOADED_DATA):
+            return await self._list_data(request)
         sent = json.loads(request.body or "")
         text, before = sent.get(_QUERY, ""), int(sent.get(_AFTER, 0))
         wanted = before + PAGE_SIZE
@@ -115,10 +126,29 @@ class TabSearch:
                 results = await self._show(text, wanted, may_go_on=before > 0)
         hits = list(results.hits.values())
         has_more = len(hits) > wanted or not results.ended
-        self._routes.compare(_as_route(hit.url) for hit in hits if hit.url)
-        records = [_record(hit, text, self._routes) for hit in hits[before:wanted]]
-        answer = _as_json(results.first, records, text, wanted if has_more else None)
-        return Response(request.url, 200, {"content-type": "application/json"}, answer.encode())
+        self._routes.compare(hit.url for hit in hits if hit.url)
+        records = [self._as_record(hit, text) for hit in hits[before:wanted]]
+        return _answer(request, results.first, records, text, wanted if has_more else None)
+
+    async def _list_data(self, request: Request) -> Response:
+        assert self._data is not None
+        if not self._results:  # a page may load its data only for the first search
+            async with self._browser.working():
+                await self._show(self._word, 1, may_go_on=False)
+        records = [_listed_record(entry) for entry in self._data.entries]
+        return _answer(request, Listing(Verdict.HITS), records, "", None)
+
+    def _as_record(self, hit: Entry, query: str) -> dict[str, Any]:
+        listed = self._data and self._data.shown_by(hit)
+        return _listed_record(listed) if listed else _record(hit, query, self._routes)
+
+    async def _read_data(self, data: LoadedDocuments, has_hits: bool) -> None:
+        network, known = self._browser.network, len(data.entries)
+        await data.take(network.loaded())
+        for entry in data.entries[known:]:
+            network.reuse(entry.url or "")
+        if has_hits and not data.entries:  # its hits would be stored again, under other keys
+            raise Trouble("the page no longer loads its documents as it did")
 
     async def _show(self, text: str, wanted: int, may_go_on: bool) -> _Results:
         shown, self._shown = self._shown if self._box.tab.is_open else None, None
@@ -132,13 +162,19 @@ class TabSearch:
             if len(self._results) > REMEMBERED_QUERIES:
                 self._results.popitem(last=False)
         results = self._results[text]
-        while not results.ended and len(results.hits) < wanted:
+        while not await self._has_ended(results) and len(results.hits) < wanted:
             await self._show_more(text, results)
-        if not (results.ended or results.lacks_hits) and results.first.total:
-            results.ended = not await self._box.more_control(results.asked, self._excluded(results))
         self._note_load()
+        if self._data:
+            await self._read_data(self._data, bool(results.hits))
         self._shown = text
         return results
+
+    async def _has_ended(self, results: _Results) -> bool:
+        """A list that has reached its total goes on only if a control says so."""
+        if not (results.ended or results.lacks_hits) and results.first.total:
+            results.ended = not await self._box.more_control(results.asked, self._excluded(results))
+        return results.ended
 
     def _note_load(self) -> None:
         """Records what the page could not load. A later run's first load decides afresh."""
@@ -170,7 +206,7 @@ class TabSearch:
             self.scope.omitted[shortfalls.UNPAGED] = shortfalls.of_pager(was_refused)
 
     def _excluded(self, results: _Results) -> set[str]:
-        return {*self._standing, *map(_as_route, results.hits)}
+        return {*self._standing, *results.hits}
 
     async def _search(self, text: str, shown: str | None) -> Listing:
         had_hits = shown is None or bool(self._results[shown].hits)
@@ -189,6 +225,8 @@ class TabSearch:
         # A page may load each hit, only to cut a snippet from it.
         hits = {entry.url.partition("#")[0] for entry in listing.entries if entry.url}
         hits |= {link.partition("?")[0] for link in hits}
+        for link in hits:
+            self._browser.network.reuse(link)
         calls = [call for call in self._box.calls if call.request.url not in hits]
         check_calls(calls, page.url, text)
         if listing.verdict in BLOCK_PAGES:
@@ -205,6 +243,13 @@ def _as_route(link: str) -> str:
     return re.sub("%23(?=[/!])", "#", link, count=1)
 
 
+def _answer(
+    request: Request, first: Listing, records: list[dict[str, Any]], query: str, after: int | None
+) -> Response:
+    body = _as_json(first, records, query, after).encode()
+    return Response(request.url, 200, {"content-type": "application/json"}, body)
+
+
 def _as_json(first: Listing, records: list[dict[str, Any]], query: str, after: int | None) -> str:
     if first.verdict not in (Verdict.HITS, Verdict.NOTHING):
         said = first.message or "the tab shows neither hits nor a message"
@@ -214,8 +259,21 @@ def _as_json(first: Listing, records: list[dict[str, Any]], query: str, after: i
     return json.dumps({"hits": records, "total": total, "relation": relation, "next": after})
 
 
+def _listed_record(entry: Entry) -> dict[str, Any]:
+    """A field that is named like one of the parts, and is something else, gets another name."""
+    route = entry.url if entry.url and not can_be_fetched(entry.url) else None
+    parts = {"id": entry.id or route, "link": entry.url, "title": entry.title, "text": entry.text}
+    others = {
+        f"{name} in the data": value
+        for name, value in entry.fields.items()
+        if name in parts and value and not entry.url
+        if str(value).split() != (parts[name] or "").split()
+    }
+    return {**entry.fields, **others, **parts}
+
+
 def _record(entry: Entry, query: str, routes: Routes) -> dict[str, Any]:
-    link, route = entry.url and _as_route(entry.url), None
+    link, route = entry.url, None
     if link and can_be_fetched(link):
         link = link.partition("#")[0]
     elif link:  # a link's key leaves out what follows #, so a route serves as the id

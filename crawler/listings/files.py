@@ -29,6 +29,7 @@ _READERS = {
     ListingKind.OAI: oai.read_oai,
     ListingKind.FEED: read_feed,
     ListingKind.INDEX: read_index,
+    ListingKind.LOADED: read_index,
 }
 
 

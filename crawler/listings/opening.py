@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import urlsplit
 
-from crawler.browser.source import open_site
+from crawler.browser.source import loaded_data_url, open_site
 from crawler.errors import Blocked, CrawlerError, Disallowed, SettingsError, Trouble
 from crawler.limits import is_a_usual_limit
 from crawler.listings.files import ListingFiles
@@ -179,6 +179,10 @@ class _Opening:
         return len(lacking) > STRAY_LINKS * len(keys)
 
     async def _beside(self, search: SearchSource, front: Response | None) -> Source:
+        if (url := loaded_data_url(search)) and self._settings.selector == DEFAULT_SELECTOR:
+            layout = search.profile.record_layout
+            listing = ListingProfile(ListingKind.LOADED, (url,), layout, has_search=True)
+            return ListingSource(self._settings, self._web, search, listing)
         hits = [hit for _, _, page in search.opening_pages for hit in page.hits]
         are_links = all(h.key_kind is KeyKind.LINK and h.content is Content.LINKED for h in hits)
         shapes = shapes_of(hit.key for hit in hits) if are_links else ()

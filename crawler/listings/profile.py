@@ -18,6 +18,7 @@ class ListingKind(StrEnum):
     OAI = "OAI-PMH list"
     FEED = "feed"
     INDEX = "list of records"
+    LOADED = "data that the page loads"
 
 
 @dataclass
@@ -51,6 +52,8 @@ class ListingProfile:
 
     @property
     def name(self) -> str:
+        if self.kind is ListingKind.LOADED:
+            return f"the {self.kind}"
         return f"the {self.kind} at {self.urls[0][:200]}"
 
     def to_json(self) -> dict[str, Any]:

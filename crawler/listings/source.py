@@ -28,6 +28,7 @@ class ListingSource:
         self, settings: SiteSettings, web: WebClient, search: SearchSource, listing: ListingProfile
     ) -> None:
         self._settings, self._search, self.listing = settings, search, listing
+        web = search.web if listing.kind is ListingKind.LOADED else web
         self._files = ListingFiles(listing, search.profile, web)
         self._reader = ListingReader(listing, self._files)
         chosen, self._links = settings.results, None
@@ -154,7 +155,7 @@ class ListingSource:
             urls = (oai.first_url(urls[0], since=query.choices[0].value),)
         page = await self._reader.page(urls, cursor if number > 1 else None)
         if not self._links:
-            return page
+            return replace(page, hits=self._search.with_routes(page.hits))
         listing, has_spared = self.listing, self._links.has_spared
         listing.is_read_again |= query == WHOLE_LISTING and number == 1
         page = replace(page, hits=await self._links.followed(page.hits, not page.cursor))

@@ -94,7 +94,7 @@ class SearchSource:
         sent: Sequence[Exchange],
         scripts: Scripts,
     ) -> None:
-        self._scripts = scripts
+        self._scripts, self.web = scripts, web
         self.profile = profile = sender.profile
         self._settings, self._account, self._sender = settings, account, sender
         self._credentials = web.credentials
@@ -209,6 +209,15 @@ class SearchSource:
     def key_of_link(self, url: str) -> str:
         return url if self._is_route(url) else self.profile.identity.key(url)
 
+    def with_routes(self, hits: Sequence[Hit]) -> tuple[Hit, ...]:
+        """Returns the hits, with those that a browser can follow marked as linked."""
+        return tuple(
+            replace(hit, content=Content.LINKED)
+            if hit.content is Content.SNIPPET and self._is_route(hit.url)
+            else hit
+            for hit in hits
+        )
+
     async def _check_overflow(self, exchange: Exchange) -> None:
         """Raises Trouble if the site says the same of a longer text that can match nothing."""
         query, listing = exchange.query, exchange.listing
@@ -249,12 +258,7 @@ class SearchSource:
         hits = hits_of(exchange.listing.entries, self.profile.identity)
         self._reader.titles.notice(hits)
         self._unlinked.notice(exchange.listing)
-        hits = tuple(
-            replace(hit, content=Content.LINKED)
-            if hit.content is Content.SNIPPET and self._is_route(hit.url)
-            else hit
-            for hit in hits
-        )
+        hits = self.with_routes(hits)
         register = self.profile.register
         # A fetched page may have another title, and a resumed harvest needs the one that matches.
         if register and any(field.column == TITLE_COLUMN for field in register.fields):

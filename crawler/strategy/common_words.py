@@ -5,7 +5,10 @@ Their lists are long and the group may rank last. So each list is counted, by it
 page, and is read only where the count is too high or cannot be had.
 """
 
+from collections.abc import Callable
 from math import ceil
+
+import numpy as np
 
 from crawler.query import Ending, Query
 from crawler.strategy.arrays import largest
@@ -23,6 +26,9 @@ CANDIDATES = 200  # more than the words that may be passed over
 FEWEST_EVERYDAY, FEWEST_COMMON = 2, 4  # totals that can refute a list with no page read
 WORDS_READ_OUT, PAGES_READ_OUT = 2, 20  # longer lists are read only for a count far too high
 
+Fit = Callable[[str, str], bool]  # whether a document's word matches a query's
+LOOSE_FITS: tuple[Fit, ...] = (str.__contains__, str.startswith)
+
 
 class CommonWords:
     """In its methods, `size` is the number of documents in the list that is tested.
@@ -37,6 +43,7 @@ class CommonWords:
         self._read_out: dict[QueryProgress, None] = {}
         self._beside_finds: list[tuple[QueryProgress, int]] = []  # pages
         self._jump_worked = self._jump_failed = False  # past a return limit, a page is empty
+        self._fitting: dict[tuple[Fit, str], tuple[int, int]] = {}  # documents learned, and holders
 
     def observe(self, session: Session) -> None:
         request, progress, hits = session.request, session.progress, session.answer.documents
@@ -78,9 +85,10 @@ class CommonWords:
         """Whether the totals as a rule exceed the known holders by more than the target allows."""
         stats, target = self._stats, self._stats.settings.target
         common, everyday = list[float](), list[float]()
+        loosely = self._loose_holders()
         for progress in self._counted:
             if total := _exact_total(progress):
-                holders = stats.known_matches(progress.query)
+                holders = loosely.get(progress) or stats.known_matches(progress.query)
                 excess = total / max(1, holders + stats.sample.waiting)
                 if holders <= EVERYDAY * size:
                     common.append(excess)
@@ -99,6 +107,30 @@ class CommonWords:
     @property
     def _lacks_totals(self) -> bool:
         return 2 * sum(bool(_exact_total(progress)) for progress in self._found) < len(self._found)
+
+    def _loose_holders(self) -> dict[QueryProgress, int]:
+        """Returns each word's known matches, where the site finds a word within longer ones.
+
+        It does if some hit lacks its word, and that way of matching exceeds none of the totals.
+        """
+        stats = self._stats
+        counted = ((each, stats.term(each.query)) for each in self._found if _exact_total(each))
+        terms = {progress: term for progress, term in counted if term is not None}
+        if any(Matches.of(stats, term, progress).foreign for progress, term in terms.items()):
+            for fit in LOOSE_FITS:
+                holders = {each: self._holders(fit, each.query.text or "") for each in terms}
+                if all(count <= (_exact_total(each) or 0) for each, count in holders.items()):
+                    return holders
+        return {}
+
+    def _holders(self, fit: Fit, word: str) -> int:
+        sample = self._stats.sample
+        learned, count = self._fitting.get((fit, word), (0, 0))
+        if learned != len(sample.learned):
+            fits = np.array([fit(each, word) for each in sample.vocabulary.words], np.float32)
+            count = int(np.count_nonzero(sample.sums(fits)))
+            self._fitting[fit, word] = len(sample.learned), count
+        return count
 
     def _counting(self, query: Query, page: int) -> PageRequest:
         """Returns a request whose note has the most matches that known documents account for."""
@@ -186,8 +218,9 @@ class CommonWords:
         if (term := stats.term(progress.query)) is None:
             return 0
         matches = Matches.of(stats, term, progress)
-        known = ceil(matches.typically_known) + stats.sample.waiting - matches.pending
-        return self._count(progress) - known
+        known = ceil(matches.typically_known) - matches.pending
+        known = self._loose_holders().get(progress, known)
+        return self._count(progress) - known - stats.sample.waiting
 
 
 def _exact_total(progress: QueryProgress) -> int | None:
