@@ -8,6 +8,7 @@ from posixpath import splitext
 from crawler.browser.loaded_data import (
     LEAST_SHARED,
     LoadedDocuments,
+    lists_in,
     name_of,
     path_of,
     without_fragment,
@@ -28,7 +29,7 @@ MOST_FILES = 3  # of JSON that are tried, the largest first
 FEWEST_DOCUMENTS = 10  # fewer are more likely a menu
 LEAST_HITS_HELD = 0.9  # a row that is not recognised is stored a second time
 SAMPLED = 6  # documents that are searched for
-_TEXT_FILES = (".md", ".markdown", ".txt", ".html", ".htm")
+_TEXT_FILES = (".md", ".markdown", ".txt")
 
 
 async def find_documents(
@@ -76,6 +77,13 @@ async def _layouts(
                     layout = await sandboxed(_with_links, file, records, linked, are_whole)
         if layout:
             yield layout
+    links = {without_fragment(hit.url or "").partition("?")[0] for hit in linked}
+    for file in loaded if links and not are_whole else ():
+        layout = None
+        with suppress(Trouble):
+            layout = await sandboxed(_of_names, file, links)
+        if layout:
+            yield layout
 
 
 def _of_text_files(loaded: Sequence[Response], hits: Sequence[Entry]) -> DataLayout | None:
@@ -90,6 +98,18 @@ def _of_text_files(loaded: Sequence[Response], hits: Sequence[Entry]) -> DataLay
                     depth = name.count("/") + (name_of(url).count("/") < url.count("/"))
                     return DataLayout(base=f"{url.rsplit('/', depth)[0]}/", extension=extension)
     return None
+
+
+def _of_names(index: Response, links: set[str]) -> DataLayout | None:
+    """Returns the list of which most links are made, by putting the same before and after."""
+    ways = Counter[DataLayout]()
+    for key, names in lists_in(index).items():
+        for name in set(names) if len(names) >= FEWEST_DOCUMENTS else ():
+            for link in (link for link in links if name and name in link):
+                base, _, extension = link.rpartition(name)
+                ways[DataLayout(base=base, extension=extension, names=key)] += 1
+    best = max(ways, key=ways.__getitem__, default=None)
+    return best if best and ways[best] >= LEAST_HITS_HELD * len(links) else None
 
 
 def _with_links(

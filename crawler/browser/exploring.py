@@ -42,6 +42,7 @@ class Exploration:
     found: list[TriedSearch]  # the best comes last
     usual_words: frozenset[str]  # those of the page with no hits
     standing: tuple[str, ...]  # the controls of that page
+    files: list[Response]  # loaded by then, and so for no hit in particular
 
 
 async def explore(box: SearchBox, settings: SiteSettings) -> Exploration:
@@ -139,7 +140,7 @@ async def _with_no_hits(box: SearchBox) -> Exploration:
     await box.check(blank.page)
     standing = filter(None, map(controls.signature, await box.tab.controls()))
     words = frozenset(await sandboxed(words_in, blank.page))
-    return Exploration(blank, [], words, tuple(dict.fromkeys(standing)))
+    return Exploration(blank, [], words, tuple(dict.fromkeys(standing)), box.files)
 
 
 async def _has_opened_a_hit(box: SearchBox, word: str, blank: TriedSearch) -> bool:

@@ -1,8 +1,9 @@
 """The documents in the data that a page loads to search them, and which of them a hit shows.
 
-The data is JSON with every record, or a file of text for each document.
+The data is JSON with every record, a file of text for each document, or an index that names them.
 """
 
+import json
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -28,6 +29,7 @@ OPENING_WORDS = 5  # that stand in for a title
 SNIPPET_CHARACTERS = 300  # of a record whose text will come from its page
 MARKDOWN = (".md", ".markdown")
 
+_LIST_OF_TEXTS = re.compile(r"""(\w{1,40})"?\s*:\s*(?=\[\s*"|\{\s*"\d+"\s*:\s*")""")
 _HEADING = re.compile(rb"^#{1,2} +(.{1,300}?)[ #\r]*$", re.MULTILINE)
 _FRONT_MATTER = re.compile(r"\A---\r?\n.*?\n---\r?\n", re.DOTALL)
 _UNSAID = re.compile(r"(?i)(?:(?<=/)(?:readme|index))?(?:\.(?:md|markdown|txt|html?))?$")
@@ -46,15 +48,16 @@ class LoadedDocuments:
         for response in responses:
             if (url := response.url.partition("?")[0]) not in self._read:
                 self._read.add(url)
-                for entry in await self._entries_in(response):
-                    self._add(entry)
+                with suppress(Trouble):  # the hits then show what the listing lacks
+                    for entry in await self._entries_in(response):
+                        self._add(entry)
 
     def shown_by(self, hit: Entry) -> Entry | None:
         """Returns the document that a hit of the tab stands for, if the data has it."""
         layout = self.layout
-        if layout.extension:
+        if not (layout.records or layout.names):
             return self._by_name.get(name_of(layout.base + path_of(hit.url or "")))
-        if layout.link:  # the page may add the query to a link
+        if layout.link or layout.names:  # the page may add the query to a link
             link = hit.url or ""
             names = (name_of(each) for each in (link, *link.rsplit("?", 1), *link.rsplit("&", 1)))
             return next(filter(None, map(self._by_name.get, names)), None)
@@ -76,23 +79,38 @@ class LoadedDocuments:
 
     async def _entries_in(self, response: Response) -> Sequence[Entry]:
         layout = self.layout
-        if layout.extension:
+        if layout.names:
+            is_index = layout.names.encode() in response.body
+            lists = await sandboxed(lists_in, response) if is_index else {}
+            links = (layout.base + name + layout.extension for name in lists.get(layout.names, ()))
+            return [Entry(None, link, "", "", False) for link in links]
+        if not layout.records:
             if not is_document_file(layout, response.url):
                 return ()
             heading = _HEADING.search(response.body[:2000])
             title = heading[1].decode(errors="replace") if heading else ""
             return [Entry(None, response.url.partition("?")[0], title, "", False)]
-        if format_of(response) == "json":
-            with suppress(Trouble):  # the hits then show what the listing lacks
-                return await sandboxed(_records, response, layout)
-        return ()
+        return await sandboxed(_records, response, layout) if format_of(response) == "json" else ()
 
 
 def is_document_file(layout: DataLayout, url: str) -> bool:
     """Whether it is one of the files. A name such as _sidebar.md is that of a part of each page."""
     url = url.partition("?")[0]
-    is_like = bool(layout.extension) and url.endswith(layout.extension)
+    is_like = not (layout.records or layout.names) and url.endswith(layout.extension)
     return is_like and url.startswith(layout.base) and not url.rpartition("/")[2].startswith("_")
+
+
+def lists_in(index: Response) -> dict[str, list[str]]:
+    """Returns the lists of texts in a script or in JSON, by their keys, less what follows any #."""
+    text, decoder = index.body.decode(errors="replace"), json.JSONDecoder()
+    lists: dict[str, list[str]] = {}
+    for found in _LIST_OF_TEXTS.finditer(text):
+        with suppress(ValueError, RecursionError):
+            values = decoder.raw_decode(text, found.end())[0]
+            values = values.values() if isinstance(values, dict) else values
+            names = [without_fragment(value) for value in values if isinstance(value, str)]
+            lists[found[1]] = max(names, lists.get(found[1], []), key=len)
+    return lists
 
 
 def as_page(file: Response) -> Response:

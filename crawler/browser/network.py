@@ -25,6 +25,7 @@ from crawler.web.waits import seconds_until, server_time
 CACHE_BYTES = 64 << 20
 SCRIPT_SECONDS = 3600  # how long scripts and styles are kept, whatever their headers say
 FILE_SECONDS = 6 * 3600  # the same for other files; loading 5,000 takes 83 minutes at rate 1
+PAGE_SECONDS = 600  # and for a page that is a file, which names the scripts of its day
 AT_ONCE = 16  # a page's other requests wait, so that what these bring decides whether they are sent
 _OURS_TO_SET = re.compile(r"user-agent|cookie|host|sec-ch-.*")
 _ABOUT_THE_WIRE = ("content-encoding", "content-length", "transfer-encoding", "alt-svc")
@@ -46,7 +47,7 @@ class Call:
 class _Held:
     response: Response
     expires: float  # after which it answers no request
-    is_data: bool  # and no page, script or style
+    is_code: bool = False  # a script or a style
 
 
 class PageNetwork:
@@ -144,18 +145,24 @@ class PageNetwork:
         return held.response
 
     def loaded(self) -> list[Response]:
-        """Returns the data that scripts have got in this run, apart from answers to searches."""
-        return [held.response for held in self._cache.values() if held.is_data]
+        """Returns what pages have loaded in this run, apart from answers to searches."""
+        return [held.response for held in self._cache.values()]
 
     def reuse(self, url: str) -> None:
         """Takes data that was loaded for a file, whatever its headers say."""
-        if (held := self._cache.get(url)) and held.is_data:
+        if held := self._cache.get(url):
             held.expires = held.expires or trio.current_time() + FILE_SECONDS
+
+    def share(self, document: Response) -> None:
+        """Holds a document that was fetched, since a page may load each of its hits."""
+        is_page = "html" in document.content_type and not (document.file or document.is_partial)
+        if document.status == 200 and is_page and not document.redirected:
+            self._hold(document.url, _Held(document, trio.current_time() + FILE_SECONDS))
 
     def expire_data(self) -> None:
         """Has the page get its data anew, as it must where that holds a token."""
         for held in self._cache.values():
-            held.expires = 0 if held.is_data else held.expires
+            held.expires = held.expires if held.is_code else 0
 
     def _keep(self, request: Request, kind: str, response: Response) -> None:
         """Holds the answer to a GET, but never a search's own: that would hide a change."""
@@ -167,15 +174,17 @@ class PageNetwork:
             return
         stated = re.search(r"max-age=(\d{1,9})", response.headers.get("cache-control", ""))
         seconds = SCRIPT_SECONDS if is_code else int(stated[1]) if stated else 0
-        if is_data and (self.permits.permit is Permit.LOAD or not parameters):
-            seconds = max(seconds, FILE_SECONDS * _is_file(response))
-        if not (seconds or is_data):
-            return
-        if old := self._cache.pop(request.url, None):
+        if (self.permits.permit is Permit.LOAD or not parameters) and _is_file(response):
+            seconds = max(seconds, FILE_SECONDS if is_data else PAGE_SECONDS)
+        if seconds or is_data:
+            expires = trio.current_time() + seconds if seconds else 0
+            self._hold(request.url, _Held(response, expires, is_code))
+
+    def _hold(self, url: str, held: _Held) -> None:
+        if old := self._cache.pop(url, None):
             self._cached_bytes -= len(old.response.body)
-        expires = trio.current_time() + seconds if seconds else 0
-        self._cache[request.url] = _Held(response, expires, is_data)
-        self._cached_bytes += len(response.body)
+        self._cache[url] = held
+        self._cached_bytes += len(held.response.body)
         while self._cached_bytes > CACHE_BYTES:
             self._cached_bytes -= len(self._cache.popitem(last=False)[1].response.body)
 

@@ -42,12 +42,13 @@ class Api:
 
 @dataclass(frozen=True)
 class DataLayout:
-    """Where the documents are in the data that a page loads: in records, or one in each file."""
+    """Where the documents are in the data that a page loads: records, files or their names."""
 
     records: RecordLayout | None = None
     link: str | None = None  # the path of the value that ends a record's link
     base: str = ""  # the start of that link, or of each file's URL
-    extension: str = ""  # of the files
+    extension: str = ""  # the end of each file's URL
+    names: str | None = None  # the key, in an index, of the list of what stands between the two
     inline: bool = False  # the records are the documents
 
 

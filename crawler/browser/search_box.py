@@ -48,6 +48,11 @@ class SearchBox:
         """How many of the page's requests were not sent, since they might change something."""
         return self._network.permits.refusals
 
+    @property
+    def files(self) -> list[Response]:
+        """The data and scripts that the page has loaded so far."""
+        return self._network.loaded()
+
     @contextmanager
     def allowing(self, at_most: Permit) -> Iterator[None]:
         """Limits what every action but a load may send."""

@@ -196,7 +196,7 @@ class ScriptedSite:
             return None
         shown = [await read_hits(each.page, layout, each.word) for each in explored.found]
         hits = [hit for listing in shown for hit in listing.entries]
-        if not (hits and (data := await find_documents(network.loaded(), hits, layout.inline))):
+        if not (hits and (data := await find_documents(explored.files, hits, layout.inline))):
             return None
         missed = 0
         async with self.browser.working():
@@ -257,7 +257,10 @@ class ScriptedSite:
             return await self._tab.send(request)
         if not can_be_fetched(request.url) and not (self._api and self._api.call_for(request.url)):
             return await self._renderer.route(request.url)
-        response = self._as_loaded(request) or await (self._api or self._web).send(request, limit)
+        if (response := self._as_loaded(request)) is None:
+            response = await (self._api or self._web).send(request, limit)
+            if self._tab and self._tab.loads_hits:
+                self.browser.network.share(response)
         data = self._app and self._app.data
         is_listed = data and data.extension in MARKDOWN and is_document_file(data, request.url)
         if is_listed and response.status == 200 and "html" not in response.content_type:

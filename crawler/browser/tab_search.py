@@ -110,6 +110,7 @@ class TabSearch:
         self._results: OrderedDict[str, _Results] = OrderedDict()  # the latest last
         self._shown: str | None = None  # the query that the tab is known to show
         self._has_loaded = False
+        self.loads_hits = False  # the page was seen to
         self._routes, self._word = Routes(), app.word
         self._data = app.data and LoadedDocuments(app.data)
         self.scope = Scope()  # the source's, once that is open
@@ -228,6 +229,7 @@ class TabSearch:
         for link in hits:
             self._browser.network.reuse(link)
         calls = [call for call in self._box.calls if call.request.url not in hits]
+        self.loads_hits |= len(calls) < len(self._box.calls)
         check_calls(calls, page.url, text)
         if listing.verdict in BLOCK_PAGES:
             await self._box.check(page)
