@@ -4,6 +4,7 @@ A piece that is too short or has too many matches is split into those that are a
 unsent leaves are the candidates. Every entry that is still unseen matches at least one of them.
 """
 
+import unicodedata
 from array import array
 from collections import Counter
 from collections.abc import Iterator
@@ -73,6 +74,11 @@ class _LongerPieces:
         return (self.new + 1) / (self.shown + 2)
 
 
+def is_plain(text: str) -> bool:
+    """Whether it has only letters, their accents and digits."""
+    return all(unicodedata.category(letter)[0] in "LMN" for letter in text)
+
+
 class PieceTree:
     def __init__(self, column: SearchedColumn, answers: Answers) -> None:
         self._column, self._answers = column, answers
@@ -83,7 +89,7 @@ class PieceTree:
         self._weights: dict[int, float] = {}
         self._finished: set[str] = set()
         self._is_thorough = True
-        self._never_typed = set(NEVER_TYPED)
+        self._takes_words = False  # the site cuts a text into words, and matches them one by one
         self.candidates: dict[str, Signs] = {}
         self.owed = 0.0  # the unseen entries that totals show
         self.hiding: list[str] = []  # refused or failed pieces, most of whose matches are unseen
@@ -112,11 +118,18 @@ class PieceTree:
             if found := next((text for text in pieces if text in self.candidates), None):
                 yield found
 
-    def check_spaces(self, piece: Piece, results: Results) -> None:
-        """Stops typing spaces, where the site matches the words of a text one by one."""
-        is_loose = len(results.documents) > 2 * len(piece.documents) + 2
-        if is_loose and " " in piece.text and self._column.field.match is Matching.PART:
-            self._never_typed.add(" ")
+    def check_words(self, piece: Piece, results: Results) -> bool:
+        """Returns whether a piece with a space or a mark was not matched as it was typed.
+
+        The site then takes a text as words, and may drop some. So marks are typed no more.
+        """
+        if self._is_prefix or is_plain(piece.text) or not results.page:
+            return False
+        hits, known = len(results.documents), len(piece.documents)
+        is_dropped = known > 1 and not hits and results.ending is Ending.LAST
+        is_loose = is_dropped or hits > 2 * known + 2
+        self._takes_words |= is_loose
+        return is_loose
 
     def is_finished(self, piece: Piece) -> bool:
         """Whether all its matches are held."""
@@ -167,7 +180,7 @@ class PieceTree:
     def untyped_starts(self) -> list[Piece]:
         """Returns the marks that known entries begin with, and that cannot be searched for."""
         firsts = self._split(self.root).values() if self._is_prefix else ()
-        unusable = (e for e in firsts if not self._is_typed(e.text, "") or self.is_ignored(e))
+        unusable = (e for e in firsts if not self._is_typed(e.text, self.root) or self.is_ignored(e))
         return [piece for piece in unusable if piece.documents]
 
     def plain_pairs(self) -> list[str]:
@@ -232,12 +245,20 @@ class PieceTree:
         for letter, chance in chances.items():
             is_likely = self._is_thorough or letter in longer or chance > LIKELY_LETTER
             is_idle_space = letter == " " and branch.text[-1:] in ("", " ")
-            if is_likely and not is_idle_space and self._is_typed(letter, branch.text):
+            if is_likely and not is_idle_space and self._is_typed(letter, branch):
                 yield letter, chance
 
-    def _is_typed(self, letter: str, after: str) -> bool:
+    def _is_typed(self, letter: str, after: Piece) -> bool:
         """Whether the letter may be typed there. Many names begin with a quote."""
-        return letter not in self._never_typed or (letter == '"' and self._is_prefix and not after)
+        if self._takes_words and not is_plain(letter):  # but a second word splits an overflow
+            is_cut = self._answers.limit is not None and self._overflows(after)
+            return letter == " " and is_cut and self._column.field.match is Matching.WORD_START
+        return letter not in NEVER_TYPED or (letter == '"' and self._is_prefix and not after.text)
+
+    def _overflows(self, piece: Piece) -> bool:
+        results = piece.results
+        has_hits = results and (results.documents or results.ending is Ending.TOO_MANY)
+        return bool(has_hits if results else len(piece.documents) >= self._answers.room)
 
     def _outcomes(self, piece: Piece) -> tuple[int, int]:
         """Returns how many of the pieces that are a letter longer were answered, and were not."""
@@ -343,7 +364,8 @@ class PieceTree:
 
     def _needs_more_letters(self, text: str, known: int) -> bool:
         """Whether it is too short, is sure to overflow, or ends in a space, which sites drop."""
-        is_short = len(text) < self._column.field.shortest or text.endswith(" ")
+        last = text.rpartition(" ")[2] if self._takes_words else text
+        is_short = len(last) < self._column.field.shortest or text.endswith(" ")
         return is_short or known >= (self._answers.limit or known + 1)
 
     def _least(self, results: Results) -> int:

@@ -334,7 +334,8 @@ class Walk:
 
         def is_worth_more(results: Results) -> bool:
             self._take(list(results.documents))
-            if answers.overflows(results) and not self._column.is_sorted:
+            is_loose = self._tree.check_words(piece, results)
+            if (is_loose or answers.overflows(results)) and not self._column.is_sorted:
                 return results.new_on_last_page > self._stratum.batch_yield
             return answers.count(results) != len(piece.documents)
 
@@ -344,7 +345,7 @@ class Walk:
         results = piece.results = answers.results[query]
         self._take(list(results.documents))
         self._column.check_order(results.documents)
-        self._tree.check_spaces(piece, results)
+        self._tree.check_words(piece, results)
         self._queries += 1
         self._failures.count(is_unanswered(results))
         if is_unanswered(results):
