@@ -112,7 +112,7 @@ class TabSearch:
         self._has_loaded = False
         self.loads_hits = False  # the page was seen to
         self._routes, self._word = Routes(), app.word
-        self._data = app.data and LoadedDocuments(app.data)
+        self._data = LoadedDocuments(app.data) if app.data else None
         self.scope = Scope()  # the source's, once that is open
 
     async def send(self, request: Request) -> Response:

@@ -180,7 +180,9 @@ class PieceTree:
     def untyped_starts(self) -> list[Piece]:
         """Returns the marks that known entries begin with, and that cannot be searched for."""
         firsts = self._split(self.root).values() if self._is_prefix else ()
-        unusable = (e for e in firsts if not self._is_typed(e.text, self.root) or self.is_ignored(e))
+        unusable = (
+            e for e in firsts if not self._is_typed(e.text, self.root) or self.is_ignored(e)
+        )
         return [piece for piece in unusable if piece.documents]
 
     def plain_pairs(self) -> list[str]:
