@@ -9,7 +9,7 @@ from collections import Counter
 from statistics import mean
 
 from crawler.reading.documents import DocumentSelectors, read_document
-from crawler.reading.documents.main_text import main_text
+from crawler.reading.documents.main_text import main_lines
 from crawler.reading.html import parse_page
 from crawler.reading.menus import drop_menus
 
@@ -24,7 +24,7 @@ def main() -> None:
         sent = page["html"].encode("utf-8-sig"), "text/html", page["url"]
         parsed, started = parse_page(*sent), time.process_time()
         drop_menus(parsed)
-        main_text(parsed)
+        main_lines(parsed)
         text_alone += (between := time.process_time()) - started
         text = read_document(*sent, DocumentSelectors()).text
         whole += time.process_time() - between

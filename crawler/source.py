@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
+from functools import cached_property
 from typing import Any, Protocol
 
 from crawler.messages import Request, Response
@@ -143,6 +144,22 @@ class ResultPage:
 
 
 @dataclass(frozen=True)
+class LeftOut:
+    """What was left out of a page, since comparing pages showed it to be no document's own."""
+
+    text: str = ""
+    changing: int = 0  # of its characters, those that another fetch may show otherwise
+    lacks_usual_part: bool = False  # that the compared pages all had
+
+    def has(self, said: str) -> bool:
+        return "".join(said.split()) in self._letters
+
+    @cached_property
+    def _letters(self) -> str:
+        return "".join(self.text.split())
+
+
+@dataclass(frozen=True)
 class Document:
     """A fetched document. `text` is None for a type that we do not read."""
 
@@ -165,6 +182,7 @@ class Document:
     # earlier documents may have had too.
     parts_sought_at: float | None = None
     late_part_found_at: float = 0
+    left_out: LeftOut = field(default_factory=LeftOut)
     # The harvest fills in the rest.
     attachments: tuple[Attachment, ...] = ()
     attachments_changed: bool = False
@@ -198,6 +216,29 @@ class NoDocument(StrEnum):
     GONE = "gone"  # 404 or 410
 
 
+@dataclass(frozen=True)
+class PageSample:
+    """A document's first page, to compare with others."""
+
+    body: bytes
+    content_type: str
+    url: str
+    title: str = ""  # of its hit
+    keys: tuple[str, ...] = ()  # the addresses that lead to it, less their noise
+    again: bytes | None = None  # the body of a second fetch
+
+
+class PageComparer(Protocol):
+    """Learns the layout by which a source reads its documents' pages."""
+
+    @property
+    def compared_pages(self) -> int:
+        """The most that one comparison has had."""
+
+    async def compare_pages(self, samples: Sequence[PageSample], titles: Sequence[str]) -> bool:
+        """Returns whether pages are now read in a new way. `titles` are of any known documents."""
+
+
 class Source(Protocol):
     """All that a harvest knows of a source, once it is open."""
 
@@ -208,6 +249,10 @@ class Source(Protocol):
     @property
     def controls(self) -> Controls:
         """The ways in which a query can be narrowed, and whether pages can be skipped."""
+
+    @property
+    def comparer(self) -> PageComparer:
+        """What it learns is part of `saved()`."""
 
     @property
     def page_size(self) -> int:

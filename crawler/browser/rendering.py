@@ -6,7 +6,7 @@ from dataclasses import replace
 from crawler.browser.network import check_calls
 from crawler.browser.session import Browser
 from crawler.browser.tab import Tab
-from crawler.browser.texts import awaits_scripts, main_words
+from crawler.browser.texts import awaits_scripts, guessed_text, main_words
 from crawler.errors import Trouble
 from crawler.messages import Response
 from crawler.reading.terms import split_words
@@ -31,6 +31,9 @@ class Renderer:
         if not has_scripts(response):
             return None
         is_shell = await parsed(response, awaits_scripts, response, text)
+        if is_shell or self._has_helped:  # the rendered page is read so too, and must be compared
+            text = await parsed(response, guessed_text, response)
+            is_shell = await parsed(response, awaits_scripts, response, text)
         if not (is_shell or self._has_helped):
             return None
         if lack := self._browser.lack:

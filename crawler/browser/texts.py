@@ -26,9 +26,13 @@ def lines_in(response: Response, words: frozenset[str]) -> list[str]:
     return [line.text for line in page.lines if not words.isdisjoint(split_words(line.text))]
 
 
+def guessed_text(page: Response) -> str:
+    """Returns its text as one page alone shows it, with what a layout would leave out."""
+    return read_document(page.body, page.content_type, page.url, DocumentSelectors()).text or ""
+
+
 def main_words(page: Response) -> list[str]:
-    read = read_document(page.body, page.content_type, page.url, DocumentSelectors())
-    return split_words(read.text or "")
+    return split_words(guessed_text(page))
 
 
 def awaits_scripts(response: Response, text: str) -> bool:

@@ -12,7 +12,8 @@ from crawler.harvest.attachments import FileFetcher
 from crawler.harvest.health.fetching import DocumentHealth
 from crawler.harvest.health.pages import FetchedPage, Judged
 from crawler.harvest.late_parts import LateParts
-from crawler.harvest.saving import DocumentSaver, less_site_lines
+from crawler.harvest.layouts.keeper import LayoutKeeper
+from crawler.harvest.saving import DocumentSaver
 from crawler.harvest.scans import ScanQueue
 from crawler.harvest.state.crawl import Crawl
 from crawler.harvest.state.fetch import Fetch
@@ -39,7 +40,7 @@ class FetchQueue:
         self._health = DocumentHealth(crawl, saver.stubs)
         self._scans = ScanQueue(crawl, gate, nursery)
         self._files = FileFetcher(crawl, self._scans.read_now)
-        self._late = LateParts(crawl)
+        self._late, self._layout = LateParts(crawl), LayoutKeeper(crawl)
         crawl.tracker.reporters.append(self._late.omissions)
         self._revisited: set[int] = set()  # for parts that they may lack
         self._pages_coming = 0
@@ -66,6 +67,7 @@ class FetchQueue:
         documents.unopened_archives = await crawl.read(history.with_unopened_archives)
         if started := crawl.progress.round_started_at:
             documents.checked_files = await crawl.read(history.with_files_checked, started)
+        await self._layout.load()
         rows = await crawl.read(history.unfetched)
         crawl.take_links()  # they are among the rows
         for row in rows:
@@ -84,12 +86,27 @@ class FetchQueue:
         self._queue += self._crawl.take_links()
         while self._later and self._later[0][0] <= trio.current_time():
             self.add(self._later.popleft()[1])
-        self._start_more()
-        while self._running and self.backlog > backlog:
+        are_few = not self._running and self.backlog <= min(backlog, AT_ONCE - 1)
+        if not (are_few and self._layout.awaits_revisits and all(f.stored for f in self._queue)):
+            self._start_more()  # the first revisits go together, so that they can be compared
+        while self._running and (self.backlog > backlog or self._layout.has_new_stale):
             with self._gate.waiting():
                 await self._progressed.wait()
         if self._gate.closed:
             raise Halted
+        if self._layout.has_new_stale:
+            await self._layout.correct_stored(self._unsettled())
+
+    async def settle_layout(self) -> None:
+        """Leaves the stored documents as the latest layout reads them. It sends nothing."""
+        while self._running:
+            await self._progressed.wait()
+        await self._layout.finish(self._unsettled())
+
+    def _unsettled(self) -> set[int]:
+        """Returns the documents that are going to be revised from rows that were read earlier."""
+        rewritten = (stored.number for stored, _ in self._saver.unsettled.rewritten)
+        return {*self._saver.stubs.waiting, *self._crawl.documents.awaiting_ocr, *rewritten}
 
     async def finish(self, retry: bool) -> bool:
         """Leaves nothing undecided. Returns whether there was anything to do."""
@@ -179,7 +196,7 @@ class FetchQueue:
         if fetch.stored is None and crawl.documents.state_of(fetch.number) is DocumentState.GONE:
             fetch = Fetch.of(await crawl.stored(fetch.number))
         held = fetch.stored if fetch.stored and fetch.stored.state != DocumentState.GONE else None
-        sent = trio.current_time()
+        sent, revision = trio.current_time(), self._layout.revision
         try:
             found = await self._fetch_page(fetch, held)
         except Trouble as trouble:
@@ -196,7 +213,7 @@ class FetchQueue:
             cause = f"{fetch.url[:200]} now gives no text, so its stored text is kept"
             await self._fail(fetch, Trouble(cause, found.response), False)
         elif isinstance(found, Document):
-            found = await self._files.complete(fetch, await self._less_repeats(fetch, found))
+            found = await self._files.complete(fetch, await self._compared(fetch, found, revision))
             await self._act_on(await self._health.judge(FetchedPage(fetch, found, sent)))
         elif self._is_only_listed(fetch):
             self._saver.mark_dead(fetch.number)
@@ -229,17 +246,20 @@ class FetchQueue:
             self._page_came.set()
             self._page_came = trio.Event()
 
-    async def _less_repeats(self, fetch: Fetch, page: Document) -> Document:
+    async def _compared(self, fetch: Fetch, page: Document, revision: int) -> Document:
         """The first pages wait for each other, since only together do they show what repeats."""
         crawl, links = self._crawl, fetch.links_with(page)
-        crawl.repeats.notice(fetch.number, page, (crawl.source.key_of_link(n.url) for n in links))
-        if not crawl.repeats.has_seen_enough:
-            with trio.move_on_after(COMPARING_SECONDS):
-                while self._pages_coming and not crawl.repeats.has_seen_enough:
-                    if not links and crawl.rules.site_lines is not None:
-                        break
-                    await self._page_came.wait()
-        return less_site_lines(crawl, page)
+        crawl.repeats.notice(fetch.number, (crawl.source.key_of_link(n.url) for n in links))
+        differs, until = self._layout.notice(fetch, page), trio.current_time() + COMPARING_SECONDS
+        while self._pages_coming and trio.current_time() < until:
+            if not (
+                self._layout.awaits_pages(page, differs)
+                or (links and not crawl.repeats.has_seen_enough)
+            ):
+                break
+            with trio.move_on_at(until):
+                await self._page_came.wait()
+        return await self._layout.settled(fetch, page, revision)
 
     async def _act_on(self, verdicts: list[Judged]) -> None:
         for page in (judged.page for judged in verdicts if not judged.fault):

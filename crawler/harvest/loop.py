@@ -17,7 +17,7 @@ from crawler.query import Ending, Query
 from crawler.store import history
 from crawler.store.schema import DocumentState
 from crawler.strategy.interfaces import NoRequest, PageRequest
-from crawler.web.gate import Gate
+from crawler.web.gate import Gate, Halted
 
 FETCH_BACKLOG = 16  # how far searching may run ahead of fetching: twice the fetches in flight
 FIRST_DOCUMENTS = 50  # until so many are held, every term counts, and it does not run ahead at all
@@ -37,6 +37,7 @@ class Loop:
         self._queries = QueryRunner(crawl, intake, health)
         self._fetches = FetchQueue(crawl, self._saver, gate, nursery)
         self._revisits = Revisits(crawl, self._queries, health, self._fetches, self._saver)
+        self._gate = gate
         self._retried: set[tuple[Query, int]] = set()
         crawl.tracker.reporters += [
             intake.fields.omissions,
@@ -53,7 +54,12 @@ class Loop:
         await self._fetches.load()
         await self._intake.take_opening_pages()
         await self._crawl.commit()
-        return await self.finish_round(may_revisit)
+        try:
+            return await self.finish_round(may_revisit)
+        except Halted:
+            if self._gate.spent:
+                await self._fetches.settle_layout()
+            raise
 
     async def finish_round(self, may_revisit: bool = True) -> Stop:
         why = await self._search_until_stop()
@@ -71,6 +77,7 @@ class Loop:
             await self._fetches.finish(retry=False)  # their files
         self._intake.stubs.settle()
         self._saver.fields.accept_edits()
+        await self._fetches.settle_layout()
         await self._revisits.count_unconfirmed()
         if isinstance(why, Limit) and why.ends_refresh:
             before = await self._crawl.read(history.stop_of_round, self._crawl.sessions.round - 1)

@@ -7,10 +7,12 @@ import sqlalchemy as sa
 
 from crawler.errors import CrawlerError, SettingsError, Trouble
 from crawler.harvest.client import connect
+from crawler.harvest.layouts.keeper import learn_from_stored
+from crawler.harvest.layouts.samples import FIRST
 from crawler.harvest.locking import holding_locks, try_claim
 from crawler.harvest.old_markers import as_harvested
 from crawler.harvest.reread_files import FileRereader
-from crawler.harvest.saving import has_more, less_site_lines
+from crawler.harvest.saving import has_more
 from crawler.harvest.scans import ScanQueue
 from crawler.harvest.state.crawl import Crawl
 from crawler.harvest.state.fetch import Fetch, needs_fetch
@@ -80,8 +82,13 @@ async def reparse(database: Database, target: Target, dry_run: bool) -> Reparsed
             raise CrawlerError(f"{name} is being harvested. Pause or end that, and try again")
         source = await open_source(settings, web, layout["learned"])
         crawl = await store.read(recall, await BatchWriter.open(store, claim, gate), source)
+        if crawl.has_new_settings or source.comparer.compared_pages < FIRST:
+            await learn_from_stored(crawl)
         if not dry_run:
             await store.write(_keep_settings, source_id, target.listing())
+            await store.write(
+                sources.update, source_id, {"layout": layout | {"learned": source.saved()}}
+            )
         return await _Rereading(crawl, dry_run).run()
 
 
@@ -188,20 +195,26 @@ class _Rereading:
 
     async def _document(self, stored: AnyRow, earlier: list[AnyRow]) -> Document:
         crawl = self._crawl
-        first, *later = await crawl.read_committed(_present_responses, stored.number)
+        first, *later = await self._responses(stored, ResponseKind.DOCUMENT)
         page = await crawl.source.read_document(first, self._documents.known_title(stored), later)
-        page = less_site_lines(crawl, replace(page, key=stored.key, url=stored.url))
+        page = replace(page, key=stored.key, url=stored.url)
         if (stored.error or "").startswith(
             PART_FAILED
         ) and crawl.settings.document.follow is not False:
             page = replace(page, missing_part=stored.error.removeprefix(PART_FAILED))
         return await self._files.complete(Fetch.of(stored), page, earlier)
 
+    async def _responses(self, stored: AnyRow, kind: str) -> list[Response]:
+        sent = await self._crawl.read_committed(responses.present_responses, stored.number, kind)
+        if not sent:
+            raise Trouble("its response is not stored as it was read")
+        return sent
+
     async def _hit(self, stored: AnyRow, sha256: str) -> Hit:
         crawl = self._crawl
         if sha256 != self._sha256:
             self._sha256, self._hits = sha256, {}
-            self._page, *_ = await crawl.read_committed(_present_responses, stored.number)
+            self._page, *_ = await self._responses(stored, ResponseKind.RESULTS)
             for key, hit in await crawl.source.read_hits(self._page):
                 self._hits.setdefault(self._documents.number_of(key), []).append(hit)
         if len(hits := self._hits.get(stored.number, [])) != 1:
@@ -222,11 +235,3 @@ def _snippet_among(earlier: list[AnyRow], stored: AnyRow, found: Document | Hit)
         if is_part and (version.text, [f.text for f in files_in(version)]) == (found.text, files):
             return version
     return None
-
-
-def _present_responses(connection: sa.Connection, source_id: int, number: int) -> list[Response]:
-    rows = responses.present_rows(connection, source_id, number)
-    sent = [responses.response_of(connection, row) for row in rows]
-    if any(response.is_withheld for response in sent):
-        raise Trouble("its response is not stored as it was read")
-    return sent

@@ -10,6 +10,7 @@ from crawler.harvest.attachments import held_files, with_attachments
 from crawler.harvest.health.fields import FilledFields
 from crawler.harvest.health.stubs import MUCH_SHORTER, Stubs
 from crawler.harvest.keys.tokens import TITLE_AND_SNIPPET
+from crawler.harvest.layouts.corrections import less_left_out
 from crawler.harvest.likeness import resembles, words_of
 from crawler.harvest.state.crawl import Crawl
 from crawler.harvest.state.fetch import Fetch
@@ -172,7 +173,7 @@ class DocumentSaver:
         chosen = self._crawl.settings.document
         is_reread = stored.read_under != self._crawl.originals.read_under
         is_chosen = is_reread and (chosen.text, chosen.drop, chosen.attachments) != (None,) * 3
-        before = self._crawl.rules.own_text(stored.text) or ""
+        before = stored.text or ""
         size = len(before) + (stored.file_characters or 0)
         if not is_chosen and len(document.whole_text) < MUCH_SHORTER * size:
             return False
@@ -208,8 +209,8 @@ class DocumentSaver:
         in_files = sum(len(file.text or "") for file in document.attachments)
         if in_files and stored.file_characters and in_files != stored.file_characters:
             return False  # like covers of different files
-        own_text = self._crawl.rules.own_text
-        return says_the_same(own_text(stored.text) or "", own_text(document.text) or "")
+        text = document.text or ""
+        return says_the_same(less_left_out(stored.text or "", text, document.left_out), text)
 
 
 def has_more(crawl: Crawl, snippet: AnyRow, document: Document) -> bool:
@@ -217,11 +218,3 @@ def has_more(crawl: Crawl, snippet: AnyRow, document: Document) -> bool:
     margin = MORE_TEXT if snippet.number in crawl.documents.lacks[Lack.TEASER] else 1
     size = len(snippet.text or "") + (snippet.file_characters or 0)
     return len(document.whole_text) - len(document.attachments) > margin * size
-
-
-def less_site_lines(crawl: Crawl, page: Document) -> Document:
-    settings = crawl.settings.document
-    if page.media_type not in WEB_PAGES or settings.text:
-        return page
-    text = crawl.rules.own_text(page.text)
-    return page if text == page.text else replace(page, text=text)

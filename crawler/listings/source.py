@@ -29,6 +29,7 @@ class ListingSource:
     ) -> None:
         self._settings, self._search, self.listing = settings, search, listing
         web = search.web if listing.kind is ListingKind.LOADED else web
+        self.comparer = search.comparer
         self._files = ListingFiles(listing, search.profile, web)
         self._reader = ListingReader(listing, self._files)
         chosen, self._links = settings.results, None

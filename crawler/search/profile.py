@@ -8,6 +8,7 @@ from pydantic import TypeAdapter
 from crawler.omissions import Effect, Omission
 from crawler.query import Register
 from crawler.reading.data import Format
+from crawler.reading.documents.layouts.layout import FIRST_GUESS, DocumentLayout
 from crawler.reading.lists import ListLayout
 from crawler.reading.record_pages import RecordPage
 from crawler.reading.records import RecordLayout
@@ -141,7 +142,7 @@ class SiteProfile:
     paging: PagingRules = field(default_factory=PagingRules)
     identity: UrlKeyRules = field(default_factory=UrlKeyRules)
     false_canonicals: list[str] = field(default_factory=list)
-    stock_titles: dict[str, int] = field(default_factory=dict)  # and where the true one stands
+    document_layout: DocumentLayout = FIRST_GUESS
     language: str | None = None
     site_words: tuple[str, ...] = ()
     language_words: tuple[str, ...] = ()
@@ -167,8 +168,8 @@ class SiteProfile:
     def note_false_canonical(self, url: str) -> None:
         self.false_canonicals.append(self.identity.key(url))
 
-    def note_stock_title(self, title: str, place: int) -> None:
-        self.stock_titles[title] = place
+    def note_document_layout(self, layout: DocumentLayout) -> None:
+        self.document_layout = layout
 
     def ignore_parameter(self, name: str) -> None:
         """In keys only. Links keep it, since it has not been seen to be needless."""

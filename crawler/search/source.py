@@ -101,6 +101,7 @@ class SearchSource:
         self._pager = Pager(profile, settings)
         self._unlinked = UnlinkedRows(profile.scope)
         self._reader = DocumentReader(profile, settings.document, account)
+        self.comparer = self._reader
         self._fetcher = DocumentFetcher(profile, settings.document, web, account, self._reader)
         self.opening_pages = list(map(self._opening_page, sent))
         self._overflow_words: dict[str, bool] = {}  # whether each proved to mean an overflow

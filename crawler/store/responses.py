@@ -128,6 +128,15 @@ def present_rows(connection: sa.Connection, source_id: int, number: int) -> Sequ
     return found[firsts[-1] :] if firsts else ()
 
 
+def present_responses(
+    connection: sa.Connection, source_id: int, number: int, kind: str
+) -> list[Response]:
+    """Returns those of `present_rows`, or none if one is withheld or they are of another kind."""
+    rows = present_rows(connection, source_id, number)
+    sent = [response_of(connection, row) for row in rows if rows[0].kind == kind]
+    return [] if any(response.is_withheld for response in sent) else sent
+
+
 def present_hashes(connection: sa.Connection, source_id: int) -> dict[int, tuple[str, str]]:
     """Returns the kind and hash of the response that each document was last read from."""
     rows = sa.select(*responses.c["document_number", "kind", "sha256"]).order_by(responses.c.id)

@@ -96,7 +96,9 @@ class DocumentHealth:
                     if not isinstance(found, Document):
                         continue
                     before = words_of(row.text, row.title)
-                    may_be_edited = row.number in self._stubs.waiting and found.title == row.title
+                    is_waiting = row.number in self._stubs.waiting
+                    is_waiting |= self._judge.waits_with_own_body(row.number)
+                    may_be_edited = is_waiting and found.title == row.title
                     if may_be_edited or not before or resembles(before, words_of(found.text or "")):
                         return
             if known or (self._failures >= FAILURES_WITH_NOTHING_HELD and not crawl.documents.held):

@@ -85,6 +85,11 @@ class PageJudge:
             self._end_suspicion()
         return self._compare_bodies(page, now)
 
+    def waits_with_own_body(self, number: int) -> bool:
+        """Returns whether this document's page is undecided, and like no other's."""
+        its = (each for each in self._waiting if each.page.fetch.number == number)
+        return any(self._unmatched[each.digest] == 1 for each in its)
+
     def release(self) -> list[Judged]:
         """Passes the waiting pages, for when no later one will come."""
         waiting, self._waiting = self._waiting, []

@@ -118,11 +118,7 @@ class Stubs:
         optional = {f".{name}" for name in self._crawl.settings.optional_fields}
         for name in set(changes_between(stored, found, rules.varying)) - optional:
             old, new = before.get(name, ""), after.get(name, "")
-            if name == TEXT:
-                loss = _loss_of_text(name, old := rules.own_text(old) or "", new)
-            else:
-                loss = _loss(name, old, new)
-            if loss:
+            if loss := _loss_of_text(name, old, new) if name == TEXT else _loss(name, old, new):
                 is_emptied_field = loss.way is Way.EMPTY and name != TEXT
                 yield _Lost(loss, stored.number if is_emptied_field else hash(_less(old, new)))
 

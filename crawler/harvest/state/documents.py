@@ -22,7 +22,6 @@ from crawler.harvest.state.records import (
 from crawler.harvest.state.terms import TermFrequencies
 from crawler.harvest.state.writer import BatchWriter
 from crawler.messages import Response
-from crawler.reading.file_types import WEB_PAGES
 from crawler.source import Content, Document, FileState, Hit
 from crawler.store.batch import CHANGE, Row
 from crawler.store.forgetting import EMPTIED
@@ -314,11 +313,7 @@ class DocumentIndex:
         self.clear_vanished(number)
         latest = Version(row["title"], row["text"], row["fields"])
         is_page = found is not None and found.content is Content.LINKED
-        text = self._rules.own_text(stored.text) if stored.media_type in WEB_PAGES else stored.text
-        before = Version(
-            stored.title, stored.text if stored.text == latest.text else text, stored.fields
-        )
-        edits = changes_between(before, latest, None if is_page else self._rules.varying)
+        edits = changes_between(stored, latest, None if is_page else self._rules.varying)
         edits += ["attachments"] * bool(found and found.attachments_changed)
         if stored.state == state and not edits:
             self._keep_hash(number, change, latest)
@@ -341,6 +336,20 @@ class DocumentIndex:
             if isinstance(found, Hit):
                 return self.revise_record(stored, found, sent, snippet)
             return self.revise(stored, found, snippet)
+
+    def correct(
+        self, stored: AnyRow, found: Version, files: Iterable[str], is_new_version: bool
+    ) -> None:
+        """Replaces a reading with a better one. Its state and its dates stay as they are."""
+        if is_new_version:
+            self._writer.batch.replaced.append(stored.number)
+        change = self._change(stored.number)
+        dates: Row = {name: change[name] for name in ("changed_at", "checked_at") if name in change}
+        change.update(title=found.title, text=found.text, fields=found.fields)
+        self._terms.count(DocumentTerms.unpack(stored.terms), -1)
+        self._write_text(stored.number, change, "\n".join([found.text or "", *files]))
+        del change["changed_at"], change["checked_at"]
+        change.update(dates)
 
     @contextmanager
     def _as_no_news(self, stored: AnyRow) -> Iterator[None]:

@@ -14,13 +14,12 @@ from typing import Any
 from zlib import crc32
 
 from crawler.harvest.state.records import Record, field_values, may_depend_on_query
-from crawler.harvest.state.repeats import SENTENCE_WORDS
 from crawler.reading.stable_text import is_counter, stable_text
 from crawler.reading.terms import split_words
 
 Hashes = dict[str, Any]  # JSON, whose keys are part of the database's format
 
-PHRASE_WORDS = 3
+PHRASE_WORDS, SENTENCE_WORDS = 3, 5
 SAMPLED = 32  # phrases, which give a share to within about 0.08
 LIKENESS = 0.7  # an edit of one word in ten leaves so many of the phrases
 LEAST_PHRASES = 10  # a shorter text may be a formula that other documents use too

@@ -1,7 +1,7 @@
 """The values of a record by name, and what the harvest has learned about such values."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import InitVar, dataclass, field
 from itertools import chain
 from typing import Any, Protocol
 
@@ -40,17 +40,14 @@ class RecordRules:
     links_have_more: bool | None = None
     always_filled: dict[str, list[str]] = field(default_factory=dict)  # in "hits" and in "pages"
     readers: int = 2  # the version of them that gave those names
-    site_lines: list[str] | None = None  # that every page repeats; None until enough were compared
+    has_stale_readings: bool = False  # some pages were stored under an earlier layout
+    site_lines: InitVar[object] = None  # of format 2; the layout of documents has replaced them
     site_files: list[str] = field(default_factory=list)  # that belong to no one document
     late_part_found_at: float = 0  # as the source last said
     parts_since: str | None = None  # pages that were last checked before then may lack a part
 
     def own_text(self, text: str | None) -> str | None:
-        """Less the site's lines, unless it has no others."""
-        if not (text and self.site_lines):
-            return text
-        repeated = set(self.site_lines)
-        return "\n".join(line for line in text.split("\n") if line not in repeated) or text
+        return text
 
 
 @dataclass(frozen=True)

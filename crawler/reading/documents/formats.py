@@ -8,6 +8,7 @@ from w3lib.encoding import html_to_unicode
 
 from crawler.errors import Refused
 from crawler.messages import PAGE_BYTES
+from crawler.reading.documents.layouts.layout import FIRST_GUESS, DocumentLayout
 from crawler.reading.documents.values import MAX_TITLE, DocumentSelectors, DocumentText, storable
 from crawler.reading.documents.web_page import read_web_page
 from crawler.reading.file_types import FILES, WEB_PAGES, is_text, media_type_of
@@ -26,12 +27,13 @@ def read_document(
     selectors: DocumentSelectors,
     path: str | None = None,
     wanted: WantedLinks | None = None,
+    layout: DocumentLayout = FIRST_GUESS,
 ) -> DocumentText:
     """`path` names the file that holds a large body, of which `body` is then only the start."""
     media_type = media_type_of(body, content_type)
     if media_type in WEB_PAGES:
         page = parse_page(body, content_type, url)
-        document = read_web_page(page, media_type, selectors, wanted)
+        document = read_web_page(page, media_type, selectors, wanted, layout)
     elif media_type in FILES:
         from crawler.reading.documents.files import read_file  # slow to import, and seldom needed
 

@@ -5,6 +5,7 @@ kept is only noise. So an element goes only on good evidence, and never for bein
 """
 
 import re
+from collections.abc import Set
 from functools import cache, lru_cache
 from itertools import groupby
 
@@ -38,15 +39,21 @@ _PROSE = 200  # characters outside links: too many for a control
 _MENU_LINES = 12  # lines of links in a row: too many for a record's authors or subjects
 
 
-def main_text(page: Page) -> str:
+def main_lines(
+    page: Page, left_out: Set[int] = frozenset(), place: str | None = None
+) -> list[Line]:
+    """Returns the page's own lines.
+
+    A layout knows the `mem_id` of elements that have none, and the CSS of the `place` that does.
+    """
     root = _marked_content(page)
-    lines = _content_lines(root, marked=True) if root else []
+    lines = _content_lines(root, left_out, marked=True) if root else []
     dwarfing = 5 * max(_size(lines), _PROSE)  # a mark may be on a teaser, or on nothing
     if not lines or _most_text(page.body) > dwarfing:
-        everything = _less_menus(_content_lines(page.body, marked=False))
+        everything = _less_menus(page, _content_lines(page.body, left_out, marked=False), place)
         if not lines or _size(everything) > dwarfing:
             lines = everything
-    return "\n".join(line.text for line in article_lines(page, lines) or page.lines)
+    return article_lines(page, lines) or page.lines
 
 
 def _most_text(root: LexborNode) -> int:
@@ -61,12 +68,14 @@ def _marked_content(page: Page) -> LexborNode | None:
     return None
 
 
-def _content_lines(root: LexborNode, marked: bool) -> list[Line]:
+def _content_lines(root: LexborNode, left_out: Set[int], marked: bool) -> list[Line]:
     articles = root.css('article, main, [itemprop="articleBody"]')[:1]
     wrappers = {node.mem_id for article in articles for node in (article, *ancestors(article))}
     most = cache(lambda: _unlinked_length(root) / 2)
 
     def is_boilerplate(node: LexborNode) -> bool:
+        if node.mem_id in left_out:
+            return True
         tag = node.tag
         if tag in ("nav", "button", "search"):
             return node.mem_id not in wrappers
@@ -85,16 +94,38 @@ def _content_lines(root: LexborNode, marked: bool) -> list[Line]:
     return list(text_lines(root, is_boilerplate))
 
 
-def _less_menus(lines: list[Line]) -> list[Line]:
-    """Where no markup says what a menu is, it is links at either end, or a long run of them."""
+def _less_menus(page: Page, lines: list[Line], place: str | None) -> list[Line]:
+    """Where no markup says what a menu is, it is links at either end, or a long run of them.
+
+    Links in the text's own element are none, since that element's menus have been learned.
+    """
     runs = [list(run) for _, run in groupby(lines, key=lambda line: line.is_links)]
     kept: list[Line] = []
-    for place, run in enumerate(runs):
-        if run[0].is_links and (place in (0, len(runs) - 1) or len(run) >= _MENU_LINES):
-            kept += (line for line in run if any(n.tag == "h1" for n in ancestors(line.start, 3)))
-        else:
+    for at, run in enumerate(runs):
+        is_menu = run[0].is_links and (at in (0, len(runs) - 1) or len(run) >= _MENU_LINES)
+        if not is_menu or (place == "body" and at):
             kept += run
+        else:
+            own = _element_in(place, page, max(lines, key=lambda n: len(n.text) * (not n.is_links)))
+            kept += (
+                line
+                for line in run
+                if any(
+                    n.tag == "h1" or n.mem_id == own
+                    for n in ancestors(line.start, 40 if own else 3)
+                )
+            )
     return kept
+
+
+def _element_in(place: str | None, page: Page, line: Line) -> int | None:
+    """Returns the `mem_id` of the element in that place which holds the line."""
+    there = {node.mem_id for node in page.tree.css(place)} if place else set()
+    return (
+        next((n.mem_id for n in ancestors(line.start) if n.mem_id in there), None)
+        if there
+        else None
+    )
 
 
 def _named_as(node: LexborNode) -> tuple[bool, bool]:

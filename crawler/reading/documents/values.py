@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from crawler.reading.listing import Verdict
-from crawler.source import AWAITS_OCR, FileLink, PartLink
+from crawler.source import AWAITS_OCR, FileLink, LeftOut, PartLink
 
 MAX_TITLE = 1000
 MOST_SCANNED_PAGES = 500  # of one file: about half an hour of OCR, which a kill would lose
@@ -41,6 +41,7 @@ class DocumentText:
     asks_to_sign_in: bool = False
     asks_to_accept_terms: bool = False
     unmatched: tuple[str, ...] = ()  # the selectors that found nothing
+    left_out: LeftOut = field(default_factory=LeftOut)
 
     @property
     def obstacle(self) -> Verdict | None:

@@ -8,8 +8,8 @@ from urllib.parse import urlsplit
 from crawler.errors import Refused, Trouble
 from crawler.messages import Response
 from crawler.reading.documents import DocumentSelectors, DocumentText, read_document
+from crawler.reading.documents.layouts.learning import learn_layout
 from crawler.reading.documents.titles import is_title
-from crawler.reading.documents.values import MAX_TITLE
 from crawler.reading.file_types import (
     ARCHIVE_BYTES,
     BINARY_TEXTS,
@@ -33,15 +33,13 @@ from crawler.search.error_messages import block_message
 from crawler.search.fetching.joining import joined
 from crawler.search.profile import SiteProfile
 from crawler.settings.site import DocumentSettings
-from crawler.source import Document, Hit
+from crawler.source import Document, Hit, PageSample
 
 log = logging.getLogger(__name__)
 
 PAGES_THAT_SHOW_A_WRONG_SELECTOR = 5
 REMEMBERED = 50
-FIRST_LINES = 5
 LONGEST_LINE = 200  # characters of a first line that serves as a title
-HEADING = -1  # a place, beside the numbers of those lines
 TOO_LARGE = f"it is an archive of more than the limit of {ARCHIVE_BYTES >> 20} MB"
 OPENING = 5000  # characters of a text, in which its own title would stand
 
@@ -66,7 +64,25 @@ class DocumentReader:
         parts = (response.body, response.content_type, response.url)
         path = DescriptorPath.of(response.file.fileno()) if response.file else None
         await _withhold_if_it_inflates_to_a_secret(response, path)
-        return await parsed(response, read_document, *parts, self._selectors, path, wanted)
+        return await parsed(
+            response,
+            read_document,
+            *parts,
+            self._selectors,
+            path,
+            wanted,
+            self._profile.document_layout,
+        )
+
+    @property
+    def compared_pages(self) -> int:
+        return self._profile.document_layout.pages
+
+    async def compare_pages(self, samples: Sequence[PageSample], titles: Sequence[str]) -> bool:
+        earlier = self._profile.document_layout
+        layout, is_new = await sandboxed(learn_layout, samples, self._selectors, earlier, titles)
+        self._profile.note_document_layout(layout)
+        return is_new
 
     def check(self, url: str, response: Response, read: DocumentText) -> None:
         """Raises Trouble if the answer is not the document that `url` asked for."""
@@ -109,6 +125,7 @@ class DocumentReader:
             is_scan=read.is_scan,
             unread=read.unread,
             links=read.links,
+            left_out=read.left_out,
         )
         return joined(first, later)
 
@@ -125,37 +142,29 @@ class DocumentReader:
 
 
 class TitleChooser:
-    """Many sites title every page with their own name, or head it "Full record"."""
+    """Chooses between the title that a page or a file gives itself, and that of its hit."""
 
     def __init__(self, profile: SiteProfile, pinned: bool) -> None:
         self._profile, self._pinned = profile, pinned
         self._of_hits: deque[tuple[str, str]] = deque(maxlen=REMEMBERED)  # with their keys
-        self._overruled: deque[tuple[tuple[str, int], str]] = deque(maxlen=REMEMBERED)
 
     def notice(self, hits: Iterable[Hit]) -> None:
         self._of_hits += ((hit.title, hit.key) for hit in hits)
 
     def choose(self, read: DocumentText, known: str) -> str:
         """`known` is the hit's title, or the one that is stored."""
-        layout, stock = self._profile.list_layout, self._profile.stock_titles
+        layout, rules = self._profile.list_layout, self._profile.document_layout.title
         if self._pinned and read.media_type in WEB_PAGES:
             return read.title
         if layout and layout.inline and layout.title:  # the page only adds text to its row
             return known
-        lines = (read.text or "").split("\n", FIRST_LINES)[:FIRST_LINES]
         if read.media_type not in WEB_PAGES:
-            return self._of_file(read, known, lines[0])
-        if not is_title(read.title) and is_title(known) and not self._is_label(known):
-            return known
-        places = dict(enumerate(lines)) | ({HEADING: read.heading} if read.heading else {})
-        if (place := stock.get(read.title)) is not None and place in places:
-            # A line's place can shift, so it is used only where the known title is no longer there.
-            return known if place != HEADING and known in lines else places[place][:MAX_TITLE]
-        if not self._names_it_better(known, read):
+            return self._of_file(read, known, (read.text or "").partition("\n")[0])
+        if (rules.is_only_in_hit or not is_title(read.title)) and is_title(known):
+            return known if not self._is_label(known) else read.title
+        if rules.css and read.title == read.heading:  # it is from the learned place
             return read.title
-        if read.title and known in places.values():
-            self._learn(read.title, known, min(at for at, line in places.items() if line == known))
-        return known
+        return known if self._names_it_better(known, read) else read.title
 
     def _of_file(self, read: DocumentText, known: str, first_line: str) -> str:
         """What a file calls itself is often left from a template, unless its text says so too."""
@@ -170,19 +179,11 @@ class TitleChooser:
         """As often, every hit is labelled "Details"."""
         return len({key for title, key in self._of_hits if title == known}) > 1
 
-    def _learn(self, title: str, true_title: str, place: int) -> None:
-        """From two documents that share a title, and have their own in the same place."""
-        stock = self._profile.stock_titles
-        earlier = dict(self._overruled).get((title, place), true_title)
-        if earlier != true_title and len(stock) < REMEMBERED:
-            self._profile.note_stock_title(title, place)
-        self._overruled.append(((title, place), true_title))
-
     def _names_it_better(self, known: str, read: DocumentText) -> bool:
         if self._is_label(known):
             return False
-        is_shown = known in (read.heading, (read.text or "").partition("\n")[0])
-        if known and is_shown and known not in read.title:
+        shown = read.heading, (read.text or "").partition("\n")[0]
+        if known and known in shown and (known not in read.title or read.title not in shown):
             return True
         named = set(split_words(known))
         return (
