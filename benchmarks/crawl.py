@@ -39,7 +39,8 @@ def settings_for(
 def stop_of(strategy: Strategy, why: NoRequest) -> Stop | None:
     """Returns the ending, for a source whose documents can all be fetched."""
     estimate = strategy.estimate()
-    return conclude(Evidence(estimate, estimate.seen), strategy.target, why).stop
+    evidence = Evidence(estimate, estimate.seen, round_finds=estimate.new and estimate.new.found)
+    return conclude(evidence, strategy.target, why).stop
 
 
 class Crawl:

@@ -1,12 +1,13 @@
 """A search engine in memory, which answers requests as the search layer would."""
 
 from dataclasses import dataclass
+from datetime import date
 from functools import lru_cache
 
 import numpy as np
 
 from benchmarks.corpus import Corpus, site_words, stem
-from crawler.query import Controls, Ending, Query, Range, Total
+from crawler.query import Choice, Controls, Ending, Query, Range, Total
 from crawler.strategy.arrays import Floats, Ints
 
 RANKINGS = ("length", "id", "newest", "random", "bm25")
@@ -35,6 +36,7 @@ class Behaviour:
     lists_with: str | None = None  # the query that matches every document: "*" or ""
     days: int = 0  # if any, a range named "day" can be asked for; later days have more documents
     shelves: int = 0  # if any, a select named "shelf" has so many options
+    sorts: bool = False  # a select named "order" offers the oldest first, and the newest
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,8 @@ class Engine:
         self._lengths = np.array([int(terms.counts.sum()) for terms in indexed.documents])
         self._mean_length = self._lengths.sum() / max(1, len(corpus))
         self._ranks = self._static_ranks()
+        self._ages = np.arange(len(corpus))  # the newest has the highest
+        self._days = (np.sqrt(self._ages / len(corpus)) * behaviour.days).astype(np.int64)
         nothing = [np.zeros(0, np.uint8)]
         terms = np.concatenate([each.ids for each in indexed.documents] or nothing)
         counts = np.concatenate([each.counts for each in indexed.documents] or nothing)
@@ -73,26 +77,37 @@ class Engine:
     def controls(self) -> Controls:
         days, shelves = self.behaviour.days, tuple(map(str, range(self.behaviour.shelves)))
         ranges = (Range("day", 0, days - 1),) if days else ()
-        return Controls(self.behaviour.can_jump, ranges, {"shelf": shelves} if shelves else {})
+        orders = tuple((Choice("order", each),) for each in ("old", "new") if self.behaviour.sorts)
+        choices, dates = {"shelf": shelves} if shelves else {}, frozenset(["day"] * bool(days))
+        today = date.fromordinal(max(1, days))
+        return Controls(self.behaviour.can_jump, ranges, choices, dates, today=today, orders=orders)
 
-    def hold_back(self, documents: Ints) -> None:
-        """Hides documents until `publish`. Under a ranking by age they are then the newest."""
+    def hold_back(self, documents: Ints, keeps_dates: bool = False) -> None:
+        """Hides documents until `publish`. They are then the newest, or keep their dates."""
         self.present[documents] = False
-        step = {"id": 1, "newest": -1}.get(self.behaviour.ranking, 0)
-        self._ranks[documents] += step * len(self.corpus)
+        if keeps_dates:
+            return
+        self._ages[documents] = self._ages.max() + 1 + np.arange(len(documents))
+        self._days[documents] = self.behaviour.days - 1
+        if step := {"id": 1, "newest": -1}.get(self.behaviour.ranking):
+            self._ranks = step * self._ages
         self._ranked.cache_clear()
 
-    def publish(self) -> None:
-        self.present[:] = True
+    def publish(self, documents: Ints | slice = slice(None)) -> None:
+        self.present[documents] = True
 
     def matches(self, query: Query) -> Ints:
         """Every match in the order of the ranking, however many there are."""
         ranked = self._ranked(query.text or "")
         for span in query.ranges:
-            days = (np.sqrt(ranked / len(self.corpus)) * self.behaviour.days).astype(np.int64)
-            ranked = ranked[(span.low <= days) & (days <= span.high)]
+            ranked = ranked[(span.low <= self._days[ranked]) & (self._days[ranked] <= span.high)]
         for choice in query.choices:
-            ranked = ranked[ranked % self.behaviour.shelves == int(choice.value)]
+            if choice.name == "order":
+                ranked = ranked[np.argsort(self._ages[ranked])][
+                    :: -1 if choice.value == "new" else 1
+                ]
+            else:
+                ranked = ranked[ranked % self.behaviour.shelves == int(choice.value)]
         return ranked[self.present[ranked]]
 
     def shown(self, documents: Ints) -> Ints:

@@ -6,7 +6,7 @@ from enum import StrEnum
 
 from crawler import wording
 from crawler.omissions import Effect, Omission
-from crawler.strategy.interfaces import Estimate, NoRequest, Unseen
+from crawler.strategy.interfaces import Estimate, NewDocuments, NoRequest, Unseen
 
 UNPROVEN = 0.999  # the most that does not round to 100.0%
 
@@ -40,6 +40,7 @@ class Evidence:
     whole: int  # the documents that are held, less those that a gap counts
     pending: int = 0  # hit, and still to fetch
     omissions: Sequence[Omission] = ()  # the harvest's and the source's
+    round_finds: int | None = None  # in a refresh: the documents that it was the first to hit
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,7 @@ class Conclusion:
     estimate: Estimate  # of the documents that are held whole
     omissions: tuple[Omission, ...]
     stop: Stop | None = None  # None while the harvest goes on
+    new: NewDocuments | None = None  # None but in a refresh
 
 
 def conclude(evidence: Evidence, target: float, why: NoRequest | Limit | None = None) -> Conclusion:
@@ -54,9 +56,9 @@ def conclude(evidence: Evidence, target: float, why: NoRequest | Limit | None = 
     omissions = (*evidence.omissions, *evidence.estimate.omissions)
     omissions += why.omissions if isinstance(why, NoRequest) else ()
     gaps = [each for each in omissions if each.effect is Effect.GAP]
-    estimate = _less_gaps(evidence, gaps)
+    estimate, new = _less_gaps(evidence, gaps), _new_documents(evidence, target)
     if why is None:
-        return Conclusion(estimate, omissions)
+        return Conclusion(estimate, omissions, new=new)
     if isinstance(why, Limit):
         is_short = why.follows_stall and not estimate.reaches(target)
         is_hopeless = (share_held(evidence) or 0) < target  # however many sessions it had
@@ -65,8 +67,13 @@ def conclude(evidence: Evidence, target: float, why: NoRequest | Limit | None = 
     elif estimate.unseen and estimate.unseen.is_none and not gaps:
         reason = StopReason.COMPLETE
     else:
-        reason = StopReason.DIMINISHED if estimate.reaches(target) else StopReason.STALLED
-    return Conclusion(estimate, omissions, Stop(reason, _sentence(why.cause, estimate, gaps)))
+        lacks_new = (
+            evidence.estimate.new and new and new.share is not None and not new.reaches(target)
+        )
+        is_done = estimate.reaches(target) and not lacks_new
+        reason = StopReason.DIMINISHED if is_done else StopReason.STALLED
+    stop = Stop(reason, _sentence(why.cause, estimate, new, gaps))
+    return Conclusion(estimate, omissions, stop, new)
 
 
 def share_held(evidence: Evidence) -> float | None:
@@ -76,6 +83,18 @@ def share_held(evidence: Evidence) -> float | None:
     good = evidence.whole + evidence.pending
     lacking = _lacking(evidence.omissions)
     return good / (good + lacking) if lacking else 1.0
+
+
+def _new_documents(evidence: Evidence, target: float) -> NewDocuments | None:
+    """Returns the strategy's own figure, or else what follows from all that is unseen."""
+    new, unseen, finds = evidence.estimate.new, evidence.estimate.unseen, evidence.round_finds
+    if finds is None:
+        return None
+    if new is None and unseen and (unseen.is_proof or unseen.share_beside(finds) >= target):
+        new = NewDocuments(finds, unseen.share_beside(finds), unseen.method)
+    if new is None or new.share is None or share_held(evidence) is None:
+        return NewDocuments(new.found if new else finds)
+    return new if unseen and unseen.is_none else replace(new, share=min(new.share, UNPROVEN))
 
 
 def _less_gaps(evidence: Evidence, gaps: Sequence[Omission]) -> Estimate:
@@ -99,8 +118,13 @@ def _lacking(omissions: Sequence[Omission]) -> int:
     return sum(each.documents or 0 for each in omissions if each.effect is Effect.GAP)
 
 
-def _sentence(cause: str, estimate: Estimate, gaps: Sequence[Omission]) -> str:
+def _sentence(
+    cause: str, estimate: Estimate, new: NewDocuments | None, gaps: Sequence[Omission]
+) -> str:
     said = cause
+    if new:
+        said += f"; it found {wording.new_documents(new.found, new.share)}"
+        said += f", by {new.method}" * (new.share is not None and new.method != estimate.method)
     if estimate.coverage is not None:
         figure = wording.share_and_range(estimate.coverage, estimate.low, estimate.high)
         said += f"; the coverage is {figure}, by {estimate.method}"

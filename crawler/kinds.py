@@ -8,7 +8,13 @@ from crawler.listings.opening import open_with_listings
 from crawler.search.source import link_keys
 from crawler.settings.source import SourceSettings
 from crawler.source import Source
-from crawler.strategy.interfaces import DEFAULT_SELECTOR, Pins, Strategy, StrategySettings
+from crawler.strategy.interfaces import (
+    DEFAULT_SELECTOR,
+    LEAST_ROUND,
+    Pins,
+    Strategy,
+    StrategySettings,
+)
 from crawler.strategy.listings.alone import ListingStrategy
 from crawler.strategy.listings.checked import CheckedListingStrategy
 from crawler.strategy.registers.strategy import RegisterStrategy
@@ -54,6 +60,7 @@ def make_strategy(
         given_words=tuple(settings.seed_words),
         pins=Pins(**settings.operators.model_dump()),
         random_seed=random_seed,
+        round_sessions=settings.refresh.max_query_sessions or LEAST_ROUND,
     )
     if source.controls.register and not is_baseline:
         return RegisterStrategy(chosen, source.controls)

@@ -206,3 +206,4 @@ class Controls:
     register: Register | None = None  # None for prose
     listing: ListingOffer | None = None
     today: date = date.min  # for a register's windows and numbers
+    orders: tuple[tuple[Choice, ...], ...] = ()  # settings that may sort the hits, likeliest first

@@ -44,6 +44,16 @@ def share_and_range(likely: float | None, low: float | None, high: float | None)
     return f"{share(likely)} ({share(low)} to {share(high)})"
 
 
+def new_documents(found: int, of_all: float | None) -> str:
+    """Says what a refresh has found, and what share of all the new documents that is."""
+    count = f"{found:,} new document{'s' * (found != 1)}" if found else "no new document"
+    if of_all is None:
+        return f"{count}, and cannot tell how many it has missed"
+    if found:
+        return f"{count}, which is {share(of_all)} of the new ones"
+    return f"{count}, and would have found {share(of_all)} of any"
+
+
 def roughly(count: int) -> str:
     return f"{round(count, 1 - int(math.log10(max(count, 10)))):,}"
 

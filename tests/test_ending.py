@@ -9,7 +9,7 @@ import pytest
 
 from crawler.ending import Evidence, Limit, conclude
 from crawler.omissions import Effect, Omission
-from crawler.strategy.interfaces import Estimate, NoRequest, Unseen
+from crawler.strategy.interfaces import Estimate, NewDocuments, NoRequest, Unseen
 
 ROOT = Path(__file__).parent.parent
 SPENT, LIMIT = NoRequest("no query pays"), Limit("the limit is reached")
@@ -141,3 +141,19 @@ def test_only_the_ending_calls_a_harvest_done_and_the_manual_lists_every_omissio
     kinds = set(re.findall(r'Omission\(\s*"([^"]+)"', "\n".join(sources.values())))
     section = (ROOT / "docs/ending.md").read_text().partition("## Omissions")[2]
     assert set(re.findall(r"^\| `([a-z ]+)` \| (?:gap|untried)", section, re.MULTILINE)) == kinds
+
+
+@pytest.mark.parametrize(
+    ("new", "reason", "said"),
+    [
+        (NewDocuments(60, 0.98, "cover"), "diminished", "60 new documents, which is 98.0% of"),
+        (NewDocuments(20, 0.4, "cover"), "stalled", "20 new documents, which is 40.0% of"),
+        (NewDocuments(0, 0.9, "cover"), "diminished", "no new document, and would have found 90"),
+        (None, "diminished", "25 new documents, and cannot tell how many it has missed"),
+    ],
+)
+def test_a_refresh_is_judged_by_its_share_of_the_new_documents(new, reason, said):
+    evidence = of_1000(30, 50)
+    evidence = replace(evidence, estimate=replace(evidence.estimate, new=new), round_finds=25)
+    stop = conclude(evidence, 0.95, SPENT).stop
+    assert stop.reason == reason and said in stop.detail

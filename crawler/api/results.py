@@ -25,6 +25,9 @@ class SourceStatus:
     omissions: list[dict[str, Any]] = field(default_factory=list)
     # The figures of `crawler status --json`. Empty if the source was never stored.
     details: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    # What the latest refresh found, and the share of all the new documents that this is.
+    new_documents: int | None = None
+    new_share: float | None = None
 
 
 @dataclass(frozen=True)

@@ -81,6 +81,11 @@ def _lines(status: Status) -> Iterator[tuple[str, str]]:
     files = {"failed, to be tried again": "failed_files", "scanned, with no text": "scanned_files"}
     if counts := [f"{status[key]:,} {what}" for what, key in files.items() if status[key]]:
         yield "files", "; ".join(counts)
+    if status["new_documents"] is not None:
+        yield (
+            "refresh",
+            f"found {wording.new_documents(status['new_documents'], status['new_share'])}",
+        )
     yield "coverage", wording.coverage(status)
     if status["coverage"] is not None and status["method"]:
         yield "method", status["method"]

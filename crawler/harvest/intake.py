@@ -10,18 +10,27 @@ from crawler.harvest.health.answers import AnswerEvidence
 from crawler.harvest.health.fields import FilledFields
 from crawler.harvest.health.record_texts import RecordTexts
 from crawler.harvest.health.stubs import Stubs
+from crawler.harvest.hit_changes import HitChanges
+from crawler.harvest.hit_dates import stand_by_date
 from crawler.harvest.keys.assigning import AskAgain, KeyAssigner
 from crawler.harvest.keys.shared import PageAddress
 from crawler.harvest.relisted import Relisted
 from crawler.harvest.state.crawl import Crawl
 from crawler.harvest.state.fetch import needs_fetch
 from crawler.harvest.state.records import TEXT, TITLE, changes_between
+from crawler.harvest.state.sessions import query_of
 from crawler.messages import Response
-from crawler.query import Query
 from crawler.source import Content, Hit, ResultPage
 from crawler.store import history, responses
 from crawler.store.schema import HELD, DocumentState
-from crawler.strategy.interfaces import DISCOVERY, RECHECK, PageAnswer, PageRequest
+from crawler.strategy.interfaces import (
+    BY_DATE,
+    DISCOVERY,
+    ORDER_TRIAL,
+    RECHECK,
+    PageAnswer,
+    PageRequest,
+)
 
 FIELD_TESTS = 3  # of whether a changed field varies with the query, where the record fails to show
 
@@ -35,6 +44,7 @@ class PageIntake:
         self._with_response: set[int] | None = None  # documents, once a refresh has asked
         self.fields = FilledFields(crawl, "hits")
         self.stubs = Stubs(crawl)
+        self.hit_changes = HitChanges(crawl)
 
     async def take_opening_pages(self) -> None:
         """All are looked at first, so that none is stored on too little evidence."""
@@ -111,6 +121,10 @@ class PageIntake:
         if self._crawl.sessions.round > 1:
             await self._keep_missing_results(page)
             await self._notice_changes(page, ask_again, is_listing)
+            await self.hit_changes.notice(() if is_listing else page.hits)
+        is_trial = request.purpose == ORDER_TRIAL and request.page == 1
+        if is_trial and await stand_by_date(self._crawl, page.hits):
+            request = replace(request, note={**request.note, BY_DATE: True})
         session = self._crawl.record(request, page)
         self._evidence.observe(session)
         return session.answer
@@ -220,7 +234,7 @@ class PageIntake:
         """Learns which fields differ under the query that first found a record. False: not seen."""
         rules = self._crawl.rules
         finder = await self._crawl.read(history.finder_of, number)
-        again = await ask_again(PageAddress(Query(finder.query), finder.page))
+        again = await ask_again(PageAddress(query_of(finder), finder.page))
         there = next((each for each in await self._keys.keyed(again) if each.key == hit.key), None)
         self._field_tests.update(dict.fromkeys(names, FIELD_TESTS if there else 1))
         if there and (varying := set(names) & set(changes_between(there, hit, None))):

@@ -29,6 +29,7 @@ class QueryRunner:
     def __init__(self, crawl: Crawl, intake: PageIntake, health: SearchHealth) -> None:
         self._crawl, self._source, self._intake, self._health = crawl, crawl.source, intake, health
         self._latest: _Latest | None = None
+        self.hit_changes = intake.hit_changes
 
     async def send(self, request: PageRequest) -> PageAnswer:
         """Records an answer, if only that the page failed. Raises Blocked for a broken site."""

@@ -1,6 +1,6 @@
-"""Checks known documents for changes, the longest unchecked first."""
+"""Checks known documents for changes: those likeliest to have any, then the longest unchecked."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 
 from crawler.errors import Trouble
@@ -15,11 +15,12 @@ from crawler.harvest.state.fetch import Fetch
 from crawler.omissions import Omission
 from crawler.query import Ending
 from crawler.source import Document
-from crawler.store import history, responses
+from crawler.store import changes_expected, history, responses
 from crawler.store.schema import HELD, DocumentState, now
 from crawler.strategy.interfaces import ChangeLister
 
 LEAST_REVISITS = 100
+CHANGED_BEFORE = 0.25  # of the revisits, at most, so that the others still get their turn
 QUEUED = 16
 SPOT_CHECKS = 20  # of pages that a listing calls unchanged; they show dates that miss one edit in 7
 GONE_UNQUESTIONED = 5
@@ -86,7 +87,14 @@ class Revisits:
         waiting = set(self._saver.stubs.waiting)
         due = [number for number in due if number not in waiting]
         due, unchanged = await self._by_listed_dates(due, started)
-        due = due[:left]
+        changed_hits = self._queries.hit_changes.changed()
+        likeliest = await self._likeliest(changed_hits, started, left)
+        is_limited = len(due) >= left
+        due = [*likeliest, *(n for n in due[:left] if n not in likeliest)]
+        if self._settings.max_revisits is not None:  # or else they do not slow the turn of the rest
+            due = due[:left]
+        due = [number for number in due if number not in waiting]
+        unchanged = [number for number in unchanged if number not in likeliest]
         inline = [n for n in due if documents.state_of(n) is DocumentState.INLINE]
         pages = [n for n in due if documents.state_of(n) is not DocumentState.INLINE]
         await self._fetch(pages, len(unchanged))
@@ -99,14 +107,24 @@ class Revisits:
         await self._fetches.finish(retry=False)
         await self._settle()  # the records that those searches brought
         await self._keep_listed_dates(pages, started)
+        await self._queries.hit_changes.note_revisited(changed_hits, started)
         checked, held = await crawl.read(history.checked_since, started), documents.held
         remark = f"{checked:,} of its {held:,} documents were checked for changes"
         if checked == held:
             return remark
         if unchanged:
             remark += f", and its listing dates {len(unchanged):,} more as unchanged"
-            return remark + " (--max-revisits)" * (len(due) == left)
-        return remark + (" (--max-revisits)" if len(due) == left else ", and the rest could not be")
+            return remark + " (--max-revisits)" * is_limited
+        return remark + (" (--max-revisits)" if is_limited else ", and the rest could not be")
+
+    async def _likeliest(
+        self, changed_hits: Iterable[int], started: datetime, left: int
+    ) -> dict[int, None]:
+        """Returns those whose hits have changed, and then some that have changed before."""
+        most = 0 if self._crawl.listed_dates else int(CHANGED_BEFORE * left)
+        before = await self._crawl.read(changes_expected.changed_before, started, most)
+        fetched = (n for n in changed_hits if self._documents.state_of(n) is DocumentState.FETCHED)
+        return dict.fromkeys((*fetched, *before))
 
     async def _by_listed_dates(
         self, due: list[int], started: datetime
@@ -196,13 +214,15 @@ class Revisits:
 
     async def _search_for(self, numbers: list[int]) -> None:
         sessions = self._crawl.sessions
-        search = self._crawl.strategy.search_for_records(numbers)
+        search = self._crawl.strategy.search_for_records(
+            [number for number in numbers if not sessions.has_hit(number)]
+        )
         last_session = sessions.count + max(LEAST_REVISITS, len(numbers))
         tried = []
         for number in numbers:
             if sessions.count >= last_session:
                 break
-            for request in search.requests_for(number):
+            for request in () if sessions.has_hit(number) else search.requests_for(number):
                 await self._queries.send(request)
             tried.append(number)
         if tried:

@@ -23,13 +23,12 @@ from crawler.settings.source import SourceSettings
 from crawler.source import Source
 from crawler.store import sources
 from crawler.store.schema import DocumentState, now
-from crawler.strategy.interfaces import REFRESH_SHARE
+from crawler.strategy.interfaces import LEAST_ROUND
 from crawler.web.client import WebClient
 from crawler.web.gate import Halted
 
 DRAIN_SECONDS = 8
 FINISHED = set(StopReason) - {StopReason.BLOCKED}
-LEAST_ROUND = 300  # query sessions: a third of a small source's would go on its totals alone
 NOT_REFRESHED = "no stored document was checked for changes, since the harvest must finish first"
 
 Watch = Callable[[Progress], None]
@@ -41,6 +40,14 @@ class Refresh(Enum):
     NEVER = auto()
     WHEN_DUE = auto()
     NOW = auto()
+
+
+def usual_budget(first_sessions: int) -> int:
+    """Returns the most query sessions of a refresh. Only a site with no order by age needs them.
+
+    With a third of the first harvest's, four rounds find 95% there in benchmarks.freshness.
+    """
+    return max(LEAST_ROUND, first_sessions // 3)
 
 
 class Run:
@@ -147,7 +154,7 @@ class Run:
 
     def _begin_refresh(self, crawl: Crawl) -> None:
         crawl.next_round()
-        usual = max(LEAST_ROUND, int(REFRESH_SHARE * crawl.sessions.first_round_sessions))
+        usual = usual_budget(crawl.sessions.first_round_sessions)
         self._progress.begin_refresh(self._settings.refresh.max_query_sessions or usual)
 
     async def _refreshed_if_owed(self, stop: Stop) -> Stop:

@@ -104,7 +104,7 @@ def first_found(connection: sa.Connection, source_id: int, most: int) -> Sequenc
     """With the query and the page that found each, and only the opening of its text."""
     found = (sessions.c.source_id == source_id) & (sessions.c.number == documents.c.session_number)
     opening = sa.func.substr(documents.c.text, 1, 200).label("text")
-    rows = sa.select(*documents.c["key", "title"], opening, *sessions.c["query", "page"])
+    rows = sa.select(*documents.c["key", "title"], opening, *sessions.c["query", "filters", "page"])
     rows = rows.join_from(documents, sessions, found).where(documents.c.source_id == source_id)
     return connection.execute(rows.where(documents.c.number < most)).all()
 
@@ -114,7 +114,7 @@ def finder_of(connection: sa.Connection, source_id: int, number: int) -> AnyRow:
     mine = (documents.c.source_id == source_id) & (documents.c.number == number)
     session = sa.select(documents.c.session_number).where(mine).scalar_subquery()
     found = (sessions.c.source_id == source_id) & (sessions.c.number == session)
-    return connection.execute(sa.select(*sessions.c["query", "page"]).where(found)).one()
+    return connection.execute(sa.select(*sessions.c["query", "filters", "page"]).where(found)).one()
 
 
 def snippets_with_links(connection: sa.Connection, source_id: int) -> list[int]:

@@ -13,6 +13,7 @@ from crawler.store.database import Database
 from crawler.store.locks import DAEMON, open_locks
 from crawler.store.schema import (
     LACKS_TEXT,
+    NEW_DOCUMENTS,
     Schedule,
     attachments,
     documents,
@@ -121,6 +122,7 @@ def _status(row: Status, lacking_text: int, is_held: bool, daemons: int) -> Stat
         row["requests_left"] = 0
     left, pace = row["requests_left"], row["requests_per_second"]
     size = row["estimated_size"]
+    row["new_documents"], row["new_share"] = (row["findings"] or {}).pop(NEW_DOCUMENTS, [None] * 2)
     return (
         {"name": row["name"], "state": state}
         | row

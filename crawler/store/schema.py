@@ -47,6 +47,7 @@ HELD = (DocumentState.INLINE, DocumentState.FETCHED, DocumentState.SNIPPET, Docu
 # Held, but not `whole`. Written out, since a partial index serves no query with parameters.
 LACKS_TEXT = sa.text("state IN ('snippet', 'no_text')")
 GREATEST_COUNT = 2**53  # that a BIGINT and any reader of JSON hold exactly
+NEW_DOCUMENTS = "new documents"  # in `findings`: how many a refresh found, and their share
 TROUBLE = "trouble"  # the outcome of a query session that feeds no estimate
 
 

@@ -15,6 +15,7 @@ HARVEST = "harvest"  # for new documents
 PROBE, SCOUT = "probe", "scout"  # to try an operator, or a word of another language
 CHECK = "check"  # to see that a list of everything leaves nothing out
 REVISIT = "revisit"  # to bring a known record back
+ORDER_TRIAL = "order"  # to see whether the newest documents come first
 LISTING = "listing"  # to read the source's own list of its documents
 DISCOVERY = "discovery"  # while the source was opened
 CANARY = "canary"  # to see that the site still works
@@ -25,8 +26,10 @@ ASIDES = frozenset({DISCOVERY, CANARY, RESTART, RECHECK})  # these do not move a
 # What the low end of a range may leave unseen at the ending, over what the target allows. Once no
 # query pays, more work would hardly narrow the range. benchmarks.calibration shows a change.
 MOST_LEFT = 1.5
-# The first crawl's query sessions that a refresh gets. A quarter finds a tenth fewer new documents.
-REFRESH_SHARE = 1 / 3
+LEAST_ROUND = 300  # query sessions that a refresh may take, however small the source
+BY_DATE = (
+    "by date"  # the harvest adds it to the note of such a trial whose dates fall from hit to hit
+)
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,7 @@ class StrategySettings:
     random_seed: int = 0
     function_words: tuple[str, ...] = ()  # the commonest of its language, commonest first
     given_words: tuple[str, ...] = ()  # the user's seed words: each is sent, as it was typed
+    round_sessions: int = LEAST_ROUND  # that a refresh is sure to be allowed
 
     @property
     def is_baseline(self) -> bool:
@@ -105,6 +109,10 @@ class Unseen:
         """Whether it is proven that there is none."""
         return self.is_proof and not self.most
 
+    def share_beside(self, found: int) -> float:
+        """Returns the share that so many documents are of themselves and the likely unseen."""
+        return found / (found + self.likely) if self.likely else 1
+
     def __add__(self, other: "Unseen") -> "Unseen":
         return Unseen(
             self.fewest + other.fewest, self.likely + other.likely, self.most + other.most
@@ -118,6 +126,20 @@ class Unseen:
 
 
 @dataclass(frozen=True)
+class NewDocuments:
+    """What a refresh has found of the documents that the source has published since."""
+
+    found: int  # less those that were there before, and were missed
+    share: float | None = None  # of all the new ones; with none found, the chance of finding one
+    method: str = ""  # by which that was judged, in plain words
+
+    def reaches(self, target: float) -> bool:
+        """Whether the share does, or so few are new that most likely none is left."""
+        share = self.share or 0
+        return share >= target or (self.found + 1) * (1 - share) < share / 2
+
+
+@dataclass(frozen=True)
 class Estimate:
     """How much of the source is found. Each share is None while `unseen` is."""
 
@@ -128,6 +150,7 @@ class Estimate:
     missing: str | None = None  # what kind of document is probably left, in plain words
     omissions: tuple[Omission, ...] = ()
     counts_failures: bool = False  # `unseen` includes all that lies behind the pages that failed
+    new: NewDocuments | None = None  # in a later round, if the strategy tells them apart
 
     @property
     def coverage(self) -> float | None:

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from crawler.omissions import Omission
-from crawler.query import Controls, Query
+from crawler.omissions import Effect, Omission
+from crawler.query import Controls
 from crawler.strategy.coverage.assumptions import Assumptions
 from crawler.strategy.coverage.belief import plausibly_most
 from crawler.strategy.coverage.estimator import Estimator, to_estimate
-from crawler.strategy.coverage.refresh import RefreshEstimator
-from crawler.strategy.coverage.stopping import AUDIT_WHEN_FAR, AUDIT_WHEN_NEAR, StopRule
+from crawler.strategy.coverage.index_loss import TotalsFall
+from crawler.strategy.coverage.stopping import StopRule
 from crawler.strategy.interfaces import (
     Estimate,
     IndexLoss,
@@ -23,7 +23,9 @@ from crawler.strategy.interfaces import (
 )
 from crawler.strategy.operators.planner import OperatorPlanner
 from crawler.strategy.other_languages import OtherLanguages
-from crawler.strategy.revisit import RecordRevisit, requests_for_words
+from crawler.strategy.refresh.earlier import Earlier
+from crawler.strategy.refresh.later_round import LaterRound
+from crawler.strategy.refresh.records import RecordRevisit, requests_for_words
 from crawler.strategy.seeds import SEED, GivenWords, Seeds
 from crawler.strategy.selectors import SELECTORS
 from crawler.strategy.stats import SourceStats
@@ -40,6 +42,13 @@ NOTHING_FOUND = Omission(
     "Give words that the source holds with --seed-word",
 )
 SEED_ADVICE = "Words from what is missing may help: give them with --seed-word"
+NEW_UNFOUND = Omission(
+    "out of reach",
+    1,
+    "no further word would find enough of the new documents",
+    SEED_ADVICE,
+    documents=0,
+)
 
 
 class WordStrategy:
@@ -51,10 +60,11 @@ class WordStrategy:
         self.target = settings.target
         self.stats = SourceStats(settings, vocabulary, controls)
         self._planner = None if settings.is_baseline else OperatorPlanner(self.stats)
-        self._refresh: RefreshEstimator | None = None
+        self._later: LaterRound | None = None  # None in a first harvest
+        self._untried: tuple[Omission, ...] = ()  # by the harvest that a later round builds on
         self._given = GivenWords(self.stats)
         self._assumptions = Assumptions(self.stats)
-        self._begin_round([])
+        self._begin_round()
 
     @property
     def controls(self) -> Controls:
@@ -98,12 +108,40 @@ class WordStrategy:
         self._stop_rule.observe(session)
         if self._planner:
             self._planner.observe(session)
+        self._totals_fall.observe(session)
+        if self._later and not self._later.observe(session):
+            self._later = None
 
     def learn(self, document: int, terms: DocumentTerms, partial: bool) -> None:
         self.stats.sample.learn(document, terms, partial)
         self._estimator.audit.learn(document, terms)
 
     def next_move(self) -> PageRequest | NoRequest:
+        if not (later := self._later):
+            return self._harvest()
+        if (
+            request := self._given.next()
+            or self._assumptions.loss_check.propose()
+            or later.propose()
+        ):
+            return request
+        move: PageRequest | NoRequest = NoRequest(ROUND_OVER)
+        if later.wants_harvest or not self._is_round_done():
+            move = self._harvest()
+        if isinstance(move, PageRequest) or self._has_enough_new():
+            return move if isinstance(move, PageRequest) else self._given.unfinished() or move
+        return later.last_request() or replace(move, omissions=(*move.omissions, NEW_UNFOUND))
+
+    def _is_round_done(self) -> bool:
+        self._assumptions.recompute(afresh=True)
+        return self._has_enough_new() and self.estimate().reaches(self.target)
+
+    def _has_enough_new(self) -> bool:
+        new = self.estimate().new
+        return new is not None and new.reaches(self.stats.settings.target)
+
+    def _harvest(self) -> PageRequest | NoRequest:
+        """Returns the next move in the search for all that is unseen, new or not."""
         request = self._given.next() or self._assumptions.propose()
         if request := request or self._plan(self._stop_rule.selector_yield.recent()):
             return request
@@ -121,9 +159,12 @@ class WordStrategy:
 
     def estimate(self) -> Estimate:
         unseen, counter_evidence = self._believed()
+        new = self._later.new_documents(unseen) if self._later else None
         if counter_evidence and not unseen:
-            return Estimate(omissions=(counter_evidence,))
-        estimate = self._to_estimate(unseen)
+            return Estimate(omissions=(counter_evidence,), new=new)
+        estimate = replace(self._to_estimate(unseen), new=new)
+        if self._later and not self._later.harvests_again:
+            return replace(estimate, omissions=self._untried)
         is_claim = estimate.reaches(self.target) and not self._by_source()
         if is_claim and self._lacks_totals() and (unread := self._assumptions.far_ends.unread()):
             return replace(estimate, omissions=(unread,))
@@ -137,30 +178,36 @@ class WordStrategy:
             "return limit": paging.limit,
             "totals": accuracy.describe() if accuracy else "not tested yet" if counted else "none",
         }
+        found |= self._later.findings() if self._later else {}
         unseen, _ = self._believed()
         most = unseen.most if unseen else None
         return found | self._planner.findings(most) if self._planner else found
 
     def new_round(self) -> None:
         """Searches a finished source again, for what it has published since."""
-        stats, totals_estimator = self.stats, self._estimator.totals_estimator
-        sessions = len(stats.history.sessions)
-        first_sessions = max(sessions, self._refresh.first_sessions if self._refresh else 0)
         self._assumptions.recompute(afresh=True)
-        unseen, counted_queries = self._believed()[0], totals_estimator.queries()
-        self._refresh = RefreshEstimator(stats, totals_estimator, unseen, first_sessions)
+        is_whole = not (self._totals_fall.has_fallen or self._assumptions.loss_check.proofs)
+        unseen, earlier = self._believed()[0], None
+        self._untried = tuple(o for o in self.estimate().omissions if o.effect is Effect.UNTRIED)
+        if self._later:
+            earlier = self._later.conclude(unseen, is_whole)
+        elif is_whole and self._planner and self.stats.sample.learned:
+            # Otherwise the harvest is repeated: what an index lacked for a while is not new.
+            earlier = Earlier.of_harvest(self.stats, unseen)
         self._assumptions.end_round()
-        stats.new_round()
-        self._begin_round(counted_queries)
+        self.stats.new_round()
+        self._begin_round()
+        self._later = LaterRound(self.stats, earlier) if earlier else None
         if self._planner:
             self._planner.new_round()
 
-    def _begin_round(self, counted_queries: list[Query]) -> None:
+    def _begin_round(self) -> None:
         self._selector = SELECTORS[self.stats.settings.selector](self.stats)
         self._seeds, self._languages = Seeds(self.stats), OtherLanguages(self.stats)
         self._stop_rule = StopRule()
         selector_yield = self._stop_rule.selector_yield
-        self._estimator: Estimator = Estimator(self.stats, selector_yield, counted_queries)
+        self._estimator: Estimator = Estimator(self.stats, selector_yield)
+        self._totals_fall = TotalsFall()
         self._review_due = 0
 
     def _unseen(self) -> Unseen | None:
@@ -168,10 +215,11 @@ class WordStrategy:
         if not self.stats.sample.seen:
             return None
         self._assumptions.recompute()
+        if self._later and not self._later.harvests_again:
+            return self._later.unseen()
         judged = [
             None if self._assumptions.too_little_searched else self._estimator.unseen(),
             self._by_source(),
-            self._refresh.unseen(self._estimator.totals_estimator) if self._refresh else None,
         ]
         return min(filter(None, judged), key=lambda each: each.most - each.fewest, default=None)
 
@@ -183,7 +231,10 @@ class WordStrategy:
         unseen = self._unseen()
         most = plausibly_most(unseen, self.stats.sample.seen) if unseen else math.inf
         counter_evidence = self._assumptions.counter_evidence(most)
-        stands = not counter_evidence and not self._assumptions.in_doubt
+        # The words that a harvest has left unread were judged at the time.
+        rests_on_earlier = self._later and not self._later.harvests_again
+        doubts = self._assumptions.loss_check if rests_on_earlier else self._assumptions
+        stands = not counter_evidence and not doubts.in_doubt
         return unseen if stands else self._by_source(), counter_evidence
 
     def _to_estimate(self, unseen: Unseen | None) -> Estimate:
@@ -250,12 +301,6 @@ class WordStrategy:
     def _review(self) -> str | None:
         """Returns a cause to stop, if there is one, and sets how much to audit."""
         estimate = self._to_estimate(self._unseen())
-        refresh, totals_estimator = self._refresh, self._estimator.totals_estimator
-        if refresh and refresh.is_outstanding(totals_estimator):
-            self._estimator.audit_share = AUDIT_WHEN_FAR if estimate.coverage else AUDIT_WHEN_NEAR
-            return None
-        if refresh and refresh.unseen(totals_estimator) and estimate.reaches(self.target):
-            return ROUND_OVER
         self._estimator.audit_share = self._stop_rule.audit_share(estimate, self.target)
         return self._stop_rule.cause_to_stop(estimate, self.target, self._estimator.is_audited)
 

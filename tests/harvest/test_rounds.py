@@ -120,7 +120,7 @@ def test_a_round_keeps_to_its_budget_until_the_user_asks_for_more(harvest, site)
     harvest(site.api)
     status = harvest(site.api, new_round=True, refresh={"max_query_sessions": 3, "max_revisits": 0})
     assert (status["stop_reason"], status["round_sessions"]) == ("budget", 3)
-    assert status["coverage"] > 0.5 and "last round" in status["method"]
+    assert status["coverage"] > 0.5 and "the last" in status["method"]
     status = harvest(site.api)
     assert status["stop_reason"] != "budget" and status["round"] == 2
 

@@ -22,7 +22,7 @@ from crawler.harvest.keys.tokens import (
 )
 from crawler.harvest.state.crawl import Crawl
 from crawler.harvest.state.records import Record, values_of
-from crawler.query import Query
+from crawler.harvest.state.sessions import query_of
 from crawler.reading.stable_text import stable_text
 from crawler.reading.terms import split_words
 from crawler.source import Content, Document, Hit
@@ -193,7 +193,7 @@ class KeyAssigner:
             for row in (
                 await crawl.read(history.first_found, WATCHED) if len(crawl.documents) else ()
             ):
-                tokens.watch(row, row.key, PageAddress(Query(row.query), row.page))
+                tokens.watch(row, row.key, PageAddress(query_of(row), row.page))
         twins = tokens.twins(page, hits, lambda key: crawl.documents.number_of(key) is not None)
         moved = [(hit, each) for hit, each in twins if is_in_another_folder(each.key, hit)]
         if moved and self._folders_in_vain < TESTS_IN_VAIN:

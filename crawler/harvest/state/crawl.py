@@ -190,6 +190,9 @@ class Crawl:
         change.update(hit=said, url=hit.url, etag=None, last_modified=None, read_under=None)
         self._links.append(Fetch.of(await self.stored(stored.number)))
 
+    def note_hit(self, number: int, said: dict[str, object]) -> None:
+        self._writer.batch.document_changes.setdefault(number, {})["hit"] = said
+
     def take_links(self) -> list[Fetch]:
         """The documents to fetch that were hit since the last call."""
         links, self._links = self._links, []

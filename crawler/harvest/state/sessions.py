@@ -1,6 +1,5 @@
 """A source's query sessions: their numbers, their rows, and the counts behind ⟨d⟩."""
 
-from collections.abc import Mapping
 from dataclasses import astuple, dataclass
 from typing import Any
 
@@ -34,7 +33,7 @@ class SessionLog:
 
     def next_round(self) -> None:
         self.round += 1
-        self.round_sessions = self.round_searches = self.round_hits = 0
+        self.round_sessions = self.round_searches = self.round_hits = self.round_finds = 0
         self._hit: set[int] = set()
         self._query_numbers: dict[Query, int] = {}
         self._failed: dict[tuple[Query, int], PageRequest] = {}  # pages that are still unread
@@ -49,6 +48,7 @@ class SessionLog:
         """Records a session and returns its number. With no answer, it was trouble."""
         number = self._query_numbers.get(request.query, self._queries + 1)
         self._add_up(request, answer, number)
+        self.round_finds += new
         shown = answer or NO_ANSWER
         self._writer.batch.sessions.append(
             {
@@ -73,9 +73,8 @@ class SessionLog:
         return self.count
 
     def recall(self, row: AnyRow) -> tuple[PageRequest, PageAnswer | None]:
-        request = PageRequest(
-            _query_of(row.query, row.filters), row.page, row.purpose, row.note or {}
-        )
+        request = PageRequest(query_of(row), row.page, row.purpose, row.note or {})
+        self.round_finds += row.new_documents
         answer = None
         if row.outcome != TROUBLE:
             documents = tuple(np.frombuffer(row.document_numbers, "<u4").tolist())
@@ -152,7 +151,8 @@ def _filters_of(query: Query) -> dict[str, Any] | None:
     }
 
 
-def _query_of(text: str | None, filters: Mapping[str, Any] | None) -> Query:
+def query_of(session: AnyRow) -> Query:
+    text, filters = session.query, session.filters
     if not filters:
         return Query(text)
     ranges = tuple(Range(*part) for part in filters["ranges"])

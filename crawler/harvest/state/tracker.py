@@ -12,7 +12,7 @@ from crawler.harvest.state.writer import BatchWriter
 from crawler.omissions import Omission
 from crawler.settings.source import SourceSettings
 from crawler.source import Source
-from crawler.store.schema import GREATEST_COUNT, DocumentState, estimates, now
+from crawler.store.schema import GREATEST_COUNT, NEW_DOCUMENTS, DocumentState, estimates, now
 from crawler.strategy.equations import equation_7, equation_8, mean_degree
 from crawler.strategy.interfaces import Estimate, NoRequest, Strategy
 
@@ -108,7 +108,8 @@ class ProgressTracker:
             *(each for report in self.reporters for each in report()),
         ]
         pending = self._documents.count(DocumentState.PENDING) + self._shortfalls.awaiting_ocr
-        return Evidence(estimate, self._shortfalls.whole, pending, omissions)
+        finds = self._sessions.round_finds if self._progress.round_started_at else None
+        return Evidence(estimate, self._shortfalls.whole, pending, omissions, finds)
 
     def _last_round_stands(self, estimate: Estimate) -> bool:
         """Until this round has an estimate, or has found more than the last thought was left."""
@@ -148,6 +149,8 @@ class ProgressTracker:
 
     def _note_findings(self) -> None:
         findings = self._source.findings() | self._strategy.findings()
+        if new := conclude(self._evidence(), self._target).new:
+            findings[NEW_DOCUMENTS] = [new.found, new.share]
         if findings != self._findings:
             self._findings, limit = findings, findings.get("return limit")
             return_limit = limit if isinstance(limit, int) else None

@@ -1,11 +1,9 @@
 """The best estimate of coverage, and the queries that it takes."""
 
 import math
-from collections.abc import Sequence
 
 import numpy as np
 
-from crawler.query import Query
 from crawler.strategy.arrays import Floats
 from crawler.strategy.coverage.audit import PoolStats, RandomAudit
 from crawler.strategy.coverage.belief import (
@@ -40,12 +38,10 @@ MARGIN = 0.75  # a crawl stops with about this share of what the target would le
 
 
 class Estimator:
-    def __init__(
-        self, stats: SourceStats, selector_yield: SelectorYield, counted_queries: Sequence[Query]
-    ) -> None:
+    def __init__(self, stats: SourceStats, selector_yield: SelectorYield) -> None:
         self._stats = stats
         self.audit = RandomAudit(stats)
-        self.totals_estimator = TotalsEstimator(stats, counted_queries)
+        self.totals_estimator = TotalsEstimator(stats)
         # A baseline's yield says little, and so does a later round's: the easy finds are gone.
         says_little = stats.settings.is_baseline or stats.known_at_start
         self._yield = None if says_little else selector_yield

@@ -12,7 +12,7 @@ from crawler.query import Ending, Query
 from crawler.strategy.arrays import Flags, grown
 from crawler.strategy.coverage.word_lists import WordLists, name_of
 from crawler.strategy.history import QueryProgress, Session
-from crawler.strategy.interfaces import ASIDES, CANARY, PageRequest
+from crawler.strategy.interfaces import ASIDES, CANARY, DISCOVERY, PageRequest
 from crawler.strategy.stats import SourceStats
 
 MISSED = "missed"  # in the note of a page asked for again: those of its hits that are suspected
@@ -29,6 +29,26 @@ class Recheck:
     request: PageRequest
     checked: set[int]  # the suspects on which the page can speak
     lost: set[int]
+
+
+class TotalsFall:
+    """Whether the site has counted far fewer matches for a query than earlier in the round."""
+
+    def __init__(self) -> None:
+        self._first: dict[Query, int] = {}
+        self.has_fallen = False
+
+    def observe(self, session: Session) -> None:
+        request, total = session.request, session.answer.total
+        if (
+            total
+            and session.answer.documents
+            and request.page == 1
+            and request.purpose != DISCOVERY
+        ):
+            first = self._first.setdefault(request.query, total.count)
+            kept = 1 - SHRUNK * (2 if total.approximate else 1)
+            self.has_fallen |= total.count < min(kept * first, first - FEWEST_LOST / 2)
 
 
 class IndexLossCheck:

@@ -6,14 +6,12 @@ free, and it sees documents that no query can reach, which an audit does not.
 """
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
 
 from crawler.limits import may_be_rounded
-from crawler.query import Query
 from crawler.strategy.arrays import largest
 from crawler.strategy.coverage.finds import recent_finds
 from crawler.strategy.history import TOTAL, QueryProgress, Session
@@ -77,10 +75,8 @@ class TotalsEstimate:
 
 
 class TotalsEstimator:
-    """`earlier` are the queries that the round before used. They are sent again, to compare."""
-
-    def __init__(self, stats: SourceStats, earlier: Sequence[Query] = ()) -> None:
-        self._stats, self._earlier = stats, earlier
+    def __init__(self, stats: SourceStats) -> None:
+        self._stats = stats
         self._progress: list[QueryProgress] = []
         self._done = False
 
@@ -92,9 +88,6 @@ class TotalsEstimator:
         if self._done or not self._stats.sample.learned:
             return None
         stats = self._stats
-        sent = {progress.query for progress in self._progress}
-        if again := next((query for query in self._earlier if query not in sent), None):
-            return PageRequest(again, purpose=TOTAL)
         useful = len(self._totals())
         ignored = sum(not progress.hits for progress in self._progress)
         counted = any(progress.total for progress in stats.history.progress.values())
@@ -130,9 +123,6 @@ class TotalsEstimator:
         spread = math.sqrt(ERROR**2 / counted + CHANCE**2 / (max(0, matches) + 1))
         unlearned = sample.seen - len(sample.learned)
         return TotalsEstimate(unseen - unlearned, doubt * known / each, spread, 1 / each)
-
-    def queries(self) -> list[Query]:
-        return [self._stats.query(term) for term in self._totals()]
 
     def exact_totals(self) -> dict[int, int]:
         return {} if self._vagueness() else self._totals()

@@ -49,6 +49,17 @@ class Answers:
         self.hits: Counter[int] = Counter()
         self.sessions = self.page_size = 0
         self._limit = RegisterLimit()
+        self.standing: set[Query] = set()  # whose results are those of an earlier round
+        self.asked_again: set[Query] = set()  # and those that were, until this round sent them
+
+    def take_over(self, earlier: "Answers", results: Mapping[Query, Results]) -> None:
+        """Begins with some results of the round before."""
+        self.results, self.in_order = dict(results), list(results.values())
+        self.standing, self.page_size, self._limit = set(results), earlier.page_size, earlier._limit
+
+    def drop_standing(self) -> None:
+        self.results = {q: each for q, each in self.results.items() if q not in self.standing}
+        self.in_order, self.standing = list(self.results.values()), set()
 
     def observe(self, request: PageRequest, answer: PageAnswer) -> None:
         new = [document for document in answer.documents if document not in self.hits]
@@ -60,6 +71,11 @@ class Answers:
         if request.purpose == CHECK:
             self.checks[request.query] = answer
             return
+        if request.query in self.standing:  # it keeps its place, by which a sweep resumes
+            self.standing.remove(request.query)
+            self.asked_again.add(request.query)
+            self.results[request.query] = Results(request.query, self.results[request.query].note)
+            self.in_order = list(self.results.values())
         if (results := self.results.get(request.query)) is None:
             skipped = (request.page - 1) * self.page_size
             results = self.results[request.query] = Results(request.query, request.note, skipped)
@@ -81,9 +97,10 @@ class Answers:
         is_worth_more: Callable[[Results], bool],
         first_page: int = 1,
         note: Mapping[str, Any] | None = None,
+        afresh: bool = False,
     ) -> Requests:
-        """Yields requests for a query's pages, after any that were read before."""
-        if query not in self.results:
+        """Yields requests for a query's unread pages. With `afresh`, only this round's count."""
+        if query not in self.results or (afresh and query in self.standing):
             yield PageRequest(query, first_page, HARVEST, note or {})
         results = self.results[query]
         while results.ending is Ending.MORE and is_worth_more(results):

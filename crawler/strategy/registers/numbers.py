@@ -5,9 +5,10 @@ farther ones, and counts again from any that is in use.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Generator, Iterable
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import count
+from math import inf
 
 from crawler.numbering import Series
 from crawler.omissions import Effect, Omission
@@ -79,6 +80,16 @@ class NumberWalk:
             tried = (self._answers.results[self._query(year, each)] for each in self._tried[year])
             if year >= series.first_year and all(map(is_unanswered, tried)):
                 self._unanswered_runs.append(series.spell(year, min(self._tried[year])))
+
+    def passed(self) -> Iterator[Query]:
+        """Yields the numbers that counting has left behind, so that no new entry should get one."""
+        latest = max((year for year, used in self._used.items() if used), default=0)
+        for year, tried in self._tried.items():
+            next_used = inf
+            for counter in sorted(tried, reverse=True):
+                next_used = counter if counter in self._used.get(year, ()) else next_used
+                if next_used - counter <= self._gap or year < latest - 1:
+                    yield self._query(year, counter)
 
     def remainder(self) -> Unseen | None:
         """Returns the numbers among those in use that got no answer. None where any may be left."""

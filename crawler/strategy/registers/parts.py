@@ -65,6 +65,7 @@ class Round:
     untyped: Counter[str] = field(default_factory=Counter)  # held entries, by such a first mark
     checked: "RegisterPart | None" = None  # the one part whose query is put to the check
     window_walks: list[WindowWalk] = field(default_factory=list)
+    number_walks: list[NumberWalk] = field(default_factory=list)
     untried_numbers: list[Omission] = field(default_factory=list)
 
 
@@ -287,6 +288,7 @@ class RegisterPart:
         remainders = []
         for series in numbering.series:
             walk = NumberWalk(self.query, series, numbering, self._answers, self.hold)
+            self._shared.number_walks.append(walk)
             yield from walk.read()
             remainders.append(walk.remainder())
             self._shared.untried_numbers.append(walk.omission())

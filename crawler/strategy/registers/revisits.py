@@ -25,5 +25,6 @@ class EntrySearch:
     def requests_for(self, document: int) -> Iterator[PageRequest]:
         if document not in self.answers.hits and document in self.found_by:
             query = self.found_by[document]
-            yield from self.answers.read(query, lambda _: document not in self.answers.hits)
+            hits = self.answers.hits
+            yield from self.answers.read(query, lambda _: document not in hits, afresh=True)
             self._asked[document] = query

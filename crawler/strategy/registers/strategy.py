@@ -7,6 +7,7 @@ resumes, and takes in a page that came late, by starting that generator again.
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import date
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -16,13 +17,16 @@ from crawler.query import Controls, Matching, Query, Range, Register, TextField
 from crawler.strategy.interfaces import (
     ASIDES,
     CHECK,
+    DISCOVERY,
     REVISIT,
     Estimate,
     IndexLoss,
+    NewDocuments,
     NoRequest,
     PageAnswer,
     PageRequest,
     StrategySettings,
+    Unseen,
 )
 from crawler.strategy.registers.answers import Answers, Requests, Results
 from crawler.strategy.registers.column import SearchedColumn
@@ -30,6 +34,7 @@ from crawler.strategy.registers.failures import has_failed
 from crawler.strategy.registers.numbers import Numbering
 from crawler.strategy.registers.parts import Divider, RegisterPart, Round, Select
 from crawler.strategy.registers.revisits import EntrySearch
+from crawler.strategy.registers.standing import Standing
 from crawler.strategy.registers.widest import WidestQueryCheck
 from crawler.strategy.registers.windows import WindowedRange
 from crawler.strategy.vocabulary import DocumentTerms
@@ -61,15 +66,37 @@ class RegisterStrategy:
         self._first_found_by: dict[int, Query] = {}
         self._first_sample: list[int] = []  # the entries that discovery met
         self._unchecked: list[tuple[Query, tuple[int, ...]]] = []  # for what accents do
-        self._rounds = 0
-        self.new_round()
+        self._rounds = self._known = 0
+        self._missed = 0.0  # the entries that the last round left
+        self._answers: Answers
+        self._standing: Standing
+        self._round: Round
+        self._whole: RegisterPart
+        self._begin_round()
 
     @property
     def probing(self) -> bool:
         return self._answers.sessions < PROBING_SESSIONS
 
     def new_round(self) -> None:
+        """Takes over the answers that should not have changed, and so asks only for the rest."""
+        earlier, standing = self._answers, self._standing
+        if earlier.sessions:
+            was_cut_short = self._advance() and self._rounds > 1
+            was_cut_short = was_cut_short and earlier.sessions >= self._settings.round_sessions
+            walks, today = self._round.number_walks, self.controls.today.toordinal()
+            standing = Standing.after(
+                earlier, walks, self.controls.dates, today, bool(was_cut_short)
+            )
+            self._missed = left.likely if (left := self._whole.remainder()) else self._missed
+        self._begin_round()
+        if standing.results:
+            self._standing = standing
+            self._answers.take_over(earlier, standing.results)
+
+    def _begin_round(self) -> None:
         self._rounds += 1
+        self._known, self._standing = len(self._first_found_by), Standing()
         self._earlier_texts = {query.text or "" for query in self._found_by.values()}
         self._answers, self._check = Answers(), WidestQueryCheck()
         self._answers.pinned_limit = self._settings.pins.return_limit
@@ -80,6 +107,8 @@ class RegisterStrategy:
         longest = self._answers.longest
         self._answers.observe(request, answer)
         self._check.observe(request, answer)
+        if self._answers.standing and self._voids_standing(request, answer):
+            self._ask_for_all()
         self._unchecked.append((request.query, answer.documents))
         for document in answer.documents:
             self._first_found_by.setdefault(document, request.query)
@@ -96,6 +125,17 @@ class RegisterStrategy:
             earlier = filter(None, map(self._answers.results.get, self._round.unsplit))
             if any(map(self._answers.is_whole, earlier)):
                 self._plan = self._next = None
+
+    def _voids_standing(self, request: PageRequest, answer: PageAnswer) -> bool:
+        """Whether the site is searched in another way now, or has an entry where none was due."""
+        earlier = None if self._standing.are_stale else self._standing.results.get(request.query)
+        is_new = any(document not in self._first_found_by for document in answer.documents)
+        is_late = is_new and earlier is not None and self._answers.is_whole(earlier)
+        return is_late or request.purpose == DISCOVERY
+
+    def _ask_for_all(self) -> None:
+        self._answers.drop_standing()
+        self._standing, self._plan, self._next = Standing(), None, None
 
     def learn_entry(self, document: int, fields: Mapping[str, Any]) -> None:
         query = self._first_found_by.get(document, Query(None))
@@ -126,7 +166,18 @@ class RegisterStrategy:
             left = replace(left, method="the site's total", is_proof=True)
         else:
             left = replace(left, method="a sample of what is left to ask")
-        return Estimate(held, left, missing=missing, counts_failures=True)
+        if not self._answers.standing:
+            return Estimate(held, left, missing=missing, counts_failures=True)
+        # An entry that was removed may make up a total in place of one that is not found.
+        left = replace(left, most=max(1, left.most), is_proof=False)
+        return Estimate(held, left, missing=missing, counts_failures=True, new=self._new(left))
+
+    def _new(self, left: Unseen) -> NewDocuments:
+        found = len(self._first_found_by) - self._known
+        if self._standing.are_stale and self._whole.owed is None:
+            return NewDocuments(found)
+        share = left.less(round(self._missed)).share_beside(found)
+        return NewDocuments(found, share, "the latest dates or numbers, and an audit of the others")
 
     def findings(self) -> dict[str, Any]:
         order = next((each.field.column for each in self._columns if each.is_sorted), None)
@@ -154,6 +205,11 @@ class RegisterStrategy:
         self._round.target = min(self.target, HIGHEST_TARGET)
         self._round.can_jump = self.controls.can_jump
         self._next = self._next or next(self._plan, None)
+        if not self._next and self._answers.standing and not self._standing.are_stale:
+            left = self._whole.remainder()
+            if left and not self._new(left).reaches(self._settings.target):
+                self._ask_for_all()  # the site counts entries that the latest do not account for
+                return self._advance()
         return self._next
 
     def _check_accents(self) -> None:
@@ -182,7 +238,7 @@ class RegisterStrategy:
         self._whole = RegisterPart(self._round, query, self._dividers(), None, can_be_sent, True)
         self._whole.hold(self._first_sample if self._rounds == 1 else ())
         self._whole.hold(self._seen_aside())
-        return self._whole.read()
+        return chain(self._whole.read(), self._standing.audit(self._answers, random))
 
     def _seen_aside(self) -> Iterator[int]:
         listed = {number for results in self._answers.in_order for number in results.documents}

@@ -1,7 +1,7 @@
 import pytest
 
 from benchmarks.engine import Behaviour
-from crawler.strategy.revisit import RecordRevisit
+from crawler.strategy.refresh.records import RecordRevisit
 from tests.strategy.crawls import books, crawl_of
 
 
