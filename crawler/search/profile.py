@@ -6,7 +6,7 @@ from typing import Any, Literal
 from pydantic import TypeAdapter
 
 from crawler.omissions import Effect, Omission
-from crawler.query import Register
+from crawler.query import Choice, Register
 from crawler.reading.data import Format
 from crawler.reading.documents.layouts.layout import FIRST_GUESS, DocumentLayout
 from crawler.reading.lists import ListLayout
@@ -155,6 +155,7 @@ class SiteProfile:
     required_box: str | None = None  # the search box, where the likeliest one was refused
     refusals: list[tuple[str, ...]] = field(default_factory=list)  # the fixed words of each
     record_page: RecordPage | None = None  # where a search leads straight to one record
+    orders: list[tuple[Choice, ...]] | None = None  # that may sort hits; None until looked for
     parts: PartRules = field(default_factory=PartRules)
 
     @property
@@ -164,6 +165,9 @@ class SiteProfile:
     def note_single_use_tokens(self) -> None:
         assert self.form_page is not None
         self.form_page.single_use = True
+
+    def note_orders(self, orders: list[tuple[Choice, ...]]) -> None:
+        self.orders = orders
 
     def note_false_canonical(self, url: str) -> None:
         self.false_canonicals.append(self.identity.key(url))

@@ -34,6 +34,7 @@ from crawler.search.discovery.trials import TrialSearches
 from crawler.search.discovery.widening import widen
 from crawler.search.fetching.fetcher import DocumentFetcher
 from crawler.search.fetching.reader import DocumentReader
+from crawler.search.orders import find_orders
 from crawler.search.parameters import parameters, with_parameters
 from crawler.search.profile import Scope
 from crawler.search.searching.sender import Exchange
@@ -83,6 +84,8 @@ async def discover(
         if not found.dependents and (selects := demands.dependent_selects(trials)):
             await selects.add_to_register()
     await study_other_controls(trials, entry_point.form, messages)
+    if not trials.profile.register and (pages := trials.with_hits()):
+        trials.profile.note_orders(await find_orders(pages[0], trials.profile, entry_point.form))
     return trials, [
         *(e for each in search.begun if each is not trials for e in each.sent),
         *compared,
