@@ -1,13 +1,15 @@
 """`harvest` and `demo`: one source, in the foreground."""
 
+import signal
 import sys
 from collections.abc import Mapping
-from contextlib import closing
-from typing import Any
+from contextlib import closing, suppress
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from crawler import wording
+from crawler.cli.first_document import FirstDocument
 from crawler.cli.logs import start_logging
 from crawler.cli.options import command_line, db_option, json_option, source_options
 from crawler.cli.output import print_json
@@ -16,6 +18,9 @@ from crawler.cli.signals import StopOnSignal
 from crawler.cli.summary import EXIT_CODES, print_summary
 from crawler.errors import Blocked
 from crawler.wording import one_line
+
+if TYPE_CHECKING:
+    from crawler.api import SourceStatus
 
 
 @click.command()
@@ -60,21 +65,34 @@ def harvest(where: str, refresh: bool, as_json: bool, db: str, **flags: Any) -> 
     metavar="N",
     help="How many the site holds.  [default: 2000]",
 )
+@click.option(
+    "--serve",
+    type=click.IntRange(0, 65535),
+    metavar="PORT",
+    help="Only serve the site, at this port, until Ctrl-C. 0 takes a free one.",
+)
 @db_option
-def demo(documents: int, db: str) -> None:
+def demo(documents: int, serve: int | None, db: str) -> None:
     """Start a small search site on this machine, and harvest it.
 
     The site searches the docstrings of Python's standard library. Each run replaces the last one's
     source, which is named demo.
 
     \b
-    Example:
+    Examples:
       crawler demo
+      crawler demo --serve 8765 --documents 200
     """
     from crawler.demo.site import RETURN_LIMIT, serving_docstrings
     from crawler.demo.source import NAME, delete_last_demo
     from crawler.store.database import Database
 
+    if serve is not None:
+        with serving_docstrings(documents, serve) as site, suppress(KeyboardInterrupt):
+            print(site.url, flush=True)
+            print(f"It holds {site.size:,} docstrings. Ctrl-C ends it.", file=sys.stderr)
+            signal.pause()
+        return
     with closing(Database(db)) as database:
         delete_last_demo(database)
     with serving_docstrings(documents) as site:
@@ -95,9 +113,13 @@ def _run(db: str, where: str, **settings: Any) -> tuple[Mapping[str, Any], int]:
 
     start_logging()
     with StopOnSignal() as signals, showing_progress() as watch, Crawler(db) as store:
-        result = store.harvest(
-            where, progress=lambda status: watch(status.details), stop=signals.stop, **settings
-        )
+        first = FirstDocument(store)
+
+        def show(status: "SourceStatus") -> None:
+            first.show_when_stored(status)
+            watch(status.details)
+
+        result = store.harvest(where, progress=show, stop=signals.stop, **settings)
     if not result.details:  # it ended before anything was stored
         if result.stop_detail:
             raise Blocked(result.stop_detail)

@@ -11,6 +11,7 @@ from itertools import islice
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from crawler.demo.docstrings import docstrings
+from crawler.errors import CrawlerError
 
 HOME = "/crawler-demo/"
 PAGE_SIZE = 10
@@ -18,14 +19,19 @@ RETURN_LIMIT = 100
 FRAME = """<!doctype html><html lang="en"><meta charset="utf-8"><title>{title}</title>
 <header><a href="{home}">Docstrings</a>
 <form action="{home}find"><input type="search" name="words" value="{words}">
-<button>Search</button></form></header><main>{main}</main></html>"""
+<button>Search</button></form></header><main>{main}</main>
+<footer>From the standard library of this machine's Python.</footer></html>"""
 
 
 class DocstringSite(ThreadingHTTPServer):
     request_queue_size = 64
 
-    def __init__(self, most: int) -> None:
-        super().__init__(("127.0.0.1", 0), Pages)
+    def __init__(self, most: int, port: int) -> None:
+        try:
+            super().__init__(("127.0.0.1", port), Pages)
+        except OSError as error:
+            cause = f"The demo cannot use port {port}: {error.strerror}"
+            raise CrawlerError(f"{cause}. Give --serve another") from None
         self.url = f"http://127.0.0.1:{self.server_port}{HOME}"
         self.entries = list(islice(docstrings(), most))
         self.size = len(self.entries)
@@ -62,7 +68,8 @@ class Pages(BaseHTTPRequestHandler):
             self._send("Results", self._results(words, int(page) if page.isdecimal() else 1), words)
         elif entry and int(entry[1]) < len(entries):
             title, text = entries[int(entry[1])]
-            self._send(title, f"<h1>{escape(title)}</h1><pre>{escape(text)}</pre>")
+            module = f'<p class="module">{escape(title.partition(".")[0])}</p>'
+            self._send(title, f"<h1>{escape(title)}</h1>{module}<pre>{escape(text)}</pre>")
         else:
             self._send("Not found", "<h1>Not found</h1>", status=404)
 
@@ -94,8 +101,8 @@ class Pages(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def serving_docstrings(most: int) -> Iterator[DocstringSite]:
-    with DocstringSite(most) as site:
+def serving_docstrings(most: int, port: int = 0) -> Iterator[DocstringSite]:
+    with DocstringSite(most, port) as site:
         threading.Thread(target=site.serve_forever, daemon=True).start()
         try:
             yield site
