@@ -28,6 +28,7 @@ from crawler.store.search_words import SearchWords
 
 if TYPE_CHECKING:
     from crawler.harvest.reparse import Reparsed
+    from crawler.preview.writing import Previewed
 
 # Without a handler, Python would print our warnings, and a site's text in them, on stderr.
 logging.getLogger("crawler").addHandler(logging.NullHandler())
@@ -114,6 +115,22 @@ class Crawler:
 
         source = load_source(os.fspath(where), _as_toml(settings))
         return run_in_background(partial(probe_source, source, not quick))
+
+    def preview(
+        self, where: Location, output: Location, *, fetch: bool = False, **settings: Any
+    ) -> "Previewed":
+        """Writes an HTML page that shows what a harvest would store, and stores nothing.
+
+        For a stored source it sends nothing either, unless `fetch` is set.
+        """
+        from crawler.api.background import run_in_background
+        from crawler.harvest.targets import resolve_target
+        from crawler.preview.writing import write_preview
+
+        target = resolve_target(self._database, os.fspath(where), _as_toml(settings))
+        return run_in_background(
+            partial(write_preview, self._database, target, Path(output), fetch)
+        )
 
     def add(self, *places: Location, **settings: Any) -> list[str]:
         """Gives the daemon these sources, all or none. Returns their names."""

@@ -16,6 +16,7 @@ from crawler.cli import (
     fields,
     forget,
     harvest,
+    preview,
     probe,
     report,
     responses,
@@ -25,7 +26,13 @@ from crawler.errors import CrawlerError
 from crawler.wording import clean
 
 GROUPS = {
-    "Harvest one source": [harvest.demo, harvest.harvest, probe.probe, probe.inspect],
+    "Harvest one source": [
+        harvest.demo,
+        preview.preview,
+        harvest.harvest,
+        probe.probe,
+        probe.inspect,
+    ],
     "See how it is going": [
         status.status,
         status.queries,

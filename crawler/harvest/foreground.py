@@ -1,6 +1,7 @@
 """`crawler harvest`: one source, in this process, until it stops."""
 
 import logging
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
 import sqlalchemy as sa
@@ -14,12 +15,14 @@ from crawler.harvest.state.writer import BatchWriter
 from crawler.harvest.targets import Target
 from crawler.kinds import check_selector, open_source
 from crawler.settings.load import LoadedSource
+from crawler.source import Source
 from crawler.store import history, sources
 from crawler.store.database import ConnectionLost, Database
 from crawler.store.locks import Locks
 from crawler.store.migrate import ensure_ready
 from crawler.store.schema import Schedule
 from crawler.store.threads import Store
+from crawler.web.client import WebClient
 from crawler.web.gate import Gate, Halted
 from crawler.web.pacing import Pacer
 
@@ -37,7 +40,10 @@ class Foreground:
         refresh: bool,
         watch: Watch,
         file: str | None = None,
+        afterwards: Callable[[Source, WebClient], Awaitable[None]] | None = None,
     ) -> None:
+        """`afterwards` is shown a new source after its run, while its secrets are still known."""
+        self._afterwards = afterwards
         self._store, self._source, self._watch = Store(database), source, watch
         self._listing = Target(source, file).listing()
         self._refresh = Refresh.NOW if refresh else Refresh.NEVER
@@ -95,6 +101,8 @@ class Foreground:
                 await store.write(_keep_settings, claim.source_id, listing)
                 writer = await BatchWriter.open(store, claim, self._gate)
                 await Run(writer, settings, web, self._refresh, self._watch).to_its_end(opened)
+            if opened and self._afterwards:
+                await self._afterwards(opened, web)
 
     async def _claim(self, locks: Locks, source_id: int) -> sources.Claim:
         for _ in range(CLAIM_ATTEMPTS):

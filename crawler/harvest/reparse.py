@@ -1,7 +1,10 @@
 """`crawler reparse`: reads a source's stored responses under today's settings. It sends nothing."""
 
 from collections import Counter, defaultdict
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -58,6 +61,23 @@ class Reparsed:
 
 
 async def reparse(database: Database, target: Target, dry_run: bool) -> Reparsed:
+    async with _opened(database, target, dry_run) as opened:
+        return await opened.run() if isinstance(opened, _Rereading) else Reparsed(opened)
+
+
+async def reread_sample(
+    database: Database, target: Target, numbers: Sequence[int]
+) -> dict[int, dict[str, Any]]:
+    """Returns the columns that `reparse` would change in each. One it cannot read is left out."""
+    async with _opened(database, target, dry_run=True) as opened:
+        return await opened.sample(numbers) if isinstance(opened, _Rereading) else {}
+
+
+@asynccontextmanager
+async def _opened(
+    database: Database, target: Target, dry_run: bool
+) -> AsyncIterator["_Rereading | str"]:
+    """Yields only the source's name if it has never been harvested."""
     store, gate = Store(database), Gate()
     gate.close()  # so nothing can be sent
     source_id = await store.read(sources.find, target.listing())
@@ -68,7 +88,8 @@ async def reparse(database: Database, target: Target, dry_run: bool) -> Reparsed
         )
     name = await store.read(sources.column_of, source_id, "name")
     if not (layout := await store.read(sources.column_of, source_id, "layout")):
-        return Reparsed(name)
+        yield name
+        return
     settings = target.source.settings.model_copy(update={"sign_in": SignInSettings()})
 
     def recall(connection: sa.Connection, writer: BatchWriter, source: Source) -> Crawl:
@@ -89,7 +110,7 @@ async def reparse(database: Database, target: Target, dry_run: bool) -> Reparsed
             await store.write(
                 sources.update, source_id, {"layout": layout | {"learned": source.saved()}}
             )
-        return await _Rereading(crawl, dry_run).run()
+        yield _Rereading(crawl, dry_run)
 
 
 def _keep_settings(connection: sa.Connection, source_id: int, given: sources.GivenSource) -> None:
@@ -133,6 +154,17 @@ class _Rereading:
         result.files_to_fetch = len(documents.lacks[Lack.FAILED_FILE])
         result.files_not_found = self._files.not_found
         return result
+
+    async def sample(self, numbers: Sequence[int]) -> dict[int, dict[str, Any]]:
+        crawl, found = self._crawl, {}
+        rows = await crawl.read_committed(history.documents_numbered, list(numbers))
+        earlier = await crawl.read_committed(versions_of, list(numbers))
+        for number in numbers:
+            first, *_ = await crawl.read_committed(responses.present_rows, number)
+            with suppress(Trouble):
+                await self._reread(rows[number], earlier.get(number, []), first.kind, first.sha256)
+                found[number] = crawl.uncommitted(number) if number in self._changed else {}
+        return found
 
     async def _read_scans(self) -> None:
         """Reads those that await OCR, and those that it has read in other languages."""

@@ -103,15 +103,16 @@ def _tag(node: LexborNode) -> str:
     return node.tag if node.tag and _TAG.fullmatch(node.tag) else "*"
 
 
-def _stable(names: str) -> list[str]:
+def stable_names(names: str) -> list[str]:
+    """Returns the classes or ids that the same element of another page is likely to have."""
     return [name for name in names.split() if _NAME.fullmatch(name) and not _STATE.search(name)]
 
 
 def _step(node: LexborNode) -> str:
     names = attribute(node, "class")
-    classes = [f".{name}" for name in _stable(names)[:3]]
+    classes = [f".{name}" for name in stable_names(names)[:3]]
     classes += [f'[class~="{name}"]' for name in names.split() if _WIDTH.fullmatch(name)][:1]
-    ids = _stable(attribute(node, "id"))
+    ids = stable_names(attribute(node, "id"))
     return _tag(node) + (
         "".join(classes)
         or "".join(f"#{name}" for name in ids[:1] if [attribute(node, "id")] == ids)
@@ -120,7 +121,7 @@ def _step(node: LexborNode) -> str:
 
 def _item_step(items: list[LexborNode]) -> str:
     """Has a class only where that says "hit": others may vary with the kind of document."""
-    classes = [_stable(attribute(item, "class")) for item in items]
+    classes = [stable_names(attribute(item, "class")) for item in items]
     shared = [name for name in classes[0] if all(name in other for other in classes)]
     telling = [name for name in shared if _ITEM.search(name)]
     return f"{_tag(items[0])}.{min(telling, key=len)}" if telling else _tag(items[0])

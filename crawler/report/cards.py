@@ -35,7 +35,7 @@ def missing_card(report: SourceReport) -> Markup:
     return card("What is probably missing", *lines)
 
 
-def omissions_card(report: SourceReport) -> Markup | None:
+def omissions_card(status: wording.Status) -> Markup | None:
     rows = [
         (
             tag(
@@ -46,7 +46,7 @@ def omissions_card(report: SourceReport) -> Markup | None:
             each["effect"],
             f"{each['count']:,}",
         )
-        for each in report.status["omissions"]
+        for each in status["omissions"]
     ]
     listing = table(("What, and what helps", "Effect", "Count"), rows, numbers=(2,))
     return card("What was passed over", listing) if rows else None
@@ -114,9 +114,9 @@ def _query(row: Row) -> Markup:
     return tag("span", text, " with a filter" if row["filtered_sessions"] else None)
 
 
-def findings_card(report: SourceReport) -> Markup:
-    model = report.status["model"]
-    found = {"behaves like": wording.MODELS.get(model, model)} | (report.status["findings"] or {})
+def findings_card(status: wording.Status) -> Markup:
+    model = status["model"]
+    found = {"behaves like": wording.MODELS.get(model, model)} | (status["findings"] or {})
     known = any(map(wording.is_known, found.values()))
     return card("What the source can do", _shown(found) if known else tag("p", "Not known yet."))
 

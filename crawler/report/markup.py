@@ -1,7 +1,10 @@
 """HTML and SVG, built so that text can never become markup."""
 
+from base64 import b64encode
 from collections.abc import Iterable, Sequence
+from hashlib import sha256
 from html import escape
+from importlib.resources import files
 
 from crawler.wording import one_line
 
@@ -24,6 +27,25 @@ def tag(name: str, *children: str | None, **attributes: str | float | None) -> M
 
 def _value(value: str | float) -> str:
     return escape(value) if isinstance(value, str) else f"{round(value, 2):g}"
+
+
+def html_page(title: str, body: Markup, own_style: str = "", script: str = "") -> str:
+    """Returns a whole page, in which a browser loads nothing and runs only this script."""
+    style = files("crawler.report").joinpath("style.css").read_text("utf-8") + own_style
+    policy = f"default-src 'none'; style-src {_digest(style)}; base-uri 'none'; form-action 'none'"
+    if script:
+        policy, script = f"{policy}; script-src {_digest(script)}", f"<script>{script}</script>"
+    return (
+        '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">\n'
+        f'<meta http-equiv="Content-Security-Policy" content="{policy}">\n'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
+        f"{tag('title', title)}\n"
+        f"<style>{style}</style></head>\n{body.removesuffix('</body>')}{script}</body></html>\n"
+    )
+
+
+def _digest(text: str) -> str:
+    return f"'sha256-{b64encode(sha256(text.encode()).digest()).decode()}'"
 
 
 def quoted(text: str, most: int = 400) -> Markup:

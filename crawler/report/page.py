@@ -1,13 +1,10 @@
 """The page: a list of the sources, and for each its verdict, its figures and its cards."""
 
-from base64 import b64encode
 from collections.abc import Sequence
-from hashlib import sha256
-from importlib.resources import files
 
 from crawler import wording
 from crawler.report import cards, charts
-from crawler.report.markup import Markup, counted, quoted, table, tag
+from crawler.report.markup import Markup, counted, html_page, quoted, table, tag
 from crawler.store.overview import Status
 from crawler.store.report_data import SourceReport
 from crawler.store.schema import now
@@ -25,9 +22,6 @@ VERDICTS = {
 
 
 def render(reports: Sequence[SourceReport]) -> str:
-    style = files("crawler.report").joinpath("style.css").read_text("utf-8")
-    digest = b64encode(sha256(style.encode()).digest()).decode()
-    policy = f"default-src 'none'; style-src 'sha256-{digest}'; base-uri 'none'; form-action 'none'"
     is_single = len(reports) == 1
     about = one_line(reports[0].status["name"]) if is_single else counted(len(reports), "source")
     body = tag(
@@ -36,13 +30,7 @@ def render(reports: Sequence[SourceReport]) -> str:
         None if is_single else _index(reports),
         tag("main", *(_source(report, f"source-{at}") for at, report in enumerate(reports))),
     )
-    return (
-        '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">\n'
-        f'<meta http-equiv="Content-Security-Policy" content="{policy}">\n'
-        '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
-        f"{tag('title', f'Harvest report: {about}')}\n"
-        f"<style>{style}</style></head>\n{body}</html>\n"
-    )
+    return html_page(f"Harvest report: {about}", body)
 
 
 def _index(reports: Sequence[SourceReport]) -> Markup:
@@ -83,7 +71,11 @@ def _source(report: SourceReport, anchor: str) -> Markup:
 def _cards(report: SourceReport) -> list[Markup | None]:
     drawn = (charts.coverage_chart, charts.equations_chart, charts.yield_chart)
     shown: list[Markup | None] = [draw(report) for draw in drawn] if report.best_queries else []
-    shown += [cards.missing_card(report), cards.omissions_card(report), cards.findings_card(report)]
+    shown += [
+        cards.missing_card(report),
+        cards.omissions_card(report.status),
+        cards.findings_card(report.status),
+    ]
     shown += [cards.best_queries_card(report), cards.rounds_card(report)]
     is_blocked = report.status["stop_reason"] == "blocked"
     shown.insert(0 if is_blocked else len(shown), cards.troubles_card(report))

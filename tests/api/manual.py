@@ -30,6 +30,7 @@ def run_examples():
     )
     assert names["document"].title in [title for title, _ in site.books.values()]
     assert (status.details["round"], status.details["schedule"]) == (2, "active")
+    assert (names["previewed"].changed, names["previewed"].requests) == (5, 0)
     assert names["exported"].count == names["corrected"].changed == status.documents
     assert (names["field"].name, names["field"].type, names["field"].share) == (
         "collection",

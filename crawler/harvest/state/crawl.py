@@ -24,7 +24,7 @@ from crawler.query import ListingOffer
 from crawler.settings.source import SourceSettings
 from crawler.source import Content, Hit, ResultPage, Source
 from crawler.store import forgetting, history, sources
-from crawler.store.batch import Batch
+from crawler.store.batch import Batch, Row
 from crawler.store.schema import DocumentState
 from crawler.store.threads import Arguments, Result
 from crawler.strategy.interfaces import EntryLearner, PageAnswer, PageRequest
@@ -244,6 +244,12 @@ class Crawl:
                 self._terms.flush_if_due()
                 self._save_layout()
             await self._writer.write()
+
+    def uncommitted(self, number: int) -> Row:
+        """For a dry run: returns a document's changed columns, and its `files` if they changed."""
+        batch = self._writer.batch
+        files = {"files": batch.attachments[number]} if number in batch.attachments else {}
+        return batch.document_changes.get(number, {}) | files
 
     def discard(self) -> None:
         """For a dry run: drops all that was noted since the last commit."""

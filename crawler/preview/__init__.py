@@ -1,0 +1,1 @@
+"""Shows what a harvest stores beside what the site sent, as one HTML page."""
