@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from crawler.api import Crawler, SourceStatus, StoredDocument
 
 WIDTH = 88
+MOST_HELD = 20_000  # as one page may bring; finding the first of more means sorting them all
 
 
 class FirstDocument:
@@ -23,7 +24,7 @@ class FirstDocument:
         from crawler.harvest.layouts.samples import FIRST
 
         is_settled = status.documents > FIRST or status.stop_reason  # the reading is learned
-        if self._is_shown or not (status.documents and is_settled):
+        if self._is_shown or not (0 < status.documents <= MOST_HELD and is_settled):
             return
         self._is_shown = True
         with suppress(CrawlerError, OSError):  # neither is a reason to end a harvest

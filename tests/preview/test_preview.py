@@ -165,6 +165,26 @@ def test_files_are_shown_by_their_text_and_a_large_total_gives_a_least_cost(craw
     assert 60 < documents <= len(library.books) and documents < requests < 1.1 * documents
 
 
+def test_learned_parts_are_marked_as_followed_and_learned_furniture_as_dropped(crawler, library):
+    notice = "All of our reading rooms are closed on public holidays."
+
+    def tabbed(number, asked):
+        title, text = library.books[number]
+        tabs = f'<a href="/book/{number}">Text</a> <a href="/book/{number}?tab=notes">Notes</a>'
+        said = library.books[121 - number][1] if asked.params else text
+        main = f'<h1>{title}</h1><div class="tabs">{tabs}</div><p>{said}</p><div>{notice}</div>'
+        return library.framed(title, main)
+
+    library.book = tabbed
+    page = preview(crawler, library.url, "--rate", 0)
+    for view, key in enumerate(texts(page, ".row > .address"), 1):
+        number, kept = int(key.rpartition("/")[2]), texts(page, f"#view-{view} .copy .is-kept")
+        assert {library.books[number][1], library.books[121 - number][1]} <= set(kept)
+        assert texts(page, f"#view-{view} .copy[data-view] .is-followed") == ["Notes"]
+        assert texts(page, f"#view-{view} .copy .is-dropped").count(notice) == 2
+    assert suggested(page, "Notes", view=5)[1]["matches"] == 5
+
+
 def test_failures_are_explained(crawler, library):
     with Server(lambda asked: Reply("<p>Welcome</p>")) as site:
         said = crawler.run("preview", site.origin, "--rate", 0, expect=1).stderr
