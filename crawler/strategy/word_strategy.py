@@ -29,6 +29,7 @@ from crawler.strategy.refresh.records import RecordRevisit, requests_for_words
 from crawler.strategy.seeds import SEED, GivenWords, Seeds
 from crawler.strategy.selectors import SELECTORS
 from crawler.strategy.stats import SourceStats
+from crawler.strategy.titles import TitleSearch
 from crawler.strategy.vocabulary import DocumentTerms, Vocabulary
 
 FIRST_SESSIONS = 20  # before these, too few terms are known to check anything with
@@ -102,6 +103,7 @@ class WordStrategy:
             self._stop_rule = StopRule()
         self._selector.observe(session)
         self._seeds.observe(session)
+        self._titles.observe(session)
         self._given.observe(session)
         self._estimator.observe(session)
         self._assumptions.observe(session)
@@ -148,7 +150,7 @@ class WordStrategy:
         if self._planner and (proven := self._planner.cause_to_stop(self.target)):
             is_all = (unseen := self._planner.unseen()) and unseen.is_none
             return (None if is_all else self._last_words()) or NoRequest(proven)
-        move = self._check() or self._selector.propose() or self._seeds.next()
+        move = self._by_titles() or self._check() or self._selector.propose() or self._seeds.next()
         if isinstance(move := move or self._last_resort(), NoRequest):
             move = self._check_stop(move)
         if isinstance(move, PageRequest):
@@ -204,7 +206,7 @@ class WordStrategy:
     def _begin_round(self) -> None:
         self._selector = SELECTORS[self.stats.settings.selector](self.stats)
         self._seeds, self._languages = Seeds(self.stats), OtherLanguages(self.stats)
-        self._stop_rule = StopRule()
+        self._stop_rule, self._titles = StopRule(), TitleSearch(self.stats)
         selector_yield = self._stop_rule.selector_yield
         self._estimator: Estimator = Estimator(self.stats, selector_yield)
         self._totals_fall = TotalsFall()
@@ -218,7 +220,7 @@ class WordStrategy:
         if self._later and not self._later.harvests_again:
             return self._later.unseen()
         judged = [
-            None if self._assumptions.too_little_searched else self._estimator.unseen(),
+            (self._titles if self._assumptions.too_little_searched else self._estimator).unseen(),
             self._by_source(),
         ]
         return min(filter(None, judged), key=lambda each: each.most - each.fewest, default=None)
@@ -251,7 +253,8 @@ class WordStrategy:
         if estimate.reaches(self.target):
             return stop
         # Short of the target, any gap that the target forbids explains it.
-        cause = self._believed()[1] or self._assumptions.counter_evidence((1 - self.target) * seen)
+        cause = self._believed()[1] or self._assumptions.too_little_searched
+        cause = cause or self._assumptions.counter_evidence((1 - self.target) * seen)
         if not cause:
             return replace(
                 stop, omissions=(_shortfall(estimate, self.target) if seen else NOTHING_FOUND,)
@@ -274,6 +277,16 @@ class WordStrategy:
 
     def _plan(self, selector_yield: float) -> PageRequest | None:
         return self._planner.propose(selector_yield, self.target) if self._planner else None
+
+    def _by_titles(self) -> PageRequest | NoRequest | None:
+        """Returns the next move where only titles are searched, and otherwise None."""
+        if self.stats.settings.is_baseline:
+            return None
+        self._assumptions.recompute()
+        if not self._assumptions.too_little_searched:
+            return None
+        request = self._seeds.next_unmatched() or self._titles.propose(self.target)
+        return request or NoRequest("the likeliest words of titles find little more")
 
     def _check(self) -> PageRequest | NoRequest | None:
         """A stop, or a query that keeps the estimate true."""

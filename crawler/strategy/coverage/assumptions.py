@@ -6,26 +6,27 @@ with its evidence and the setting that helps, or None.
 
 import heapq
 import math
+from itertools import islice
 
 import numpy as np
 
 from crawler.omissions import Omission
 from crawler.query import Query
-from crawler.strategy.coverage.finds import recent_finds
 from crawler.strategy.coverage.index_loss import IndexLossCheck
 from crawler.strategy.coverage.list_ends import FarEnds, FirstPages
 from crawler.strategy.coverage.word_lists import LITERAL, CutList, WordLists, name_of
 from crawler.strategy.history import AUDIT, Session
 from crawler.strategy.interfaces import PageRequest
-from crawler.strategy.sample import TITLE_WORDS
 from crawler.strategy.stats import LEAST_RECALL, Matches, SourceStats
+from crawler.strategy.titles import TITLE_SEARCH
 
 RECOMPUTE_GROWTH = 1.04  # the rules are slow to apply, so they wait for this much more work
 
 TERMS_TO_JUDGE = 40  # counted terms; among fewer, stop words could decide
 # A site searches too little only if both hold: terms return under LEAST_RECALL of the texts that
-# hold them, and a document can be found by fewer than so many terms. With more, the audit works.
-FEWEST_SEARCHED_TERMS = 10
+# hold them, and four hits in five are for one of a document's first terms. Past so many, the audit
+# works.
+FEWEST_SEARCHED_TERMS, HITS_PLACED = 8, 300
 
 # The share of a total that is surely matches. Rounding to two digits adds up to 5%.
 SURE_SHARE, SURE_SHARE_OF_A_GUESS = 0.93, 0.6
@@ -46,6 +47,13 @@ TOTAL_ADVICE = (
     "if different records share a key, name a better `id` under [results]"
 )
 INDEX_ADVICE = "Wait until its index is whole again, or accept it as it is with --refresh"
+UNSEARCHED_TEXT = Omission(
+    "unsearched text",
+    1,
+    "the site searches only a few words of the text that it shows, so documents with rare titles "
+    "stay out of sight",
+    "Give words from such titles with --seed-word",
+)
 
 
 class Assumptions:
@@ -57,6 +65,7 @@ class Assumptions:
         self.far_ends = FarEnds(stats, self._lists)
         self._recomputed_at = 0.0
         self.too_little_searched: Omission | None = None
+        self._searches_titles = False  # the round has gone over to their words
         self._never_shown: Omission | None = None
         self._dead_ends: list[CutList] = []
         self._unread: int | None = None  # a term
@@ -65,6 +74,7 @@ class Assumptions:
     def observe(self, session: Session) -> None:
         self.loss_check.observe(session)
         self.first_pages.observe(session)
+        self._searches_titles |= TITLE_SEARCH in session.request.note
 
     def propose(self) -> PageRequest | None:
         """A query that settles a doubt."""
@@ -80,6 +90,7 @@ class Assumptions:
 
     def end_round(self) -> None:
         self._lists.end_round()
+        self._searches_titles = False
         self.loss_check, self._recomputed_at = IndexLossCheck(self._stats, self._lists), 0
         self._unread, self.far_ends = None, FarEnds(self._stats, self._lists)
 
@@ -88,7 +99,8 @@ class Assumptions:
         too_many = (why for count, why in self._out_of_reach if count >= most_unseen + 1)
         if evidence := self.loss_check.evidence():
             return Omission("lost index", len(self.loss_check.proofs), evidence, INDEX_ADVICE)
-        return self.too_little_searched or self._never_shown or next(too_many, None)
+        unsearched = self.too_little_searched if math.isinf(most_unseen) else None
+        return unsearched or self._never_shown or next(too_many, None)
 
     @property
     def in_doubt(self) -> bool:
@@ -107,7 +119,8 @@ class Assumptions:
             self._recomputed_at = work
             lists.judge()
             self.loss_check.recompute()
-            self.too_little_searched = searches_too_little(stats)
+            is_little = self._searches_titles or searches_too_little(stats)
+            self.too_little_searched = UNSEARCHED_TEXT if is_little else None
             self._never_shown = counts_more_than_it_shows(stats, lists)
             self._unread = unread_shared_word(stats, lists)
             self._dead_ends = dead_ends(stats, lists)
@@ -118,19 +131,18 @@ class Assumptions:
             self._out_of_reach = list(filter(None, found))
 
 
-def searches_too_little(stats: SourceStats) -> Omission | None:
+def searches_too_little(stats: SourceStats) -> bool:
     """As where only titles are searched: terms fail to return the documents that hold them."""
-    if (recall := stats.text_recall(TERMS_TO_JUDGE)) is None:
-        return None
-    past_title = np.median(stats.sample.lengths[recent_finds(stats)]) - TITLE_WORDS
-    searched = TITLE_WORDS + recall * past_title
-    if recall >= LEAST_RECALL or searched >= FEWEST_SEARCHED_TERMS:
-        return None
-    evidence = (
-        "the site searches only a few words of the text that it shows, so documents with rare "
-        "titles stay out of sight"
-    )
-    return Omission("unsearched text", 1, evidence, "Give words from such titles with --seed-word")
+    if (recall := stats.text_recall(TERMS_TO_JUDGE)) is None or recall >= LEAST_RECALL:
+        return False
+    # A document's terms are in the order of its words, so their places show how far the site reads.
+    hits = ((term, hit) for term, progress in stats.sent_terms() for hit in progress.documents())
+    places = [
+        place
+        for term, hit in islice(hits, HITS_PLACED)
+        for place in np.flatnonzero(stats.sample.terms_of(hit).ids == term)
+    ]
+    return not places or bool(np.quantile(places, 0.8) < FEWEST_SEARCHED_TERMS)
 
 
 def counts_more_than_it_shows(stats: SourceStats, lists: WordLists) -> Omission | None:

@@ -7,7 +7,7 @@ unsent leaves are the candidates. Every entry that is still unseen matches at le
 import unicodedata
 from array import array
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -22,6 +22,7 @@ LIKELY_LETTER = 0.04  # a quick survey leaves out less likely parts that no know
 LEAST_LIKELY = 0.0005  # expected matches, below which a piece that no known value has is left out
 PRIOR_WEIGHT = 0.15  # of a branch's first guess at its size, against the share that is measured
 COMMON_LETTERS = 30  # about an alphabet, less its rare accents
+FINISHED_PER_STRAGGLER = 20  # pieces, for each candidate that may have more known matches
 OVERFLOW_SIZE = 2  # times the limit: a guess at the matches of an overflow with no total
 
 
@@ -117,6 +118,21 @@ class PieceTree:
             pieces = (value[start:end] for end in ends)
             if found := next((text for text in pieces if text in self.candidates), None):
                 yield found
+
+    def ways_to(self, documents: Iterable[int]) -> Iterator[int]:
+        """Yields each one's words with a finished piece that would have been sent without it.
+
+        That is a piece which more other entries match than nearly any candidate.
+        """
+        known = sorted(len(self.find(text).documents) for text in self.candidates)
+        bar = known[-1 - len(self._finished) // FINISHED_PER_STRAGGLER :][0] if known else 0
+        sure = {text for text in self._finished if len(self.find(text).documents) > bar + 1}
+        lengths = {len(text) for text in sure}
+        for document in documents:
+            yield sum(
+                any(word[at : at + n] in sure for at in self._column.starts(word) for n in lengths)
+                for word in set(self._column.values.get(document, "").split(" "))
+            )
 
     def check_words(self, piece: Piece, results: Results) -> bool:
         """Returns whether a piece with a space or a mark was not matched as it was typed.

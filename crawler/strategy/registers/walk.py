@@ -10,6 +10,7 @@ import numpy as np
 
 from crawler.query import Choice, Ending, Matching, Query, TextField
 from crawler.strategy.interfaces import Unseen
+from crawler.strategy.recapture import unseen_by_recapture
 from crawler.strategy.registers.answers import Answers, Requests, Results
 from crawler.strategy.registers.column import SearchedColumn
 from crawler.strategy.registers.failures import Failures, is_unanswered
@@ -22,6 +23,7 @@ LEAST_BATCH, BATCH_GROWTH = 8, 0.1  # a survey of the tree costs as much as some
 # The share of a batch that is left to chance: at first, and once the target seems to be reached.
 EARLY_CHANCE, LATE_CHANCE = 0.1, 0.6
 DRY_QUERIES = 500  # with nothing new, after which the walk ends whatever its range
+DRY_AFTER_RECAPTURE = 100  # the same, where only the entries that were found again show the target
 DRAWS_TO_STOP = 60  # fewer often find nothing where a twentieth is still missing
 LONG_REFUSAL = 3  # letters past the least length: such a piece is probably one shared name
 RICH_YIELD = 2  # new entries a query, above which unlikely pieces are not worth listing
@@ -87,6 +89,7 @@ class Walk:
         self._largest_family = 0
         self._plain_pairs: list[str] = []  # that were unsent at the latest survey
         self._shared_names: list[str] = []
+        self._by_recapture: Unseen | None = None  # at the latest survey
         # The samples of the usual starts knew nothing of a new one, so each kind has its own.
         self._usual, self._new, self._new_starts = Stratum(), Stratum(), NewStarts()
         self._stratum = self._usual  # the one that is being read
@@ -216,7 +219,11 @@ class Walk:
             return Unseen(0, 0, UNTRIED_LETTERS * len(self._added))
         if stratum is self._usual and self._may_miss_a_family():
             return None
-        return combined(stratum.measurements, self._held_by(stratum))
+        sampled = combined(stratum.measurements, self._held_by(stratum))
+        again = self._by_recapture if stratum is self._usual else None
+        if sampled and again and stratum.dry >= DRY_AFTER_RECAPTURE:
+            return min(sampled, again.at_least(sampled.fewest), key=lambda left: left.most)
+        return sampled
 
     def _with_owed(self, left: Unseen | None) -> Unseen | None:
         """Returns it raised to what the totals of pieces show, while any piece is left to send."""
@@ -282,9 +289,21 @@ class Walk:
             self._tree.survey(is_thorough=is_poor and self._queries > 0)
             self._held_at_survey = len(self._added)
             self._plain_pairs = self._tree.plain_pairs()
+            self._by_recapture = self._count_by_recapture()
             if not self._tree.stuck:
                 return
             yield from self._hand_over(self._tree.stuck[0])
+
+    def _count_by_recapture(self) -> Unseen | None:
+        """Returns what is left, by the words of the held values that other values lead to.
+
+        Where several letters must be typed, a sample of so many pieces shows little of a small
+        register. It is made only once the finds have ceased, since it takes a pass over all values.
+        """
+        field, is_dry = self._column.field, self._usual.dry >= DRY_AFTER_RECAPTURE / 2
+        if field.match is Matching.START or not (is_dry and self._scope.is_widest):
+            return None
+        return unseen_by_recapture(max(1, ways) for ways in self._tree.ways_to(self._added))
 
     def _hand_over(self, piece: Piece) -> Requests:
         if piece.is_handed_over or len(piece.text) < self._column.field.shortest:
