@@ -20,6 +20,7 @@ from crawler.reading.selectors import path_to
 from crawler.sandbox.pool import sandboxed
 from crawler.search.discovery.layout import NONSENSE
 from crawler.search.parameters import parameters, with_parameters
+from crawler.search.profile import PageParameter
 from crawler.search.searching.page_parameters import changed_between, positions_between
 from crawler.search.template import PLACEHOLDER, Template
 
@@ -135,9 +136,20 @@ async def _paging(
     before, after = _parameters(first[0]), _parameters(second[0])
     match positions_between(before, after, None):
         case [jump]:
-            return {f"{jump.kind}_parameter": jump.parameter, "first": jump.first}
+            pins = {f"{jump.kind}_parameter": jump.parameter, "first": jump.first}
+            return pins | _end_pin(jump, before, after)
         case []:
             return await sandboxed(_cursor_pins, first[1], changed_between(before, after))
+    return {}
+
+
+def _end_pin(jump: PageParameter, before: dict[str, str], after: dict[str, str]) -> dict[str, Any]:
+    """Where a second number moved as far as the offset did, as `_end` does beside `_start`."""
+    for name, value in changed_between(before, after).items():
+        are_numbers = all(re.fullmatch("[0-9]{1,6}", e) for e in (value, before.get(name, "")))
+        is_other = jump.kind == "offset" and name != jump.parameter
+        if is_other and are_numbers and int(value) - int(before[name]) == jump.step:
+            return {"end_parameter": name}
     return {}
 
 

@@ -138,6 +138,7 @@ class PagingSettings(Table):
     cursor_parameter: Name | None = None
     page_parameter: Name | None = None
     offset_parameter: Name | None = None
+    end_parameter: Name | None = None
     first: Annotated[int, Field(ge=0, le=1)] | None = None
     size_parameter: Name | None = None
     size: Annotated[int, Field(gt=0, le=10_000)] | Literal[False] | None = None

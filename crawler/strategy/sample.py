@@ -5,6 +5,7 @@ import unicodedata
 import numpy as np
 from numpy.typing import NDArray
 
+from crawler.short_words import ShortWords
 from crawler.strategy.arrays import Flags, Floats, Ints, grown, spans
 from crawler.strategy.vocabulary import DocumentTerms, Vocabulary
 
@@ -46,6 +47,8 @@ class Sample:
         self._frequencies = np.zeros(0, np.int64)
         self._plain = np.zeros(0, np.bool_)
         self._checked = 0
+        self.short_words = ShortWords()
+        self._checked_under = dict(self.short_words.longest_refused)
         self._index = np.zeros(0, np.uint32)  # the numbers of the earlier entries, sorted by term
         self._index_starts = np.zeros(1, np.int64)
         self._scanned = 0  # later entries that were searched one by one, since it was extended
@@ -79,11 +82,18 @@ class Sample:
     def plain(self) -> Flags:
         """For each term, whether it may be sent."""
         words = self.vocabulary.words
+        if self._checked_under != self.short_words.longest_refused:
+            self._checked, self._checked_under = 0, dict(self.short_words.longest_refused)
         if self._checked < len(words):
             self._plain = grown(self._plain, len(words))
-            self._plain[self._checked : len(words)] = list(map(is_plain, words[self._checked :]))
+            self._plain[self._checked : len(words)] = list(
+                map(self.may_send, words[self._checked :])
+            )
             self._checked = len(words)
         return self._plain[: len(words)]
+
+    def may_send(self, word: str) -> bool:
+        return is_plain(word) and not self.short_words.is_too_short(word)
 
     def terms_of(self, document: int) -> DocumentTerms:
         self._count()

@@ -69,11 +69,11 @@ class Seeds:
 
     def next_unmatched(self) -> PageRequest | None:
         """An early seed word that no known document holds. It may lead to an isolated group."""
-        words, history = self._stats.vocabulary.ids, self._stats.history
+        words = self._stats.vocabulary.ids
         self._first = [
             query
             for query in self._first
-            if (query.text or "").lower() not in words and not history.was_sent(query)
+            if (query.text or "").lower() not in words and self._is_due(query)
         ]
         return PageRequest(self._first[0], note={SEED: True}) if self._first else None
 
@@ -82,5 +82,9 @@ class Seeds:
         stats = self._stats
         if self._fruitless >= (PATIENCE if stats.sample.seen else FIRST_PATIENCE):
             return self.next_unmatched()
-        unsent = (query for query in self._queries if not stats.history.was_sent(query))
+        unsent = filter(self._is_due, self._queries)
         return next((PageRequest(query, note={SEED: True}) for query in unsent), None)
+
+    def _is_due(self, query: Query) -> bool:
+        stats = self._stats
+        return not stats.history.was_sent(query) and stats.sample.may_send(query.text or "")

@@ -6,7 +6,7 @@ from itertools import islice
 
 import numpy as np
 
-from crawler.query import Controls, Query
+from crawler.query import Controls, Ending, Query
 from crawler.strategy.arrays import Flags, Ints, grown
 from crawler.strategy.history import History, QueryProgress, Session
 from crawler.strategy.interfaces import ASIDES, PageAnswer, PageRequest, StrategySettings
@@ -47,6 +47,10 @@ class SourceStats:
         self._finders += [request.query] * session.new
         self.paging.observe(session)
         word = word_of(request.query)
+        if word is not None and answer.documents:
+            self.sample.short_words.note_hits(word)
+        elif word is not None and request.page == 1 and answer.ending is Ending.REJECTED:
+            self.sample.short_words.note_refusal(word)
         if word is not None and request.purpose not in ASIDES:
             self._mark(word, session.progress)
         return session

@@ -63,13 +63,16 @@ class TitleSearch:
         latest, paging = next(reversed(self._words), None), self._stats.paging
         if latest and (page := latest.next_page) and page <= (paging.last_page or page):
             return PageRequest(latest.query, page)
-        return None if self._is_spent(target) else self._next_words()
+        if request := None if self._is_spent(target) else self._next_words():
+            return request
+        self._judged = self._judge()  # afresh, for the ending
+        return None
 
     def unseen(self) -> Unseen | None:
         """Returns the documents that no word has found, if those are few enough to be counted."""
         stats = self._stats
         work = len(stats.history.sessions) + len(stats.sample.learned)
-        if work >= self._judging_due and self._finds:
+        if work >= self._judging_due:
             self._judging_due, self._judged = RECOMPUTE_GROWTH * work, self._judge()
         return self._judged
 
@@ -126,6 +129,8 @@ class TitleSearch:
         return list(dict.fromkeys(document for _, page in pages for document in page))
 
     def _judge(self) -> Unseen | None:
+        if not self._finds:
+            return None
         seen, ways, listed = self._stats.sample.seen, self._ways(), self._listed()
         known = set(listed)
         # A word found each of the others, so one way led to it at least.

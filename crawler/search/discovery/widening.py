@@ -246,6 +246,7 @@ def _kept_filters(
     profile, given = trials.profile, given_parameters(trials.settings)
     mechanical = {
         *profile.template.query_fields,
+        trials.settings.paging.end_parameter,
         *(profile.form_page.tokens if profile.form_page else ()),
     }
     mechanical |= {button.name for form in forms for button in form.buttons}

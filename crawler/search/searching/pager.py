@@ -72,6 +72,9 @@ class Pager:
         more: dict[str, Any] = self._settings.request.parameters | values | self._size()
         if jump and jump.parameter:
             more[jump.parameter] = position
+            name = self._settings.paging.end_parameter
+            if name and (end := parameters(request, template.charset).get(name, "")).isdecimal():
+                more[name] = int(end) + position - jump.first
         return with_parameters(request, more, template.charset)
 
     def following(self, exchange: Exchange) -> Request | None:

@@ -1,0 +1,70 @@
+"""Sources that search only their titles."""
+
+import random
+import re
+
+import pytest
+
+from benchmarks.corpus import Corpus
+from benchmarks.engine import Behaviour
+from benchmarks.register_site import Habits, MemoryHarvest, MemoryRegister
+from crawler.ending import StopReason
+from crawler.query import Matching, TextField
+from tests.strategy.crawls import crawl_of, texts
+from tests.support.library import coined_words
+
+
+def catalogue(alone=0):
+    """Some titles are one word that no other document has."""
+    entries = texts(200)
+    for n in random.Random(0).sample(range(200), alone):
+        entries[n] = f"name{n}\n{entries[n]} name{n + 1}"
+    return Corpus("catalogue", entries)
+
+
+def last_find(crawl):
+    return crawl.found.index(crawl.found[-1]) + 1
+
+
+@pytest.mark.parametrize("syntax", ["single", "lucene"])
+def test_titles_that_share_their_words_end_with_a_true_figure(syntax):
+    crawl = crawl_of(catalogue(), Behaviour(titles_only=True, syntax=syntax)).run()
+    estimate = crawl.strategy.estimate()
+    assert crawl.stop.reason is StopReason.DIMINISHED and "found again" in estimate.method
+    assert 0.925 <= estimate.low <= crawl.coverage
+    assert len(crawl.log) <= 1.5 * last_find(crawl) + 200
+    assert crawl.replayed_stop().reason is StopReason.DIMINISHED
+
+
+def test_titles_that_nothing_leads_to_leave_the_coverage_unknown():
+    crawl = crawl_of(catalogue(alone=80), Behaviour(titles_only=True, syntax="lucene")).run()
+    assert crawl.coverage < 0.9
+    assert (crawl.stop.reason, crawl.strategy.estimate().coverage) == (StopReason.STALLED, None)
+    assert len(crawl.log) <= 1.5 * last_find(crawl) + 200
+
+
+def test_words_bear_out_a_list_of_everything():
+    behaviour = Behaviour("random", titles_only=True, totals="none", lists_with="")
+    crawl = crawl_of(catalogue(alone=80), behaviour).run()
+    assert (crawl.stop.reason, crawl.coverage) == (StopReason.DIMINISHED, 1)
+    assert len(crawl.log) < 250
+
+
+class WordsRegister(MemoryRegister):
+    """It drops marks and the word "a", and needs each word that is left."""
+
+    def _matches(self, query):
+        (box,) = self.habits.fields
+        words = [w for w in re.findall(r"\w+", query.text) if w != "a" and len(w) >= box.shortest]
+        rows = enumerate(self.rows if words else ())
+        return [n for n, row in rows if all(box.finds(word, row["name"]) for word in words)]
+
+
+@pytest.mark.parametrize(("match", "shortest"), [(Matching.PART, 1), (Matching.WORD_START, 2)])
+def test_a_register_that_takes_words_is_not_sent_every_mark(match, shortest):
+    words, chance = coined_words(300), random.Random(0)
+    rows = [{"name": "Re: a {} ({}), {}".format(*chance.sample(words, 3))} for _ in range(120)]
+    habits = Habits((TextField(None, "name", match, shortest),), is_sorted=False, totals=False)
+    run = MemoryHarvest(WordsRegister(rows, habits))
+    assert run.run(1000).reason is StopReason.DIMINISHED and run.coverage >= 0.97
+    assert sum(not request.query.text.isalnum() for request, _ in run.log) < 40
