@@ -12,6 +12,7 @@ from math import sqrt
 
 import numpy as np
 
+from crawler.omissions import Effect, Omission
 from crawler.query import Query
 from crawler.strategy.arrays import Floats, grown, largest
 from crawler.strategy.history import QueryProgress, Session
@@ -33,6 +34,14 @@ UNLIKE = 1.5  # so many times harder to find an unlisted document may be, than a
 RECOMPUTE_GROWTH = 1.02  # the estimate and the ranking each take a pass over the documents
 RANKED = 64  # words at a time, which is about as many as are joined with OR
 JOINED_FILL = 0.6  # of a page, for the known titles that hold joined words
+
+UNMENTIONED_TITLES = Omission(
+    "unsearched text",
+    1,
+    "the site searches only titles, so a kind of title that nothing held mentions is not counted",
+    "If such documents are missing, give words from their titles with --seed-word",
+    Effect.UNTRIED,
+)
 
 
 class TitleSearch:

@@ -29,7 +29,7 @@ from crawler.strategy.refresh.records import RecordRevisit, requests_for_words
 from crawler.strategy.seeds import SEED, GivenWords, Seeds
 from crawler.strategy.selectors import SELECTORS
 from crawler.strategy.stats import SourceStats
-from crawler.strategy.titles import TitleSearch
+from crawler.strategy.titles import UNMENTIONED_TITLES, TitleSearch
 from crawler.strategy.vocabulary import DocumentTerms, Vocabulary
 
 FIRST_SESSIONS = 20  # before these, too few terms are known to check anything with
@@ -168,6 +168,8 @@ class WordStrategy:
         if self._later and not self._later.harvests_again:
             return replace(estimate, omissions=self._untried)
         is_claim = estimate.reaches(self.target) and not self._by_source()
+        if is_claim and self._assumptions.too_little_searched:
+            return replace(estimate, omissions=(UNMENTIONED_TITLES,))
         if is_claim and self._lacks_totals() and (unread := self._assumptions.far_ends.unread()):
             return replace(estimate, omissions=(unread,))
         return estimate
@@ -219,10 +221,11 @@ class WordStrategy:
         self._assumptions.recompute()
         if self._later and not self._later.harvests_again:
             return self._later.unseen()
-        judged = [
-            (self._titles if self._assumptions.too_little_searched else self._estimator).unseen(),
-            self._by_source(),
-        ]
+        if self._assumptions.too_little_searched:  # a later round sends too few words to count by
+            by_words = self._titles.unseen() or (self._later.unseen() if self._later else None)
+        else:
+            by_words = self._estimator.unseen()
+        judged = [by_words, self._by_source()]
         return min(filter(None, judged), key=lambda each: each.most - each.fewest, default=None)
 
     def _by_source(self) -> Unseen | None:
@@ -280,10 +283,7 @@ class WordStrategy:
 
     def _by_titles(self) -> PageRequest | NoRequest | None:
         """Returns the next move where only titles are searched, and otherwise None."""
-        if self.stats.settings.is_baseline:
-            return None
-        self._assumptions.recompute()
-        if not self._assumptions.too_little_searched:
+        if self.stats.settings.is_baseline or not self._assumptions.too_little_searched:
             return None
         request = self._seeds.next_unmatched() or self._titles.propose(self.target)
         return request or NoRequest("the likeliest words of titles find little more")

@@ -11,15 +11,17 @@ from benchmarks.register_site import Habits, MemoryHarvest, MemoryRegister
 from crawler.ending import StopReason
 from crawler.query import Matching, TextField
 from tests.strategy.crawls import crawl_of, texts
-from tests.support.library import coined_words
+from tests.support.library import COMMON, coined_words
 
 
 def catalogue(alone=0):
-    """Some titles are one word that no other document has."""
-    entries = texts(200)
-    for n in random.Random(0).sample(range(200), alone):
-        entries[n] = f"name{n}\n{entries[n]} name{n + 1}"
-    return Corpus("catalogue", entries)
+    """The first titles are one word each, and only a quarter of those stand in another text."""
+    chance, words = random.Random(0), [*COMMON, *coined_words(150)]
+    titles = [f"name{n}" if n < alone else " ".join(chance.sample(words, 3)) for n in range(200)]
+    bodies = [text.partition("\n")[2] for text in texts(200)]
+    for n in range(0, alone, 4):
+        bodies[-1 - n] += f" name{n}"
+    return Corpus("catalogue", list(map("\n".join, zip(titles, bodies, strict=True))))
 
 
 def last_find(crawl):
@@ -31,6 +33,7 @@ def test_titles_that_share_their_words_end_with_a_true_figure(syntax):
     crawl = crawl_of(catalogue(), Behaviour(titles_only=True, syntax=syntax)).run()
     estimate = crawl.strategy.estimate()
     assert crawl.stop.reason is StopReason.DIMINISHED and "found again" in estimate.method
+    assert [each.kind for each in estimate.omissions] == ["unsearched text"]
     assert 0.925 <= estimate.low <= crawl.coverage
     assert len(crawl.log) <= 1.5 * last_find(crawl) + 200
     assert crawl.replayed_stop().reason is StopReason.DIMINISHED

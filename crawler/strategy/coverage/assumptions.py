@@ -74,7 +74,8 @@ class Assumptions:
     def observe(self, session: Session) -> None:
         self.loss_check.observe(session)
         self.first_pages.observe(session)
-        self._searches_titles |= TITLE_SEARCH in session.request.note
+        if TITLE_SEARCH in session.request.note:
+            self._searches_titles, self.too_little_searched = True, UNSEARCHED_TEXT
 
     def propose(self) -> PageRequest | None:
         """A query that settles a doubt."""
