@@ -30,6 +30,7 @@ LEAST_DRY = 110
 # Or once the latest sessions have found too few. Near the end of a source fewer will do, since each
 # find then narrows the range: down to this share of the documents.
 PATIENCE, PAYING_FINDS, LEAST_FINDS, LEAST_SHARE = 600, 12, 2, 0.005
+FEW_LUCKY = 0.2  # of the documents, that only one word leads to: with no more, the end is near
 UNLIKE = 1.5  # so many times harder to find an unlisted document may be, than a listed one
 RECOMPUTE_GROWTH = 1.02  # the estimate and the ranking each take a pass over the documents
 RANKED = 64  # words at a time, which is about as many as are joined with OR
@@ -54,7 +55,7 @@ class TitleSearch:
         self._ranked: list[int] = []  # terms, the best last
         self._ranked_at = 0  # documents learned
         self._judged: Unseen | None = None
-        self._judging_due = 0.0
+        self._judging_due, self._is_near_the_end = 0.0, False
 
     def observe(self, session: Session) -> None:
         if words := session.request.note.get(TITLE_SEARCH):
@@ -91,7 +92,8 @@ class TitleSearch:
         if len(self._listed()) == seen:  # each further word bears the list out
             return is_long or Estimate(seen, unseen).reaches(target, most=1.2)
         dry = min(len(self._finds), len(self._stats.history.sessions) - self._last_find)
-        paying = np.clip(LEAST_SHARE * seen, LEAST_FINDS, PAYING_FINDS) if unseen else PAYING_FINDS
+        fewer = np.clip(LEAST_SHARE * seen, LEAST_FINDS, PAYING_FINDS)
+        paying = fewer if unseen or self._is_near_the_end else PAYING_FINDS
         is_poor = is_long and sum(self._finds[-PATIENCE:]) < paying
         return bool(is_poor) or dry >= LEAST_DRY + self._last_find / 2
 
@@ -145,6 +147,7 @@ class TitleSearch:
         # A word found each of the others, so one way led to it at least.
         counts = [max(ways[document], document not in known) for document in range(seen)]
         unseen = unseen_by_recapture(counts)
+        self._is_near_the_end = counts.count(1) <= FEW_LUCKY * seen
         if len(listed) > 1:
             by_list = _unseen_beside(listed, ways, seen - len(listed))
             if unseen and unseen.most < by_list.most and 0 not in counts:

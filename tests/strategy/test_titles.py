@@ -36,7 +36,7 @@ def test_titles_that_share_their_words_end_with_a_true_figure(syntax):
     assert [each.kind for each in estimate.omissions] == ["unsearched text"]
     assert 0.925 <= estimate.low <= crawl.coverage
     assert len(crawl.log) <= 1.5 * last_find(crawl) + 200
-    assert crawl.replayed_stop().reason is StopReason.DIMINISHED
+    assert crawl.replayed().estimate().unseen == estimate.unseen
 
 
 def test_titles_that_nothing_leads_to_leave_the_coverage_unknown():
