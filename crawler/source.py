@@ -132,6 +132,14 @@ def can_be_fetched(url: str | None) -> bool:
     return bool(url) and "#/" not in str(url) and "#!" not in str(url)
 
 
+ROW_MARK = "#crawler-row="  # in a document's URL, between a page of results and a row of it
+
+
+def opens_from_list(url: str | None) -> bool:
+    """Whether it names a row of results, whose page must be fetched before the next search."""
+    return ROW_MARK in (url or "")
+
+
 @dataclass(frozen=True)
 class ResultPage:
     hits: tuple[Hit, ...]  # the harvest finds out whether two with one key are one document

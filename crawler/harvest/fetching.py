@@ -19,7 +19,7 @@ from crawler.harvest.state.crawl import Crawl
 from crawler.harvest.state.fetch import Fetch
 from crawler.harvest.state.lacks import FAILURES, Lack
 from crawler.reading.file_types import WEB_PAGES, file_name
-from crawler.source import Content, Document, NoDocument, can_be_fetched
+from crawler.source import Content, Document, NoDocument, can_be_fetched, opens_from_list
 from crawler.store import history
 from crawler.store.schema import HELD, DocumentState
 from crawler.web.gate import Gate, Halted
@@ -86,6 +86,8 @@ class FetchQueue:
         self._queue += self._crawl.take_links()
         while self._later and self._later[0][0] <= trio.current_time():
             self.add(self._later.popleft()[1])
+        if self._queue and opens_from_list(self._queue[-1].url):
+            backlog = 0
         are_few = not self._running and self.backlog <= min(backlog, AT_ONCE - 1)
         if not (are_few and self._layout.awaits_revisits and all(f.stored for f in self._queue)):
             self._start_more()  # the first revisits go together, so that they can be compared

@@ -17,7 +17,7 @@ from crawler.harvest.state.fetch import Fetch
 from crawler.harvest.state.lacks import FAILURES, Lack
 from crawler.reading.file_types import WEB_PAGES
 from crawler.reading.stable_text import says_the_same
-from crawler.source import Attachment, Content, Document
+from crawler.source import Attachment, Content, Document, Hit, opens_from_list
 from crawler.store.history import AnyRow
 from crawler.store.schema import HELD, DocumentState
 from crawler.strategy.vocabulary import DocumentTerms
@@ -54,7 +54,14 @@ class DocumentSaver:
             self._note_scans(fetch.number, document)
             return
         other = self._other_holder(fetch.number, document)
-        if other is None and self._crawl.rules.key_from == TITLE_AND_SNIPPET:
+        if other is not None and opens_from_list(fetch.url):
+            if await self._replaces_row_of(other, fetch, document):
+                return
+            row = (await self._crawl.stored(other)).hit or {}
+            if fetch.title and row.get("title"):  # two rows that share a page are two records
+                other = documents.number_with_content(document, fetch)
+        is_guessed = self._crawl.rules.key_from == TITLE_AND_SNIPPET or opens_from_list(fetch.url)
+        if other is None and is_guessed:
             other = documents.number_with_content(document, fetch)
         if other is None and self._crawl.has_checked_listing:
             other = await self._holder_by_other_way(fetch, document)
@@ -77,6 +84,18 @@ class DocumentSaver:
         else:
             self._teach(fetch.number, terms, is_partial, is_first)
         self._note_scans(fetch.number, document)
+
+    async def _replaces_row_of(self, other: int, fetch: Fetch, document: Document) -> bool:
+        """Revises a record whose row says something else than in an earlier round, if it is one."""
+        crawl, documents = self._crawl, self._documents
+        if documents.state_of(other) not in HELD or crawl.sessions.has_hit(other):
+            return False
+        is_first = documents.state_of(fetch.number) is DocumentState.PENDING
+        self._teach(fetch.number, documents.keep_duplicate(fetch.number, document), True, is_first)
+        documents.hand_over_key(fetch.key, other)
+        row = Hit(fetch.key, document.url, fetch.title, fetch.text, Content.LINKED, fetch.fields)
+        await crawl.queue_page(await crawl.stored(other), replace(row, files=fetch.files))
+        return True
 
     def _note_scans(self, number: int, document: Document) -> None:
         if document.awaits_ocr:
@@ -120,6 +139,8 @@ class DocumentSaver:
 
     def _under_its_key(self, fetch: Fetch, document: Document) -> Document:
         """A record's id outranks any URL, and so does a key that the harvest had to make finer."""
+        if opens_from_list(fetch.url):  # its page may give a better key than its row did
+            return replace(document, key=fetch.stored.key) if fetch.stored else document
         is_finer = self._crawl.rules.key_parts and fetch.key.startswith(document.key)
         if is_finer and fetch.key != document.key:
             return replace(document, key=fetch.key, url=fetch.url)

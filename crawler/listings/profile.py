@@ -48,6 +48,9 @@ class ListingProfile:
     is_borne_out: bool = False  # its dates showed its latest reading to be whole
     opened_on: str = field(default_factory=today)
     gaps: list[str] = field(default_factory=list)  # what its latest reading may have missed
+    template: list[str] = field(default_factory=list)  # the marks that documents' pages all have
+    template_pages: int = 0  # of hits, from which those are known
+    other_pages: list[str] = field(default_factory=list)  # it names them, and they are no documents
     skipped: int = 0  # the sitemaps that it passed over, since their like held no documents
 
     @property

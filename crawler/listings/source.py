@@ -6,6 +6,7 @@ from typing import Any
 
 from crawler.errors import Trouble
 from crawler.listings.files import ListingFiles, read_file
+from crawler.listings.other_pages import OtherPages
 from crawler.listings.profile import SAVED_AS, ListingKind, ListingProfile
 from crawler.listings.reader import ListingReader
 from crawler.listings.record_links import RecordLinks
@@ -40,6 +41,7 @@ class ListingSource:
             self._links = RecordLinks(listing, search, follows_all=chosen.inline is False)
         elif is_feed and chosen.inline is None and not names_text:
             self._links = RecordLinks(listing, search, follows_all=False)
+        self._others = None if settings.document.text else OtherPages(listing, search)
         self.opening_pages = list(search.opening_pages)
         self._ahead: dict[int, ResultPage] = {}  # read to open it, and not yet asked for
         self._revision, self._last_saved = 0, listing.to_json()
@@ -112,6 +114,7 @@ class ListingSource:
             found.append(
                 Omission("unread listing", len(listing.gaps), example, advice, documents=0)
             )
+        found += self._others.omissions() if self._others else ()
         if count := listing.skipped:
             example = f"{count:,} sitemaps were not read, since those named alike had no documents"
             advice = "If documents are missing, give a word from them with --seed-word"
@@ -178,7 +181,14 @@ class ListingSource:
     async def fetch_document(
         self, url: str, etag: str | None = None, modified: str | None = None, known_title: str = ""
     ) -> Document | NoDocument:
-        return await self._search.fetch_document(url, etag, modified, known_title)
+        found = await self._search.fetch_document(url, etag, modified, known_title)
+        if (
+            self._others
+            and isinstance(found, Document)
+            and await self._others.is_one(url, found, is_hit=bool(known_title))
+        ):
+            return NoDocument.GONE
+        return found
 
     async def read_document(
         self, response: Response, known_title: str = "", later_pages: Sequence[Response] = ()

@@ -112,3 +112,24 @@ LOADING = Phrase(r"""
     pt  carregando
     zh  加载中
 """)
+# The caption or the name of a row's button that opens its record.
+VIEW = Phrase("""
+    en  view show display open select more info ~detail ~profile
+    de  öffnen mehr ~anzeig ~ansehen ~ansicht ~einzelheit
+    fr  voir ouvrir fiche ~affich ~consult ~détail
+    es  ver abrir ficha ~mostra ~visualiz ~detall
+    ru  ~показ ~смотр ~открыть ~подробн
+    ja  表示 詳細 閲覧
+    it  vedi apri scheda ~dettagl
+    pt  exibir ~detalh
+    nl  ~toon tonen ~bekijk ~inzien
+    pl  ~pokaż ~zobacz ~szczegół ~wyświetl
+    cs  ~zobraz
+    sv  visa ~detalj
+    da  vis
+    fi  näytä avaa
+    tr  ~görüntüle ~göster ~detay
+    zh  查看 详情 詳情
+    ko  보기 상세
+    ar  عرض ~تفاصيل
+""")

@@ -24,6 +24,7 @@ _BOILERPLATE = re.compile(
 _RESULTS = re.compile(r"result|hits?\b|treffer|serp")
 _USUAL_ITEMS = ("li", "tr", "article", "dt")
 _LEAST_SCORE = 2
+_LINK_OR_BOX = "a[href], select, input:not([type=hidden i], [type=submit i], [type=image i])"
 
 
 @dataclass(frozen=True)
@@ -157,7 +158,7 @@ def _unlinked(pages: list[tuple[str, Page]], nothing: Page | None) -> dict[Any, 
     for number, (query, page) in enumerate(pages):
         for node in page.select(css)[:MOST_LINKS]:
             text = squeeze(node.text())
-            if text not in fixed and not node.css_first("a[href], input, select"):
+            if text not in fixed and not node.css_first(_LINK_OR_BOX):
                 item = Item(number, node, None, _weight(node, query))
                 candidates[path_of(node.parent), node.tag].add(item, text)
     return {

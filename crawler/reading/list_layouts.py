@@ -16,13 +16,22 @@ from crawler.reading.listing import BLOCK_PAGES, Entry, LayoutSample, Verdict
 from crawler.reading.lists import ListLayout, frame_of, is_statement, judge_hitless, take_entries
 from crawler.reading.node_paths import hits_selector, link_selector
 from crawler.reading.pagers import next_page
+from crawler.reading.row_buttons import (
+    expose_buttons,
+    kinds_of_button,
+    request_of_button,
+    selects_buttons,
+)
+from crawler.reading.row_positions import SHORTEST_SNIPPET, links_are_positions
 from crawler.reading.stable_text import stable_text
 from crawler.reading.table_layouts import with_one_row_each, with_table
 from crawler.reading.totals import find_total, parse_total, says_nothing_found
 from crawler.reading.urls import shared_prefix
 
 SHARED_ROWS = 0.15  # two pages of ten rows show as much where 40 links serve all rows
-SHORTEST_SNIPPET = 8  # words: more than a name or an address has
+MORE_THAN_LINKS = 1.5  # so that rows with both a link and a button go by the link
+MOST_KINDS = 3  # of button, for each of which a layout is learned
+_UTF8 = "text/html; charset=utf-8"
 _COLUMNS = tuple(f"td:nth-child({column})" for column in (1, 2, 3))
 _TITLE_PLACES = (":is(h1, h2, h3, h4, h5)", "[class*=title]", ":is(b, strong)", *_COLUMNS)
 
@@ -31,6 +40,55 @@ def learn_list(
     samples: Sequence[LayoutSample], blank: LayoutSample | None, pins: Mapping[str, Any]
 ) -> ListLayout | None:
     """`blank` answers a nonsense word. `pins` are the parts of the layout that the user gave."""
+    if selects_buttons(pins.get("link")):
+        return _by_buttons(samples, blank, pins)
+    layout = _learned(samples, blank, pins)
+    if "link" in pins or pins.get("inline"):
+        return layout
+    kinds = kinds_of_button(list(map(_parse, samples)), _parse(blank) if blank else None)
+    for css in sorted(kinds, key=kinds.__getitem__, reverse=True)[:MOST_KINDS]:
+        pressed = _by_buttons(samples, blank, {**pins, "link": css})
+        if pressed and _holds_the_hits(pressed, layout, samples):
+            return pressed if kinds[css] else layout and replace(layout, unpressed=css)
+    return layout
+
+
+def _by_buttons(
+    samples: Sequence[LayoutSample], blank: LayoutSample | None, pins: Mapping[str, Any]
+) -> ListLayout | None:
+    """Learns from pages in which the buttons that `pins` selects are links."""
+    linked, posts = [], False
+    for sample in samples:
+        request = request_of_button(_parse(sample), pins["link"])
+        posts |= request is not None and request.method != "GET"
+        expose_buttons(page := _parse(sample), pins["link"])
+        body, headers = (page.tree.html or "").encode(errors="replace"), {"content-type": _UTF8}
+        linked.append(
+            replace(sample, response=replace(sample.response, body=body, headers=headers))
+        )
+    layout = _learned(linked, blank, pins)
+    return layout and replace(layout, link_prefix=None, inline=False, by_button=posts)
+
+
+def _holds_the_hits(
+    pressed: ListLayout, plain: ListLayout | None, samples: Sequence[LayoutSample]
+) -> bool:
+    """Whether rows with buttons say more than the best links, or are most of the bare rows."""
+
+    def pages(layout: ListLayout | None) -> list[tuple[Entry, ...]]:
+        return [take_entries(_parse(each), layout, each.query) for each in samples if layout]
+
+    def said(page: tuple[Entry, ...]) -> int:
+        return sum({entry.url: len(entry.title) + len(entry.text) for entry in page}.values())
+
+    if not (plain and plain.link):
+        return 2 * sum(map(len, pages(pressed))) > sum(map(len, pages(plain)))
+    return sum(map(said, pages(pressed))) > MORE_THAN_LINKS * sum(map(said, pages(plain)))
+
+
+def _learned(
+    samples: Sequence[LayoutSample], blank: LayoutSample | None, pins: Mapping[str, Any]
+) -> ListLayout | None:
     nothing = _parse(blank) if blank else None
     parsed = [(sample, _parse(sample)) for sample in samples]
     parsed = [
@@ -47,7 +105,10 @@ def learn_list(
     layout = replace(layout, links_in_page_encoding=True, **pins)
     layout = with_table(layout, pages, pins)
     layout = replace(layout, menu=_menu(layout, answered, blank))
-    if layout.link and "link" not in pins and _links_are_shared(layout, answered):
+    hits = [take_entries(_parse(sample), layout, sample.query) for sample in answered]
+    if layout.link and not layout.inline and links_are_positions(hits):
+        layout = replace(layout, by_position=True)
+    elif layout.link and "link" not in pins and _links_are_shared(layout, answered):
         layout = replace(layout, link=None, link_prefix=None, inline=True, menu=())
     cut = ((sample.query, _parse(sample)) for sample in answered)
     with_hits = [page for query, page in cut if take_entries(page, layout, query)]
@@ -239,5 +300,5 @@ def _with_blank(layout: ListLayout, blank: LayoutSample, with_hits: list[Page]) 
 
 def _says_nothing(text: str) -> bool:
     markup = f"<p>{text.replace('<', '&lt;')}".encode(errors="replace")
-    page = parse_page(markup, "text/html; charset=utf-8", "http://localhost/")
+    page = parse_page(markup, _UTF8, "http://localhost/")
     return find_total(page) is None and says_nothing_found(page)

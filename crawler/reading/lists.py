@@ -26,8 +26,11 @@ from crawler.reading.listing import (
     is_cut_short,
 )
 from crawler.reading.menus import empty_long_menus
+from crawler.reading.number_places import NumberPlace, numbers_on
 from crawler.reading.pagers import next_page
 from crawler.reading.pagers.clicks import Clicks
+from crawler.reading.row_buttons import expose_buttons, request_of_button, selects_buttons
+from crawler.reading.row_positions import name_of_row
 from crawler.reading.selectors import split_attribute
 from crawler.reading.table_hits import TableHit, TableHits, column_in, read_table_hits
 from crawler.reading.table_records import TableHabits
@@ -71,6 +74,16 @@ class ListLayout:
     # None in a layout that was stored without it, whose documents' keys come from single rows.
     table: TableHabits | None = None
     may_be_a_box: bool = False  # no page had two hits, so `hits` may select what holds them all
+    by_button: bool = False  # a hit's link stands for a form that is posted
+    by_position: bool = False  # it names only a place in the visitor's last search
+    record_label: str | None = None  # the value on such a row's page that is its key
+    unpressed: str | None = None  # selects a button in each row that does not say what it does
+    total_place: NumberPlace | None = None  # of a total that its words do not tell
+
+    @property
+    def opens_from_list(self) -> bool:
+        """Whether the pages of its hits have no addresses of their own."""
+        return self.by_button or self.by_position
 
 
 def read_list(
@@ -87,6 +100,9 @@ def read_list(
     if entries and not (layout.total or layout.next):
         empty_long_menus(page)
     total = _total(page, layout) or read_total(None, None, response.headers)
+    if layout.total_place and entries and number == 1:  # a later page's numbers may stand elsewhere
+        count = numbers_on(page).get(layout.total_place, 0)
+        total = Total(count) if count >= len(entries) else None
     # The words may also head an empty section of a page whose total says that others have hits.
     sure = entries and (not layout.decoys or (total and total.count))
     if not sure and layout.nothing and any(layout.nothing in line.text for line in page.lines):
@@ -99,6 +115,21 @@ def read_list(
     if verdict is Verdict.UNKNOWN and (past_the_end or frame_of(page) == layout.frame):
         verdict = Verdict.NOTHING
     return Listing(verdict, total=total, message=message, hidden=hidden)
+
+
+def request_for_link(response: Response, layout: ListLayout, link: str) -> Request:
+    """Returns what a click sends on the link of one of the page's hits."""
+    if not (layout.link and layout.by_button):
+        return Request(link)
+    page = parse_page(response.body, response.content_type, response.url)
+    return request_of_button(page, layout.link, link) or Request(link)
+
+
+def read_numbers(response: Response, layout: ListLayout) -> dict[NumberPlace, int]:
+    """Returns the numbers that stand round the hits."""
+    page = parse_page(response.body, response.content_type, response.url)
+    take_entries(page, layout, None)
+    return numbers_on(page)
 
 
 def read_other_page(response: Response, tokens: tuple[str, ...]) -> Listing:
@@ -155,6 +186,8 @@ def _take_rows(
     """Returns the hits, and the first words of the rows that are like them but for a link."""
     if not layout.links_in_page_encoding:
         page = replace(page, encoding="utf-8")
+    if layout.link and selects_buttons(layout.link):
+        expose_buttons(page, layout.link)
     items = page.select(layout.hits)
     if layout.may_be_a_box and len(items) == 1:
         items = _hits_within(page, items[0], layout)
@@ -186,6 +219,8 @@ def _take_rows(
     for node in (*_loose_snippets(hits), *hits, *(tables.parts.values() if found else ())):
         node.decompose(recursive=False)
     entries = tuple(entry for _, entry in found)
+    if layout.by_position:
+        entries = tuple(replace(e, id=e.id or name_of_row(e), keyed_as=None) for e in entries)
     return (entries if layout.link else _with_cuts_marked(entries)), unlinked
 
 

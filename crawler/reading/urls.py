@@ -90,7 +90,7 @@ def learn_key_rules(
             rank,
             query.casefold(),
             _RANK.sub("", entry.title),
-            _parts(given.cleaned(entry.url)),
+            parts_of(given.cleaned(entry.url)),
         )
         for page, (query, entries) in enumerate(pages)
         for rank, entry in enumerate(entries[:200])
@@ -132,7 +132,7 @@ def _name(pair: str) -> str:
     return unquote_plus(pair.partition("=")[0])
 
 
-def _parts(url: str) -> Parts:
+def parts_of(url: str) -> Parts:
     parts: Parts = dict(enumerate(_split(url)[0].split("/")))
     return parts | dict(parameters_of(url).items())
 

@@ -37,7 +37,9 @@ def describe(profile: SiteProfile) -> dict[str, Any]:
         "query field": next(iter(template.query_fields), None),
         "format": profile.format,
         "hits": layout.hits,
-        "key": layout.id or ("the link" if is_linked else "a digest of the text"),
+        "key": layout.id
+        or _key_of_row(profile)
+        or ("the link" if is_linked else "a digest of the text"),
         "text": "in the hits" if layout.inline else "fetched" if is_linked else "snippets only",
         "parts": list(_parts(profile.parts)),
         "requests a record": profile.parts.requests if profile.parts.requests > 1 else None,
@@ -69,6 +71,13 @@ def _parts(rules: PartRules) -> Iterator[str]:
         elif kind.gives:
             what = "link" if kind.shape is LinkShape.OTHER else kind.shape
             yield f"the {what} {kind.named(name)}"
+
+
+def _key_of_row(profile: SiteProfile) -> str | None:
+    if (layout := profile.list_layout) is None or not layout.by_position:
+        return None
+    label = layout.id_label or layout.record_label
+    return f"the record's `{label}`" if label else "a digest of the row and its page"
 
 
 def _box(box: TextField) -> str:

@@ -7,7 +7,7 @@ from datetime import date
 from typing import Any, Protocol
 
 from crawler.errors import CursorExpired, Trouble, Unavailable
-from crawler.messages import Response
+from crawler.messages import Request, Response
 from crawler.omissions import Omission
 from crawler.phrases.results import EXPIRED
 from crawler.query import Controls, Ending, Query
@@ -21,6 +21,7 @@ from crawler.search.discovery.run import discover
 from crawler.search.error_messages import explain_answer
 from crawler.search.fetching.fetcher import DocumentFetcher
 from crawler.search.fetching.reader import DocumentReader
+from crawler.search.fetching.row_pages import RowPages
 from crawler.search.language import FUNCTION_WORDS, WORDS_OF_MANY_LANGUAGES, word_list
 from crawler.search.profile import Scope, SiteProfile
 from crawler.search.rereading import read_hits_again
@@ -31,7 +32,15 @@ from crawler.search.searching.sender import Exchange, SearchSender
 from crawler.search.searching.unlinked_rows import UnlinkedRows
 from crawler.search.template import whole_range
 from crawler.settings.site import SiteSettings
-from crawler.source import Content, Document, Hit, NoDocument, ResultPage, can_be_fetched
+from crawler.source import (
+    Content,
+    Document,
+    Hit,
+    NoDocument,
+    ResultPage,
+    can_be_fetched,
+    opens_from_list,
+)
 from crawler.web.client import WebClient
 
 DICTIONARY_WORDS = 100_000  # for the baselines, which draw their queries from it
@@ -103,6 +112,9 @@ class SearchSource:
         self._reader = DocumentReader(profile, settings.document, account)
         self.comparer = self._reader
         self._fetcher = DocumentFetcher(profile, settings.document, web, account, self._reader)
+        self._rows = None
+        if profile.list_layout and profile.list_layout.opens_from_list:
+            self._rows = RowPages(profile, web.gate, self._search, self._open_row)
         self.opening_pages = list(map(self._opening_page, sent))
         self._overflow_words: dict[str, bool] = {}  # whether each proved to mean an overflow
         self._revision, self._last_saved = 0, self.saved()
@@ -153,6 +165,9 @@ class SearchSource:
 
     async def page(self, query: Query, number: int, cursor: str | None) -> ResultPage:
         """Results, a recognised "nothing found" or a rejection. Anything else raises Trouble."""
+        return await (self._rows.page if self._rows else self._search)(query, number, cursor)
+
+    async def _search(self, query: Query, number: int, cursor: str | None) -> ResultPage:
         place = Cursor.parse(cursor if number > 1 else None)
         request = self._pager.request(query, number, place)
         try:
@@ -179,6 +194,8 @@ class SearchSource:
     async def fetch_document(
         self, url: str, etag: str | None = None, modified: str | None = None, known_title: str = ""
     ) -> Document | NoDocument:
+        if self._rows and opens_from_list(url):
+            return await self._rows.fetch(url)
         found = await self._fetcher.fetch(url, etag, modified, known_title)
         if not isinstance(found, Document):
             return found
@@ -191,6 +208,9 @@ class SearchSource:
             return found
         filled = self._credentials.hidden(page, True)
         return await self.read_document(filled, known_title, found.later_pages)
+
+    async def _open_row(self, link: str, title: str, click: Request) -> Document | NoDocument:
+        return await self._fetcher.fetch(link, None, None, title, click)
 
     async def read_document(
         self, response: Response, known_title: str = "", later_pages: Sequence[Response] = ()
@@ -208,7 +228,9 @@ class SearchSource:
         return await read_hits_again(response, self.profile, self._settings)
 
     def key_of_link(self, url: str) -> str:
-        return url if self._is_route(url) else self.profile.identity.key(url)
+        return (
+            url if self._is_route(url) or opens_from_list(url) else self.profile.identity.key(url)
+        )
 
     def with_routes(self, hits: Sequence[Hit]) -> tuple[Hit, ...]:
         """Returns the hits, with those that a browser can follow marked as linked."""
@@ -253,6 +275,8 @@ class SearchSource:
             self._pager.learn(exchange)
         ending = Ending.LAST if listing.verdict in _ANSWERS else Ending.REJECTED
         page = ResultPage(hits, listing.total, ending, None, exchange.response)
+        if self._rows:
+            page = self._rows.addressed(exchange.query, exchange.number, page)
         return exchange.query, exchange.number, page
 
     def _hits_in(self, exchange: Exchange) -> tuple[Hit, ...]:

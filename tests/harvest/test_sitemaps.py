@@ -12,7 +12,7 @@ from crawler.kinds import make_strategy
 from crawler.listings import reader
 from crawler.reading.listing_formats.shapes import shapes_of
 from tests.support.library import generate_books, words_of
-from tests.support.listings import MappedLibrary, Repository
+from tests.support.listings import OLD, MappedLibrary, Repository, sitemap
 from tests.support.server import Reply
 
 pytestmark = pytest.mark.slow
@@ -220,3 +220,39 @@ def test_shapes_keep_what_the_hits_share():
         r"http://a/(?:view)\?do=(?:show)&id=[0-9]+",
         r"http://a/[0-9]+/doc\-[0-9]+\.html",
     )
+
+
+def test_a_listed_page_that_is_no_document_is_left_out_and_named(harvest, crawler):
+    with MappedLibrary(40) as site:
+        site.stock(site.books | islands(2))
+        names = {
+            n: "-".join(title.split()) + "-x" * (n % 3) + str(n)
+            for n, (title, _) in site.books.items()
+        }
+        pages = {f"/{name}": number for number, name in names.items()}
+
+        def at_the_root(asked):
+            if asked.path == "/maps.xml":
+                paths = [*pages, "/about-us"]
+                return Reply(
+                    sitemap("urlset", "url", [(site.origin + p, OLD) for p in paths]),
+                    kind="text/xml",
+                )
+            if asked.path == "/about-us":
+                return site.framed("About us", "<h1>About us</h1><p>Opening hours vary.</p>")
+            if (number := pages.get(asked.path)) is not None:
+                title, text = site.books[number]
+                main = f"<h1>{title}</h1><p>{text}</p>"
+                return site.framed(title, f"<article>{main}</article>")
+            return None
+
+        site.intercept = at_the_root
+        site.hit = lambda n: f'<li><a href="/{names[n]}">{site.books[n][0]}</a></li>'
+        status = harvest(site.url)
+        stored = {url for (url,) in crawler.sql("select url from documents")}
+        assert stored == {site.origin + path for path in pages}
+        assert status["stop_reason"] == "diminished"
+        assert (
+            "/about-us"
+            in next(o for o in status["omissions"] if o["kind"] == "other page")["example"]
+        )

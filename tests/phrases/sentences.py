@@ -81,6 +81,8 @@ results.BAD_QUERY
 results.EXPIRED
     This search has expired. | Die Suche ist abgelaufen. | La recherche a expiré.
     La búsqueda ha caducado. | Срок действия поиска истёк. | 検索の有効期限が切れました。
+results.VIEW
+    View | Anzeigen | Voir la fiche | Ver detalles | Подробнее | 詳細
 results.LOADING
     Loading… | Wird geladen… | Chargement en cours | Cargando… | Идёт загрузка | 読み込み中です
 paging.MORE_RESULTS

@@ -1,8 +1,11 @@
 """Lists of hits that were once misread, and sites that once ended their discovery."""
 
+from dataclasses import replace
+
 import pytest
 
 from crawler.errors import Unavailable
+from crawler.query import Total
 from crawler.web import retries
 from tests.search.kit import ITEMS, Archive, cards, ids, link, matching, redirect, sent
 from tests.support.server import Reply
@@ -81,7 +84,7 @@ def test_a_row_with_no_link_keeps_its_key_as_it_ages(serve, visit):
 
 def test_an_only_hit_that_redirects_is_the_document_of_its_link(serve, crawler):
     class Jumping(Archive):
-        items = tuple(type(i)(i.id, i.title, f"{i.text} {'z' * i.id}y.") for i in ITEMS[:30])
+        items = tuple(replace(i, text=f"{i.text} {'z' * i.id}y.") for i in ITEMS[:30])
 
         def results(self, word, number):
             found = matching(word, self.items)
@@ -131,3 +134,18 @@ def test_a_remembered_search_is_sent_once_more_to_reach_a_later_page(serve, craw
     restarts = crawler.sql("select distinct page from query_sessions where purpose = 'restart'")
     assert restarts == [(1,)]
     assert crawler.value("select count(*) from documents") == 40
+
+
+@pytest.mark.parametrize(
+    ("wording", "is_total"),
+    [("{count} viestiä", True), ("Luettelo ({count})", True), ("Sivuja: {pages}", False)],
+)
+def test_a_total_is_known_by_how_it_moves_with_the_query(serve, visit, wording, is_total):
+    class Counting(Archive):
+        items = tuple(replace(i, text=f"ruusuke{i.id // 3}x {i.text}") for i in ITEMS)
+
+        def total(self, count):
+            return f"<p>2024</p><p>{wording.format(count=count, pages=count // 3 + 11)}</p>"
+
+    total = visit(serve(Counting()).origin).page("otter").total
+    assert total == (Total(len(ids("otter"))) if is_total else None)

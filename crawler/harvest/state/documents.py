@@ -153,6 +153,14 @@ class DocumentIndex:
         self._numbers[key_hash(key)] = number
         self._change(number)["hit_hash"] = key_hash(key)
 
+    def hand_over_key(self, key: str, number: int) -> None:
+        """Takes a key from the duplicate that has it, and makes it lead to the document."""
+        duplicate = self._numbers[key_hash(key)]
+        unused = f"{key}#{duplicate}"
+        self._change(duplicate).update(key=unused, key_hash=key_hash(unused))
+        self.add_name(duplicate, unused)
+        self.add_name(number, key)
+
     def note_title(self, number: int, title: str) -> bool:
         """Returns whether the document last had another."""
         before, self._titles[number] = self._titles[number], hash(title)

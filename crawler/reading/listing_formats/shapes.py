@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 FEWEST_ALIKE = 2  # links; a single one may be a stray
 LINKS_FOR_EACH_FOLDER = 4  # with fewer, a folder's name is the document's own, as a slug is
 
-_NUMBER, _ANY = "[0-9]+", "[^/?&]+"
+_NUMBER, ANY_NAME = "[0-9]+", "[^/?&]+"
 
 
 def shapes_of(keys: Iterable[str]) -> tuple[str, ...]:
@@ -41,4 +41,4 @@ def _part(values: tuple[str, ...]) -> str:
     outlines = {_NUMBER.join(map(re.escape, re.split(_NUMBER, value))) for value in uses}
     if len(outlines) == 1:  # as in doc-17.html
         return outlines.pop()
-    return _ANY
+    return ANY_NAME

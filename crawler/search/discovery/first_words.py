@@ -73,6 +73,14 @@ def better_word(trials: TrialSearches) -> str | None:
     return next((word for word in words if word not in skipped), None)
 
 
+def rare_words(trials: TrialSearches) -> list[str]:
+    """Returns the hits' unsent words, first those likeliest to have just a few matches."""
+    texts = (f"{entry.title} {entry.text[:2000]}" for entry in _entries(trials)[:200])
+    uses = Counter(word for text in texts for word in set(searchable(split_words(text))))
+    unsent = uses.keys() - {(each.query.text or "").lower() for each in trials.sent}
+    return sorted(unsent, key=lambda word: (abs(uses[word] - 2), -len(word), word))
+
+
 def _entries(trials: TrialSearches) -> list[Entry]:
     entries = (entry for exchange in trials.with_hits() for entry in exchange.listing.entries)
     return list({(entry.id, entry.title, entry.text): entry for entry in entries}.values())

@@ -151,7 +151,8 @@ def _samples(trials: TrialSearches) -> list[LayoutSample]:
     listed = [e for e in answered if blank.response.redirected or not e.response.redirected]
     chosen = listed or (answered if len(answered) >= 3 else [])
     if with_hits := [e for e in chosen[:-1] if e.listing.entries]:
-        chosen = [*with_hits[-3:], chosen[-1]]
+        fullest = sorted(with_hits, key=lambda exchange: len(exchange.listing.entries))[-3:]
+        chosen = [*(e for e in with_hits if any(e is each for each in fullest)), chosen[-1]]
     elif not trials.profile.layout:
         chosen = chosen[-1:]  # the earlier ones taught nothing
     kind = format_of(chosen[-1].response) if chosen else None

@@ -2,10 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
 from functools import partial
+from typing import Any
 
 from crawler.phrases.documents import RECORD_NUMBER
 from crawler.phrases.forms import PERSONAL_BOX
@@ -262,20 +263,26 @@ async def _read_cards(trials: TrialSearches) -> None:
         await trials.read_again()
 
 
+def key_among(records: Sequence[Mapping[str, Any]]) -> str | None:
+    """Returns the name of a value that differs in each, and is named or spelled as an id."""
+
+    def is_key(name: str) -> bool:
+        texts = (value for each in records if isinstance(value := each.get(name), str))
+        values = {text for text in texts if re.search(r"\d", text)}
+        is_named = RECORD_NUMBER.search(name_words(name)) or all(map(_CODE.fullmatch, values))
+        return len(values) == len(records) >= LEAST_ROWS_FOR_A_KEY and bool(is_named)
+
+    return next(filter(is_key, records[0]), None) if records else None
+
+
 async def _name_rows(trials: TrialSearches) -> None:
     """Gives rows with no link a key and a title, or any edit would make a row another."""
     profile, pins = trials.profile, trials.settings.results
     layout, fields = profile.list_layout, (profile.register or Register()).fields
-    if layout is None or layout.link:
+    if layout is None or (layout.link and not layout.by_position):
         return
-    rows = list({entry.text: entry.fields for entry in known_entries(trials)}.values())
-
-    def is_key(column: str) -> bool:
-        values = {value for row in rows if re.search(r"\d", value := row.get(column, ""))}
-        is_named = RECORD_NUMBER.search(name_words(column)) or all(map(_CODE.fullmatch, values))
-        return len(values) == len(rows) >= LEAST_ROWS_FOR_A_KEY and bool(is_named)
-
-    key = next(filter(is_key, rows[0]), "")
+    rows = list({(e.title, e.text): e.fields for e in known_entries(trials)}.values())
+    key = key_among(rows) or ""
     named = [field.column for field in fields[:1]] or [
         column
         for column in layout.fields

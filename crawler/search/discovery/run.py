@@ -30,6 +30,12 @@ from crawler.search.discovery.registers import (
     study_other_controls,
     study_search_box,
 )
+from crawler.search.discovery.row_pages import (
+    find_out_positions,
+    note_unpressed_button,
+    study_row_pages,
+)
+from crawler.search.discovery.totals import find_total_place
 from crawler.search.discovery.trials import TrialSearches
 from crawler.search.discovery.widening import widen
 from crawler.search.fetching.fetcher import DocumentFetcher
@@ -107,6 +113,8 @@ async def _find_the_rest(trials: TrialSearches, entry_point: EntryPoint, web: We
     _learn_links(trials, web)
     await trials.read_again()  # a redirect to the only hit is known by the look of its URL
     _skip_tidying_redirect(trials)
+    await find_out_positions(trials)
+    await find_total_place(trials)
     for exchange in trials.with_hits():
         trials.pager.learn(exchange)
     if not any(map(has_more, trials.with_hits())):
@@ -123,7 +131,10 @@ async def _find_the_rest(trials: TrialSearches, entry_point: EntryPoint, web: We
     _learn_links(trials, web)
     profile, settings, account = trials.profile, trials.settings.document, trials.account
     reader = DocumentReader(profile, settings, account)
-    await find_inline(trials, DocumentFetcher(profile, settings, web, account, reader))
+    fetcher = DocumentFetcher(profile, settings, web, account, reader)
+    note_unpressed_button(trials)
+    opens_from_list = profile.list_layout and profile.list_layout.opens_from_list
+    await (study_row_pages if opens_from_list else find_inline)(trials, fetcher)
 
 
 def _length(exchange: Exchange) -> tuple[bool, int]:

@@ -48,13 +48,19 @@ class DocumentFetcher:
         self._left_out: Counter[str] = Counter()  # parameters that canonical URLs do without
 
     async def fetch(
-        self, url: str, etag: str | None, modified: str | None, known_title: str
+        self,
+        url: str,
+        etag: str | None,
+        modified: str | None,
+        known_title: str,
+        click: Request | None = None,
     ) -> Document | NoDocument:
+        """`click` is what to send for a page that opens only from a list, and so has no URL."""
         self.parts.names.notice([url])
         began = time.time()
         conditions = {"If-None-Match": etag, "If-Modified-Since": modified}
         request = Request(url, headers={name: value for name, value in conditions.items() if value})
-        get = partial(self._get_first, request)
+        get = partial(self._get_first, click or request)
         if site_of(url) == site_of(self._profile.template.url) or ISSUED_MARKER.search(url):
             response, read = await self._account.ask(SiteArea.DOCUMENTS, get, _is_shut_out)
         else:
@@ -64,9 +70,9 @@ class DocumentFetcher:
         if read is None:
             return NoDocument.UNCHANGED if response.status == 304 else NoDocument.GONE
         self._reader.check(url, response, read)
-        own = await self._own_url(url, response, read)
+        own = url if click else await self._own_url(url, response, read)
         first = self._reader.document(own, response, read, known_title)
-        if self._filled_in:
+        if self._filled_in and not click:
             first = await self._filled_in(first, known_title)
         return await self.parts.complete(first, url, began)
 

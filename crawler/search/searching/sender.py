@@ -137,15 +137,15 @@ class SearchSender:
         unread = listing.verdict is Verdict.UNKNOWN
         if profile.identity.could_be_document(response.url):
             return has_folder or unread
-        return unread and self._is_page_for_word(query.word, response)
+        return unread and self._is_page_for_word(query.text or "", response)
 
-    def _is_page_for_word(self, word: str | None, response: Response) -> bool:
+    def _is_page_for_word(self, word: str, response: Response) -> bool:
         """Whether it shows the word, on a site where words lead to different such pages.
 
         Where the links of hits are redirects, they do not show what a document's address is like.
         """
         charset = self.profile.template.charset
-        if not word or word in parameters(Request(response.url), charset).values():
+        if not word.isalnum() or word in parameters(Request(response.url), charset).values():
             return False
         if word.casefold() not in response.body.decode(charset, "replace").casefold():
             return False
