@@ -11,7 +11,7 @@ from crawler.strategy.stats import SourceStats
 BEST_MATCHES = "best matches"
 
 
-class NextPages:
+class RankedPages:
     """The known documents that BM25 puts on the next page of each word that has several."""
 
     def __init__(self, stats: SourceStats, terms: int) -> None:

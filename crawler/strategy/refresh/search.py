@@ -10,7 +10,7 @@ from crawler.strategy.history import QueryProgress, Session
 from crawler.strategy.interfaces import ORDER_TRIAL, PageRequest
 from crawler.strategy.limits import SHARE_OF_LIMIT
 from crawler.strategy.refresh.audit import SPOT_CHECK
-from crawler.strategy.refresh.best_matches import BEST_MATCHES, NextPages
+from crawler.strategy.refresh.best_matches import BEST_MATCHES, RankedPages
 from crawler.strategy.refresh.cover import Cover
 from crawler.strategy.refresh.earlier import NEARLY_ALL, Earlier
 from crawler.strategy.refresh.evidence import GROWTH, LONGEST, NEWEST, SWEEP, WORDS, RoundEvidence
@@ -25,7 +25,7 @@ LARGE_TOTALS = 8  # each costs a session, and several even out the subjects of s
 SPARE = "spare"  # in the note of a word that covers no further document which words are chosen by
 MOST_SPARE = 100
 LEAST_GAIN = 1  # documents
-LITTLE = 0.001  # of the documents: once the target is reached, a word must cover more
+LITTLE = 0.0005  # of the documents: once the target is reached, a word must cover more
 LUCK = 10  # documents; with 1, benchmarks.freshness finds a twentieth fewer
 REPEATED = 0.5  # the worth of a word that the last round swept; with 1, four rounds find 4% fewer
 MOST_JOINED = 30  # words: 10 to 30 cover most sources
@@ -39,7 +39,7 @@ class NewDocumentSearch:
         self._evidence = RoundEvidence(stats, earlier)
         self._latest: dict[str, Session] = {}  # by purpose
         self._tried: dict[str, set[int]] = {NEWEST: set(), SWEEP: set()}  # terms
-        self._next_pages: NextPages | None = None
+        self._next_pages: RankedPages | None = None
         self._spare = {NEWEST: 0, SWEEP: 0}
         self._later_pages = self._later_pages_read = 0.0  # of the lists that were swept
         terms = [term for term in map(stats.term, earlier.totals) if term is not None]
@@ -195,7 +195,7 @@ class NewDocumentSearch:
         """Returns the best single page and its score, where it is known what each page holds."""
         if not self._earlier.ranks_by_relevance:
             return None, 0
-        pages = self._next_pages = self._next_pages or NextPages(self._stats, cover.terms)
+        pages = self._next_pages = self._next_pages or RankedPages(self._stats, cover.terms)
         gains = pages.gains(cover)
         scores = _score(gains, self._unread_worth()[pages.terms])
         for row in largest(scores * (gains >= LEAST_GAIN), 1).tolist():
