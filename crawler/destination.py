@@ -57,9 +57,10 @@ def draft_of(path: Path, database: "Database") -> Iterator[Path]:
 
 def _is_a_database(path: Path, database: "Database") -> bool:
     if database.path:
-        parts = {Path(f"{database.path}-{part}") for part in SQLITE_PARTS}
+        parts = {database.path, *(Path(f"{database.path}-{part}") for part in SQLITE_PARTS)}
+        both_exist = path.exists() and database.path.exists()  # a preview needs no database
         # Told without opening it: closing any handle on a file drops this process's locks on it.
-        if path in parts or (path.exists() and path.samefile(database.path)):
+        if path in parts or (both_exist and path.samefile(database.path)):
             return True
     if not path.is_file():
         return False

@@ -162,13 +162,14 @@ def _chooser() -> Markup:
 
 def _source_file(preview: Preview) -> Markup:
     name = shlex.quote(preview.file_name)
+    first = "Put the new lines in your file" if preview.file else "Save it"
     last = "reparse" if preview.is_stored else "harvest"
     return tag(
         "section.card.file",
         tag("h3", quoted(preview.file_name, 120)),
         tag("pre", source_file(preview.settings, None), id="file", tabindex=0),
         tag("p", tag("button", "Copy", id="copy"), " ", tag("button", "Save", id="save")),
-        tag("p.note", "Save it, and then look again or go on:"),
+        tag("p.note", f"{first}, and then look again or go on:"),
         tag("pre", one_line(f"crawler preview {name}"), "\n", one_line(f"crawler {last} {name}")),
     )
 

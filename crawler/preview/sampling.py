@@ -48,8 +48,7 @@ async def sample(database: Database, target: Target, fetch: bool) -> Preview:
         with database.reading() as connection:
             source_id = sources.find(connection, target.listing())
     preview = await (_of_stored(database, source_id, target) if source_id else _of_site(target))
-    if target.file:
-        preview.file_name = Path(target.file).name
+    preview.file = target.file or preview.file
     preview.settings = {**preview.settings, **target.source.stored()}
     return preview
 
@@ -102,8 +101,7 @@ async def _of_stored(database: Database, source_id: int, target: Target) -> Prev
     gate.close()  # so nothing can be sent
     async with connect(target.source, gate=gate) as web:
         await add_copies(preview, target.source.settings, web, layout["learned"])
-    preview.file_name = Path(before.get(FILE, preview.file_name)).name
-    preview.settings = {"name": name}
+    preview.file, preview.settings = before.get(FILE), {"name": name}
     return preview
 
 
@@ -128,7 +126,7 @@ def _read(
     preview = Preview(
         status, is_stored, settings.rate, settings.target, documents, results, fewest, cost
     )
-    preview.troubles, preview.file_name = [each["message"] for each in troubles], f"{name}.toml"
+    preview.troubles = [each["message"] for each in troubles]
     return preview
 
 

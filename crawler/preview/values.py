@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from crawler.messages import Response
@@ -68,5 +69,9 @@ class Preview:
     shown: list[list[ShownResponse]] = field(default_factory=list)  # for each document
     # What each selector gives on each sample: a list of values for each.
     checks: dict[Within, dict[str, list[list[str]]]] = field(default_factory=dict)
-    file_name: str = ""
+    file: str | None = None  # the path of its source file, if it has one
     settings: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def file_name(self) -> str:
+        return Path(self.file or f"{self.status['name']}.toml").name

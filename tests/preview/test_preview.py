@@ -36,6 +36,7 @@ def suggested(page, words, view=1):
 
 def test_it_shows_the_rows_that_a_harvest_stores_and_stores_nothing(crawler):
     with Catalogue() as site:
+        (crawler.folder / "preview.html").write_text("An earlier one")
         page = preview(crawler, site.url, "--rate", 0)
         assert [path.name for path in crawler.folder.iterdir()] == ["preview.html"]
         assert len({asked.path for asked in site.asked_for("/book/")}) == 8
@@ -191,6 +192,7 @@ def test_failures_are_explained(crawler, library):
         assert site.origin in said and "search" in said and not list(crawler.folder.iterdir())
     said = crawler.run("preview", library.url, "-o", "nowhere/a.html", expect=1).stderr
     assert "Cannot write" in said and not library.asked
+    assert "a database" in crawler.run("preview", library.url, "-o", crawler.db, expect=2).stderr
     crawler.run("add", library.url, "--rate", 0)
     assert "--fetch" in crawler.run("preview", library.url, expect=2).stderr and not library.asked
     library.book = lambda number, asked: Reply("<h1>Forbidden</h1>", 403)
