@@ -244,9 +244,7 @@ class KeyAssigner:
             if is_read or is_in_another_folder(key, hit):
                 held = stored.text if is_read else await self._text_at(stored.url)
                 texts = [held or "", await self._text_at(hit.url)]
-        mine, theirs = (
-            set(split_words(stable_text(self._rules.own_text(text) or ""))) for text in texts
-        )
+        mine, theirs = (set(split_words(stable_text(text))) for text in texts)
         is_same = mine == theirs or (
             is_in_another_folder(key, hit)  # its page may name the folder
             and all(map(str.isalpha, mine ^ theirs))

@@ -1,6 +1,7 @@
 """Has the layout learned and tested, and has what was read under an earlier one read again."""
 
 import logging
+import math
 from collections import deque
 from collections.abc import Container, Sequence
 from contextlib import suppress
@@ -15,7 +16,7 @@ from crawler.harvest.layouts.corrections import (
     stored_page,
     title_of_hit,
 )
-from crawler.harvest.layouts.samples import FIRST, LARGEST, ROUTINE, Sample, Samples
+from crawler.harvest.layouts.samples import FIRST, LARGEST, ROUTINE, ChosenPage, Samples
 from crawler.harvest.state.crawl import Crawl
 from crawler.harvest.state.fetch import Fetch
 from crawler.harvest.state.records import changes_between
@@ -27,6 +28,7 @@ from crawler.store.schema import HELD, DocumentState
 log = logging.getLogger(__name__)
 
 STORED_SAMPLES = 24
+COMPARED_BYTES = 6_000_000  # about 4 s of the sandbox's 20
 KNOWN_TITLES = 2000
 NEARLY_ALL, FEWEST_CHANGED = 0.8, 5  # of the latest revisits, for a refresh to suspect itself
 FETCHED_TWICE = 2  # one page may have been edited in between
@@ -68,7 +70,7 @@ class LayoutKeeper:
         if not _is_page(page):
             return False
         title = title_of_hit(fetch.stored) if fetch.stored else fetch.title
-        self._samples.add(Sample(fetch.number, page, title, fetch.url, is_new=not fetch.stored))
+        self._samples.add(ChosenPage(fetch.number, page, title, fetch.url, is_new=not fetch.stored))
         differs = self._is_refreshing and self._differs(fetch, page)
         if self._is_refreshing and fetch.stored:
             self._changed.append(differs)
@@ -141,7 +143,7 @@ class LayoutKeeper:
     def _is_refreshing(self) -> bool:
         return self._crawl.progress.round_budget is not None
 
-    async def _correct(self, stored: history.AnyRow, sample: Sample | None) -> None:
+    async def _correct(self, stored: history.AnyRow, sample: ChosenPage | None) -> None:
         crawl = self._crawl
         page = await stored_page(crawl, stored)
         if not page and sample and sample.is_new:  # its response is not kept
@@ -187,24 +189,27 @@ class LayoutKeeper:
 async def learn_from_stored(crawl: Crawl) -> bool:
     """Compares stored pages from all over the source. Returns whether the reading has changed."""
     numbers = list(await crawl.read_committed(pages.held_pages, WEB_PAGES))
-    numbers = numbers[:: len(numbers) // STORED_SAMPLES or 1][: 2 * STORED_SAMPLES]
+    numbers = numbers[:: math.ceil(len(numbers) / STORED_SAMPLES) or 1]
     rows = await crawl.read_committed(history.documents_numbered, numbers)
-    samples: list[Sample] = []
+    samples: list[ChosenPage] = []
     for stored in map(rows.__getitem__, numbers):
         page = await stored_page(crawl, stored)
         if page and _is_page(page) and len(page.response.body) <= LARGEST:
             samples.append(
-                Sample(stored.number, page, title_of_hit(stored), stored.url or page.url)
+                ChosenPage(stored.number, page, title_of_hit(stored), stored.url or page.url)
             )
-    return len(samples) > 1 and await _compare(crawl, samples)
+    return await _compare(crawl, samples)
 
 
-async def _compare(crawl: Crawl, samples: Sequence[Sample]) -> bool:
-    given = []
+async def _compare(crawl: Crawl, samples: Sequence[ChosenPage]) -> bool:
+    size = sum(len(each.page.response.body) for each in samples)
+    samples, given = samples[:: -math.ceil(size / COMPARED_BYTES) or -1][::-1], []
     for each in samples:
         sent, again = each.page.response, each.again.response.body if each.again else None
         keys = tuple(map(crawl.source.key_of_link, (each.url, each.page.url, sent.url)))
         given.append(PageSample(sent.body, sent.content_type, sent.url, each.title, keys, again))
+    if len(given) < 2:
+        return False
     titles = await crawl.read_committed(pages.latest_titles, KNOWN_TITLES)
     try:
         return await crawl.source.comparer.compare_pages(given, titles)

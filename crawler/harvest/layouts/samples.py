@@ -8,7 +8,7 @@ from crawler.source import Document
 
 FIRST = 8  # pages, which wait for each other: as many as are fetched at once
 LATEST, ODD = 6, 10  # pages that are compared with those
-LARGEST = 500_000  # bytes of a page, so that all can be compared within the sandbox's limits
+LARGEST = 2_000_000  # bytes of a page that is kept
 # A comparison costs as much as reading 100 pages, so they grow rarer as the layout holds.
 ROUTINE, IN_DOUBT = 8, 2  # times the pages that had come at the last one
 RECURRING = range(3, 7)  # the pages with a new line that are kept: the third to the sixth
@@ -16,7 +16,7 @@ LINES_COUNTED = 20_000
 
 
 @dataclass
-class Sample:
+class ChosenPage:
     number: int
     page: Document
     title: str  # of its hit
@@ -31,17 +31,17 @@ class Samples:
 
     def __init__(self) -> None:
         self.pages = self._compared_at = 0
-        self._first: list[Sample] = []
-        self._latest: deque[Sample] = deque(maxlen=LATEST)
-        self._odd: deque[Sample] = deque(maxlen=ODD)
+        self._first: list[ChosenPage] = []
+        self._latest: deque[ChosenPage] = deque(maxlen=LATEST)
+        self._odd: deque[ChosenPage] = deque(maxlen=ODD)
         self._lines: Counter[int] = Counter()
         self._is_in_doubt = False
         self._misses = 0  # comparisons that changed nothing
 
-    def add(self, sample: Sample) -> None:
+    def add(self, sample: ChosenPage) -> None:
+        self.pages = sample.arrival = self.pages + 1
         if len(sample.page.response.body) > LARGEST:
             return
-        self.pages = sample.arrival = self.pages + 1
         (self._first if len(self._first) < FIRST else self._latest).append(sample)
         times = self._recurrence(sample.page)
         lacks_a_part = sample.page.left_out.lacks_usual_part
@@ -49,7 +49,7 @@ class Samples:
             self._odd.append(sample)
             self._is_in_doubt |= lacks_a_part or times == RECURRING[-1]
 
-    def chosen(self) -> list[Sample]:
+    def chosen(self) -> list[ChosenPage]:
         """Returns them in the order in which they came."""
         by_number = {each.number: each for each in (*self._first, *self._odd, *self._latest)}
         return sorted(by_number.values(), key=lambda each: each.arrival)
@@ -68,7 +68,7 @@ class Samples:
         wait = (IN_DOUBT**self._misses if self._is_in_doubt else ROUTINE) * before
         return self.pages >= max(min(wait, ROUTINE * before), before + LATEST)
 
-    def take(self) -> list[Sample]:
+    def take(self) -> list[ChosenPage]:
         """Returns the chosen ones for a comparison."""
         chosen, self._compared_at, self._is_in_doubt = self.chosen(), self.pages, False
         self._odd.clear()

@@ -46,9 +46,6 @@ class RecordRules:
     late_part_found_at: float = 0  # as the source last said
     parts_since: str | None = None  # pages that were last checked before then may lack a part
 
-    def own_text(self, text: str | None) -> str | None:
-        return text
-
 
 @dataclass(frozen=True)
 class Version:

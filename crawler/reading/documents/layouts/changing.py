@@ -7,7 +7,7 @@ from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
-from crawler.reading.documents.layouts.compared import ComparedPage, Comparison, block_of
+from crawler.reading.documents.layouts.compared import ComparedPage, PageComparison, block_of
 from crawler.reading.documents.layouts.layout import Block, opening_of
 from crawler.reading.html import Line, Page, ancestors, attribute, squeeze, text_lines
 from crawler.reading.stable_text import stable_text
@@ -19,7 +19,7 @@ LONGEST_CARD = 200  # characters about an author
 _COUNT = re.compile(r"([^\W\d][^:：\d\n]{1,30}?)(?:[:：]\s*|\n)(?!(?:19|20)\d\d$)\d[\d,.]*$", re.M)
 
 
-def passing_block(compared: Comparison) -> Block | None:
+def passing_block(compared: PageComparison) -> Block | None:
     """Returns an element that differs between two fetches, on each page that has had two."""
     twice = [(each, each.again) for each in compared.pages if each.again]
     changed = [_changed_lines(each, again) for each, again in twice]
@@ -50,7 +50,7 @@ def _changed_lines(each: ComparedPage, again: Page) -> dict[int, Line]:
 
 def _is_passing(
     block: Block,
-    compared: Comparison,
+    compared: PageComparison,
     twice: list[tuple[ComparedPage, Page]],
     changed: list[dict[int, Line]],
 ) -> bool:
@@ -75,7 +75,7 @@ def _text(node: LexborNode) -> str:
     return squeeze(node.text(separator=" "))
 
 
-def authors_counts(compared: Comparison) -> list[str]:
+def authors_counts(compared: PageComparison) -> list[str]:
     """Returns the labels of numbers, such as "Posts", that depend only on the link above them."""
     values: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for each in compared.pages:

@@ -65,7 +65,7 @@ class ComparedPage:
                 vars(self).pop(name, None)
 
 
-class Comparison:
+class PageComparison:
     """The pages of different documents, in the order in which they came."""
 
     def __init__(self, pages: Sequence[ComparedPage]) -> None:

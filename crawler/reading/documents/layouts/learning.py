@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from crawler.reading.documents.layouts.changing import authors_counts, passing_block
-from crawler.reading.documents.layouts.compared import ComparedPage, Comparison
+from crawler.reading.documents.layouts.compared import ComparedPage, PageComparison
 from crawler.reading.documents.layouts.layout import DocumentLayout
 from crawler.reading.documents.layouts.link_shapes import shapes_of
 from crawler.reading.documents.layouts.matching import NUMBER
@@ -38,7 +38,7 @@ def learn_layout(
     pages = list({tuple(line.text for line in each.main): each for each in pages}.values())
     if len(pages) < 2:
         return earlier, False
-    learned = _learned(Comparison(pages), earlier, titles)
+    learned = _learned(PageComparison(pages), earlier, titles)
     is_new = _rules(learned) != _rules(earlier) and any(
         _reading(sample, selectors, learned) != _reading(sample, selectors, earlier)
         for sample in reversed(samples)
@@ -54,7 +54,7 @@ def learn_layout(
 
 
 def _learned(
-    compared: Comparison, earlier: DocumentLayout, titles: Sequence[str]
+    compared: PageComparison, earlier: DocumentLayout, titles: Sequence[str]
 ) -> DocumentLayout:
     pages = compared.pages
     shapes = [*earlier.link_shapes, *shapes_of(key for each in pages for key in each.sample.keys)]

@@ -8,7 +8,7 @@ from statistics import median
 
 from selectolax.lexbor import LexborNode
 
-from crawler.reading.documents.layouts.compared import MOST, ComparedPage, Comparison, block_of
+from crawler.reading.documents.layouts.compared import MOST, ComparedPage, PageComparison, block_of
 from crawler.reading.documents.layouts.layout import DocumentLayout, Repeat, digest
 from crawler.reading.html import BLOCKS, Line, ancestors, attribute, squeeze
 from crawler.reading.paywalls import offers_the_rest
@@ -46,7 +46,7 @@ class RepeatLearner:
     Within it, only a sentence, a menu or a button is, and only if every page has it.
     """
 
-    def __init__(self, compared: Comparison, earlier: DocumentLayout) -> None:
+    def __init__(self, compared: PageComparison, earlier: DocumentLayout) -> None:
         self._compared, self._earlier = compared, earlier
         self._counts = compared.line_counts()
         self._seen = {

@@ -7,10 +7,16 @@ from statistics import mean
 
 from selectolax.lexbor import LexborNode
 
-from crawler.reading.documents.layouts.compared import FEW, MOST, ComparedPage, Comparison, block_of
+from crawler.reading.documents.layouts.compared import (
+    FEW,
+    MOST,
+    ComparedPage,
+    PageComparison,
+    block_of,
+)
 from crawler.reading.documents.layouts.layout import Block, opening_of
 from crawler.reading.documents.layouts.link_shapes import NUMBERED, DocumentLinks
-from crawler.reading.documents.layouts.teasers import Run, run_at
+from crawler.reading.documents.layouts.teasers import TeaserRun, run_at
 from crawler.reading.html import ancestors
 from crawler.reading.listing import is_cut_short
 from crawler.reading.terms import split_words
@@ -22,20 +28,22 @@ SUMMARY = 200  # characters that a teaser may always have, where teasers have an
 TITLE_WORDS = 4  # fewer may be the name of a person or a subject
 
 Start = tuple[str, str | None]  # CSS, and the digest of the opening words
-Found = list[tuple[ComparedPage, Run]]
+Found = list[tuple[ComparedPage, TeaserRun]]
 
 
 class TeaserLearner:
     """A place holds teasers if it does so wherever it occurs. `titles` are of known documents."""
 
-    def __init__(self, compared: Comparison, shapes: Sequence[str], titles: Sequence[str]) -> None:
+    def __init__(
+        self, compared: PageComparison, shapes: Sequence[str], titles: Sequence[str]
+    ) -> None:
         self._compared = compared
         self._links = {each: DocumentLinks(each.page, shapes) for each in compared.pages}
         self._titles = [words for title in titles if (words := tuple(split_words(title)))]
         self._known = set(self._titles)
         self._are_numbered = all(NUMBERED in s or NUMBERED.replace("/?", "&") in s for s in shapes)
         self._shapes = shapes
-        self._runs: dict[tuple[int, bool], Run | None] = {}
+        self._runs: dict[tuple[int, bool], TeaserRun | None] = {}
 
     def blocks(self) -> Iterator[Block]:
         """Yields each block of teasers, the largest first, and removes it from the pages."""
@@ -55,12 +63,12 @@ class TeaserLearner:
                 self._runs.clear()
                 yield block
 
-    def _run(self, each: ComparedPage, node: LexborNode, opening: str | None) -> Run | None:
+    def _run(self, each: ComparedPage, node: LexborNode, opening: str | None) -> TeaserRun | None:
         if (key := (node.mem_id, bool(opening))) not in self._runs:
             self._runs[key] = run_at(node, self._links[each], bool(opening))
         return self._runs[key]
 
-    def _starts(self, each: ComparedPage) -> Iterator[tuple[Start, Run]]:
+    def _starts(self, each: ComparedPage) -> Iterator[tuple[Start, TeaserRun]]:
         """Yields each way to name the elements at which a run of teasers begins."""
         compared, links, seen = self._compared, self._links[each], set[int]()
         anchors = [a for a in each.page.body.css("a") if links.target(a) not in (None, links.own)]
@@ -98,7 +106,7 @@ class TeaserLearner:
         is_about_others = self._are_about_others(found)
         return found if is_about_others and not any(_is_a_fact(*f) for f in found[:FEW]) else []
 
-    def _is_among_prose(self, each: ComparedPage, run: Run) -> bool:
+    def _is_among_prose(self, each: ComparedPage, run: TeaserRun) -> bool:
         """Returns whether it is a plain list or paragraph, beside the document's own."""
         node = run.nodes[0]
         if node.attributes.keys() & {"class", "id"}:
@@ -131,7 +139,7 @@ class TeaserLearner:
         return are_titles and has_words and letters <= CAPTION_LETTERS
 
 
-def _is_a_fact(each: ComparedPage, run: Run) -> bool:
+def _is_a_fact(each: ComparedPage, run: TeaserRun) -> bool:
     """Returns whether it is one labelled value beside another, such as "Replaces" in a table."""
     inside = {node.mem_id for node in run.nodes}
     places = [at for at, line in enumerate(each.lines) if _is_within(line.start, inside)]

@@ -35,7 +35,7 @@ class Teaser:
 
 
 @dataclass
-class Run:
+class TeaserRun:
     nodes: list[LexborNode] = field(default_factory=list)
     teasers: list[Teaser] = field(default_factory=list)
     is_headed: bool = False  # its first node is only its heading
@@ -47,27 +47,27 @@ class Run:
         return max((sum(map(len, teaser.beside)) for teaser in self.teasers), default=0)
 
 
-def run_at(start: LexborNode, links: DocumentLinks, may_be_heading: bool) -> Run | None:
+def run_at(start: LexborNode, links: DocumentLinks, may_be_heading: bool) -> TeaserRun | None:
     """Returns the teasers that an element consists of, or that follow it as their heading."""
     lines, found = _read([start], links)
     if found:
         teasers = _teasers_in([start], lines, found, links, 0)
-        return Run([start], teasers) if teasers else None
+        return TeaserRun([start], teasers) if teasers else None
     if not (may_be_heading and len(lines) == 1 and len(lines[0]) <= LONGEST_HEADING):
         return None
     run = _run_from(start.next, links, 0)
     if run.has_rest and not run.teasers:
         return None
-    return Run([start, *run.nodes], run.teasers, is_headed=True)
+    return TeaserRun([start, *run.nodes], run.teasers, is_headed=True)
 
 
-def _run_from(first: LexborNode | None, links: DocumentLinks, depth: int) -> Run:
+def _run_from(first: LexborNode | None, links: DocumentLinks, depth: int) -> TeaserRun:
     """Takes siblings for as long as they are teasers.
 
     Text with no link belongs to the teaser before it only where all have such text, as in a `dl`.
     """
     entries: list[tuple[Unit, list[Teaser], list[tuple[Unit, list[str]]]]] = []
-    run = Run()
+    run = TeaserRun()
     for unit in _units(first):
         lines, found = _read(unit, links)
         if not lines or (not (found or entries) and unit[0].css_first("th")):

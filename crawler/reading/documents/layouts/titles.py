@@ -5,7 +5,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from statistics import mean
 
-from crawler.reading.documents.layouts.compared import MOST, ComparedPage, Comparison, element_of
+from crawler.reading.documents.layouts.compared import (
+    MOST,
+    ComparedPage,
+    PageComparison,
+    element_of,
+)
 from crawler.reading.documents.layouts.layout import TitleRules
 from crawler.reading.documents.page_titles import (
     SEPARATOR,
@@ -24,7 +29,7 @@ _HEADINGS = ("h1", "h2", "h3", "h4")
 Place = tuple[str, int]  # CSS, and an index among its elements
 
 
-def learn_titles(compared: Comparison, earlier: TitleRules) -> TitleRules:
+def learn_titles(compared: PageComparison, earlier: TitleRules) -> TitleRules:
     """Returns rules whose place holds the pages' own titles, or else the words of their hits."""
     pages, hits = compared.pages, [each.sample.title for each in compared.pages]
     prefixes, suffixes = _affixes(compared, has_hits=_are_telling(hits))
@@ -39,19 +44,26 @@ def learn_titles(compared: Comparison, earlier: TitleRules) -> TitleRules:
             if placed:
                 return placed
         return rules
+    hits_say_more = _are_telling(hits) or (_are_distinct(hits) and not _are_distinct(guesses))
+    if hits_say_more and (placed := _placed(compared, hits, rules, is_exact=False)):
+        return placed
+    kept = replace(earlier, prefixes=rules.prefixes, suffixes=rules.suffixes)
+    if kept.css and _are_distinct([title_and_heading(each.page, kept)[0] for each in pages]):
+        return kept  # the documents have been renamed since their hits
     if _are_telling(hits):
-        placed = _placed(compared, hits, rules, is_exact=False)
-        return placed or replace(rules, is_only_in_hit=True)
+        return replace(rules, is_only_in_hit=True)
     counts = compared.line_counts()
     headings = [_first_own_heading(each, counts) for each in pages]
-    placed = _placed(compared, headings, rules, True) if _are_telling(headings) else None
-    return placed or replace(earlier, prefixes=rules.prefixes, suffixes=rules.suffixes)
+    return (_are_telling(headings) and _placed(compared, headings, rules, True)) or kept
+
+
+def _are_distinct(titles: Sequence[str]) -> bool:
+    return len(set(titles) - {""}) >= max(2, DISTINCT * len(titles))
 
 
 def _are_telling(titles: Sequence[str]) -> bool:
     """Returns whether they differ in words, and not only as "Support #329" and "Bug #12" do."""
-    worded = {tuple(filter(str.isalpha, split_words(title))) for title in titles} - {()}
-    return len(worded) >= max(2, DISTINCT * len(titles))
+    return _are_distinct([" ".join(filter(str.isalpha, split_words(each))) for each in titles])
 
 
 def _first_own_heading(each: ComparedPage, counts: Counter[str]) -> str:
@@ -66,7 +78,7 @@ def _first_own_heading(each: ComparedPage, counts: Counter[str]) -> str:
     return ""
 
 
-def _affixes(compared: Comparison, has_hits: bool) -> tuple[list[str], list[str]]:
+def _affixes(compared: PageComparison, has_hits: bool) -> tuple[list[str], list[str]]:
     """Returns the starts and the ends that titles share, and that neither hit nor page shows."""
     tags = {tag_title(each.page): each for each in compared.pages}
     found: dict[tuple[str, bool], list[tuple[str, bool, bool]]] = defaultdict(list)
@@ -100,7 +112,7 @@ def _longest_first(affixes: list[str]) -> tuple[str, ...]:
 
 
 def _placed(
-    compared: Comparison, wanted: list[str], rules: TitleRules, is_exact: bool
+    compared: PageComparison, wanted: list[str], rules: TitleRules, is_exact: bool
 ) -> TitleRules | None:
     """Returns the rules with the place that best holds what is wanted, on page after page."""
     uses = Counter(word for title in wanted for word in set(split_words(title)))
@@ -125,7 +137,7 @@ def _placed(
 
 
 def _places_of(
-    compared: Comparison, each: ComparedPage, title: str, shared: set[str], is_exact: bool
+    compared: PageComparison, each: ComparedPage, title: str, shared: set[str], is_exact: bool
 ) -> Iterator[tuple[Place, tuple[float, ...]]]:
     """Yields each line that is the title or a part of it, with its share of the telling words."""
     words = split_words(title)
