@@ -88,9 +88,7 @@ class FetchQueue:
             self.add(self._later.popleft()[1])
         if self._queue and opens_from_list(self._queue[-1].url):
             backlog = 0
-        are_few = not self._running and self.backlog <= min(backlog, AT_ONCE - 1)
-        if not (are_few and self._layout.awaits_revisits and all(f.stored for f in self._queue)):
-            self._start_more()  # the first revisits go together, so that they can be compared
+        self._start_more()
         while self._running and (self.backlog > backlog or self._layout.has_new_stale):
             with self._gate.waiting():
                 await self._progressed.wait()

@@ -154,10 +154,14 @@ class Revisits:
                     self._documents.note_listed(rows[number], dates[number])
 
     async def _revisit(self, numbers: list[int]) -> None:
-        for number in numbers:
-            self._fetches.add(Fetch.of(await self._crawl.stored(number)))
+        """Queues them in groups, so that the first pages come together and can be compared."""
+        for start in range(0, len(numbers), QUEUED):
+            group = numbers[start : start + QUEUED]
+            rows = await self._crawl.read(history.documents_numbered, group)
+            for number in group:
+                self._fetches.add(Fetch.of(rows[number]))
             await self._fetches.catch_up(QUEUED)
-            self._progress.round_revisits += 1
+            self._progress.round_revisits += len(group)
         await self._fetches.finish(retry=False)
 
     async def _fetch(self, numbers: list[int], spared: int) -> None:

@@ -76,14 +76,10 @@ class LayoutKeeper:
             self._changed.append(differs)
         return differs
 
-    @property
-    def awaits_revisits(self) -> bool:
-        return self._is_refreshing and len(self._changed) < FIRST
-
     def awaits_pages(self, page: Document, differs: bool) -> bool:
         """Returns whether this page is better read once those that are on their way have come."""
         is_among_first = self._is_young and self._samples.pages < FIRST and _is_page(page)
-        return is_among_first or (differs and self.awaits_revisits)
+        return is_among_first or (differs and len(self._changed) < FIRST)
 
     async def settled(self, fetch: Fetch, page: Document, revision: int) -> Document:
         """Returns the page under the latest layout, and leaves `fetch.stored` under it too.
