@@ -50,6 +50,7 @@ class LinkShape(StrEnum):
     TAB = "tab"
     FILE = "file"
     CALL = "call"  # what the page's script gets
+    SCRIPT = "script"  # a file of code, which may make calls
     OTHER = "other"
 
 

@@ -81,6 +81,14 @@ SHOW = Phrase("""
     ja  表示
     nl  ~toon
 """)
+GET = Phrase("""
+    en  get open read retrieve
+    de  öffnen abrufen lesen ansehen
+    fr  ouvrir obtenir lire
+    es  abrir obtener leer
+    ru  открыть получить читать
+    ja  開く 取得 閲覧
+""")
 # What a form does to an account, a basket or a mailbox.
 CHANGE = Phrase("""
     en  join buy pay save add edit vote reply ~log_in ~log_on ~log_out ~sign_in ~sign_on ~sign_up

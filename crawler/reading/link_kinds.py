@@ -4,8 +4,9 @@ import re
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import NamedTuple
-from urllib.parse import unquote, unquote_plus
+from urllib.parse import quote, unquote, unquote_plus
 
+from crawler.reading.file_types import extension, file_name
 from crawler.reading.urls import UrlKeyRules
 
 Value = tuple[int | str, str]  # a segment of the path by its place, or a parameter by its name
@@ -52,6 +53,12 @@ class RecordAddress:
     def own(self) -> ParsedLink:
         return self.address(self.url)
 
+    @cached_property
+    def name(self) -> str:
+        """The one that a script is likeliest to ask by: its number, if it has any."""
+        numbers = (mark.strip() for mark in self._marks if mark.strip().isdecimal())
+        return next(numbers, None) or quote(next(iter(self.names), ""))
+
     def address(self, url: str) -> ParsedLink:
         return address_of(url, self.ignored)
 
@@ -76,6 +83,8 @@ class RecordAddress:
         def general(place: int | str, value: str) -> str:
             if any(mark in _spaced(value) for mark in self._marks):
                 return "{id}" + "".join(_EXTENSION.findall(value))
+            if name := file_name(value):
+                return f"*.{extension(name)}"
             is_tab_number = keeps_digits and len(value) == 1
             is_fixed = is_tab_number or _WORD.fullmatch(value)
             return value if is_fixed and (place, value) not in self.varying else "*"

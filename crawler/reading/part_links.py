@@ -7,14 +7,14 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from urllib.parse import urlencode
 
 from selectolax.lexbor import LexborNode
 
 from crawler.messages import Request, Response
-from crawler.phrases.documents import DOWNLOAD, FULL_TEXT
-from crawler.phrases.forms import ACTION, CHANGE, SHOW
+from crawler.phrases.documents import DOWNLOAD, FULL_TEXT, NOT_THE_CONTENT
+from crawler.phrases.forms import ACTION, CHANGE, GET, SHOW
 from crawler.reading.file_links import declared_files, is_about_others, is_same_site, label_of
 from crawler.reading.file_types import TEXTS, extension, file_name
 from crawler.reading.forms.markup import Control, FormMarkup, page_forms
@@ -27,6 +27,7 @@ from crawler.reading.html import (
     name_words,
     parse_page,
     squeeze,
+    web_url,
 )
 from crawler.reading.link_kinds import ParsedLink, RecordAddress
 from crawler.reading.menus import LONG_MENU, drop_menus
@@ -34,15 +35,17 @@ from crawler.reading.page_regions import in_margin
 from crawler.reading.pagers import patterns
 from crawler.reading.pagers.clicks import Clickable, Clicks
 from crawler.reading.pagers.numbers import follows_current, page_number
+from crawler.reading.script_calls import NAME, calls_in
 from crawler.source import LinkShape, PartLink
 
 MOST_LINKS = 2000  # of one page
-MOST_TABS = 15
+MOST_TABS, LONGEST_TAB = 15, 50  # in a row, and the characters of one
 SENTENCE = 80  # characters beside a link, which then cites something
-CALL_OPTIONS = 200  # characters after a call's address, where its method would stand
+MOST_SCRIPTS = 2  # a site's own come after its libraries
 
 PASSED = "its kind has led to no part"  # it is reported only in case it is an export
 MAY_CHANGE = "it may change something"
+SAYS_CHANGE = "its label says that it changes something"
 NOFOLLOW = "it is marked nofollow"
 SIGNED_IN = "with an account, only tabs, pages and files are tried"
 UNCLEAR_FORM = "it sends a form, and does not say that it shows or downloads"
@@ -50,16 +53,12 @@ FORM_TO_FILL = "its form has something to fill in or to accept"
 
 _LINKS = 'a[href], link[rel~="next" i][href], button[onclick*="location"], [hx-get]'
 _LOADED = "[data-url], [data-href], :is(div, section, p, span)[data-src]"
+_UNFILLED = ":is(main, article) :is(div, section, p):is([id], [data-id]):empty"
 _BUTTONS = (
     "form :is(button, input[type=submit i], input[type=image i]), button[form], "
     'a[href*="PostBack"], [onclick*="PostBack"]'
 )
-_CALL = re.compile(
-    r"""(?:\b(?:fetch|axios|get|getJSON|load|ajax)\(|\bopen\(\s*['"](?:GET|get)['"]\s*,|\burl\s*:)"""
-    r"""\s*(['"`])([^'"`\s<>]{2,300})\1(\s*\+\s*[\w.$()]+(?:\s*\+\s*['"]([^'"\s]{1,80})['"])?)?"""
-)
-_OTHER_METHOD = re.compile(r"""(?i)(?:method|type)\W{1,5}(?:post|put|patch|delete)""")
-_PLACEHOLDER = re.compile(r"\$\{[^}]*\}")
+_MAY_LOAD = re.compile(rb"<script|<SCRIPT| data-")
 _GUARDED = re.compile(r"(?i)[?&][\w-]*(?:csrf|nonce|sesskey)[\w-]*=")
 _TAB_NAME = re.compile(r"\b(?:tabs?|tablist|tabbed|tabnav|pills|reiter|onglets?)\b")
 _FILE_SAID = re.compile(r"(?i)\b(?:pdf|docx?|epub|rtf|odt)\b|\d ?(?:[km]i?[bo]|[км]б)\b")
@@ -75,6 +74,7 @@ class WantedLinks:
     passed: frozenset[str] = frozenset()  # kinds that are known to lead to no part
     chosen: str | None = None  # the user's CSS, which replaces the search for them
     has_account: bool = False
+    calls: tuple[str, ...] = ()  # that the site's script files make for a record
 
 
 def part_links(page: Page, wanted: WantedLinks) -> tuple[PartLink, ...]:
@@ -85,6 +85,10 @@ def part_links(page: Page, wanted: WantedLinks) -> tuple[PartLink, ...]:
     return tuple(links.values())
 
 
+def links_of_response(response: Response, wanted: WantedLinks) -> tuple[PartLink, ...]:
+    return part_links(parse_page(response.body, response.content_type, response.url), wanted)
+
+
 def part_nodes(page: Page, wanted: WantedLinks) -> Iterator[tuple[LexborNode, PartLink]]:
     """Yields the same with their elements. It may remove the site's long menus from the page."""
     finder = _Finder(page, wanted)
@@ -92,12 +96,15 @@ def part_nodes(page: Page, wanted: WantedLinks) -> Iterator[tuple[LexborNode, Pa
         yield from finder.chosen(wanted.chosen)
         return
     drop_menus(page, LONG_MENU)
-    for node, link in (*finder.links(), *finder.buttons(), *finder.calls()):
+    found = [*finder.links(), *finder.buttons()]
+    if _MAY_LOAD.search(page.tree.raw_html):
+        found += (*finder.calls(), *finder.scripts())
+    for node, link in found:
         if link.kind not in wanted.passed or link.hindrance == PASSED:
             yield node, link
 
 
-def is_about_more(first: Response, other: Response, record: RecordAddress) -> bool:
+def is_list_or_tool(first: Response, other: Response, record: RecordAddress) -> bool:
     """Returns whether the other page lists more records than the first, or is a tool of the site.
 
     A wiki's history and its like ask robots neither to index nor to follow them.
@@ -144,24 +151,23 @@ class _Finder:
     def links(self) -> Iterator[tuple[LexborNode, PartLink]]:
         record, passed = self._record, self._wanted.passed
         own: list[tuple[LexborNode, str, ParsedLink]] = []
-        others, declared = [], declared_files(self._page)
+        others = []
         for node in self._page.tree.css(_LINKS)[:MOST_LINKS]:
             if not (url := self._url_of(node)):
                 continue
             link = record.address(url)
             if record.is_named_in(link):
-                # What a page declares to be its file is that, even with the same words.
-                if (
-                    link.values not in (self._here.values, record.own.values)
-                    and url not in declared
-                ):
+                if link.values not in (self._here.values, record.own.values):
                     own.append((node, url, link))
             elif link.shape not in passed and link.values and not record.is_another_record(link):
                 others.append((node, url, link))
-        yield from self._own_links(own)
+        # What a page declares to be its file is that, even if it has the same words.
+        declared = declared_files(self._page) if own else ()
+        yield from self._own_links([each for each in own if each[1] not in declared])
         for node, url, link in others:
-            is_aside = in_margin(node) or _is_in_sentence(node) or is_about_others(node)
-            if not (is_aside or file_name(url) or _leads_on(link)):
+            if file_name(url) or _leads_on(link) or _is_in_sentence(node):
+                continue
+            if not (is_about_others(node) or in_margin(node)):
                 yield node, self._link(node, url, link, link.shape, self._shape_of(node), False)
 
     def _own_links(
@@ -196,19 +202,19 @@ class _Finder:
         kind: str,
         shape: LinkShape,
         is_own: bool = True,
+        label: str | None = None,
     ) -> PartLink:
-        given, label = node.attributes, label_of(node)
-        added = (
-            f"{at} {value}" for at, value in link.values if (at, value) not in self._here.values
-        )
-        said = f"{name_words(*added)} {label if _is_caption(label, shape) else ''}"
+        given, label = node.attributes, label_of(node) if label is None else label
+        added = (f"{at} {each}" for at, each in link.values if (at, each) not in self._here.values)
         has_method = any(name.endswith(("-method", "-confirm")) for name in given)
         asks = "confirm(" in (given.get("onclick") or "")
         hindrance = None
-        if has_method or asks or _GUARDED.search(url) or _says_change(said):
+        if has_method or asks or _GUARDED.search(url) or _says_change(name_words(*added)):
             hindrance = MAY_CHANGE
-        elif "nofollow" in (given.get("rel") or "").lower():
+        elif "nofollow" in (rel := (given.get("rel") or "").lower()) and "next" not in rel:
             hindrance = NOFOLLOW
+        elif _says_change(label) and not file_name(label):
+            hindrance = SAYS_CHANGE
         elif self._wanted.has_account and shape in (LinkShape.OTHER, LinkShape.CALL):
             hindrance = SIGNED_IN
         return PartLink(url, kind, label, shape, is_own, hindrance)
@@ -227,7 +233,9 @@ class _Finder:
         if any(_TAB_NAME.search(markup_names(each)) for each in (node, *around)):
             return True
         row = next((each for each in around[:2] if len(list(each.iter())) > 1), None)
-        if row is None or len(items := list(row.iter())) > MOST_TABS or _is_in_sentence(node):
+        if row is None or len(items := list(row.iter())) > MOST_TABS:
+            return False
+        if any(len(squeeze(item.text())) > LONGEST_TAB for item in items) or _is_in_sentence(node):
             return False
         if row.tag in ("tr", "dl") or items[0].text().rstrip().endswith(":"):
             return False  # a label and its value
@@ -247,10 +255,7 @@ class _Finder:
     def _turns_page(self, node: LexborNode, url: str = "") -> bool:
         click = Clickable(node, label_of(node).lower())
         if number := page_number(click.text):
-            here = patterns.PAGE_IN_PATH.search(self._page.url)
-            following = (int(_DIGITS.findall(here[0])[0][:9]) if here else 1) + 1
-            is_said = number == following and patterns.PAGE_IN_PATH.search(url)
-            return bool(is_said) or follows_current(self._page, node, number)
+            return follows_current(self._page, node, number) or self._counts_on(number, url)
         bare = patterns.DECORATION.sub("", click.text)
         if (
             click.is_rel_next
@@ -261,8 +266,18 @@ class _Finder:
         names = (patterns.NEXT_NAME, patterns.RIGHT_NAME)
         return not bare and any(each.search(click.names) for each in names)
 
+    def _counts_on(self, number: int, url: str) -> bool:
+        """Whether the address has the label's number, where this page's has the one before."""
+        if not url or (self._wanted.has_account and not patterns.PAGE_IN_PATH.search(url)):
+            return False
+        first = Counter(_DIGITS.findall(self._record.own.words))
+        links = self._here, self._record.address(url)
+        here, there = (Counter(_DIGITS.findall(each.words)) - first for each in links)
+        return str(number) in there and (str(number - 1) in here if here else number == 2)
+
     def buttons(self) -> Iterator[tuple[LexborNode, PartLink]]:
-        nodes = self._page.tree.css(_BUTTONS)[:MOST_LINKS]
+        forms = self._page.tree.tags("form")
+        nodes = self._page.tree.css(_BUTTONS)[:MOST_LINKS] if forms else []
         due = {node.mem_id for node in nodes if _kind_of_button(node) not in self._wanted.passed}
         pressed: Counter[str] = Counter()
         for form in self._forms if due else ():
@@ -280,14 +295,15 @@ class _Finder:
             link = replace(link, shape=LinkShape.FILE)
         elif self._is_tab(node):
             link = replace(link, shape=LinkShape.TAB)
-        caption = control.caption if _is_caption(control.caption, link.shape) else ""
-        purpose = name_words(attribute(node, "formaction")) + (
-            "" if form.wraps_page else form.purpose
-        )
+        caption = "" if file_name(control.caption) else control.caption
+        action = name_words(attribute(node, "formaction"))
+        purpose = action if form.wraps_page else f"{action} {form.purpose}"
+        # A register's or an order's file may be downloaded, though both words may name errands.
+        is_errand = link.shape is not LinkShape.FILE and means_change(purpose)
         hindrance = None
-        if _says_change(f"{caption} {names}") or means_change(purpose):
+        if is_errand or _says_change(f"{caption} {names} {purpose}"):
             hindrance = MAY_CHANGE
-        elif link.shape not in (LinkShape.PAGE, LinkShape.FILE) and not SHOW.search(said):
+        elif link.shape not in (LinkShape.PAGE, LinkShape.FILE) and not _says_show(said):
             hindrance = UNCLEAR_FORM
         elif _has_more_to_fill_in(form):
             hindrance = FORM_TO_FILL
@@ -295,8 +311,18 @@ class _Finder:
             hindrance = SIGNED_IN
         elif link.request and not is_same_site(link.request.url, self._page.url):
             hindrance = "it sends a form to another site"
-        is_own = link.shape is not LinkShape.OTHER or hindrance is None
+        is_aside = NOT_THE_CONTENT.search(f"{said} {purpose}")
+        is_own = not _has_more_to_fill_in(form) or (self._names_record(form) and not is_aside)
         return replace(link, hindrance=hindrance, is_own=is_own and not in_margin(node))
+
+    def _names_record(self, form: FormMarkup) -> bool:
+        """Whether it is about this record, unlike a search or an offer on every page."""
+        values = (attribute(each.node, "value") for each in form.of_kind("hidden"))
+        action = self._page.absolute(attribute(form.node, "action") or "/") or self._origin
+        sent = (
+            f"{action}{'&' if '?' in action else '?'}{urlencode([('', v[:200]) for v in values])}"
+        )
+        return form.wraps_page or self._record.is_named_in(self._record.address(sent))
 
     def _button(self, form: FormMarkup, control: Control, pressed: Counter[str]) -> PartLink:
         """What a form posts has no address, so it gets the record's, with the button's name."""
@@ -310,24 +336,36 @@ class _Finder:
         return PartLink(url, _kind_of_button(control.node), control.caption, request=request)
 
     def calls(self) -> Iterator[tuple[LexborNode, PartLink]]:
-        found = [(node, self._url_of(node)) for node in self._page.body.css(_LOADED)[:MOST_LINKS]]
-        for node in self._page.tree.css("script:not([src])"):
-            found += ((node, self._on_site(href)) for href in self._called(node.text()))
+        page, record = self._page, self._record
+        found = [(node, self._url_of(node)) for node in page.body.css(_LOADED)[:MOST_LINKS]]
+        for node in page.tree.css("script:not([src])"):
+            hrefs = (call.replace(NAME, record.name) for call in calls_in(node.text()))
+            found += ((node, self._on_site(href)) for href in hrefs)
+        for node in page.body.css(_UNFILLED)[:MOST_SCRIPTS]:
+            hrefs = (call.replace(NAME, self._name_in(node)) for call in self._wanted.calls)
+            found += ((node, self._on_site(href)) for href in hrefs)
         for node, url in found:
-            if url and self._record.is_named_in(link := self._record.address(url)):
-                is_page = self._is_here(url) or self._record.is_another_record(link)
-                if not (is_page or _leads_on(link)):
-                    call = self._link(node, url, link, self._record.kind_of(link), LinkShape.CALL)
-                    yield node, replace(call, label="")
+            if not url or self._is_here(url) or _leads_on(link := record.address(url)):
+                continue
+            is_own = record.is_named_in(link)
+            if not record.is_another_record(link) and (is_own or _DIGITS.search(link.words)):
+                kind = record.kind_of(link) if is_own else link.shape
+                call = self._link(node, url, link, kind, LinkShape.CALL, is_own, label="")
+                yield node, call
 
-    def _called(self, script: str) -> Iterator[str]:
-        """Yields the addresses that it gets. A variable in one is taken for the record's name."""
-        name = next(iter(self._record.names), "")
-        for call in _CALL.finditer(script):
-            options = script[max(0, call.start() - CALL_OPTIONS) : call.end() + CALL_OPTIONS]
-            if not _OTHER_METHOD.search(options) and ("/" in call[2] or "?" in call[2]):
-                start = _PLACEHOLDER.sub(lambda _: name, call[2].replace("\\/", "/"))
-                yield start + (name + (call[4] or "") if call[3] else "")
+    def _name_in(self, node: LexborNode) -> str:
+        """Returns what an element gives its script to ask for, or else the record's name."""
+        given = (value for name, value in node.attributes.items() if name.startswith("data-"))
+        return next((each for each in given if each and each.isdecimal()), self._record.name)
+
+    def scripts(self) -> Iterator[tuple[LexborNode, PartLink]]:
+        """Yields the page's last script files, if its content has an element left to fill."""
+        unfilled = [] if self._wanted.has_account else self._page.body.css(_UNFILLED)
+        names = " ".join(dict.fromkeys(name for node in unfilled[:10] for name in _names_of(node)))
+        for node in self._page.tree.css("script[src]")[-MOST_SCRIPTS:] if names else ():
+            if url := self._on_site(attribute(node, "src")):
+                kind = f"script {url.partition('?')[0][-80:]}"
+                yield node, PartLink(url, kind, names[:200], LinkShape.SCRIPT, is_own=False)
 
     @cached_property
     def _forms(self) -> list[FormMarkup]:
@@ -345,13 +383,20 @@ class _Finder:
         return self._on_site(href) if href else None
 
     def _on_site(self, href: str) -> str | None:
-        url = self._page.absolute(href)
-        if url and (url.startswith(self._origin) or is_same_site(url, self._page.url)):
-            return url.partition("#")[0]
-        return None
+        page = self._page
+        if href.startswith("/") and href.isascii() and page.base_url.startswith(self._origin):
+            return _from_root(self._origin, href)
+        url = page.absolute(href)
+        return url.partition("#")[0] if url and is_same_site(url, page.url) else None
 
     def _is_here(self, url: str) -> bool:
         return self._record.address(url).values in (self._here.values, self._record.own.values)
+
+
+@lru_cache(maxsize=4096)  # a site repeats its links on every page
+def _from_root(origin: str, href: str) -> str | None:
+    url = web_url(origin, href)
+    return url.partition("#")[0] if url and is_same_site(url, origin) else None
 
 
 def _leads_on(link: ParsedLink) -> bool:
@@ -363,13 +408,18 @@ def _is_in_sentence(node: LexborNode) -> bool:
     return node.parent is not None and len(squeeze(node.parent.text(deep=False))) > SENTENCE
 
 
-def _is_caption(label: str, shape: LinkShape) -> bool:
-    """Whether the label says what a click does. A file's may be its title: "Pay scales 2024"."""
-    return shape is not LinkShape.FILE or not file_name(label)
+def _names_of(node: LexborNode) -> Iterator[str]:
+    """Yields what a script may find the element by."""
+    yield from f"{attribute(node, 'id')} {attribute(node, 'class')}".split()
+    yield from (name for name in node.attributes if name.startswith("data-"))
 
 
 def _says_change(words: str) -> bool:
     return bool(CHANGE.search(words) or ACTION.search(words))
+
+
+def _says_show(words: str) -> bool:
+    return bool(SHOW.search(words) or GET.search(words))
 
 
 def _says_file(words: str) -> bool:
@@ -384,7 +434,8 @@ def _presses(control: Control) -> bool:
 def _kind_of_button(node: LexborNode) -> str:
     """Returns its name less any numbers, which count the rows of a grid."""
     control = Control(node, "button", attribute(node, "name"), False)
-    name = control.event[0] if control.event else control.name or control.caption
+    caption = extension(file_name(control.caption)) or control.caption
+    name = control.event[0] if control.event else control.name or caption
     return f"button {_DIGITS.sub('', name)[-80:]}"
 
 
@@ -394,4 +445,8 @@ def _has_more_to_fill_in(form: FormMarkup) -> bool:
         return True
     if form.wraps_page:
         return False
-    return any(each.kind not in ("hidden", "submit", "image", "button") for each in form.controls)
+    if any("required" in each.node.attributes for each in form.of_kind("checkbox")):
+        return True
+    chosen = ("select", "radio", "checkbox")  # such as a file's format, which may stay as it is
+    idle = ("hidden", "submit", "image", "button", *chosen)
+    return any(each.kind not in idle for each in form.controls)

@@ -115,6 +115,7 @@ class PartRules:
 
     kinds: dict[str, LinkKind] = field(default_factory=dict)
     fixed: list[tuple[int | str, str]] = field(default_factory=list)  # in every record's address
+    calls: list[str] = field(default_factory=list)  # addresses in script files, with {id}
     requests: float = 0  # that a record takes, on average
     found_late_at: float = 0  # when a kind came to be followed that earlier records went without
     came_after_documents: bool = False  # the source was begun by a version that tried no links

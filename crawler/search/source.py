@@ -111,7 +111,10 @@ class SearchSource:
         self._unlinked = UnlinkedRows(profile.scope)
         self._reader = DocumentReader(profile, settings.document, account)
         self.comparer = self._reader
-        self._fetcher = DocumentFetcher(profile, settings.document, web, account, self._reader)
+        self._fetcher = DocumentFetcher(
+            profile, settings.document, web, account, self._reader, self._filled_in
+        )
+        self._parts = self._fetcher.parts
         self._rows = None
         if profile.list_layout and profile.list_layout.opens_from_list:
             self._rows = RowPages(profile, web.gate, self._search, self._open_row)
@@ -197,17 +200,18 @@ class SearchSource:
         if self._rows and opens_from_list(url):
             return await self._rows.fetch(url)
         found = await self._fetcher.fetch(url, etag, modified, known_title)
-        if not isinstance(found, Document):
-            return found
-        if self._is_route(url):
+        if isinstance(found, Document) and self._is_route(url):
             return replace(found, url=url, key=url)
-        if found.files:  # its text is in them
-            return found
-        page = await self._scripts.filled_in(found.response, found.text or "")
+        return found
+
+    async def _filled_in(self, first: Document, known_title: str) -> Document:
+        """Returns a first page as its scripts leave it, unless its text is in its files."""
+        if first.files or self._is_route(first.response.url):
+            return first
+        page = await self._scripts.filled_in(first.response, first.text or "")
         if page is None:
-            return found
-        filled = self._credentials.hidden(page, True)
-        return await self.read_document(filled, known_title, found.later_pages)
+            return first
+        return await self._first_page(self._credentials.hidden(page, True), known_title)
 
     async def _open_row(self, link: str, title: str, click: Request) -> Document | NoDocument:
         return await self._fetcher.fetch(link, None, None, title, click)
@@ -215,12 +219,18 @@ class SearchSource:
     async def read_document(
         self, response: Response, known_title: str = "", later_pages: Sequence[Response] = ()
     ) -> Document:
+        first = await self._first_page(response, known_title)
+        wanted = self._parts.wanted(response.url) if later_pages else None
+        later = [(page, await self._reader.parse(page, wanted)) for page in later_pages]
+        return self._parts.reread(first, later)
+
+    async def _first_page(self, response: Response, known_title: str) -> Document:
         """A canonical URL is not believed here, since it takes a request to check one."""
-        read = await self._reader.parse(response)
+        wanted = self._parts.wanted(response.url) if "html" in response.content_type else None
+        read = await self._reader.parse(response, wanted)
         self._reader.check(response.url, response, read)
         own = self.profile.identity.cleaned(response.url)
-        later = [(page, await self._reader.parse(page)) for page in later_pages]
-        found = self._reader.document(own, response, read, known_title, later)
+        found = self._reader.document(own, response, read, known_title)
         url = response.url
         return replace(found, url=url, key=url) if self._is_route(url) else found
 
@@ -282,6 +292,7 @@ class SearchSource:
     def _hits_in(self, exchange: Exchange) -> tuple[Hit, ...]:
         hits = hits_of(exchange.listing.entries, self.profile.identity)
         self._reader.titles.notice(hits)
+        self._parts.names.notice(hit.url for hit in hits if hit.url)
         self._unlinked.notice(exchange.listing)
         hits = self.with_routes(hits)
         register = self.profile.register

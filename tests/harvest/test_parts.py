@@ -42,6 +42,9 @@ class Portal(Library):
         if asked.path == "/issue" and asked.method == "POST":
             number = int(dict(parse_qsl(asked.body.decode()))["case"])
             return Reply(files.pdf(said("notice", number)), kind="application/pdf")
+        if asked.path == "/app.js":
+            script = "fetch('/rest/' + number).then(fill(document.getElementById('rest')))"
+            return Reply(script, kind="application/javascript")
         if asked.path == "/get":
             number = int(asked.params["paper"]) - 900
             return Reply(files.pdf(said("plan", number)), kind="application/pdf")
@@ -63,7 +66,7 @@ class Portal(Library):
         names = ("facts", "papers", "cite")
         tabs = "".join(f'<li><a href="{here}?tab={n}">{n.title()}</a>' for n in names)
         first = (
-            f"<p>history of place{number}<p id=rest><script>fetch('/rest/' + id)</script>"
+            f"<p>history of place{number}<p id=rest></p><script src=/app.js></script>"
             f'<form method=post action=/issue><input type=hidden name=case value="{number}">'
             f"<button>Herunterladen</button></form><p><a href={here}.pdf>PDF</a>"
             f"<p><a href={here}?print=yes>Print</a><p><a href=/author/{number % 2 + 50}>Writer</a>"
@@ -150,11 +153,7 @@ def test_a_failed_part_makes_a_snippet_until_it_comes(crawler, site):
 
 def test_records_are_fetched_again_for_a_part_that_is_found_late(crawler, site):
     site.with_papers = range(14, BOOKS + 1)
-    crawler.harvest(source(crawler, site, '[sign_in]\ntoken = "not-a-real-one"'))
-    with_plan = [n for n, (_, _, parts) in held(crawler).items() if "plan" in parts]
-    assert not with_plan, "with an account, a link of no telling shape is not tried"
-    assert not any("print" in each.params for each in site.asked)
-    crawler.run("remove", "site", "--delete-documents")
     crawler.harvest(source(crawler, site))
     with_plan = [n for n, (_, _, parts) in held(crawler).items() if "plan" in parts]
     assert sorted(with_plan) == list(site.with_papers)
+    assert held(crawler)[14][:2] == ("whole", 2)

@@ -102,6 +102,8 @@ forms.SHOW
     Show | Anzeigen | Afficher | Mostrar | Показать | 表示する
 forms.CHANGE
     Delete | Löschen | Supprimer | Guardar | Удалить | 削除する
+forms.GET
+    Get the notice | Bescheid abrufen | Ouvrir le document | Obtener copia | Открыть | 文書を開く
 forms.ACTION
     Watch this | Eintrag beobachten | Signaler une erreur | Eliminar | Закрыть заявку | 編集する
 forms.ERRAND

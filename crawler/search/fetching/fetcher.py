@@ -14,7 +14,8 @@ from crawler.reading.part_links import WantedLinks
 from crawler.reading.stable_text import says_the_same
 from crawler.reading.urls import parameters_of
 from crawler.search.account import Account, SiteArea
-from crawler.search.fetching.parts import Answer, PartCollector
+from crawler.search.fetching.part_requests import Answer, PartRequests
+from crawler.search.fetching.parts import PartCollector
 from crawler.search.fetching.reader import DocumentReader, site_of
 from crawler.search.profile import SiteProfile
 from crawler.settings.site import DocumentSettings
@@ -39,9 +40,8 @@ class DocumentFetcher:
     ) -> None:
         self._profile, self._settings, self._web, self._account = profile, settings, web, account
         self._reader, self._filled_in = reader, filled_in
-        self.parts = PartCollector(
-            profile, settings, account.is_given, self._get_part, reader.check
-        )
+        self._requests = PartRequests(web, self._get_part, reader.check)
+        self.parts = PartCollector(profile, settings, account.is_given, self._requests)
         self._claims = self._proven = 0  # canonical URLs
         self._landings: set[str] = set()  # two of the addresses that redirects led to
         self._needed: set[str] = set()  # parameters that canonical URLs have
@@ -56,7 +56,8 @@ class DocumentFetcher:
         click: Request | None = None,
     ) -> Document | NoDocument:
         """`click` is what to send for a page that opens only from a list, and so has no URL."""
-        self.parts.names.notice([url])
+        if not self._requests.is_file(url):
+            self.parts.names.notice([url])
         began = time.time()
         conditions = {"If-None-Match": etag, "If-Modified-Since": modified}
         request = Request(url, headers={name: value for name, value in conditions.items() if value})
@@ -78,9 +79,11 @@ class DocumentFetcher:
 
     async def _get_first(self, request: Request) -> Answer:
         """Gets a record's first page, with the links that may lead to its other parts."""
-        if answer := self.parts.answer_for(request.url):
+        if answer := self._requests.kept_answer(request.url):
             return answer
-        response = await self._web.send(self.parts.request_for(request.url) or request, size_limit)
+        response = await self._web.send(
+            self._requests.request_for(request.url) or request, size_limit
+        )
         is_page = "html" in response.content_type and response.status == 200
         wanted = self.parts.wanted(response.url, request.url) if is_page else None
         return await self._read(response, wanted)

@@ -10,12 +10,13 @@ from crawler.reading.documents import DocumentText
 from crawler.reading.file_types import FILES, WEB_PAGES
 from crawler.reading.stable_text import stable_text
 from crawler.reading.terms import split_words
-from crawler.source import LinkShape
+from crawler.source import Document, LinkShape
 
 # Of an answer's words. A print view adds a date, a page number and some words broken at a margin.
 NEW_SHARE = 0.1
 FEWEST_NEW_WORDS, FEWEST_ON_A_TAB = 3, 2
-HELD_SHARE_OF_A_VIEW = 0.7  # of an export's words, the rest being its own labels
+VIEW_SHARE = 0.7  # of the words of an export or of its page, the rest being labels
+SHORTEST_PAGE = 12  # words; a file may well repeat all of a shorter one
 PROSE_LINE = 12  # words; a call's shorter strings are names, such as those of related records
 SAMPLE_CHARACTERS = 200_000
 
@@ -35,27 +36,32 @@ class TrialAnswer:
     record: str = ""
     words: frozenset[str] = frozenset()
     new_words: frozenset[str] = frozenset()  # without numbers, which clocks and counters change
+    new_numbers: frozenset[str] = frozenset()
     new_values: frozenset[str] = frozenset()  # of its fields
     new_files: frozenset[str] = frozenset()
     new_title: frozenset[str] = frozenset()  # its title's words that the record's lacks
-    title: str = ""
+    title: str = ""  # its record's
+    repeats_page: bool = False
 
     @classmethod
     def of(
-        cls, record: str, title: str, held: set[str], files: set[str], read: DocumentText
+        cls, first: Document, held: set[str], files: set[str], read: DocumentText
     ) -> "TrialAnswer":
-        """`title`, `held` and `files` are the record's title, words and files so far."""
+        """`held` and `files` are the record's words and files so far."""
         words = words_in(_telling_text(read))
         shown = (value for value in strings(dict(read.fields)) if value in (read.text or ""))
         own_title = words_in(read.title if read.media_type in WEB_PAGES else "")
+        page = words_in(first.text)
         return cls(
-            record,
+            first.key,
             frozenset(words),
             frozenset(word for word in words - held if not word.isdecimal()),
+            frozenset(filter(str.isdecimal, words - held)),
             frozenset(value for value in shown if words_in(value) - held),
             frozenset(file.url for file in read.files) - files,
-            frozenset(filter(str.isalpha, own_title - words_in(title))),
-            title,
+            frozenset(filter(str.isalpha, own_title - words_in(first.title))),
+            first.title,
+            len(page) >= SHORTEST_PAGE and len(page & words) >= VIEW_SHARE * len(page),
         )
 
     def adds_to(self, other: "TrialAnswer", shape: LinkShape) -> bool:
@@ -64,7 +70,7 @@ class TrialAnswer:
         if self.new_files - other.new_files:
             return True
         if shape is LinkShape.PAGE:
-            return bool(new)
+            return bool(new or self.new_numbers - other.words)
         if shape is LinkShape.TAB and (values or len(new) >= FEWEST_ON_A_TAB):
             return bool(values) or len(new) >= NEW_SHARE / 2 * len(self.words)
         return len(values) > 1 or len(new) >= max(FEWEST_NEW_WORDS, NEW_SHARE * len(self.words))
@@ -79,8 +85,14 @@ class TrialAnswer:
         return adds and (shape is LinkShape.PAGE or not is_titled)
 
     @property
-    def is_mostly_held(self) -> bool:
-        return len(self.new_words) < (1 - HELD_SHARE_OF_A_VIEW) * len(self.words)
+    def may_be_a_view(self) -> bool:
+        """Whether its words are mostly the record's, or it repeats the page in half of them."""
+        new = len(self.new_words)
+        return new < (0.5 if self.repeats_page else 1 - VIEW_SHARE) * len(self.words)
+
+    @property
+    def keeps_title(self) -> bool:
+        return len(self.new_title) <= max(1, len(words_in(self.title)) / 2)
 
 
 def is_document_file(read: DocumentText) -> bool:

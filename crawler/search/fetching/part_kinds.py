@@ -1,78 +1,33 @@
 """Keeps what a site's kinds of link have brought, and decides which are still to be tried."""
 
+import re
 import time
-from collections import Counter
-from collections.abc import Iterable
+from dataclasses import replace
 
 from crawler.omissions import Effect, Omission
-from crawler.reading.link_kinds import RecordAddress, Value, address_of
+from crawler.reading.file_types import file_name
 from crawler.search.fetching.part_evidence import TrialAnswer
 from crawler.search.profile import LinkKind, SiteProfile
-from crawler.search.searching.page_parameters import is_position_name
 from crawler.source import LinkShape, PartLink
 
 # Records on which a kind must bring nothing. A tab may be empty, or a text too short to go on.
-TRIALS = {LinkShape.TAB: 8, LinkShape.CALL: 5, LinkShape.FILE: 5}
+TRIALS = {LinkShape.TAB: 8, LinkShape.CALL: 5, LinkShape.FILE: 5, LinkShape.SCRIPT: 1}
 TRIALS_OF_OTHERS = 3
 FIRST_RETRIAL, RETRIAL_GROWTH = 20, 3  # a run tries each again at its 20th, 60th, 180th record
-# They bound the trials. Trac, Redmine and MediaWiki each show fewer than 40 kinds.
+# They bound the trials. Trac shows about 50 kinds, Redmine 30 and MediaWiki 20.
 MOST_KINDS, MOST_KINDS_OF_OTHERS = 160, 60
-COMPARED_ADDRESSES, FEWEST_FOR_FIXED, MOST_FIXED = 300, 8, 20
 REMEMBERED_LINKS = 2000
+LONE_FILES = 6  # kinds that differ in a word; a record may have as many fixed sorts of file
+MOST_CALLS = 3
 SHOWN = 4
 UNTRIED = "links of its records"
 TOO_MANY = "the site has more kinds of link than are tried"
 ADVICE = "If it leads to more of the record, name it with `follow` under [document]"
 
 
-class RecordNames:
-    """Tells what in an address names its record, from the addresses of other records."""
-
-    def __init__(self, profile: SiteProfile) -> None:
-        self._profile = profile
-        self._seen: set[tuple[Value, ...]] = set()
-        self._uses: Counter[Value] = Counter()
-        self._shapes: frozenset[str] = frozenset()
-
-    def notice(self, urls: Iterable[str]) -> None:
-        fixed = self._profile.parts.fixed
-        for url in urls if len(self._seen) < COMPARED_ADDRESSES else ():
-            values, _, shape = address_of(url, self._ignored)
-            if values not in self._seen:
-                self._shapes |= {shape}
-                self._seen.add(values)
-                self._uses.update(values)
-                for value in filter(self._is_common, values):
-                    is_sure = self._uses[value] == len(self._seen) >= FEWEST_FOR_FIXED
-                    if is_sure and value not in fixed and len(fixed) < MOST_FIXED:
-                        fixed.append(value)
-
-    def address(self, url: str, asked: str = "") -> RecordAddress:
-        """`asked` is the link that led to it, where that was redirected."""
-        self.notice([url])
-        values, fixed = address_of(url, self._ignored).values, self._profile.parts.fixed
-        varying = [each for each in values if each not in fixed and not self._is_common(each)]
-        varying = [each for each in varying if not _is_position(each)] or varying or list(values)
-        if len(varying) > 1 and varying[0][0] == 0 and varying[0][1].isalpha():
-            del varying[0]  # a folder or a script
-        if asked and asked != url:
-            given = {value for _, value in address_of(asked, self._ignored).values}
-            varying = [each for each in varying if each[1] in given] or varying
-        rarest = min((self._uses[each] for each in varying), default=0)
-        names = tuple(each[1] for each in varying if self._uses[each] <= max(rarest, 1))
-        return RecordAddress(url, tuple(varying), names, self._ignored, self._shapes)
-
-    def _is_common(self, value: Value) -> bool:
-        return self._uses[value] > max(1, len(self._seen) / 2)
-
-    @property
-    def _ignored(self) -> tuple[str, ...]:
-        identity = self._profile.identity
-        return tuple(name for name in identity.ignored if name not in identity.guessed)
-
-
-def _is_position(value: Value) -> bool:
-    return isinstance(value[0], str) and value[1] in ("0", "1") and is_position_name(value[0])
+def _family_of(kind: str) -> str:
+    """Returns the kind with a star for its last word, or for the values of its parameters."""
+    return re.sub(r"(?<==)[^&{]+|(?<=/)[^/?{]+$", "*", kind)
 
 
 class PartKinds:
@@ -80,6 +35,7 @@ class PartKinds:
         self._rules, self._omitted = profile.parts, profile.scope.omitted
         self._samples: dict[str, TrialAnswer] = {}  # the latest of each kind
         self._owners: dict[str, str] = {}  # of links that do not name their record
+        self._lone_files: dict[str, set[str]] = {}  # kinds, by their family
         self._retried: set[str] = set()  # passed kinds that are due for one more trial
         self._records, self._next_retrial = 0, FIRST_RETRIAL
         self._passed: frozenset[str] | None = None
@@ -107,7 +63,24 @@ class PartKinds:
             self._passed = None
 
     def of(self, link: PartLink) -> LinkKind | None:
-        return self._rules.kinds.get(link.kind)
+        kinds = self._rules.kinds
+        if link.kind in kinds or not link.is_own or link.shape is LinkShape.TAB:
+            return kinds.get(link.kind)
+        family = kinds.get(_family_of(link.kind))
+        return family if family and family.gives == "files" else None
+
+    def note_lone_file(self, link: PartLink) -> None:
+        """Where files are named by their titles, as /7/site-plan, each is of a kind of its own."""
+        alike = self._lone_files.setdefault(family := _family_of(link.kind), set())
+        alike.add(link.kind)
+        if len(alike) == LONE_FILES and self.admit(link := replace(link, kind=family)):
+            self.follow(link, gives_files=True)
+
+    def note_calls(self, calls: list[str]) -> None:
+        self._rules.calls = list(dict.fromkeys(self._rules.calls + calls))[:MOST_CALLS]
+
+    def has_answer(self, link: PartLink) -> bool:
+        return link.kind in self._samples
 
     def admit(self, link: PartLink) -> LinkKind | None:
         """Returns the link's kind, unless it is new and one too many."""
@@ -121,7 +94,9 @@ class PartKinds:
                 return None
             # Other labels may be a record's own words, which `forget` must not leave behind.
             is_fixed = link.shape is LinkShape.TAB or link.hindrance or link.request
-            label = link.label[:40] if is_fixed and link.is_own else ""
+            label = (
+                link.label[:40] if is_fixed and link.is_own and not file_name(link.label) else ""
+            )
             trials = TRIALS.get(link.shape, TRIALS_OF_OTHERS)
             kinds[link.kind] = LinkKind(link.shape, link.is_own, trials, label)
         return kinds[link.kind]

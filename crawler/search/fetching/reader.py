@@ -30,7 +30,6 @@ from crawler.sandbox.hiding import inflates_to_a_secret, is_compressed, secrets_
 from crawler.sandbox.pool import parsed, sandboxed
 from crawler.search.account import Account
 from crawler.search.error_messages import block_message
-from crawler.search.fetching.joining import joined
 from crawler.search.profile import SiteProfile
 from crawler.settings.site import DocumentSettings
 from crawler.source import Document, Hit, PageSample
@@ -109,11 +108,10 @@ class DocumentReader:
         response: Response,
         read: DocumentText,
         known_title: str,
-        later: Sequence[tuple[Response, DocumentText]] = (),
     ) -> Document:
         self._warn_of_unmatched_selectors(read)
         key, title = self._profile.identity.key(url), self.titles.choose(read, known_title)
-        first = Document(
+        return Document(
             url,
             key,
             title,
@@ -127,7 +125,6 @@ class DocumentReader:
             links=read.links,
             left_out=read.left_out,
         )
-        return joined(first, later)
 
     def _warn_of_unmatched_selectors(self, read: DocumentText) -> None:
         self._fetched += read.media_type in WEB_PAGES

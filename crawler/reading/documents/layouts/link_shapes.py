@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from selectolax.lexbor import LexborNode
 
+from crawler.reading.file_types import file_name
 from crawler.reading.html import Page, attribute
 
 Target = tuple[str, ...]  # the parts of an address that vary with the document
@@ -41,6 +42,10 @@ def _part(values: set[str]) -> str:
     return NUMBERED if all(re.search(r"\d", value) for value in values) else "([^/?]+)"
 
 
+def _stem(url: str) -> str:
+    return re.sub(r"(?:\.\w{2,5}|/)?(?:[?#].*)?$", "", url, count=1)
+
+
 class DocumentLinks:
     """The links on one page that have the shape of a document's address."""
 
@@ -54,7 +59,9 @@ class DocumentLinks:
         href = attribute(anchor, "href")
         if href not in self._targets:
             url = href and not _WITHIN_A_PAGE.search(href) and self._page.absolute(href)
-            self._targets[href] = self._target_of(url) if url else None
+            # Beside /issues/7, /issues/7.pdf has the same shape, and is the page's own file.
+            is_file = url and file_name(url) and _stem(url) == _stem(self._page.url)
+            self._targets[href] = self._target_of(url) if url and not is_file else None
         return self._targets[href]
 
     def _target_of(self, url: str) -> Target | None:
