@@ -116,8 +116,8 @@ def _run(db: str, where: str, **settings: Any) -> tuple[Mapping[str, Any], int]:
         first = FirstDocument(store)
 
         def show(status: "SourceStatus") -> None:
-            first.show_when_stored(status)
             watch(status.details)
+            first.show_when_stored(status)
 
         result = store.harvest(where, progress=show, stop=signals.stop, **settings)
     if not result.details:  # it ended before anything was stored

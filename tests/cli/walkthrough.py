@@ -33,7 +33,7 @@ def walk(crawler):
     assert '"p.module"' in (crawler.folder / "preview.html").read_text("utf-8")
     assert printed["search class --limit 3"].count("docstrings: http") == 3
     status = crawler.status()
-    assert status["documents"] >= 48 and status["round"] > 1 and status["schedule"] == "active"
+    assert status["documents"] >= 95 and status["round"] > 1 and status["schedule"] == "active"
     assert not crawler.sql("select 1 from documents where fields is null or version != 2")
     return printed
 
