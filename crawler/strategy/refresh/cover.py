@@ -13,7 +13,7 @@ FEWEST_FINDS = 40  # so that several of them are kept apart
 BATCH = 10_000  # documents whose terms are in memory at once
 # A document that few queries cover is like the new ones that none does, so it still adds to a gain.
 # Each query leaves this share of that. With none, as many words miss a third more new documents.
-STILL_THIN = 0.15
+STILL_THIN = 0.3
 SHORT = 4  # letters: a site may refuse any word with fewer
 
 

@@ -22,6 +22,7 @@ from crawler.strategy.refresh.earlier import NEARLY_ALL, STILL_THERE, Earlier
 from crawler.strategy.refresh.finds import Finds
 from crawler.strategy.refresh.growth import Growth, Totals
 from crawler.strategy.refresh.orders import Order, Orders
+from crawler.strategy.refresh.word_forms import other_forms
 from crawler.strategy.stats import SourceStats
 
 # The purposes of a list that is read down to old documents, of a large total that is asked for
@@ -68,6 +69,7 @@ class RoundEvidence:
         self.covered: set[Query] = set()  # in any order
         self.heads: dict[Query, list[int]] = {}  # the recent hits of the lists read in order
         self.covered_in_order: dict[Query, list[int]] = {}  # and the terms that each surely covers
+        self.other_forms: set[int] = set()  # terms that those lists likely cover too
         self._compared = self._fallen = 0  # totals of single lists
         self._unweighed = dict.fromkeys(self.requests)
 
@@ -250,6 +252,10 @@ class RoundEvidence:
             holders = self.by_order.holders(term)
             # A word may stand where the site does not search, as in a label.
             chance = min(chances[term], (total or math.inf) / max(1, len(holders)))
+            if total and not self.requests[query].note.get(WORDS):
+                known = total * stats.known_at_start / stats.sample.seen
+                self.other_forms.update(forms := other_forms(stats, self.by_order, term, known))
+                holders = np.unique(np.concatenate([holders, *map(self.by_order.holders, forms)]))
             self.by_order.add(holders, chance)
             self.covered_in_order[query] += [term] * bool(chance >= NEARLY_ALL)
 

@@ -27,6 +27,7 @@ MOST_SPARE = 100
 LEAST_GAIN = 1  # documents
 LITTLE = 0.0005  # of the documents: once the target is reached, a word must cover more
 LUCK = 10  # documents; with 1, benchmarks.freshness finds a twentieth fewer
+RARE = 20  # documents
 REPEATED = 0.5  # the worth of a word that the last round swept; with 1, four rounds find 4% fewer
 MOST_JOINED = 30  # words: 10 to 30 cover most sources
 
@@ -102,7 +103,10 @@ class NewDocumentSearch:
         room = SHARE_OF_LIMIT * (stats.paging.limit or math.inf)
         worth = evidence.chances.of_terms() * ((matches if order.from_end else recent) <= room)
         worth /= 1 + order.from_end + recent / stats.paging.size
+        # A word that few documents share is unlikely to be in a new one, whichever those are.
+        worth *= (matches >= 2) * matches / (matches + RARE)
         worth[stats.sent[: cover.terms]] = worth[list(self._tried[NEWEST])] = 0
+        worth[list(evidence.other_forms)] = 0
         if (term := _best(cover, worth)) is None:
             return None
         note = _note(cover, term)
