@@ -23,6 +23,7 @@ from crawler.search.fetching.fetcher import DocumentFetcher
 from crawler.search.fetching.reader import DocumentReader
 from crawler.search.fetching.row_pages import RowPages
 from crawler.search.language import FUNCTION_WORDS, WORDS_OF_MANY_LANGUAGES, word_list
+from crawler.search.orders import find_orders
 from crawler.search.profile import Scope, SiteProfile
 from crawler.search.rereading import read_hits_again
 from crawler.search.searching.hits import TITLE_COLUMN, fingerprint, hits_of
@@ -141,7 +142,8 @@ class SearchSource:
         ranges = tuple(map(whole_range, declared))
         dates = frozenset(each.name for each in declared if isinstance(each.low, date))
         can_jump = self.profile.paging.jump is not None
-        return Controls(can_jump, ranges, self.profile.choices, dates, register, today=date.today())
+        known = Controls(can_jump, ranges, self.profile.choices, dates, register)
+        return replace(known, today=date.today(), orders=tuple(self.profile.orders or ()))
 
     def omissions(self) -> Sequence[Omission]:
         return self.profile.scope.omissions()
@@ -185,6 +187,8 @@ class SearchSource:
         if self.profile.register and number == 1 and is_overflow(listing, self.profile):
             await self._check_overflow(exchange)
             return ResultPage((), listing.total, Ending.TOO_MANY, None, response)
+        if self.profile.orders is None and listing.entries and not self.profile.register:
+            self.profile.note_orders(await find_orders(exchange, self.profile, None))  # of format 2
         if listing.verdict in _ANSWERS:
             return self._page_of(exchange, place)
         if listing.verdict is Verdict.REJECTED:

@@ -25,7 +25,7 @@ LARGE_TOTALS = 8  # each costs a session, and several even out the subjects of s
 SPARE = "spare"  # in the note of a word that covers no further document which words are chosen by
 MOST_SPARE = 100
 LEAST_GAIN = 1  # documents
-LITTLE = 0.0005  # of the documents: once the target is reached, a word must cover more
+LITTLE = 0.001  # of the documents: once the target is reached, a word must cover more
 LUCK = 10  # documents; with 1, benchmarks.freshness finds a twentieth fewer
 RARE = 20  # documents
 REPEATED = 0.5  # the worth of a word that the last round swept; with 1, four rounds find 4% fewer
@@ -111,7 +111,7 @@ class NewDocumentSearch:
             return None
         note = _note(cover, term)
         is_enough = 1 - cover.share <= LEFT * (1 - stats.settings.target)
-        adds_little = cover.gains()[term] < LITTLE * stats.known_at_start
+        adds_little = cover.gains()[term] < max(2 * LEAST_GAIN, LITTLE * stats.known_at_start)
         if (is_enough and adds_little) or self._spare[NEWEST] >= MOST_SPARE:
             return None
         request = PageRequest(order.query(stats.query(term)), 1, NEWEST, note)

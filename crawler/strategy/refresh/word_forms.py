@@ -1,7 +1,5 @@
 """The other words that a search finds too, on a site that stems or matches parts of words."""
 
-from os.path import commonprefix
-
 import numpy as np
 
 from crawler.strategy.refresh.cover import Cover
@@ -22,7 +20,8 @@ def other_forms(stats: SourceStats, cover: Cover, term: int, known_matches: floa
     stem = word[: max(SHORTEST_STEM, len(word) - ENDING)]
     for other in np.flatnonzero(is_common).tolist():
         if other != term and (word in (form := words[other]) or form.startswith(stem)):
-            unlikeness[other] = len(word) + len(form) - 2 * len(commonprefix([word, form]))
+            shared = max(end for end in range(len(word) + 1) if form.startswith(word[:end]))
+            unlikeness[other] = len(word) + len(form) - 2 * shared
     forms = []
     for other in sorted(unlikeness, key=unlikeness.__getitem__):
         if len(more := matches.union(cover.holders(other).tolist())) <= known_matches:
