@@ -194,6 +194,7 @@ for (const copy of document.querySelectorAll(".copy[data-view]")) {
     if (!partOf(element).selectors.length) delete element.dataset.part;
   }
   if (!copy.querySelector("[data-part]")) {
+    copy.parentElement.querySelector(".hint").remove();
     copy.before(make("p.note", "No line of a source file can name a part of this."));
   }
   copy.onmouseover = ({ target }) => {

@@ -40,7 +40,7 @@ def test_it_shows_the_rows_that_a_harvest_stores_and_stores_nothing(crawler):
         page = preview(crawler, site.url, "--rate", 0)
         assert [path.name for path in crawler.folder.iterdir()] == ["preview.html"]
         assert len({asked.path for asked in site.asked_for("/book/")}) == 8
-        crawler.harvest(site.url)
+        crawler.harvest(site.url, "--max-documents", 16)
     keys, titles = texts(page, ".row > .address"), texts(page, ".row-title")
     rows = zip(keys, titles, texts(page, ".of-text + div .row-text"), strict=True)
     assert len(keys) == 5 and set(rows) <= set(
@@ -85,7 +85,7 @@ async def test_nothing_of_the_site_runs_or_loads(crawler, chromium):  # noqa: F8
 @pytest.mark.slow
 async def test_a_suggested_line_mends_a_wrong_title_through_reparse(crawler, chromium):  # noqa: F811
     with Catalogue() as site:
-        crawler.harvest(site.url, "--name", "books")
+        crawler.harvest(site.url, "--name", "books", "--max-documents", 12)
         asked, titles = len(site.asked), dict(crawler.sql("select key, title from documents"))
         assert all(title.startswith("Item ") for title in titles.values())
         async with viewing(chromium) as viewer:
