@@ -124,6 +124,7 @@ OWN = {
     "replies that cite": lambda n: replies(n, lambda k: f"<p>Zoals {link(n + k + 50)} zegt</p>"),
     "a late reply": lambda n: f"<section><p>{words(-n, 9)}</p></section>" * (n > 12),
     "a verdict": lambda n: "<p>Het beroep is met kosten verworpen.</p>" * (n != 5),
+    "a form letter": lambda n: f"<p>Wij hebben uw brief goed ontvangen.</p><p>{words(-n, 7)}</p>",
     "a rare list": lambda n: f"<ul>{each(n, '<li>{link}')}</ul>" * (n % 4 == 0),
     "facts": lambda n: (
         "<table><tr><th>Status<td>open<tr><th>Licentie<td>Vrij voor elk gebruik "
@@ -228,3 +229,14 @@ def test_a_sentence_that_replaces_every_text_or_is_added_to_it_stays(now):
     pages = [sample(n, main) for n, main in enumerate(mains)]
     found = read(pages[1], learn(pages, first)).text
     assert notice in found and FOOTER not in found
+
+
+def test_a_reply_or_a_state_that_some_documents_share_stays_beside_the_text():
+    thanks = "Bedankt, dat heeft het opgelost."
+
+    def main(n):
+        reply = {2: words(-2, 8), 4: thanks, 7: thanks, 8: thanks}.get(n, "")
+        state = "dicht" if n in (1, 5, 10) else "open"
+        return f"<div>{own(n)}</div><blockquote>{reply}</blockquote><address>{state}</address>"
+
+    assert readings(main, size=16)[4].text.endswith(f"{thanks}\nopen")

@@ -30,6 +30,7 @@ class _Seen:
     owner: ComparedPage
     line: Line
     path: list[LexborNode]  # the elements round it, from the outermost
+    place: str  # of its block
     is_outside: bool = False  # of the element that holds the document's own lines
     is_at_edge: bool = False  # before or after them all, where that element is the whole page
     in_menu: bool = False
@@ -38,6 +39,10 @@ class _Seen:
     @property
     def field(self) -> str | None:
         return self.owner.facts.get(self.line.start.mem_id)
+
+    @property
+    def is_sentence(self) -> bool:
+        return len(split_words(self.line.text)) >= SENTENCE_WORDS
 
 
 class RepeatLearner:
@@ -50,7 +55,10 @@ class RepeatLearner:
         self._compared, self._earlier = compared, earlier
         self._counts = compared.line_counts()
         self._seen = {
-            each: [_Seen(each, n, list(ancestors(n.start, 200))[::-1]) for n in each.lines]
+            each: [
+                _Seen(each, n, list(ancestors(n.start, 200))[::-1], compared.place(block_of(n)))
+                for n in each.lines
+            ]
             for each in compared.pages
         }
         self._matches = {r: list(self._elements_of(r)) for r in earlier.repeats}
@@ -65,7 +73,8 @@ class RepeatLearner:
         self._own_places: dict[str, set[ComparedPage]] = defaultdict(set)
         for each, own in self._own.items():
             for seen in own:
-                self._own_places[compared.place(block_of(seen.line))].add(each)
+                self._own_places[seen.place].add(each)
+        self._further_places: set[str] = set()  # of own lines beyond the usual element: replies
         self._has_text = False  # whether any page has more of its own than its title
         self._shared: list[str] = []
         self.loose_facts: list[str] = []  # the site's labelled values that have no element
@@ -127,6 +136,10 @@ class RepeatLearner:
         depths = {each: _shared_depth(own) for each, own in anchors.items()}
         usual = sorted(depths.values())[int((1 - MOST) * len(depths))] if depths else 0
         for each, own in anchors.items():
+            if depths[each] < usual <= len(own[0].path):
+                first = own[0].path[usual - 1].mem_id
+                further = (s for s in own if all(node.mem_id != first for node in s.path))
+                self._further_places.update(seen.place for seen in further)
             around = own[0].path[: min(usual, depths[each])]
             marked = [at for at, node in enumerate(around) if node.tag in ("main", "article")]
             around, page = around[: marked[0] + 1] if marked else around, self._seen[each]
@@ -165,60 +178,72 @@ class RepeatLearner:
 
     def _sites(self, same: list[_Seen]) -> list[_Seen]:
         """Returns those of the lines with one text that are the site's."""
-        if not same or offers_the_rest(text := same[0].line.text):
+        if not same or offers_the_rest(same[0].line.text):
             return []
         by_place: dict[str, list[_Seen]] = defaultdict(list)
         for seen in same:
-            by_place[self._compared.place(block_of(seen.line))].append(seen)
-        is_sentence = len(split_words(text)) >= SENTENCE_WORDS
-        return [
-            seen
-            for place, there in by_place.items()
-            if not self._replaces_text(there, place)
-            if self._is_sites(there, is_sentence, place in self._own_places)
-            for seen in there
-        ]
+            by_place[seen.place].append(seen)
+        return [seen for there in by_place.values() if self._is_sites(there) for seen in there]
 
-    def _replaces_text(self, same: list[_Seen], place: str) -> bool:
-        """Returns whether a new line stands in place of the documents' own, as an error does."""
-        if same[0].line.text in self._known or place not in self._earlier.own_places:
-            return False
-        return self._own_places.get(place, set()).isdisjoint(seen.owner for seen in same)
-
-    def _is_sites(self, same: list[_Seen], is_sentence: bool, is_in_own_place: bool) -> bool:
-        compared, first, owners = self._compared, same[0], {seen.owner for seen in same}
-        is_known, is_everywhere = first.line.text in self._known, len(owners) == len(self._seen)
-        if len(owners) < compared.few and not is_known:
-            return False
-        if not is_everywhere and self._marks_short_pages(owners):
-            return False
-        is_usual = len(owners) >= compared.most
-        if sum(seen.is_outside for seen in same) >= MOST * len(same):
-            if name := first.field:
-                values = {each.fields[name] for each in self._seen if name in each.fields}
-                is_number = not any(map(str.isalpha, min(values)))
-                return is_usual and len(values) == 1 and (first.in_frame or is_number)
-            if first.is_at_edge and is_in_own_place and not is_everywhere:
+    def _is_sites(self, same: list[_Seen]) -> bool:
+        """Judges the lines with one text and one place."""
+        first, owners = same[0], {seen.owner for seen in same}
+        if first.line.text not in self._known:
+            # Such as an error message, in the place where the documents had their text.
+            replaces_text = first.place in self._earlier.own_places and owners.isdisjoint(
+                self._own_places.get(first.place, ())
+            )
+            if replaces_text or len(owners) < self._compared.few:
                 return False
-            is_in_box = not first.is_at_edge and first.in_frame and _is_frame(block_of(first.line))
-            is_label = block_of(first.line).tag in _LABELS
-            return is_usual or is_sentence or first.in_menu or is_label or (is_known and is_in_box)
+        if len(owners) < len(self._seen) and self._marks_short_pages(owners):
+            return False
+        if sum(seen.is_outside for seen in same) >= MOST * len(same):
+            return self._is_sites_outside(first, owners)
         if first.field or not self._has_text:
             return False
-        if self._is_button(first.line) or (first.in_menu and is_everywhere):
-            return block_of(first.line).tag != "th"
-        if not is_sentence or block_of(first.line).tag in _LABELS or _DAY.search(first.line.text):
-            return False
-        return self._is_sites_sentence(first.line.text, owners, is_in_own_place)
+        tag = block_of(first.line).tag
+        if self._is_button(first.line) or (first.in_menu and len(owners) == len(self._seen)):
+            return tag != "th"
+        is_plain = first.is_sentence and tag not in _LABELS and not _DAY.search(first.line.text)
+        return is_plain and not any(map(self._is_amid_text, same)) and self._is_added(first, owners)
 
-    def _is_sites_sentence(self, text: str, owners: set[ComparedPage], is_mixed: bool) -> bool:
-        """One in a place of its own may also begin to appear only as the crawl goes on."""
-        pages, earlier = self._compared.pages, self._earlier
-        if owners != set(pages if is_mixed else pages[-len(owners) :]):
+    def _is_sites_outside(self, first: _Seen, owners: set[ComparedPage]) -> bool:
+        is_usual = len(owners) >= self._compared.most
+        if name := first.field:
+            values = {each.fields[name] for each in self._seen if name in each.fields}
+            is_number = not any(map(str.isalpha, min(values)))
+            return is_usual and len(values) == 1 and (first.in_frame or is_number)
+        if len(owners) == len(self._seen):
+            return True
+        if first.place in (self._own_places if first.is_at_edge else self._further_places):
+            return False
+        if first.is_sentence or first.in_menu or block_of(first.line).tag in _LABELS:
+            return True
+        others = (seen for each in self._seen.keys() - owners for seen in self._seen[each])
+        has_other_values = any(
+            seen.place == first.place and self._counts[seen.line.text] < len(owners)
+            for seen in others
+        )
+        return (is_usual or first.line.text in self._known) and not has_other_values
+
+    def _is_amid_text(self, seen: _Seen) -> bool:
+        """Returns whether paragraphs like it, of the document's own, stand before and after it."""
+        page, own = self._seen[seen.owner], self._own[seen.owner]
+        alike = [each for each in own if each.place == seen.place]
+        return bool(alike) and page.index(alike[0]) < page.index(seen) < page.index(alike[-1])
+
+    def _is_added(self, first: _Seen, owners: set[ComparedPage]) -> bool:
+        """Returns whether the site adds this sentence to every text.
+
+        One in a place of its own may also begin to appear only as the crawl goes on.
+        """
+        pages, earlier, text = self._compared.pages, self._earlier, first.line.text
+        is_among_own = first.place in self._own_places
+        if owners != set(pages if is_among_own else pages[-len(owners) :]):
             self._shared.append(digest(text))
             return False
-        is_added = is_mixed and earlier.pages >= MANY  # to texts that did not have it
-        is_enough = text in self._known or (len(owners) >= MANY and not is_added)
+        is_an_edit = is_among_own and earlier.pages >= MANY  # of texts that did not have it
+        is_enough = text in self._known or (len(owners) >= MANY and not is_an_edit)
         return is_enough and digest(text) not in earlier.own_lines
 
     def _marks_short_pages(self, owners: set[ComparedPage]) -> bool:

@@ -97,7 +97,8 @@ def _teasers_in(
 ) -> list[Teaser]:
     """Returns nothing unless the unit has teasers only."""
     is_headline = [_LINK in line and bool(_HEADLINE.fullmatch(line[:1000])) for line in lines]
-    beside = [text for line in lines if re.search(r"\w", text := line.replace(_LINK, "").strip())]
+    rests = dict.fromkeys(line.replace(_LINK, "").strip() for line in lines)  # one may be repeated
+    beside = [text for text in rests if re.search(r"\w", text)]
     if len(found) == 1 or (all(is_headline) and len(lines) == 1):
         if not any(is_headline) or sum(map(len, beside)) > LONGEST_TEASER:
             return []
