@@ -1,7 +1,6 @@
 """Widens the filters that a page puts in its calls unasked."""
 
 import re
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -10,7 +9,7 @@ from crawler.browser.api_client import ApiClient
 from crawler.browser.api_search import FoundSearch
 from crawler.browser.page_filters import stands_in
 from crawler.browser.profile import Api
-from crawler.errors import Trouble
+from crawler.errors import Trouble, Unavailable
 from crawler.reading.forms import Filter, Option
 from crawler.reading.listing import Verdict
 from crawler.reading.records import RecordLayout, read_records
@@ -26,6 +25,7 @@ from crawler.search.template import PLACEHOLDER, Template
 from crawler.secrets import MARKER
 
 MOST_FILTERS = 16  # two searches each, and a few more for one that is a time or is required
+MOST_FAULTS = 2  # each is retried for seconds, and is an error in the site's log
 ADVICE = "Get a source file from `crawler probe`, and harvest it once for each value"
 _NOT_A_FILTER = re.compile(r"columns|operation|index|highlight|snippet|draw|agent|regex|facets$")
 _CLAUSE = re.compile(rf"\s\(?\w+:(?![\"(]?{PLACEHOLDER})\S")  # as in "otter AND year:2024"
@@ -44,6 +44,10 @@ async def widen_api(client: ApiClient, found: FoundSearch, users_url: str, scope
         if place >= MOST_FILTERS:
             scope.doubt_control(name, "the call has too many parameters", ADVICE, _is_time(value))
             continue
+        if calls.faults >= MOST_FAULTS and not _is_time(value):
+            why = "the site fails when its call is changed, so no further parameter was tried"
+            scope.doubt_control(name, why, ADVICE, is_gap=False)
+            break  # those that are times came first
         # Only the page's own value is offered. The others are guesses.
         control = Filter(name, "parameter", (value,), (Option(value, value.replace("_", " ")),))
         comparer = FilterComparer(control, partial(calls.search, control))
@@ -72,7 +76,7 @@ class _ApiSearches:
     def __init__(self, client: ApiClient, layout: RecordLayout) -> None:
         self._client, self._layout, self.template = client, layout, client.api.search
         self._known: dict[tuple[str, str | None], Found] = {}  # by the request's URL and body
-        self._fullest = 0
+        self._fullest = self.faults = 0
 
     def template_with(self, control: Filter, values: Values) -> Template:
         if values == control.chosen:
@@ -87,7 +91,7 @@ class _ApiSearches:
         request = self.template_with(control, values).fill(text)
         if (key := (request.url, request.body)) not in self._known:
             self._known[key] = Found()
-            with suppress(Trouble):
+            try:
                 answer = await self._client.call(request, may_renew=False)
                 listing = await sandboxed(read_records, answer, self._layout, text)
                 if answer.status < 400 and listing.verdict in (Verdict.HITS, Verdict.NOTHING):
@@ -95,6 +99,8 @@ class _ApiSearches:
                     self._fullest = max(self._fullest, len(hits))
                     is_all = listing.ended or len(hits) < self._fullest
                     self._known[key] = Found(values, hits, listing.total, is_all, answered=True)
+            except Trouble as trouble:
+                self.faults += isinstance(trouble, Unavailable)
         return self._known[key]
 
 

@@ -136,7 +136,9 @@ async def _paging(
     before, after = _parameters(first[0]), _parameters(second[0])
     match positions_between(before, after, None):
         case [jump]:
-            pins = {f"{jump.kind}_parameter": jump.parameter, "first": jump.first}
+            # A page may keep its place from the search before, which the template's had not.
+            start = _parameters(template.fill(search.word)).get(jump.parameter or "")
+            pins = {f"{jump.kind}_parameter": jump.parameter, "first": jump.first * (start != "0")}
             return pins | _end_pin(jump, before, after)
         case []:
             return await sandboxed(_cursor_pins, first[1], changed_between(before, after))

@@ -129,6 +129,8 @@ def more_control(
         if captions.only_pages(_caption(control))
     ]
     named = [c for c in usable if _NAMED_MORE.search(c.names.lower()) and len(c.text) <= 2]
+    # A bar that is named "previous-next" lends that name to its "last" button too.
+    named.sort(key=lambda control: not _NAMED_MORE.search(control.own_names.lower()))
     numbered = [c for c in usable if c.text == str(page + 1)]
     arrows = [c for arrow in _ARROWS for c in usable if c.text == arrow]
     worded = [c for c in usable if _NAMED_LOADER.search(c.own_names.lower())]

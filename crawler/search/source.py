@@ -33,6 +33,7 @@ from crawler.search.searching.sender import Exchange, SearchSender
 from crawler.search.searching.unlinked_rows import UnlinkedRows
 from crawler.search.template import whole_range
 from crawler.settings.site import SiteSettings
+from crawler.short_words import ShortWords
 from crawler.source import (
     Content,
     Document,
@@ -108,7 +109,7 @@ class SearchSource:
         self.profile = profile = sender.profile
         self._settings, self._account, self._sender = settings, account, sender
         self._credentials = web.credentials
-        self._pager = Pager(profile, settings)
+        self._pager, self._short_words = Pager(profile, settings), ShortWords()
         self._unlinked = UnlinkedRows(profile.scope)
         self._reader = DocumentReader(profile, settings.document, account)
         self.comparer = self._reader
@@ -193,7 +194,9 @@ class SearchSource:
             return self._page_of(exchange, place)
         if listing.verdict is Verdict.REJECTED:
             return ResultPage((), None, Ending.REJECTED, None, response)
-        if listing.verdict is Verdict.UNKNOWN and _is_odd(query, number):
+        is_short = number == 1 and self._short_words.may_be_too_short(query.text or "")
+        is_refusable = _is_odd(query, number) or (is_short and not self.profile.register)
+        if listing.verdict is Verdict.UNKNOWN and is_refusable:
             said = f"status {response.status}: {listing.message.replace(query.text or ' ', ' ')}"
             return ResultPage((), None, Ending.REJECTED, None, response, " ".join(said.split()))
         raise Trouble(explain_answer(listing, response, self._account), response)
@@ -298,6 +301,8 @@ class SearchSource:
         self._reader.titles.notice(hits)
         self._parts.names.notice(hit.url for hit in hits if hit.url)
         self._unlinked.notice(exchange.listing)
+        if hits:
+            self._short_words.note_hits(exchange.query.text or "")
         hits = self.with_routes(hits)
         register = self.profile.register
         # A fetched page may have another title, and a resumed harvest needs the one that matches.

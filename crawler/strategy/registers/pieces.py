@@ -9,6 +9,7 @@ from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from math import inf
 from typing import NamedTuple
 
 from crawler.query import Ending, Matching
@@ -268,15 +269,14 @@ class PieceTree:
 
     def _is_typed(self, letter: str, after: Piece) -> bool:
         """Whether the letter may be typed there. Many names begin with a quote."""
-        if self._takes_words and not is_plain(letter):  # but a second word splits an overflow
-            is_cut = self._answers.limit is not None and self._overflows(after)
-            return letter == " " and is_cut and self._column.field.match is Matching.WORD_START
+        if self._takes_words and not is_plain(letter):
+            return letter == " " and self._needs_second_word(after)
         return letter not in NEVER_TYPED or (letter == '"' and self._is_prefix and not after.text)
 
-    def _overflows(self, piece: Piece) -> bool:
-        results = piece.results
-        has_hits = results and (results.documents or results.ending is Ending.TOO_MANY)
-        return bool(has_hits if results else len(piece.documents) >= self._answers.room)
+    def _needs_second_word(self, piece: Piece) -> bool:
+        """Whether it is a whole word of so many entries that no further letter would split it."""
+        is_common = self._word_uses[piece.text] >= (self._answers.limit or inf) / 2
+        return is_common and self._column.field.match is Matching.WORD_START
 
     def _outcomes(self, piece: Piece) -> tuple[int, int]:
         """Returns how many of the pieces that are a letter longer were answered, and were not."""
