@@ -34,6 +34,7 @@ class PageLimits:
         self._sizes: Counter[int] = Counter()  # of the pages that offered another
         self._longest = 0  # of the pages
         self._most_for_a_word = 0  # hits; a list of everything may have a limit of its own
+        self._most_counted = 0  # the highest total for a word
         self._ends = 0  # evidence that no query goes past the deepest page
         self._says_last = False  # whether that page itself says so
         self._longest_lists: dict[Query, int] = {}  # those that ended farthest, with their totals
@@ -88,6 +89,7 @@ class PageLimits:
         more = session.answer.ending is Ending.MORE
         if progress.query.word:
             self._most_for_a_word = max(self._most_for_a_word, progress.hits)
+            self._most_counted = max(self._most_counted, total.count if total else 0)
         if hits:
             self._measure(hits, more)
         # Past the end some sources show their last page again, which only the page before reveals.
@@ -121,6 +123,8 @@ class PageLimits:
     def _judge_again(self) -> None:
         """Takes the longest lists as cut off, if more documents now hold the word of one."""
         length, lists = self.round_end, self._longest_lists
+        if length and self._most_counted > length:  # so a total of that length is a true count
+            lists = {query: total for query, total in lists.items() if total != length}
         if length and not self._cut_at and len(lists) >= LISTS_THAT_SHOW_A_LIMIT:
             most = max(*lists.values(), *map(self._known_matches, lists))
             self._cut_at = length if most > length else None
@@ -141,7 +145,8 @@ class PageLimits:
         """Returns how strongly a query that ended on the deepest page speaks for a limit there."""
         progress, room = session.progress, self.deepest * self.size
         counted = progress.total.count if progress.total else 0
-        if 0 < counted < (room - self.size if self.deepest > 1 else room):
+        is_counted_out = counted == room < self._most_counted
+        if is_counted_out or 0 < counted < (room - self.size if self.deepest > 1 else room):
             return 0  # it fits, though more documents hold the word: the site may index less
         if max(counted, self._known_matches(progress.query)) > 1.5 * room:
             # An error or an empty page may be a passing fault, so it takes two of those.

@@ -58,6 +58,10 @@ def test_a_site_that_indexes_less_than_it_shows_has_no_limit_for_that():
     for word, hits in {"river": 3, "stone": 8, "paper": 2, "light": 5, "water": 1}.items():
         answer(stats, word, 1, hits, Ending.LAST, total=hits)
     assert paging.limit is None
+    answer(stats, "common", 1, 10, total=160)  # so it does not stop counting at one page
+    for word in "cloud", "field", "grass":
+        answer(stats, word, 1, 10, Ending.LAST, total=10)
+    assert paging.limit is None
 
 
 def test_full_pages_whose_next_one_repeats_show_no_limit_of_one_page(stats):
