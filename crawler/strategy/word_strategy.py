@@ -191,10 +191,10 @@ class WordStrategy:
         """Searches a finished source again, for what it has published since."""
         self._assumptions.recompute(afresh=True)
         is_whole = not (self._totals_fall.has_fallen or self._assumptions.loss_check.proofs)
-        unseen, earlier = self._believed()[0], None
+        (unseen, counter_evidence), earlier = self._believed(), None
         self._untried = tuple(o for o in self.estimate().omissions if o.effect is Effect.UNTRIED)
         if self._later:
-            earlier = self._later.conclude(unseen, is_whole)
+            earlier = self._later.conclude(unseen, not unseen and bool(counter_evidence), is_whole)
         elif is_whole and self._planner and self.stats.sample.learned:
             # Otherwise the harvest is repeated: what an index lacked for a while is not new.
             earlier = Earlier.of_harvest(self.stats, unseen)

@@ -33,11 +33,13 @@ class LaterRound:
         self.harvests_again = False
         self._is_rediscovered = False
 
-    def conclude(self, unseen: Unseen | None, had_whole_index: bool) -> Earlier:
-        """Returns what the round leaves for the next."""
+    def conclude(self, unseen: Unseen | None, is_refuted: bool, had_whole_index: bool) -> Earlier:
+        """Returns what the round leaves for the next. `unseen` is the estimate that stands."""
         if self._stats.history.sessions and had_whole_index:
             is_enough = _share(self.new_documents(unseen)) >= self._stats.settings.target
-            self._search.evidence.conclude(unseen, self.harvests_again, is_enough)
+            is_afresh = is_refuted or (self.harvests_again and unseen is not None)
+            left = unseen if is_afresh else self.unseen()
+            self._search.evidence.conclude(left, is_afresh, is_enough)
         return self._earlier
 
     def observe(self, session: Session) -> bool:
