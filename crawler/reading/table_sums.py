@@ -1,4 +1,8 @@
-"""Finds the rows of a table that add up others, in whatever language."""
+"""Finds the rows of a table that add up others, in whatever language.
+
+Such a row has no number or date like those of the other rows, and its amounts add up the rows
+above it. One that also counts other pages must be set apart too, as by `tfoot` or a spanned label.
+"""
 
 import re
 from collections import Counter

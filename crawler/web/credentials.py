@@ -96,6 +96,7 @@ class Credentials:
         return name if is_home else f"{name}_{domain}"
 
     def _is_session(self, cookie: Cookie, occasion: Occasion) -> bool:
+        """Whether it looks like a key, and its name or what set it shows a session."""
         name, value = cookie.name, unquote((cookie.value or "").strip('"'))
         is_key = looks_random(value) or (_KEY.fullmatch(value) and is_secret("session", value))
         if len(value) < SHORTEST or not (is_key or (self.has_account and is_secret(name, value))):

@@ -1,4 +1,7 @@
-"""Whether a response asks us to wait, and for how long."""
+"""Whether a response asks us to wait, and for how long.
+
+Nothing inside a record or a document counts as such a request, since its author could write one.
+"""
 
 import re
 import time

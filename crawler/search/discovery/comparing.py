@@ -1,5 +1,8 @@
 """Finds the value of a filter that hides nothing, by comparing what searches find under each.
 
+The value that finds the most is kept only if it also finds single documents that the others found.
+Since results are compared, the labels may be in any language.
+
 A form, an API and a page in a browser's tab each supply a `Search`.
 """
 

@@ -1,4 +1,8 @@
-"""Queries that showed nothing, and how long to look for a way round them."""
+"""Queries that showed nothing, and how long to look for a way round them.
+
+The way round a start is the starts that are a letter longer, and round a span of a range its
+halves. After those, and round a single value, it is the form's other controls.
+"""
 
 from dataclasses import dataclass
 

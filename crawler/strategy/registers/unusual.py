@@ -1,4 +1,8 @@
-"""Starts that no known value leads to: a mark, an accented letter or another alphabet."""
+"""Starts that no known value leads to: a mark, an accented letter or another alphabet.
+
+No sample of the usual starts can count the names behind these, so a walk tries them before it
+stops, unless a total shows that the target is reached.
+"""
 
 import unicodedata
 from collections import Counter

@@ -1,6 +1,7 @@
 """Goes through a range of which the form takes only a short part at a time.
 
-It begins at the latest entries, and goes each way until the windows stay empty.
+It begins at the latest entries, and goes each way until the windows stay empty. Beyond
+that it tries ever farther windows, and searches all the way to any that has entries.
 """
 
 from collections.abc import Generator, Iterator
