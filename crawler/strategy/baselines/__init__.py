@@ -1,1 +1,1 @@
-"""The methods that Lu and Wang survey. docs/paper.md says where each had a detail left open."""
+"""The methods that Lu and Wang survey. The constants fill in what their paper leaves open."""

@@ -22,7 +22,8 @@ SMALLEST_SHARE = 0.25  # of the return limit
 class Estimating(Scoring):
     """Takes a term to be as common in the unseen documents as in the known ones.
 
-    Its matches are then its known documents times one scale, which each finished query corrects.
+    Its matches are then its known documents times one scale, which each finished query corrects:
+    it is a moving geometric mean of their matches over their known documents.
     """
 
     def __init__(self, stats: SourceStats) -> None:
@@ -52,7 +53,10 @@ class Estimating(Scoring):
 
 
 class Ntoulas(Estimating):
-    """New documents per unit of cost (section 5.2), as if the ranking were random (section 6.2)."""
+    """New documents per unit of cost (section 5.2), as if the ranking were random (section 6.2).
+
+    With or without a return limit, the best term is then the most frequent one.
+    """
 
     def scores(self, terms: Ints) -> Floats:
         matches = self.matches(terms)

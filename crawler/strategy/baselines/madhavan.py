@@ -14,7 +14,11 @@ MOST_DOCUMENTS = 0.8  # a term in a larger share is taken for part of a menu
 
 
 class Madhavan(Baseline):
-    """Sends the whole pool, then fills it from the documents that came."""
+    """Sends the whole pool, then fills it from the documents that came.
+
+    The pool has each document's top terms, in order of their summed TF-IDF. A term in only one
+    document, or in too many, waits until its frequency is within those bounds.
+    """
 
     def __init__(self, stats: SourceStats) -> None:
         super().__init__(stats)

@@ -1,4 +1,8 @@
-"""Methods that weigh no query against another (sections 1, 2 and 6.1)."""
+"""Methods that weigh no query against another (sections 1, 2 and 6.1).
+
+The paper uses Webster's dictionary, and does not list its popular words. Here both are wordfreq's
+list for the source's language.
+"""
 
 from collections import deque
 

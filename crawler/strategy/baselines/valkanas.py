@@ -52,7 +52,11 @@ class RankingCopy:
 
 
 class Valkanas(Ntoulas):
-    """Weighs a term's new documents against what its hits would teach about the ranking."""
+    """Weighs a term's new documents against what its hits would teach about the ranking.
+
+    The score is ((1 - ω) P_new + ω RankingGain) / Cost. P_new ignores the return limit, as in the
+    paper, so under a small limit this chooses much as `Ntoulas` does.
+    """
 
     def __init__(self, stats: SourceStats) -> None:
         super().__init__(stats)
