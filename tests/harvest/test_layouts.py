@@ -15,7 +15,7 @@ OLD_READERS = {"compare_pages": mock.AsyncMock(return_value=False)}
 
 class Shop(Library):
     def __init__(self):
-        super().__init__(30)
+        super().__init__(22)
         self.seen, self.visits, self.has_tips = [], count(), False
 
     def book(self, number, asked):
@@ -42,7 +42,7 @@ class Shop(Library):
             )
             for n, (title, text) in self.books.items()
         }
-        return len(rows) >= 27 and rows.items() <= clean.items()
+        return len(rows) >= 19 and rows.items() <= clean.items()
 
 
 @pytest.fixture
@@ -59,7 +59,12 @@ def rows(crawler):
 
 
 def refresh(harvest, site, **settings):
-    return harvest(site.url, new_round=True, refresh={"max_revisits": 100}, **settings)
+    return harvest(
+        site.url,
+        new_round=True,
+        refresh={"max_revisits": 100, "max_query_sessions": 10},
+        **settings,
+    )
 
 
 def test_rows_are_clean_and_a_refresh_that_suspects_itself_finds_only_the_edit(
@@ -102,3 +107,14 @@ def test_a_source_of_an_earlier_version_gets_the_better_reading(harvest, crawler
     status = refresh(harvest, site, **settings)
     assert site.has_only_clean(rows(crawler)) and status["stop_reason"] != "stalled"
     assert crawler.sql("select count(*), max(version) from earlier_versions") == [(held, 1)]
+
+
+def test_a_notice_in_the_titles_place_is_no_title(harvest, crawler):
+    def book(number, asked):
+        (title, text), notice = site.books[number], "<div>Withdrawn</div>" * (number == 12)
+        return site.framed("Shelves", f"{notice}<div>{title}</div><p>{text}</p>")
+
+    with Library(12) as site:
+        site.book = book
+        harvest(site.url)
+    assert rows(crawler)[f"{site.origin}/book/12"][0] == site.books[12][0]

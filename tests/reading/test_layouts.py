@@ -240,3 +240,9 @@ def test_a_reply_or_a_state_that_some_documents_share_stays_beside_the_text():
         return f"<div>{own(n)}</div><blockquote>{reply}</blockquote><address>{state}</address>"
 
     assert readings(main, size=16)[4].text.endswith(f"{thanks}\nopen")
+
+
+def test_files_with_the_shape_of_a_documents_address_are_no_teasers():
+    annex = "<h2>Bijlagen</h2><p><a href=/stuk/{}-a.pdf>{}</a></p>"
+    found = readings(lambda n: own(n) + annex.format(n, title(-n)))[14]
+    assert [file.url for file in found.files] == [f"{SITE}/stuk/14-a.pdf"]

@@ -38,6 +38,7 @@ log = logging.getLogger(__name__)
 
 PAGES_THAT_SHOW_A_WRONG_SELECTOR = 5
 REMEMBERED = 50
+FIRST_LINES = 5
 LONGEST_LINE = 200  # characters of a first line that serves as a title
 TOO_LARGE = f"it is an archive of more than the limit of {ARCHIVE_BYTES >> 20} MB"
 OPENING = 5000  # characters of a text, in which its own title would stand
@@ -160,7 +161,7 @@ class TitleChooser:
         if (rules.is_only_in_hit or not is_title(read.title)) and is_title(known):
             return known if not self._is_label(known) else read.title
         if rules.css and read.title == read.heading:  # it is from the learned place
-            return read.title
+            return known if not rules.is_in_tag and _has_moved_down(known, read) else read.title
         return known if self._names_it_better(known, read) else read.title
 
     def _of_file(self, read: DocumentText, known: str, first_line: str) -> str:
@@ -188,6 +189,12 @@ class TitleChooser:
             and named.isdisjoint(split_words(read.title))
             and named.issubset(split_words((read.text or "")[:OPENING]))
         )
+
+
+def _has_moved_down(known: str, read: DocumentText) -> bool:
+    """Returns whether a notice, say, stands in the title's place, with the title just below."""
+    is_below = known in (read.text or "").split("\n", FIRST_LINES)[:FIRST_LINES]
+    return bool(known) and is_below and set(split_words(known)).isdisjoint(split_words(read.title))
 
 
 async def _withhold_if_it_inflates_to_a_secret(response: Response, path: str | None) -> None:

@@ -42,10 +42,6 @@ def _part(values: set[str]) -> str:
     return NUMBERED if all(re.search(r"\d", value) for value in values) else "([^/?]+)"
 
 
-def _stem(url: str) -> str:
-    return re.sub(r"(?:\.\w{2,5}|/)?(?:[?#].*)?$", "", url, count=1)
-
-
 class DocumentLinks:
     """The links on one page that have the shape of a document's address."""
 
@@ -59,8 +55,8 @@ class DocumentLinks:
         href = attribute(anchor, "href")
         if href not in self._targets:
             url = href and not _WITHIN_A_PAGE.search(href) and self._page.absolute(href)
-            # Beside /issues/7, /issues/7.pdf has the same shape, and is the page's own file.
-            is_file = url and file_name(url) and _stem(url) == _stem(self._page.url)
+            # Beside /issues/7, /issues/7.pdf and /issues/7-annex.pdf have the same shape.
+            is_file = url and file_name(url)
             self._targets[href] = self._target_of(url) if url and not is_file else None
         return self._targets[href]
 
