@@ -1,4 +1,9 @@
-"""Decides page by page between a new term and more of an old one."""
+"""Decides page by page between a new term and more of an old one.
+
+No fixed rule suits every source, so each move's new documents are predicted by a regression that
+is refitted as the crawl goes. A query is left as soon as something else looks better, and may be
+taken up again later.
+"""
 
 from crawler.query import Ending
 from crawler.strategy.adaptive.depth import DepthSearch

@@ -1,4 +1,8 @@
-"""When to stop searching, and how much checking that takes."""
+"""When to stop searching, and how much checking that takes.
+
+Returns have diminished once the paper's Equation 8, applied to recent hits only, reaches the
+target. The estimate must then show it too, with a margin.
+"""
 
 from collections import deque
 

@@ -1,4 +1,7 @@
-"""Splits a part by terms: chooses the words, and writes the request for a split or the rest."""
+"""Splits a part by terms: chooses the words, and writes the request for a split or the rest.
+
+`q` becomes `q a`, `q b -a`, `q c -a -b` and so on, until the rest, `q -a -b -c`, fits the limit.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace
