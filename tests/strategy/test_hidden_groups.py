@@ -4,6 +4,7 @@ import random
 from dataclasses import replace
 from functools import cache
 
+import numpy as np
 import pytest
 
 from benchmarks.corpus import Corpus
@@ -11,6 +12,7 @@ from benchmarks.engine import Behaviour
 from crawler.ending import StopReason
 from crawler.omissions import Effect
 from crawler.query import WHOLE_LISTING
+from crawler.strategy.coverage.belief import GRID, unseen_by
 from crawler.strategy.coverage.list_ends import FAR_END
 from tests.strategy.crawls import books, crawl_of, texts
 from tests.support.library import COMMON
@@ -82,6 +84,11 @@ def with_stubs():
     chance, rare = random.Random(0), [f"rare{number}" for number in range(3000)]
     long = [f"{text} {' '.join(chance.sample(rare, 6))}" for text in texts(600)]
     return Corpus("stubs", long + [" ".join(chance.sample(rare, 2)) for _ in range(100)])
+
+
+def test_a_likely_unseen_document_is_not_rounded_away():
+    unseen = unseen_by(np.exp(-(np.log(GRID / 0.8) ** 2)))
+    assert (unseen.fewest, unseen.likely) == (0, 1)
 
 
 MEETS_TOO_FEW = pytest.mark.xfail(reason="the harvest meets one stub or none before it stops")

@@ -39,8 +39,9 @@ MISS_ODDS = np.exp(-(MISSES**2) / 2) + 0.005 * np.exp(-MISSES / 8) * (MISSES > 0
 def unseen_by(belief: Floats, method: str = "") -> Unseen:
     below = np.cumsum(belief)
     numbers = np.interp([TAIL, 0.5, 1 - TAIL], below / below[-1], GRID * np.exp(STEP / 2))
-    fewest, likely, most = map(int, numbers)
-    return Unseen(fewest, likely, most, method)
+    fewest, likely, most = map(float, numbers)
+    # One document is two points of a source of 50, so rounding down would be a bias there.
+    return Unseen(int(fewest), round(likely), round(most), method)
 
 
 def plausibly_most(unseen: Unseen, seen: int) -> float:
