@@ -26,6 +26,7 @@ from crawler.search.parameters import parameters
 from crawler.search.profile import Scope, hidden_by
 from crawler.search.searching.hits import hits_of
 from crawler.settings.site import SiteSettings
+from crawler.source import can_be_fetched
 
 MOST_CONTROLS = 12  # each takes a few seconds
 ADVICE = "If the page's URL can hold its value, harvest one URL for each"
@@ -186,7 +187,13 @@ class _TabSearches:
         if len(new) < LEAST_NEW_WORDS:
             return Listing(Verdict.NOTHING)
         if self._layout:
-            return await read_hits(page, self._layout, text)
+            listing = await read_hits(page, self._layout, text)
+            # A link's key leaves out what follows #, so a route serves as the id.
+            hits = (
+                hit if can_be_fetched(hit.url) else replace(hit, id=hit.id or hit.url)
+                for hit in listing.entries
+            )
+            return replace(listing, entries=tuple(hits))
         # Its API may serve though no list is made out. Each new line then stands for a hit.
         lines = await sandboxed(lines_in, page, frozenset(new))
         return Listing(Verdict.HITS, tuple(Entry(None, None, line, "", False) for line in lines))
