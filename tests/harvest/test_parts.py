@@ -18,8 +18,12 @@ PARTS = ("facts", "rest", "notice", "plan", "second", "third")
 
 def said(part, number):
     """Words that only this part of this record has."""
-    start = (PARTS.index(part) * (BOOKS + 1) + number) * 12
-    return " ".join(coined_words(2000)[start : start + 12])
+    start = ((*PARTS, "first", "more").index(part) * (BOOKS + 1) + number) * 12
+    return " ".join(coined_words(2500)[start : start + 12])
+
+
+def opening(number):
+    return f"history of place{number} {said('first', number)} {said('more', number)}"
 
 
 class Portal(Library):
@@ -27,7 +31,7 @@ class Portal(Library):
 
     def __init__(self):
         words = {n: " ".join(said(part, n) for part in PARTS) for n in range(1, BOOKS + 1)}
-        super().__init__({n: (f"Case {n}", f"history of place{n} {words[n]}") for n in words})
+        super().__init__({n: (f"Case {n}", f"{opening(n)} {words[n]}") for n in words})
         self.failing, self.facts, self.with_papers = set(), {}, range(1, BOOKS + 1)
 
     def _matches(self, query):
@@ -53,7 +57,7 @@ class Portal(Library):
         number = int(found[2])
         if found[3]:
             return Reply(
-                files.pdf(f"Case {number} history of place{number}"), kind="application/pdf"
+                files.pdf(f"Export of Case {number} {opening(number)}"), kind="application/pdf"
             )
         if found[1] == "rest":
             return Reply(json.dumps({"text": said("rest", number)}), kind="application/json")
@@ -66,7 +70,7 @@ class Portal(Library):
         names = ("facts", "papers", "cite")
         tabs = "".join(f'<li><a href="{here}?tab={n}">{n.title()}</a>' for n in names)
         first = (
-            f"<p>history of place{number}<p id=rest></p><script src=/app.js></script>"
+            f"<p>{opening(number)}<p id=rest></p><script src=/app.js></script>"
             f'<form method=post action=/issue><input type=hidden name=case value="{number}">'
             f"<button>Herunterladen</button></form><p><a href={here}.pdf>PDF</a>"
             f"<p><a href={here}?print=yes>Print</a><p><a href=/author/{number % 2 + 50}>Writer</a>"

@@ -42,6 +42,7 @@ class TrialAnswer:
     new_title: frozenset[str] = frozenset()  # its title's words that the record's lacks
     title: str = ""  # its record's
     repeats_page: bool = False
+    is_within_page: bool = False
 
     @classmethod
     def of(
@@ -62,6 +63,7 @@ class TrialAnswer:
             frozenset(filter(str.isalpha, own_title - words_in(first.title))),
             first.title,
             len(page) >= SHORTEST_PAGE and len(page & words) >= VIEW_SHARE * len(page),
+            len(words & page) >= VIEW_SHARE * len(words),
         )
 
     def adds_to(self, other: "TrialAnswer", shape: LinkShape) -> bool:
@@ -86,9 +88,14 @@ class TrialAnswer:
 
     @property
     def may_be_a_view(self) -> bool:
-        """Whether its words are mostly the record's, or it repeats the page in half of them."""
-        new = len(self.new_words)
-        return new < (0.5 if self.repeats_page else 1 - VIEW_SHARE) * len(self.words)
+        """Whether it repeats the page, in half of its words, or the record's other parts or files.
+
+        A short file that says only what the page does too is no export of it.
+        """
+        new, words = len(self.new_words), len(self.words)
+        if self.repeats_page:
+            return new < words / 2
+        return new < (1 - VIEW_SHARE) * words and not self.is_within_page
 
     @property
     def keeps_title(self) -> bool:
