@@ -42,7 +42,6 @@ class FetchQueue:
         self._files = FileFetcher(crawl, self._scans.read_now)
         self._late, self._layout = LateParts(crawl), LayoutKeeper(crawl)
         crawl.tracker.reporters.append(self._late.omissions)
-        self._revisited: set[int] = set()  # for parts that they may lack
         self._pages_coming = 0
         self._page_came = trio.Event()
         self._most = crawl.settings.max_documents
@@ -143,9 +142,9 @@ class FetchQueue:
 
     async def fetch_late_parts(self) -> bool:
         """Fetches again those that were stored before a part was known. Says if there were any."""
-        due = sorted(self._late.lacking - self._revisited)
+        due = sorted(self._late.lacking - self._late.revisited)
         for number in due:
-            self._revisited.add(number)
+            self._late.revisited.add(number)
             self.add(Fetch.of(await self._crawl.stored(number)))
             await self.catch_up(AT_ONCE)
         return bool(due)

@@ -16,12 +16,15 @@ class LateParts:
     def __init__(self, crawl: Crawl) -> None:
         self._crawl, self._rules = crawl, crawl.rules
         self.lacking: set[int] = set()  # documents that may lack a part
+        self.revisited: set[int] = set()  # since the last part came to light
 
     async def note_saved(self, number: int, document: Document) -> None:
         """One that was under way when the part came to light may lack it too."""
         self.lacking.discard(number)
         rules, sought = self._rules, document.parts_sought_at
         is_news = document.late_part_found_at > rules.late_part_found_at
+        if is_news:
+            self.revisited.clear()
         if is_news or (sought is not None and sought < rules.late_part_found_at):
             rules.late_part_found_at = max(rules.late_part_found_at, document.late_part_found_at)
             rules.parts_since = now().isoformat()

@@ -42,6 +42,17 @@ BLOCKED = Phrase(rf"""
     nl  (?:uw|je)_ip-adres_is_geblokkeerd
     zh  [您你]的_ip.{{0,8}}被(?:封|屏蔽|禁止|限制)
 """)
+# What a site says in place of a page that it has failed to make.
+FAULT = Phrase(r"""
+    en  error_(?:has_)?occurred (?:server|application)_error something_went_wrong
+    en  (?:temporarily|currently)_unavailable try_again_later session_(?:has_)?(?:expired|timed_out)
+    de  fehler_(?:ist_)?aufgetreten vorübergehend_nicht_verfügbar sitzung_(?:ist_)?abgelaufen
+    fr  erreur_(?:est_survenue|s'est_produite) temporairement_indisponible session_(?:a_)?expirée?
+    es  (?:producido|ocurrido)_un_error sesión_(?:ha_)?(?:caducad|expirad)[oa]
+    ru  произошла_ошибка временно_недоступ\w+ сессия_истекла
+    ja  エラーが発生しました セッションが(?:切れ|タイムアウト)
+    pl  wystąpił_(?:nieoczekiwany_)?błąd sesja_wygasła
+""")
 
 SIGN_IN = Phrase(r"""
     en  (?:log|sign)-?_[io]n

@@ -110,18 +110,22 @@ CHANGE = Phrase("""
 ACTION = Phrase("""
     en  (?:un)?(?:watch|follow|flag|like|lock|assign) close reopen approve reject cancel claim mark
     en  bookmark favou?rite rate reserve borrow renew withdraw publish purge revert toggle
+    en  ^(?:pin|hide|star|track|helpful)$ cart basket track_this place_(?:a_)?hold
+    en  (?:express|register|show)_(?:an_|your_)?interest
     de  (?:be)?merken beobachten folgen melden schließen ~abmeld bearbeiten ändern entfernen
-    de  ~hinzufüg bewerten vormerken stornieren
-    fr  suivre signaler fermer modifier ajouter retirer annuler réserver voter
+    de  ~hinzufüg bewerten vormerken stornieren warenkorb merkliste gefällt_mir
+    fr  suivre signaler fermer modifier ajouter retirer annuler réserver voter panier j'aime
     es  seguir denunciar cerrar editar modificar eliminar borrar añadir agregar votar reservar salir
+    es  carrito me_gusta
     ru  следить пожаловаться закрыть изменить ~редактир править добавить отменить выйти
-    ja  ウォッチ フォロー 通報 閉じる 編集 追加 お気に入り ログアウト 予約
+    ja  ウォッチ フォロー 通報 閉じる 編集 追加 お気に入り ログアウト 予約 カートに いいね 投票する
     it  modifica elimina aggiungi segui segnala
     pt  excluir apagar adicionar
     nl  bewerken verwijderen toevoegen volgen uitloggen
-    pl  edytuj usuń dodaj wyloguj
+    pl  edytuj usuń dodaj wyloguj obserwuj (?:za)?głosuj koszyka? lubię_to
     zh  编辑 收藏 关注 举报 退出
-    sign  × ✕ ✖ 🗑
+    name  (?:fa|bi|icon|glyphicon)_(?:trash|star|heart|thumbs|pin)
+    sign  × ✕ ✖ 🗑 ★ ☆ ♥ ♡ ❤ 👍 👎 🛒
 """)
 # These change something too, unless they are what is searched: "Search the register".
 ERRAND = Phrase("""

@@ -13,6 +13,7 @@ from urllib.parse import urlencode
 from selectolax.lexbor import LexborNode
 
 from crawler.messages import Request, Response
+from crawler.phrases.access import ACCEPTS
 from crawler.phrases.documents import DOWNLOAD, FULL_TEXT, NOT_THE_CONTENT
 from crawler.phrases.forms import ACTION, CHANGE, GET, SHOW
 from crawler.reading.file_links import declared_files, is_about_others, is_same_site, label_of
@@ -51,7 +52,11 @@ SIGNED_IN = "with an account, only tabs, pages and files are tried"
 UNCLEAR_FORM = "it sends a form, and does not say that it shows or downloads"
 FORM_TO_FILL = "its form has something to fill in or to accept"
 
-_LINKS = 'a[href], link[rel~="next" i][href], button[onclick*="location"], [hx-get]'
+_LINKS = (
+    'a[href], link[rel~="next" i][href], button[onclick*="location"], [hx-get], '
+    'select[onchange*="location"] option:is([value*="/"], [value*="?"])'
+)
+_CURRENT = ".active, .current, .selected, [aria-current], [aria-selected=true]"
 _LOADED = "[data-url], [data-href], :is(div, section, p, span)[data-src]"
 _UNFILLED = ":is(main, article) :is(div, section, p):is([id], [data-id]):empty"
 _BUTTONS = (
@@ -208,8 +213,9 @@ class _Finder:
         added = (f"{at} {each}" for at, each in link.values if (at, each) not in self._here.values)
         has_method = any(name.endswith(("-method", "-confirm")) for name in given)
         asks = "confirm(" in (given.get("onclick") or "")
+        icon = "" if label or shape is LinkShape.CALL else Clickable(node, "").names
         hindrance = None
-        if has_method or asks or _GUARDED.search(url) or _says_change(name_words(*added)):
+        if has_method or asks or _GUARDED.search(url) or _says_change(name_words(*added, icon)):
             hindrance = MAY_CHANGE
         elif "nofollow" in (rel := (given.get("rel") or "").lower()) and "next" not in rel:
             hindrance = NOFOLLOW
@@ -230,9 +236,11 @@ class _Finder:
     def _is_tab(self, node: LexborNode) -> bool:
         """Whether it is called one, or is in a row of the record's links with a current one."""
         around = list(ancestors(node, 3))
-        if any(_TAB_NAME.search(markup_names(each)) for each in (node, *around)):
-            return True
         row = next((each for each in around[:2] if len(list(each.iter())) > 1), None)
+        # A row of actions may be styled as tabs, so an account needs one of them to be current.
+        is_styled = any(_TAB_NAME.search(markup_names(each)) for each in (node, *around))
+        if is_styled and (not self._wanted.has_account or (row and row.css_first(_CURRENT))):
+            return True
         if row is None or len(items := list(row.iter())) > MOST_TABS:
             return False
         if any(len(squeeze(item.text())) > LONGEST_TAB for item in items) or _is_in_sentence(node):
@@ -242,10 +250,11 @@ class _Finder:
         urls = [
             self._url_of(link) if (link := item.css_first("a[href]")) else None for item in items
         ]
-        if not all(self._record.is_named_in(self._record.address(url)) for url in urls if url):
+        named = (self._record.is_named_in(self._record.address(url)) for url in urls if url)
+        if not (is_styled or all(named)):
             return False
         # A list of actions may have an item that is no link too. An account needs more.
-        has_plain_item = urls.count(None) == 1 and not self._wanted.has_account
+        has_plain_item = urls.count(None) == 1 and (is_styled or not self._wanted.has_account)
         return has_plain_item or any(url and self._is_here(url) for url in urls)
 
     def _adds_a_number(self, link: ParsedLink) -> bool:
@@ -373,7 +382,7 @@ class _Finder:
 
     def _url_of(self, node: LexborNode) -> str | None:
         given = node.attributes
-        href = given.get("href") or ""
+        href = given.get("value" if node.tag == "option" else "href") or ""
         if not href or href[0] == "#":
             named = map(given.get, ("hx-get", "data-url", "data-href", "data-src"))
             href = next(filter(None, named), "")
@@ -415,7 +424,7 @@ def _names_of(node: LexborNode) -> Iterator[str]:
 
 
 def _says_change(words: str) -> bool:
-    return bool(CHANGE.search(words) or ACTION.search(words))
+    return bool(CHANGE.search(words) or ACTION.search(words) or ACCEPTS.search(words))
 
 
 def _says_show(words: str) -> bool:
@@ -445,7 +454,8 @@ def _has_more_to_fill_in(form: FormMarkup) -> bool:
         return True
     if form.wraps_page:
         return False
-    if any("required" in each.node.attributes for each in form.of_kind("checkbox")):
+    is_required = any("required" in each.node.attributes for each in form.of_kind("checkbox"))
+    if is_required or ACCEPTS.search(form.node.text(separator=" ")):  # "By downloading, you agree"
         return True
     chosen = ("select", "radio", "checkbox")  # such as a file's format, which may stay as it is
     idle = ("hidden", "submit", "image", "button", *chosen)

@@ -13,6 +13,7 @@ _CALL = re.compile(
     r"""(?:\b(?:fetch|axios|get|getJSON|load|ajax)\(|\bopen\(\s*['"](?:GET|get)['"]\s*,|\burl\s*:)"""
     r"""\s*(['"`])([^'"`\s<>]{2,300})\1"""
     r"""(\s*\+\s*[\w.$()'"-]{1,80}(?:\s*\+\s*['"]([^'"\s]{1,80})['"])?)?"""
+    r"""(?:\s*,\s*(?:data\s*:\s*)?\{\s*['"]?(\w*[iI][dD])['"]?\s*:[^,{}]{1,80}\})?"""
 )
 _OTHER_METHOD = re.compile(r"(?i)(?:method|type)\W{1,5}(?:post|put|patch|delete)")
 _VARIABLE = re.compile(r"\$\{[^}]*\}")
@@ -27,7 +28,8 @@ def calls_in(script: str, beside: Sequence[str] = ("",)) -> Iterator[str]:
         is_get = ("/" in call[2] or "?" in call[2]) and not _OTHER_METHOD.search(options)
         if is_get and any(word in near for word in beside):
             start = _VARIABLE.sub(NAME, call[2].replace("\\/", "/"))
-            yield start + (NAME + (call[4] or "") if call[3] else "")
+            start += NAME + (call[4] or "") if call[3] else ""
+            yield f"{start}{'&' if '?' in start else '?'}{call[5]}={NAME}" if call[5] else start
 
 
 def calls_that_fill(script: Response, elements: Sequence[str]) -> list[str]:

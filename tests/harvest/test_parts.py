@@ -33,6 +33,7 @@ class Portal(Library):
         words = {n: " ".join(said(part, n) for part in PARTS) for n in range(1, BOOKS + 1)}
         super().__init__({n: (f"Case {n}", f"{opening(n)} {words[n]}") for n in words})
         self.failing, self.facts, self.with_papers = set(), {}, range(1, BOOKS + 1)
+        self.faulty = {}
 
     def _matches(self, query):
         return super()._matches(query or "history")
@@ -43,6 +44,8 @@ class Portal(Library):
     def answer(self, asked):
         if asked.target in self.failing:
             return Reply(status=404)
+        if asked.target in self.faulty:
+            return Reply(self.faulty[asked.target])
         if asked.path == "/issue" and asked.method == "POST":
             number = int(dict(parse_qsl(asked.body.decode()))["case"])
             return Reply(files.pdf(said("notice", number)), kind="application/pdf")
@@ -137,9 +140,11 @@ def test_all_parts_make_one_document_and_views_are_only_tried(crawler, site):
     assert held(crawler) == before
 
     site.facts[3], site.failing = f"{said('facts', 3)} retired", {"/book/4?tab=facts"}
+    site.faulty = {"/book/5?tab=facts": "<p>An error has occurred.", "/book/6?tab=facts": ""}
     crawler.harvest(source(crawler, site), "--refresh", expect=None)
     assert "retired" in crawler.value("SELECT text FROM documents WHERE title = 'Case 3'")
-    assert held(crawler)[4] == before[4] and held(crawler)[LONG_BOOK] == before[LONG_BOOK]
+    after = held(crawler)
+    assert all(after[n] == before[n] for n in (4, 5, 6, LONG_BOOK))
 
 
 def test_a_failed_part_makes_a_snippet_until_it_comes(crawler, site):
@@ -161,3 +166,34 @@ def test_records_are_fetched_again_for_a_part_that_is_found_late(crawler, site):
     with_plan = [n for n, (_, _, parts) in held(crawler).items() if "plan" in parts]
     assert sorted(with_plan) == list(site.with_papers)
     assert held(crawler)[14][:2] == ("whole", 2)
+
+
+class Registry(Portal):
+    """A tab shows the record that was opened last. One record has another, under a second id."""
+
+    def answer(self, asked):
+        if asked.path == "/facts.do":
+            paper = "<p><a href=/paper.do?n=1>Download PDF</a>" * (self.opened == 9)
+            return self.tabbed(self.opened, said("facts", self.opened) + paper)
+        if asked.path == "/appeal.do":
+            return self.tabbed(LONG_BOOK, said("rest", LONG_BOOK))
+        return super().answer(asked)
+
+    def book(self, number, asked):
+        self.opened = number
+        return self.tabbed(number, f"history of place{number}")
+
+    def tabbed(self, number, text):
+        tabs = f"<li><a href=/book/{number}>Summary</a><li><a href=/facts.do>Facts</a>"
+        tabs += "<li><a href=/appeal.do?key=880>Appeal</a>" * (number == LONG_BOOK)
+        main = f"<h1>Case {number}</h1><ul class=tabs>{tabs}</ul><p>{text}"
+        return self.framed(f"Case {number}", main)
+
+
+def test_tabs_that_do_not_name_their_record_are_its_own(crawler):
+    with Registry() as site:
+        crawler.harvest(source(crawler, site), expect=None)
+    expected = {n: ("whole", 1, ["facts"]) for n in site.books}
+    expected[9], expected[LONG_BOOK] = ("snippet", 1, ["facts"]), ("whole", 1, ["facts", "rest"])
+    assert held(crawler) == expected
+    assert not any(each.path == "/paper.do" for each in site.asked)

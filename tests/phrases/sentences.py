@@ -23,6 +23,9 @@ access.BLOCKED
     Your IP address has been blocked. | Ihre IP-Adresse wurde vorübergehend gesperrt.
     Votre adresse IP a été bloquée. | Su dirección IP ha sido bloqueada.
     Ваш IP-адрес заблокирован. | お使いのIPアドレスからのアクセスはブロックされました。
+access.FAULT
+    An error has occurred. | Es ist ein Fehler aufgetreten. | Une erreur est survenue.
+    Se ha producido un error. | Произошла ошибка. | エラーが発生しました。
 access.SIGN_IN
     Sign in | Anmelden | Se connecter | Iniciar sesión | Войти | ログイン
 access.DEMAND_TO_SIGN_IN

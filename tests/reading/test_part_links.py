@@ -39,6 +39,18 @@ def posts_back(target, argument, label):
         ("<ul><li><b>Обзор</b><li><a href=?t=2>Текст</a></ul>", "/case/{id}?t=2", "tab"),
         ("<ul><li><a href=/get?doc=905>Bescheid</a> 84 KB</ul>", "/get?doc=*", "file"),
         ("<script>$.get(`/body/${id}`)</script>", "/body/{id}", "call"),
+        ("<script>$.ajax({url: '/body', data: {id: n}})</script>", "/body?id={id}", "call"),
+        (
+            "<select onchange='location=value'><option value=?x=1>1<option value=?x=2>2</select>",
+            "pages /case/{id}?x=*",
+            "page",
+        ),
+        (
+            "<a href=javascript:go(2)>Siguiente</a>"
+            "<script>function go(n) { location.href = '?x=' + n; }</script>",
+            "pages /case/{id}?x=*",
+            "page",
+        ),
         ("<div data-url=/api/text/905></div>", "/api/text/*", "call"),
         ("<p id=rest></p><script src=/app.js></script>", f"script {SITE}/app.js", "script"),
         (button("Télécharger", action="/register/pdf"), "button Télécharger", "file"),
@@ -59,6 +71,8 @@ def test_a_link_has_a_kind_and_a_shape(html, kind, shape):
         "<a href=http://elsewhere.org/case/17>Mirror</a>",
         f"<a href=/login?back={HERE}>Enter</a>",
         "<script>fetch('/seen/17', {method: 'POST'})</script>",
+        "<a href=# onclick=go(17)>A</a><script>function go(n){if(ask()) location='/a/'+n}</script>",
+        "<a href=# onclick=go(17)>A</a><script>function go(n){location='/a/'+n+token}</script>",
     ],
 )
 def test_what_cannot_be_a_part_is_left_out(html):
@@ -75,6 +89,12 @@ def test_what_cannot_be_a_part_is_left_out(html):
         ("<a href=?a=b rel=nofollow>More</a>", False, links.NOFOLLOW),
         ("<ul><li>Offen<li><a href=?a=b>Erledigt</a></ul>", True, links.SIGNED_IN),
         ("<a href=?stars=1>1</a> <a href=?stars=2>2</a> <a href=?a=b>?</a>", True, links.SIGNED_IN),
+        ("<ul class=nav-pills><li><a href=?a=b>Erledigt</a></ul>", True, links.SIGNED_IN),
+        ("<a href=?a=b><i class='fa fa-trash'></i></a>", False, links.MAY_CHANGE),
+        ("<a href=?a=b>I agree</a>", False, links.SAYS_CHANGE),
+        ("<a href=?a=b>In den Warenkorb</a>", False, links.SAYS_CHANGE),
+        (button("Show interest"), False, links.MAY_CHANGE),
+        (button("Download", "<p>You thereby accept the licence</p>"), False, links.FORM_TO_FILL),
         (button("OK"), False, links.UNCLEAR_FORM),
         (button("Buy the PDF"), False, links.MAY_CHANGE),
         (button("Download", "<input name=mail>"), False, links.FORM_TO_FILL),

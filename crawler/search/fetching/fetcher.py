@@ -1,15 +1,18 @@
 """Fetches a document, and decides which URL is its own."""
 
+import math
 import time
 from collections import Counter
 from collections.abc import Awaitable, Callable
 from functools import partial
 from urllib.parse import urlsplit
 
+import trio
+
 from crawler.errors import Trouble
 from crawler.messages import Request, Response
 from crawler.reading.documents import DocumentText
-from crawler.reading.file_types import size_limit
+from crawler.reading.file_types import WEB_PAGES, size_limit
 from crawler.reading.part_links import WantedLinks
 from crawler.reading.stable_text import says_the_same
 from crawler.reading.urls import parameters_of
@@ -42,6 +45,7 @@ class DocumentFetcher:
         self._reader, self._filled_in = reader, filled_in
         self._requests = PartRequests(web, self._get_part, reader.check)
         self.parts = PartCollector(profile, settings, account.is_given, self._requests)
+        self._open_records = trio.CapacityLimiter(math.inf)
         self._claims = self._proven = 0  # canonical URLs
         self._landings: set[str] = set()  # two of the addresses that redirects led to
         self._needed: set[str] = set()  # parameters that canonical URLs have
@@ -56,9 +60,28 @@ class DocumentFetcher:
         click: Request | None = None,
     ) -> Document | NoDocument:
         """`click` is what to send for a page that opens only from a list, and so has no URL."""
+        while True:
+            async with self._open_records:
+                is_alone, began = click or self._open_records.total_tokens == 1, time.time()
+                first = await self._first_page(url, etag, modified, known_title, click)
+                if isinstance(first, NoDocument):
+                    return first
+                needs_turns = self.parts.needs_turns(first)
+                if first.media_type in WEB_PAGES:
+                    self._open_records.total_tokens = 1 if needs_turns else math.inf
+                if is_alone or not needs_turns:
+                    return await self.parts.complete(first, url, began)
+
+    async def _first_page(
+        self,
+        url: str,
+        etag: str | None,
+        modified: str | None,
+        known_title: str,
+        click: Request | None,
+    ) -> Document | NoDocument:
         if not self._requests.is_file(url):
             self.parts.names.notice([url])
-        began = time.time()
         conditions = {"If-None-Match": etag, "If-Modified-Since": modified}
         request = Request(url, headers={name: value for name, value in conditions.items() if value})
         get = partial(self._get_first, click or request)
@@ -73,9 +96,7 @@ class DocumentFetcher:
         self._reader.check(url, response, read)
         own = url if click else await self._own_url(url, response, read)
         first = self._reader.document(own, response, read, known_title)
-        if self._filled_in and not click:
-            first = await self._filled_in(first, known_title)
-        return await self.parts.complete(first, url, began)
+        return await self._filled_in(first, known_title) if self._filled_in and not click else first
 
     async def _get_first(self, request: Request) -> Answer:
         """Gets a record's first page, with the links that may lead to its other parts."""

@@ -13,7 +13,6 @@ from crawler.search.fetching.joining import joined, own_lines
 from crawler.search.fetching.part_evidence import all_words, words_in
 from crawler.source import Document, FileLink, LinkShape, PartLink, Promise
 
-MOST_DEPTH = 3  # such as a tab, a tab within it, and a file; a pager adds none
 OPENING = 300  # characters of a page's text, in which its title would stand
 
 Way = tuple[PartLink, ...]  # the links that led from the first page to another
@@ -52,7 +51,7 @@ class GatheredRecord:
         """Queues those that are new. A text's pages come before its other parts."""
         for link in links:
             name = self.wanted.record.address(link.url).values, link.request and link.request.body
-            if name in self.seen or len(way) >= MOST_DEPTH + (link.shape is LinkShape.PAGE):
+            if name in self.seen:
                 continue
             self.seen.add(name)
             add = self.pending.appendleft if link.shape is LinkShape.PAGE else self.pending.append

@@ -113,6 +113,11 @@ class PartKinds:
             return self._owners.get(link.url, record) != record
         return self._owners.setdefault(link.url, record) != record
 
+    def note_own(self, link: PartLink) -> None:
+        """Its answer has named its record, though its address does not."""
+        self._rules.kinds[link.kind].is_own = True
+        self._owners.pop(link.url, None)
+
     def exchange(self, link: PartLink, sample: TrialAnswer) -> TrialAnswer | None:
         """Keeps the sample, and returns an earlier one of another record."""
         earlier = self._samples.get(link.kind)

@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from crawler.errors import Trouble
 from crawler.messages import Request, Response
+from crawler.phrases.access import FAULT
 from crawler.reading.documents import DocumentText
 from crawler.reading.part_links import WantedLinks
 from crawler.search.account import with_referer
@@ -13,6 +14,7 @@ from crawler.source import LinkShape, PartLink
 from crawler.web.client import WebClient
 
 KEPT_ANSWERS, KEPT_FILES = 32, 800  # for the eight records in flight
+LONGEST_FAULT = 300  # characters of an error message, with the record's title above it
 
 Kept = TypeVar("Kept")
 Answer = tuple[Response, DocumentText | None]  # None for 304, 404 and 410
@@ -35,8 +37,10 @@ class PartRequests:
         may_leave = link.shape is LinkShape.FILE or wanted.chosen
         request = replace(request, stays_on_site=not may_leave)
         response, read = self._checked(request.url, await self._get(request, wanted, is_sure))
-        if link.shape is LinkShape.PAGE and not response.body.strip():
-            raise Trouble(f"{request.url[:200]} answers with nothing", response)
+        is_empty = link.shape in (LinkShape.PAGE, LinkShape.TAB) and not response.body.strip()
+        is_brief = read.text and len(read.text) <= LONGEST_FAULT and not read.files
+        if is_empty or (is_brief and FAULT.search(read.text or "")):
+            raise Trouble(f"{request.url[:200]} answers with an error message or nothing", response)
         return response, read
 
     async def script(self, url: str) -> Response:

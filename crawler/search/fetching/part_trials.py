@@ -70,6 +70,9 @@ class PartTrials:
             return False
         answer = await self._weighed(record, part, among_files=gives_files)
         earlier = self._kinds.exchange(link, answer)
+        if link.shape is LinkShape.TAB and _has_title_of(record, part[1]):
+            link = replace(link, is_own=True)  # by another id, or by the visitor's session
+            self._kinds.note_own(link)
         if link.shape is LinkShape.TAB and link.is_own and not gives_files and answer.keeps_title:
             record.unproven[link.url] = part
             record.add_links(part[1].links, (*way, link))
@@ -140,10 +143,14 @@ async def _could_be_part(record: GatheredRecord, link: PartLink, part: Part) -> 
         return False
     if read.media_type not in WEB_PAGES or link.shape is LinkShape.PAGE:
         return _is_tied(link)
-    if not (_is_tied(link) or first.title in (read.title, read.heading)):
+    if not (_is_tied(link) or _has_title_of(record, read)):
         return False
     larger = max(first.response, response, key=lambda each: len(each.body))
     return not await parsed(larger, is_list_or_tool, first.response, response, record.wanted.record)
+
+
+def _has_title_of(record: GatheredRecord, read: DocumentText) -> bool:
+    return record.first.title in (read.title, read.heading)
 
 
 def _is_tied(link: PartLink) -> bool:

@@ -3,6 +3,7 @@
 Each link of its pages is followed, tried or passed over, by what is known of the link's kind.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -30,6 +31,8 @@ from crawler.settings.site import DocumentSettings
 from crawler.source import Document, LinkShape, PartLink
 
 MOST_PAGES = 500  # of one document
+MOST_DEPTH = 3  # of a trial, such as a tab, a tab within it, and a file; a pager adds none
+_FILE_ID = re.compile(r"\d{3}|\w{16}")  # too long to be a place in one record's list
 
 
 class PartCollector:
@@ -59,6 +62,17 @@ class PartCollector:
         kind = self._kinds.of(link)
         return bool(self._follow or (kind and kind.gives and self._may_follow(link)))
 
+    def needs_turns(self, first: Document) -> bool:
+        """Returns whether no other record may be opened until this one's parts have come."""
+        return any(map(self._may_use_session, first.links))
+
+    def _may_use_session(self, link: PartLink) -> bool:
+        """A tab that names no record, as /case/parties.do, may show the one last opened."""
+        is_named = link.is_own or any(map(str.isdecimal, link.url.split("/", 3)[-1]))
+        return bool(self._follow or link.shape is LinkShape.TAB) and not (
+            is_named or link.hindrance
+        )
+
     async def complete(self, first: Document, url: str, began: float) -> Document:
         """Returns the document with its parts. `url` was asked for at the time `began`."""
         wanted = self.wanted(first.response.url, url) if first.media_type in WEB_PAGES else None
@@ -73,7 +87,7 @@ class PartCollector:
                 await self._take(record, link, way)
         if record.pending:
             record.note_missing(f"{first.url[:200]} goes on for more than {MOST_PAGES} pages")
-        whole = record.document()
+        whole = self._finished(record)
         files = [file for file in whole.files if not is_data_name(file.name)]
         for file in files:
             self._requests.note_file(file.url)
@@ -95,7 +109,7 @@ class PartCollector:
                 record.views.add(link.url)
             elif link.url not in marked and is_file and self.follows(link):
                 record.add_file(link)
-        return record.document()
+        return self._finished(record)
 
     async def _take(self, record: GatheredRecord, link: PartLink, way: Way) -> None:
         if link.url in record.marked_files:
@@ -109,7 +123,7 @@ class PartCollector:
                 record.add_file(link)
         elif self._follow or self._gives_files(record, link) is not None:
             await self._follow_link(record, link, way)
-        elif self._kinds.is_due(link):
+        elif len(way) < MOST_DEPTH + (link.shape is LinkShape.PAGE) and self._kinds.is_due(link):
             async with self._trying:
                 is_open = self._gives_files(record, link) is None
                 part = await self._trials.try_link(record, link, way) if is_open else None
@@ -117,6 +131,20 @@ class PartCollector:
                 self._keep(record, link, way, part)
             elif not is_open:
                 await self._follow_link(record, link, way)
+
+    def _finished(self, record: GatheredRecord) -> Document:
+        """Files come later, when one such as /file.do?n=1 would be another record's."""
+        tabs = () if self._follow else filter(self._may_use_session, record.first.links)
+        by_session = any(self._gives_files(record, tab) is not None for tab in tabs)
+        address = record.wanted.record
+        for url in (*record.marked_files, *record.files) if by_session else ():
+            link = address.address(url)
+            is_static = file_name(url) and "?" not in url
+            is_named = is_static or address.is_named_in(link) or _FILE_ID.search(link.words)
+            if not is_named and self._attachments is not False:
+                record.views.add(url)
+                record.note_missing(f"{url[:200]} is a file of whichever record was opened last")
+        return record.document()
 
     async def _take_script(self, record: GatheredRecord, link: PartLink) -> None:
         """Reads a script file, once for the site, for the calls that may fill a record's page."""
