@@ -15,7 +15,7 @@ SHORT_AUDIT = 4  # sessions
 # An audit that is the only check goes on until it should have met so many new documents. Were a
 # third of them out of order, it would notice six times in seven. The rest bounds its sessions.
 NEW_MET = 6
-HARVEST_SHARE, LONG_AUDIT = 0.0125, (12, 100)
+HARVEST_SHARE, LONG_AUDIT = 0.01, (12, 100)
 LONGEST = 3  # pages of known matches
 OTHER_WORDS = 0.25  # their weight together, beside that of the words that were read whole before
 MISSED_MARGIN = 3  # times the missed documents that its hits should hold, since that is a guess

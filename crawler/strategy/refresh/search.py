@@ -20,7 +20,8 @@ from crawler.strategy.stats import EVERYDAY, SourceStats
 PURPOSES = frozenset({ORDER_TRIAL, NEWEST, GROWTH, SWEEP, BEST_MATCHES, SPOT_CHECK})
 # What may stay uncovered, over what the target allows. In order a word costs one page, so there is
 # room for a round's few new documents to be unlike the known ones by chance.
-LEFT_IN_ORDER, LEFT = 0.2, 0.8
+LEFT_IN_ORDER, LEFT_IF_DEAR, LEFT = 0.2, 0.45, 0.8
+CHEAP_ROUND = 30  # sessions besides those that new documents fill; most prose is covered by then
 LARGE_TOTALS = 8  # each costs a session, and several even out the subjects of single terms
 SPARE = "spare"  # in the note of a word that covers no further document which words are chosen by
 MOST_SPARE = 100
@@ -95,7 +96,10 @@ class NewDocumentSearch:
         if latest and is_open and (page := evidence.orders.next_page(order, latest.request.query)):
             return PageRequest(latest.request.query, page, NEWEST)
         cover = evidence.by_order
-        is_covered = 1 - cover.least_share <= LEFT_IN_ORDER * (1 - stats.settings.target)
+        filled = evidence.new_documents().found / stats.paging.size
+        is_dear = len(stats.history.sessions) - filled > CHEAP_ROUND
+        left = LEFT_IF_DEAR if is_dear else LEFT_IN_ORDER
+        is_covered = 1 - cover.least_share <= left * (1 - stats.settings.target)
         if is_covered and (self._has_found(1) or not evidence.trusts_order):
             return None
         matches = stats.sample.frequencies[: cover.terms] * self._earlier.matches_per_holder
