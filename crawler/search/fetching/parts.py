@@ -104,7 +104,11 @@ class PartCollector:
         marked = record.marked_files
         for link in (*first.links, *(each for _, part in parts for each in part.links)):
             kind = self._kinds.of(link)
-            is_file = (kind and kind.gives == "files") or (self._follow and file_name(link.url))
+            if file_name(link.url) and link.request is None:
+                is_file = bool(self._follow)  # else the page alone shows whose file it is
+            else:
+                is_wanted = self._attachments is None or self._follow
+                is_file = bool(is_wanted and kind and kind.gives == "files")
             if link.url in marked and kind and kind.is_passed:
                 record.views.add(link.url)
             elif link.url not in marked and is_file and self.follows(link):
