@@ -128,11 +128,11 @@ class Run:
             crawl.source = await self._reopened_if_changed(crawl)
         intake = PageIntake(crawl, self._evidence)
         health = SearchHealth(crawl, self._evidence, intake, self._gate)
-        if crawl.source.opening_pages and len(crawl.documents):
+        if has_new_layout := bool(crawl.source.opening_pages and len(crawl.documents)):
             await health.check_new_layout()
             crawl.next_round()  # its pages may be of another size, and its cursors are void
         if self._wants_new_round(health):
-            self._begin_refresh(crawl)
+            self._begin_refresh(crawl, has_round=has_new_layout)
         elif self._refresh is Refresh.NEVER and self._progress.stop_reason in FINISHED:
             self._progress.round_budget = None  # the user asks for more than the round allowed
         elif self._refresh is Refresh.NOW:
@@ -152,8 +152,9 @@ class Run:
             reads_once = crawl.documents.count(DocumentState.INLINE) or crawl.listing
             self._owes_refresh = bool(reads_once and crawl.sessions.round_documents)
 
-    def _begin_refresh(self, crawl: Crawl) -> None:
-        crawl.next_round()
+    def _begin_refresh(self, crawl: Crawl, has_round: bool = False) -> None:
+        if not has_round:
+            crawl.next_round()
         usual = usual_budget(crawl.sessions.first_round_sessions)
         self._progress.begin_refresh(self._settings.refresh.max_query_sessions or usual)
 

@@ -118,3 +118,17 @@ def test_a_notice_in_the_titles_place_is_no_title(harvest, crawler):
         site.book = book
         harvest(site.url)
     assert rows(crawler)[f"{site.origin}/book/12"][0] == site.books[12][0]
+
+
+def test_reparse_adds_and_removes_a_field_that_repeats_the_title(harvest, crawler, tmp_path):
+    file = tmp_path / "site.toml"
+    with Library(6) as site:
+        site.book = lambda n, asked: site.framed("", "<h1>{}</h1><p>{}</p>".format(*site.books[n]))
+        harvest(site.url)
+        for fields, filled in (('{ name = "h1" }', 6), ("{}", 0), ('{ head = "h1" }', 6)):
+            file.write_text(f'url = "{site.url}"\n[document]\nfields = {fields}')
+            assert "6 of 6 documents changed" in crawler.run("reparse", str(file)).stdout
+            assert crawler.value("select count(fields) from documents") == filled
+        refresh(harvest, site, document={"fields": {"head": "h1"}})
+    assert crawler.sql("select round from rounds order by 1") == [(1,), (2,)]
+    assert crawler.value("select max(version) from earlier_versions") == 3

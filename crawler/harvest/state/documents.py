@@ -321,7 +321,8 @@ class DocumentIndex:
         self.clear_vanished(number)
         latest = Version(row["title"], row["text"], row["fields"])
         is_page = found is not None and found.content is Content.LINKED
-        edits = changes_between(stored, latest, None if is_page else self._rules.varying)
+        is_reread = stored.read_under not in (None, self._originals.read_under)
+        edits = changes_between(stored, latest, None if is_page else self._rules.varying, is_reread)
         edits += ["attachments"] * bool(found and found.attachments_changed)
         if stored.state == state and not edits:
             self._keep_hash(number, change, latest)

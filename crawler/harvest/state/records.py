@@ -57,9 +57,9 @@ class Version:
     url: str | None = None
 
 
-def field_values(record: Record) -> Values:
-    """Less the fields that only repeat the title or the text."""
-    said = (record.title, record.text)
+def field_values(record: Record, with_repeats: bool = False) -> Values:
+    """`with_repeats` includes the fields that only repeat the title or the text."""
+    said = () if with_repeats else (record.title, record.text)
     return {
         f".{path}": str(value)
         for path, value in flattened(record.fields)
@@ -91,10 +91,12 @@ def differences(one: Mapping[str, object], other: Mapping[str, object]) -> list[
     return [name for name in {**one, **other} if one.get(name) != other.get(name)]
 
 
-def changes_between(old: Record, new: Record, varying: list[str] | None) -> list[str]:
+def changes_between(
+    old: Record, new: Record, varying: list[str] | None, with_repeats: bool = False
+) -> list[str]:
     """The values that an edit changed, and not the query, the clock or a counter."""
     before, after = (
-        {TITLE: record.title, TEXT: record.text or ""} | field_values(record)
+        {TITLE: record.title, TEXT: record.text or ""} | field_values(record, with_repeats)
         for record in (old, new)
     )
     pairs = {
