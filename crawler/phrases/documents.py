@@ -42,6 +42,16 @@ OTHER_DOCUMENTS = Phrase(r"""
     ja  関連(?:記事|文献|項目)
     name  navbar navigation
 """)
+# The heading of a record's own list of the documents that it cites or changes, or that do so to it.
+REFERENCES = Phrase(r"""
+    en  (?<!most\s)cited cites citing references authorities ~amend ~repeal ~supersed replace[sd]
+    de  ~zitiert ~geändert ~aufgehoben ersetzt
+    fr  cit(?:e|ée?s?) modifi(?:e|ée?s?) ~abrog références
+    es  citad[ao]s? modifica(?:d[ao]s?)? ~derog referencias
+    ru  ~цитир ~изменяющ ~утратил
+    ja  引用 参照 参考文献 改正 廃止
+    pl  ~powołan ~zmieniając ~uchyl
+""")
 # The label of a column that identifies a record.
 RECORD_NUMBER = Phrase("""
     en  id ref no num code key ~number ~reference ~identifier

@@ -126,6 +126,14 @@ OWN = {
     "a verdict": lambda n: "<p>Het beroep is met kosten verworpen.</p>" * (n != 5),
     "a form letter": lambda n: f"<p>Wij hebben uw brief goed ontvangen.</p><p>{words(-n, 7)}</p>",
     "a rare list": lambda n: f"<ul>{each(n, '<li>{link}')}</ul>" * (n % 4 == 0),
+    "a list as long as it needs": lambda n: (
+        "<h3>Gewijzigd door</h3>" * (n % 5 > 0)
+        + "".join(f"<div>{link(10 * n + k + 300)}</div>" for k in range(n % 5))
+    ),
+    "citations": lambda n: f"<h3>Cases cited</h3><ul>{each(n + 9, '<li>{link}')}</ul>",
+    "an index": lambda n: (
+        "<p>Vervallen zijn:</p>" + "".join(f"<p>{link(20 * n + k + 300)}</p>" for k in range(12))
+    ),
     "facts": lambda n: (
         "<table><tr><th>Status<td>open<tr><th>Licentie<td>Vrij voor elk gebruik "
         f"zonder naam<tr><th>Vervangt<td>{link(n + 50)}<tr><th>Jaar<td>{1900 + n}</table>"
@@ -246,3 +254,9 @@ def test_files_with_the_shape_of_a_documents_address_are_no_teasers():
     annex = "<h2>Bijlagen</h2><p><a href=/stuk/{}-a.pdf>{}</a></p>"
     found = readings(lambda n: own(n) + annex.format(n, title(-n)))[14]
     assert [file.url for file in found.files] == [f"{SITE}/stuk/14-a.pdf"]
+
+
+def test_a_section_that_all_documents_share_stays_and_a_sentence_after_it_goes():
+    advice = "Advies", "Gebruik het toestel niet meer.", "U krijgt al uw geld terug."
+    section = "<h2>{}</h2><p>{}</p><p>{}</p><div>Meld u aan voor onze brief</div>".format(*advice)
+    assert readings(lambda n: own(n) + section)[14].text.endswith("\n".join(advice))

@@ -149,7 +149,9 @@ class RepeatLearner:
                 branch = next((n for n in seen.path if n.mem_id not in numbers), seen.line.start)
                 seen.in_frame = seen.is_outside and _is_frame(branch)
             if not (marked or any(seen.is_outside for seen in page)):
-                for seen in page[: page.index(own[0])] + page[page.index(own[-1]) + 1 :]:
+                links = [s for s in page if s.line.is_links and not self._is_common(s.line.text)]
+                last = max(map(page.index, [own[-1], *links[-1:]]))
+                for seen in page[: page.index(own[0])] + page[last + 1 :]:
                     seen.is_outside = seen.is_at_edge = not seen.field
             yield self._compared.place(around[-1]) if around else "body"
 
@@ -227,10 +229,15 @@ class RepeatLearner:
         return (is_usual or first.line.text in self._known) and not has_other_values
 
     def _is_amid_text(self, seen: _Seen) -> bool:
-        """Returns whether paragraphs like it, of the document's own, stand before and after it."""
+        """Returns whether it stands between the document's own paragraphs, or is a section."""
         page, own = self._seen[seen.owner], self._own[seen.owner]
-        alike = [each for each in own if each.place == seen.place]
-        return bool(alike) and page.index(alike[0]) < page.index(seen) < page.index(alike[-1])
+        if not (alike := [each for each in own if each.place == seen.place]):
+            return False
+        at = page.index(seen)
+        earlier = (s for s in page[at::-1] if s.place != seen.place or s in alike)
+        before = next(earlier, seen).line
+        is_section = block_of(before).tag in _LABELS and self._is_common(before.text)
+        return is_section or page.index(alike[0]) < at < page.index(alike[-1])
 
     def _is_added(self, first: _Seen, owners: set[ComparedPage]) -> bool:
         """Returns whether the site adds this sentence to every text.

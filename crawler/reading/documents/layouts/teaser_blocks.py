@@ -1,12 +1,14 @@
 """Learns where a site's pages have teasers of other documents."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence, Set
+from itertools import pairwise
 from statistics import mean
 
 from selectolax.lexbor import LexborNode
 
+from crawler.phrases.documents import REFERENCES
 from crawler.reading.documents.layouts.compared import (
     FEW,
     MOST,
@@ -25,6 +27,7 @@ LEVELS = 8  # of elements round a link, within which its block begins; a shop's 
 LINKS_TRIED = 30  # at each end of a page
 CAPTION_LETTERS = 25  # beside a link, as in a date and a name: more may be somebody's words
 SUMMARY = 200  # characters that a teaser may always have, where teasers have any beside their links
+FULLEST_BOX = 10  # teasers with no picture or summary; themes show three to ten
 TITLE_WORDS = 4  # fewer may be the name of a person or a subject
 
 Start = tuple[str, str | None]  # CSS, and the digest of the opening words
@@ -44,15 +47,20 @@ class TeaserLearner:
         self._are_numbered = all(NUMBERED in s or NUMBERED.replace("/?", "&") in s for s in shapes)
         self._shapes = shapes
         self._runs: dict[tuple[int, bool], TeaserRun | None] = {}
+        self._own_links: set[int] = set()  # in the documents' own lists, by `mem_id`
 
     def blocks(self) -> Iterator[Block]:
         """Yields each block of teasers, the largest first, and removes it from the pages."""
         compared, pages, sizes = self._compared, Counter[Start](), Counter[Start]()
+        headed: dict[Start, list[TeaserRun]] = defaultdict(list)
         for each in compared.pages:
             starts = list(self._starts(each))
             pages.update({start for start, _ in starts})
             for start, run in starts:
+                headed[start] += [run] * (run.is_headed and bool(run.teasers))
                 sizes[start] += sum(len("".join(node.text().split())) for node in run.nodes)
+        for runs in filter(_are_own_lists, filter(None, headed.values())):
+            self._own_links.update(*(_inside(run, "a") for run in runs))
         tried = [start for start, times in pages.items() if times >= compared.few]
         # Of equals, the one that is named most exactly and most simply.
         for start in sorted(tried, key=lambda s: (-sizes[s], s[1] is None, len(s[0]), s[0])):
@@ -97,6 +105,8 @@ class TeaserLearner:
         pages = len({each for each, _ in found})
         if pages < compared.few or len(found) < MOST * (len(found) + others):
             return []
+        if any(self._own_links & _inside(run, "a") for _, run in found):
+            return []
         # With no heading, a link among the paragraphs is the author's, unless every page has one.
         is_set_apart = all(run.is_headed for _, run in found) or not (
             opening or ":nth" in css or others or any(self._is_among_prose(*f) for f in found)
@@ -137,6 +147,27 @@ class TeaserLearner:
         has_words = mean(any(map(str.isalpha, label)) for label in labels) >= MOST
         letters = mean(len(re.findall(r"[^\W\d]", text)) for text in own)
         return are_titles and has_words and letters <= CAPTION_LETTERS
+
+
+def _are_own_lists(runs: list[TeaserRun]) -> bool:
+    """Returns whether the lists under one heading are such as a record's cited documents.
+
+    A site fills its boxes of teasers to one length, but for one that grows from page to page.
+    """
+    if REFERENCES.search(runs[0].nodes[0].text()):
+        return True
+    lists = [{teaser.target for teaser in run.teasers} for run in runs]
+    lengths = list(map(len, lists))
+    is_carried_on = sum(len(one & other) for one, other in pairwise(lists)) >= sum(lengths) / 3
+    has_cards = any(
+        run.characters > 2 * CAPTION_LETTERS or _inside(run, "img, button") for run in runs
+    )
+    is_full = max(lengths) <= FULLEST_BOX and lengths.count(max(lengths)) >= len(lengths) / 2
+    return not (is_full or is_carried_on or has_cards)
+
+
+def _inside(run: TeaserRun, css: str) -> set[int]:
+    return {each.mem_id for node in run.nodes if node.is_element_node for each in node.css(css)}
 
 
 def _is_a_fact(each: ComparedPage, run: TeaserRun) -> bool:
