@@ -150,6 +150,8 @@ documents.NOT_THE_CONTENT
     Cite this | Zitieren | Citer ce document | Cómo citar | Цитировать | 引用する
 documents.OTHER_DOCUMENTS
     Related articles | Siehe auch | Voir aussi | Artículos relacionados | Похожие статьи | 関連記事
+documents.REFERENCES
+    Cases cited | Geändert durch | Textes cités | Derogada por | Изменяющие документы | 参照法条
 documents.RECORD_NUMBER
     Case no. | Aktenzeichen | Numéro de dossier | Número de expediente | Номер дела | 登録番号
 a wait of 30 seconds

@@ -134,6 +134,9 @@ OWN = {
     "an index": lambda n: (
         "<p>Vervallen zijn:</p>" + "".join(f"<p>{link(20 * n + k + 300)}</p>" for k in range(12))
     ),
+    "a line of them": lambda n: "<p>Zaken: " + ", ".join(link(9 * n + k) for k in range(n % 5 + 1)),
+    "an amendment": lambda n: f"<p>Amended by: {link(n + 50)}</p>",
+    "a shared step": lambda n: f"<ol><li>Klop de eieren met de melk.</ol><p>{words(-n, 7)}</p>",
     "facts": lambda n: (
         "<table><tr><th>Status<td>open<tr><th>Licentie<td>Vrij voor elk gebruik "
         f"zonder naam<tr><th>Vervangt<td>{link(n + 50)}<tr><th>Jaar<td>{1900 + n}</table>"
@@ -258,5 +261,7 @@ def test_files_with_the_shape_of_a_documents_address_are_no_teasers():
 
 def test_a_section_that_all_documents_share_stays_and_a_sentence_after_it_goes():
     advice = "Advies", "Gebruik het toestel niet meer.", "U krijgt al uw geld terug."
-    section = "<h2>{}</h2><p>{}</p><p>{}</p><div>Meld u aan voor onze brief</div>".format(*advice)
+    section = "<h2>{}</h2><ul><li>{}<li>{}</ul><div>Meld u aan voor onze brief</div>".format(
+        *advice
+    )
     assert readings(lambda n: own(n) + section)[14].text.endswith("\n".join(advice))

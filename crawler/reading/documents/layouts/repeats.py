@@ -231,13 +231,12 @@ class RepeatLearner:
     def _is_amid_text(self, seen: _Seen) -> bool:
         """Returns whether it stands between the document's own paragraphs, or is a section."""
         page, own = self._seen[seen.owner], self._own[seen.owner]
-        if not (alike := [each for each in own if each.place == seen.place]):
-            return False
-        at = page.index(seen)
-        earlier = (s for s in page[at::-1] if s.place != seen.place or s in alike)
-        before = next(earlier, seen).line
-        is_section = block_of(before).tag in _LABELS and self._is_common(before.text)
-        return is_section or page.index(alike[0]) < at < page.index(alike[-1])
+        at, is_inset = page.index(seen), block_of(seen.line).tag in ("li", "blockquote")
+        before = next((s for s in page[at::-1] if s.place != seen.place or s in own), seen).line
+        if block_of(before).tag in _LABELS and self._is_common(before.text):
+            return True
+        alike = [each for each in own if is_inset or each.place == seen.place]
+        return bool(alike) and page.index(alike[0]) < at < page.index(alike[-1])
 
     def _is_added(self, first: _Seen, owners: set[ComparedPage]) -> bool:
         """Returns whether the site adds this sentence to every text.

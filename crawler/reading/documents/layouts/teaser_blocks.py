@@ -19,7 +19,7 @@ from crawler.reading.documents.layouts.compared import (
 from crawler.reading.documents.layouts.layout import Block, opening_of
 from crawler.reading.documents.layouts.link_shapes import NUMBERED, DocumentLinks
 from crawler.reading.documents.layouts.teasers import TeaserRun, run_at
-from crawler.reading.html import ancestors
+from crawler.reading.html import ancestors, squeeze
 from crawler.reading.listing import is_cut_short
 from crawler.reading.terms import split_words
 
@@ -52,16 +52,17 @@ class TeaserLearner:
     def blocks(self) -> Iterator[Block]:
         """Yields each block of teasers, the largest first, and removes it from the pages."""
         compared, pages, sizes = self._compared, Counter[Start](), Counter[Start]()
-        headed: dict[Start, list[TeaserRun]] = defaultdict(list)
+        labelled: dict[Start, list[TeaserRun]] = defaultdict(list)
         for each in compared.pages:
             starts = list(self._starts(each))
             pages.update({start for start, _ in starts})
             for start, run in starts:
-                headed[start] += [run] * (run.is_headed and bool(run.teasers))
+                labelled[start] += [run] * bool(run.teasers and _label_of(run))
                 sizes[start] += sum(len("".join(node.text().split())) for node in run.nodes)
-        for runs in filter(_are_own_lists, filter(None, headed.values())):
-            self._own_links.update(*(_inside(run, "a") for run in runs))
         tried = [start for start, times in pages.items() if times >= compared.few]
+        for start in tried:
+            if start[1] and (runs := labelled[start]) and _are_own_lists(runs):
+                self._own_links.update(*(_inside(run, "a") for run in runs))
         # Of equals, the one that is named most exactly and most simply.
         for start in sorted(tried, key=lambda s: (-sizes[s], s[1] is None, len(s[0]), s[0])):
             if found := self._teasers_at(*start):
@@ -150,11 +151,11 @@ class TeaserLearner:
 
 
 def _are_own_lists(runs: list[TeaserRun]) -> bool:
-    """Returns whether the lists under one heading are such as a record's cited documents.
+    """Returns whether the lists under one label are such as a record's cited documents.
 
     A site fills its boxes of teasers to one length, but for one that grows from page to page.
     """
-    if REFERENCES.search(runs[0].nodes[0].text()):
+    if REFERENCES.search(_label_of(runs[0])):
         return True
     lists = [{teaser.target for teaser in run.teasers} for run in runs]
     lengths = list(map(len, lists))
@@ -164,6 +165,11 @@ def _are_own_lists(runs: list[TeaserRun]) -> bool:
     )
     is_full = max(lengths) <= FULLEST_BOX and lengths.count(max(lengths)) >= len(lengths) / 2
     return not (is_full or is_carried_on or has_cards)
+
+
+def _label_of(run: TeaserRun) -> str:
+    """Returns its heading, or the words before its first link."""
+    return squeeze(run.nodes[0].text(separator=" ")).partition(run.teasers[0].label)[0]
 
 
 def _inside(run: TeaserRun, css: str) -> set[int]:
