@@ -185,7 +185,9 @@ class RegisterLimit:
             # A list that its own total bears out is weak evidence: few sites stop counting there.
             is_counted = total == Total(shown) and not may_be_rounded(shown)
             self._times_longest += 0.5 if is_counted else 1
-            self._is_cut |= NEARLY * count > shown + 1
+            unit = 10 ** (len(str(count)) - 1)  # a total of 80 may have been rounded from 75
+            least = NEARLY * count if count % unit else min(NEARLY * count, count - unit / 2)
+            self._is_cut |= least > shown + 1
 
     def count(self, shown: int, total: Total | None) -> int | None:
         """Returns a query's matches, unless its total is a guess or where counting may stop."""

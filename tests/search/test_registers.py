@@ -43,6 +43,12 @@ def test_how_a_name_box_matches_is_found(serve, visit, site, rules):
     assert (hit.key, hit.title, hit.fields["Town"]) == (row["ref"], row["name"], row["town"])
 
 
+def test_a_quote_before_every_name_does_not_hide_that_starts_of_words_match(serve, visit):
+    rows = [row | {"name": f'"The {row["name"]}'} for row in entries(60)]
+    source = visit(serve(Firms(rows=rows, matches=word_starts)).origin)
+    assert source.search.controls.register.fields[0].match is Matching.WORD_START
+
+
 @pytest.mark.parametrize("words", ["Too many results.", "Liikaa osumia, tarkenna hakua."])
 def test_a_refusal_for_too_many_matches_is_an_overflow_in_any_words(serve, visit, words):
     site = Firms(too_many=words, limit=6)

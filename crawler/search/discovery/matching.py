@@ -101,7 +101,10 @@ class BoxTrials:
         box = TextField(self.name, column, pinned or Matching.START, part=self.part)
         values = self._values(column)
         # The longest first word, since a part of that is least likely to be a word itself.
-        value = max(values, key=lambda each: min(10, len(each.partition(" ")[0])), default="")
+        plain = [each for each in values if each[:1].isalnum()]
+        # A site may drop a mark at the start, such as a quote, so a later word stands in.
+        plain = plain or [word for each in values for word in each.split() if word.isalnum()]
+        value = max(plain or values, key=lambda v: min(10, len(v.partition(" ")[0])), default="")
         word = value.partition(" ")[0]
         start = word[: max(min(3, len(word) - 1), len(word) // 2)]
         if not start:

@@ -424,7 +424,7 @@ class Walk:
         results, known = piece.results, len(piece.documents)
         if results is None or is_unanswered(results) or self._tree.is_finished(piece):
             return 0
-        if self._tree.is_ignored(piece):
+        if self._tree.is_ignored(piece) or self._tree.check_words(piece, results):
             return 0
         if (count := self._answers.count(results)) is not None:
             return max(0, count - known)
