@@ -45,6 +45,16 @@ NOTHING_FOUND = Phrase(r"""
     zh  [无無](?:搜索|相关)?[结結]果 查無
     ko  결과가_없 찾을_수_없
 """)
+# On a record's tab that has little else: "There are no comments".
+NONE = Phrase(r"""
+    en  no none nothing not
+    de  kein\w* nicht
+    fr  aucune? pas
+    es  no sin ning[uú]n\w*
+    ru  нет не ~отсутству
+    ja  ません なし
+    pl  brak nie
+""")
 # Before "nothing found", this makes it advice, which also stands on pages that have hits.
 IF = Phrase(r"""
     en  if when

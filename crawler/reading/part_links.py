@@ -164,7 +164,9 @@ class _Finder:
             if record.is_named_in(link):
                 if link.values not in (self._here.values, record.own.values):
                     own.append((node, url, link))
-            elif link.shape not in passed and link.values and not record.is_another_record(link):
+            elif link.shape in passed and not _count_mark(node):
+                continue
+            elif link.values and not record.is_another_record(link):
                 others.append((node, url, link))
         # What a page declares to be its file is that, even if it has the same words.
         declared = declared_files(self._page) if own else ()
@@ -173,7 +175,9 @@ class _Finder:
             if file_name(url) or _leads_on(link) or _is_in_sentence(node):
                 continue
             if not (is_about_others(node) or in_margin(node)):
-                yield node, self._link(node, url, link, link.shape, self._shape_of(node), False)
+                shape = self._shape_of(node)
+                kind = link.shape + (_count_mark(node) if shape is LinkShape.TAB else "")
+                yield node, self._link(node, url, link, kind, shape, False)
 
     def _own_links(
         self, own: list[tuple[LexborNode, str, ParsedLink]]
@@ -191,8 +195,7 @@ class _Finder:
             if pagers and record.kind_of(link, keeps_digits=False) in pagers:
                 continue
             label = label_of(node)
-            # "Documents (0)" is no evidence of what "Documents (2)" leads to.
-            kind = record.kind_of(link) + " (n)" * bool(_COUNT.search(label))
+            kind = record.kind_of(link) + _count_mark(node)
             if kind in self._wanted.passed:
                 yield node, PartLink(url, kind, label, hindrance=PASSED)
             elif page_number(label.lower()) is None:
@@ -406,6 +409,11 @@ class _Finder:
 def _from_root(origin: str, href: str) -> str | None:
     url = web_url(origin, href)
     return url.partition("#")[0] if url and is_same_site(url, origin) else None
+
+
+def _count_mark(node: LexborNode) -> str:
+    """Returns what ends the kind of "Files (2)", of which "Files (0)" is no evidence."""
+    return " (n)" * bool(_COUNT.search(label_of(node)))
 
 
 def _leads_on(link: ParsedLink) -> bool:

@@ -83,7 +83,7 @@ class Portal(Library):
         facts = self.facts.get(number, said("facts", number))
         main = {
             "facts": f"<dl><dt>Agent<dd>{facts}<dt>Ward<dd>W{number}</dl>",
-            "papers": paper if number in self.with_papers else "<p>None yet",
+            "papers": paper if number in self.with_papers else "<p>To follow",
             "cite": "<p>Name this archive and the day of your visit",
         }.get(asked.params.get("tab"), first)
         if number == LONG_BOOK and "tab" not in asked.params:
@@ -169,12 +169,15 @@ def test_records_are_fetched_again_for_a_part_that_is_found_late(crawler, site):
 
 
 class Registry(Portal):
-    """A tab shows the record that was opened last. One record has another, under a second id."""
+    """A tab shows the record that was opened last. Few have anything in those under other ids."""
 
     def answer(self, asked):
         if asked.path == "/facts.do":
             paper = "<p><a href=/paper.do?n=1>Download PDF</a>" * (self.opened == 9)
             return self.tabbed(self.opened, said("facts", self.opened) + paper)
+        if asked.path == "/notes.do":
+            number = int(asked.params["key"]) - 700
+            return self.tabbed(number, said("notice", 17) if number == 17 else "None so far")
         if asked.path == "/appeal.do":
             return self.tabbed(LONG_BOOK, said("rest", LONG_BOOK))
         return super().answer(asked)
@@ -185,6 +188,7 @@ class Registry(Portal):
 
     def tabbed(self, number, text):
         tabs = f"<li><a href=/book/{number}>Summary</a><li><a href=/facts.do>Facts</a>"
+        tabs += f"<li><a href=/notes.do?key={700 + number}>Notes</a>"
         tabs += "<li><a href=/appeal.do?key=880>Appeal</a>" * (number == LONG_BOOK)
         main = f"<h1>Case {number}</h1><ul class=tabs>{tabs}</ul><p>{text}"
         return self.framed(f"Case {number}", main)
@@ -195,5 +199,6 @@ def test_tabs_that_do_not_name_their_record_are_its_own(crawler):
         crawler.harvest(source(crawler, site), expect=None)
     expected = {n: ("whole", 1, ["facts"]) for n in site.books}
     expected[9], expected[LONG_BOOK] = ("snippet", 1, ["facts"]), ("whole", 1, ["facts", "rest"])
+    expected[17] = ("whole", 1, ["facts", "notice"])
     assert held(crawler) == expected
     assert not any(each.path == "/paper.do" for each in site.asked)

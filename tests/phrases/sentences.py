@@ -68,6 +68,8 @@ access.REST_OF_THE_TEXT
 access.NEEDS_JAVASCRIPT
     Please enable JavaScript. | Bitte aktivieren Sie JavaScript. | Veuillez activer JavaScript.
     Por favor, habilite JavaScript. | Включите JavaScript. | JavaScriptを有効にしてください。
+results.NONE
+    No comments. | Keine Einträge. | Aucun avis. | No hay anexos. | Файлов нет. | ありません。
 results.NOTHING_FOUND
     We couldn’t find anything. | Es wurden keine Treffer gefunden. | Aucun résultat.
     No se encontraron resultados. | Ничего не найдено. | 該当する資料はありません。

@@ -8,12 +8,14 @@ from dataclasses import replace
 
 from crawler.errors import Disallowed, Refused, Trouble, Unavailable
 from crawler.messages import Response
+from crawler.phrases.results import NONE
 from crawler.reading.documents import DocumentText
 from crawler.reading.file_types import WEB_PAGES, is_data_name
 from crawler.reading.part_links import FORM_TO_FILL, NOFOLLOW, is_list_or_tool
 from crawler.reading.script_calls import calls_that_fill
 from crawler.sandbox.pool import parsed, sandboxed
 from crawler.search.fetching.gathered import GatheredRecord, Way
+from crawler.search.fetching.joining import own_lines
 from crawler.search.fetching.part_evidence import TrialAnswer, is_document_file, words_in
 from crawler.search.fetching.part_kinds import PartKinds
 from crawler.search.fetching.part_requests import PartRequests
@@ -22,6 +24,7 @@ from crawler.source import LinkShape, PartLink
 
 LINKS_TRIED = 3  # of one kind on one record, and the files that one is compared with
 LONG_PART = 50  # new words, for which a link of no telling shape is kept on one record's evidence
+LONGEST_NOTICE = 120  # characters: a heading and a sentence
 
 Part = tuple[Response, DocumentText]
 
@@ -49,6 +52,8 @@ class PartTrials:
                 part = await self._requests.part(link, record.wanted, is_sure)
                 if await self._is_promising(record, link, way, kind, part):
                     return part if link.kind in record.presumed else None
+                if _is_empty_tab(record, link, part[1]):
+                    return None
         except Trouble as trouble:
             kind.was_left, hindrance = True, _hindrance_in(trouble, link)
             is_down = link.shape is LinkShape.TAB and isinstance(trouble, Unavailable)
@@ -151,6 +156,14 @@ async def _could_be_part(record: GatheredRecord, link: PartLink, part: Part) -> 
 
 def _has_title_of(record: GatheredRecord, read: DocumentText) -> bool:
     return record.first.title in (read.title, read.heading)
+
+
+def _is_empty_tab(record: GatheredRecord, link: PartLink, read: DocumentText) -> bool:
+    """Whether it says that this record has nothing there, which shows nothing of other records."""
+    said = " ".join(own_lines(read, [record.first.title, *(record.first.text or "").splitlines()]))
+    is_tab = link.shape is LinkShape.TAB and (link.is_own or _has_title_of(record, read))
+    is_counted = "(0)" in link.label  # a filled one is of another kind
+    return is_tab and not is_counted and len(said) <= LONGEST_NOTICE and bool(NONE.search(said))
 
 
 def _is_tied(link: PartLink) -> bool:
