@@ -88,6 +88,8 @@ class PageLimits:
         page, progress, hits = session.request.page, session.progress, len(session.answer.documents)
         more = session.answer.ending is Ending.MORE
         if progress.query.word:
+            if more and self.deepest == 1 and total and self._most_counted <= hits < total.count:
+                self._ends, self._cut_at = 0, None  # so the totals of one page were true counts
             self._most_for_a_word = max(self._most_for_a_word, progress.hits)
             self._most_counted = max(self._most_counted, total.count if total else 0)
         if hits:

@@ -64,6 +64,15 @@ def test_a_site_that_indexes_less_than_it_shows_has_no_limit_for_that():
     assert paging.limit is None
 
 
+def test_a_larger_total_shows_that_lists_of_one_full_page_were_whole(stats):
+    stats.paging = PageLimits(None, known_matches=lambda query: 12)
+    for word in "cloud", "field", "grass":
+        answer(stats, word, 1, 10, Ending.LAST, total=10)
+    assert stats.paging.limit == 10
+    answer(stats, "river", 1, 10, total=12)
+    assert stats.paging.limit is None
+
+
 def test_full_pages_whose_next_one_repeats_show_no_limit_of_one_page(stats):
     for word in "river", "stone", "paper", "light", "water", "music":
         answer(stats, word, 1, 10)
