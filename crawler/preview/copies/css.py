@@ -16,6 +16,7 @@ NEAR = 3  # named elements round it that are tried
 LONGEST_LABEL = 40  # characters
 _TAG = re.compile(r"[a-z][a-z0-9-]*")
 _PLAIN = re.compile(r"[\w .:/()-]+")
+_SENTENCE = re.compile(r"([\w .:/()-]{10,40}+).*[.!。]")  # and its opening words
 _GENERATED = re.compile(r"(css|sc|jsx|svelte|emotion)-")  # by a build, anew for each release
 _NAMING = ("itemprop", "property", "name", "data-field", "data-testid", "rel", "role")
 _LABELS = ("dt", "th")
@@ -71,6 +72,8 @@ def _candidates(node: LexborNode, root: LexborNode) -> Iterator[str]:
     steps = [_tag(each) for each in (node, *around)]
     yield from (" > ".join([name, *reversed(steps[: at + 1])]) for name, at in near if at < 4)
     yield " > ".join(reversed(steps if root.tag != "html" else [*steps, "body"]))
+    if words := _SENTENCE.fullmatch(squeeze(node.text(deep=False))):  # a notice may move about
+        yield f"{_tag(node)}:lexbor-contains('{words[1]}')"
     numbered = [_numbered(each) for each in (node, *around)]
     yield from (" > ".join([name, *reversed(numbered[: at + 1])]) for name, at in near)
     yield " > ".join(reversed(numbered if root.tag != "html" else [*numbered, "body"]))

@@ -1,0 +1,12 @@
+from selectolax.lexbor import LexborHTMLParser
+
+from crawler.preview.copies.css import SelectorWriter
+
+
+def test_a_notice_that_moves_is_selected_by_its_words_and_a_text_by_its_place():
+    notice = "<p>Pictures may not be copied, nor sold.</p>"
+    pages = [LexborHTMLParser(f"<p>About item {n}, ok.</p>" * n + notice).root for n in (1, 2, 3)]
+    writer = SelectorWriter(pages)
+    text, moving = (writer.selectors(node, pages[0])[0] for node in pages[0].css("p"))
+    assert text == "body > p:nth-of-type(1)"
+    assert [[node.html for node in page.css(moving)] for page in pages] == [[notice]] * 3
