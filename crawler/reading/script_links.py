@@ -19,7 +19,7 @@ _OPENER = re.compile(
     r"\bfunction\s+(\w+)\s*\(([\w\s,]{1,200})\)\s*\{\s*(?:(?:window|document|self|top)\.)?"
     r"(?:location(?:\.href)?\s*=|(?:location\.assign|open)\()"
     rf"\s*({_TERM}(?:\s*\+\s*{_TERM}){{1,20}})"
-    r"\s*(?:[,)][^;{}]{0,200})?[;\s]*(?:return false[;\s]*)?\}"
+    r"(?:\s*[,)][^;{}]{0,200})?[;\s]*(?:return false[;\s]*)?\}"
 )
 _CALL = re.compile(r"(?i)\s*(?:javascript:\s*)?(?:return\s+)?(\w+)\(([^()]{1,200})\)")
 _ARGUMENT = re.compile(r"""\d+|'[^']*'|"[^"]*\"""")
