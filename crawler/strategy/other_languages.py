@@ -20,6 +20,8 @@ ENOUGH_OF_GROUP = (
 )
 PATIENCE = 8  # of the group's own terms that find nothing, in a row
 JOINED_PAGES = 5  # of words joined by OR; a longer list is left, and they are sent one by one
+# New words that set a find apart. German among English has four fifths, and English a tenth.
+UNLIKE_SHARE, UNLIKE_WORDS = 2 / 3, 10
 
 
 class OtherLanguages:
@@ -80,6 +82,16 @@ class OtherLanguages:
         if not own.any():
             return None
         return PageRequest(stats.query(int(terms[np.argmax(holders * own)])), purpose=SCOUT)
+
+    def explore_finds(self) -> PageRequest | None:
+        """The terms of a later round's finds, where hardly any is in an earlier document."""
+        sample = self._stats.sample
+        if not self._group and len(finds := np.arange(self._stats.known_at_start, sample.seen)):
+            terms, lengths = sample.terms_in(finds), sample.lengths[finds]
+            is_new = np.bincount(terms)[terms] == sample.frequencies[terms]
+            new = np.bincount(np.repeat(np.arange(len(finds)), lengths), is_new, len(finds))
+            self._group = finds[new >= np.maximum(UNLIKE_WORDS, UNLIKE_SHARE * lengths)].tolist()
+        return self.explore()
 
     def _join(self, words: list[str]) -> PageRequest | None:
         """Many at once, with OR. A known word goes last, to show that the source read them all."""

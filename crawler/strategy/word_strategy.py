@@ -130,6 +130,8 @@ class WordStrategy:
         move: PageRequest | NoRequest = NoRequest(ROUND_OVER)
         if later.wants_harvest or not self._is_round_done():
             move = self._harvest()
+        else:
+            move = self._languages.explore_finds() or move
         if isinstance(move, PageRequest) or self._has_enough_new():
             return move if isinstance(move, PageRequest) else self._given.unfinished() or move
         return later.last_request() or replace(move, omissions=(*move.omissions, NEW_UNFOUND))

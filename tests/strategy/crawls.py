@@ -19,6 +19,11 @@ def texts(count, seed=0):
     return [f"{title}\n{text}" for title, text in (*long.values(), *short.values())]
 
 
+def in_cyrillic(count):
+    letters = str.maketrans("abdefghiklmnoprstuvwyzc", "абдефгхиклмнопрстувшызц")
+    return [text.lower().translate(letters) for text in texts(count, seed=5)]
+
+
 @cache
 def books(count):
     return Corpus("books", texts(count))

@@ -11,14 +11,9 @@ from crawler.ending import StopReason
 from crawler.query import Ending, Total
 from crawler.search.language import WORDS_OF_MANY_LANGUAGES
 from crawler.strategy.interfaces import Estimate
-from tests.strategy.crawls import books, crawl_of, texts
+from tests.strategy.crawls import books, crawl_of, in_cyrillic, texts
 
 DONE = (StopReason.DIMINISHED, StopReason.COMPLETE)
-
-
-def in_cyrillic(count):
-    letters = str.maketrans("abdefghiklmnoprstuvwyzc", "абдефгхиклмнопрстувшызц")
-    return [text.lower().translate(letters) for text in texts(count, seed=5)]
 
 
 def assert_truthful(crawl, tolerance=0.04):

@@ -8,6 +8,7 @@ from crawler.strategy.interfaces import (
     CHECK,
     DISCOVERY,
     REVISIT,
+    SCOUT,
     Estimate,
     NewDocuments,
     PageRequest,
@@ -17,7 +18,7 @@ from crawler.strategy.refresh.earlier import Earlier
 from crawler.strategy.refresh.search import PURPOSES, NewDocumentSearch
 from crawler.strategy.stats import SourceStats
 
-NO_HARVEST = PURPOSES | ASIDES | {REVISIT, GIVEN, CHECK}
+NO_HARVEST = PURPOSES | ASIDES | {REVISIT, GIVEN, CHECK, SCOUT}
 
 
 class LaterRound:

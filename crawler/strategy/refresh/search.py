@@ -81,7 +81,7 @@ class NewDocumentSearch:
         return self.evidence.trusts_order or (growth.is_found and not growth.added)
 
     def further_request(self) -> PageRequest | None:
-        return self._sweep() or self._audit()
+        return self._top_of_list() or self._sweep() or self._audit()
 
     def _has_found(self, left: float) -> bool:
         allowed = left * (1 - self._stats.settings.target)
@@ -162,6 +162,12 @@ class NewDocumentSearch:
         queries = map(self._stats.query, self._large.tolist())
         unsent = (query for query in queries if query not in self.evidence.requests)
         return next((PageRequest(query, 1, GROWTH) for query in unsent), None)
+
+    def _top_of_list(self) -> PageRequest | None:
+        """A list that is not known to hold everything still shows new documents in any words."""
+        listing = self._stats.dialect.listing
+        page = listing and self.evidence.orders.next_page(Order(), listing)
+        return PageRequest(listing, page, GROWTH) if listing and page else None
 
     def _sweep(self) -> PageRequest | None:
         evidence, stats, latest = self.evidence, self._stats, self._latest.get(SWEEP)

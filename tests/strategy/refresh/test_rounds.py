@@ -5,9 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from benchmarks.corpus import Corpus
 from benchmarks.engine import Behaviour
 from crawler.strategy.interfaces import DISCOVERY, PageRequest
-from tests.strategy.crawls import books, crawl_of
+from tests.strategy.crawls import books, crawl_of, in_cyrillic, texts
+from tests.support.library import COMMON
 
 SIZE = 700
 LATE = np.arange(5, SIZE, 14)
@@ -66,6 +68,20 @@ def test_documents_with_old_dates_end_the_trust_in_an_order(totals):
     refresh(crawl)
     assert crawl.strategy.findings()["new documents stand"] == "first, but not all of them"
     assert held(crawl) >= 0.92
+
+
+@pytest.mark.parametrize("lists_with", [None, ""])
+def test_a_batch_in_another_language_is_found_from_one_of_it_or_by_a_cut_off_list(lists_with):
+    known, batch = texts(400), in_cyrillic(60)[:40]
+    if lists_with is None:
+        batch[0] += " " + " ".join(COMMON[:5])
+    behaviour = replace(NEWEST, totals="none", lists_with=lists_with)
+    crawl, late = crawl_of(Corpus("two", known + batch), behaviour, lag=5), np.arange(380, 440)
+    crawl.engine.hold_back(late)
+    crawl.run().engine.publish()
+    refresh(crawl)
+    assert np.isin(late, list(crawl.numbers)).mean() >= 0.95
+    assert crawl.stop.reason == "diminished" and crawl.replayed_stop() == crawl.stop
 
 
 def test_a_round_that_is_cut_short_leaves_no_hole_below_its_finds():
