@@ -10,6 +10,7 @@ import re
 import socket
 import subprocess
 import sys
+import time
 from collections.abc import Callable
 from typing import Any, TypeVar, TypeVarTuple, cast
 
@@ -57,6 +58,7 @@ async def parsed(
     started = trio.current_time()
     if started < _sandbox_all_until.get() or not is_harmless(response):
         return await _sandboxed(function, arguments, response)
+    used = time.thread_time()  # by the clock, a busy machine would make any page seem slow
     try:
         return without_secrets(function(*arguments), response)
     except RecursionError:
@@ -65,7 +67,7 @@ async def parsed(
         hide_in_error(error)
         raise
     finally:
-        if (spent := trio.current_time() - started) > SLOW_SECONDS:
+        if (spent := time.thread_time() - used) > SLOW_SECONDS:
             _sandbox_all_until.set(started + SANDBOX_ALL_FACTOR * spent)
 
 

@@ -72,10 +72,17 @@ async def test_only_slight_html_is_read_outside_a_worker(body, kind, in_a_worker
     assert (await pool.parsed(response, os.getpid) != os.getpid()) is in_a_worker
 
 
-async def test_after_a_slight_page_that_was_slow_the_next_go_to_a_worker():
+def compute_for(seconds):
+    until = time.thread_time() + seconds
+    while time.thread_time() < until:
+        pass
+
+
+@pytest.mark.parametrize(("spend", "in_a_worker"), [(compute_for, True), (time.sleep, False)])
+async def test_after_a_slight_page_that_took_much_cpu_the_next_go_to_a_worker(spend, in_a_worker):
     response = Response("https://example.org/", 200, {"content-type": "text/html"}, b"<p>")
-    await pool.parsed(response, time.sleep, 4 * pool.SLOW_SECONDS)
-    assert await pool.parsed(response, os.getpid) != os.getpid()
+    await pool.parsed(response, spend, 2 * pool.SLOW_SECONDS)
+    assert (await pool.parsed(response, os.getpid) != os.getpid()) is in_a_worker
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the memory limit")
