@@ -78,6 +78,7 @@ class History:
         self.progress: dict[Query, QueryProgress] = {}
         self.sessions: list[Session] = []
         self.hits = 0
+        self.inner_pages = self.inner_hits = 0  # the pages that offer another, and their hits
 
     def record(self, request: PageRequest, answer: PageAnswer, known: int) -> Session:
         progress = self.progress.get(request.query)
@@ -89,6 +90,9 @@ class History:
             progress.total = surer(answer.total, progress.total)
         if request.purpose not in ASIDES:
             progress.add(request.page, answer, new)
+            if answer.documents and answer.ending is Ending.MORE:
+                self.inner_pages += 1
+                self.inner_hits += len(answer.documents)
         session = Session(request, answer, progress, known, new)
         self.sessions.append(session)
         self.hits += len(answer.documents)

@@ -117,7 +117,7 @@ class Sample:
         filled = np.flatnonzero(self.lengths)
         filled = filled[np.argsort(self._starts[filled], kind="stable")]
         sums = np.zeros(self.seen, np.float32)
-        sums[filled] = np.add.reduceat(values[self._terms[: self._size]], self._starts[filled])
+        sums[filled] = np.add.reduceat(values.take(self._terms[: self._size]), self._starts[filled])
         return sums
 
     def holders(self, term: int) -> NDArray[np.uint32]:

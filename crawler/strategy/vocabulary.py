@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from itertools import filterfalse
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,10 +35,9 @@ class Vocabulary:
     def encode(self, counts: Mapping[str, int]) -> DocumentTerms:
         """Numbers a document's terms, adding those that are new."""
         ids = self.ids
-        for word in counts:
-            if word not in ids:
-                ids[word] = len(self.words)
-                self.words.append(word)
+        for word in filterfalse(ids.__contains__, counts):
+            ids[word] = len(self.words)
+            self.words.append(word)
         numbers = np.fromiter(map(ids.__getitem__, counts), np.uint32, len(counts))
-        times = np.fromiter(counts.values(), np.int64, len(counts))
-        return DocumentTerms(numbers, np.minimum(times, 255).astype(np.uint8))
+        times = bytes([count if count < 255 else 255 for count in counts.values()])
+        return DocumentTerms(numbers, np.frombuffer(times, np.uint8))

@@ -16,7 +16,7 @@ import numpy as np
 
 from crawler.query import Ending
 from crawler.strategy.arrays import Floats, Ints
-from crawler.strategy.coverage.finds import SMALL_PAGES, recent_finds
+from crawler.strategy.coverage.finds import SMALL_PAGES
 from crawler.strategy.history import AUDIT, QueryProgress, Session
 from crawler.strategy.interfaces import PageRequest
 from crawler.strategy.limits import SHARE_OF_LIMIT
@@ -50,9 +50,8 @@ class PoolStats:
     outside_pool: float  # unseen documents with no term in the pool, for each that has one
 
     @classmethod
-    def of(cls, stats: SourceStats) -> "PoolStats":
+    def of(cls, stats: SourceStats, documents: Ints) -> "PoolStats":
         sample, paging = stats.sample, stats.paging
-        documents = recent_finds(stats)
         terms = sample.terms_in(documents)
         owners = np.repeat(np.arange(len(documents)), sample.lengths[documents])
         others = (sample.frequencies[terms] - 1) * sample.plain[terms]

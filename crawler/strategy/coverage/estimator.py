@@ -81,7 +81,7 @@ class Estimator:
     def draw(self) -> PageRequest | None:
         if not self._stats.sample.learned:
             return None
-        self._pool = self._pool or PoolStats.of(self._stats)
+        self._pool = self._pool or PoolStats.of(self._stats, recent_finds(self._stats))
         return self.audit.rest_of_draw() or self.audit.draw(self._pool.largest)
 
     def accuracy(self) -> TotalsAccuracy | None:
@@ -101,8 +101,9 @@ class Estimator:
     def _judge(self) -> Unseen | None:
         sample = self._stats.sample
         self._recompute()
-        pool = self._pool = PoolStats.of(self._stats)
-        by_totals = self.totals_estimator.read(self._accuracy) if self._accuracy else None
+        finds = recent_finds(self._stats)
+        pool = self._pool = PoolStats.of(self._stats, finds)
+        by_totals = self.totals_estimator.read(self._accuracy, finds) if self._accuracy else None
         belief, methods = prior(sample.seen), []
         if pool.outside_pool <= MOST_OUTSIDE_POOL:
             before = self._before_audit()

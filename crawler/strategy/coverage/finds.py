@@ -37,9 +37,9 @@ def recent_finds(stats: SourceStats) -> Ints:
 
 def _are_apart(stats: SourceStats, documents: Ints) -> Flags:
     """Returns for each whether it shares no small term with another."""
-    holders = stats.sample.frequencies[stats.sample.terms_in(documents)]
+    holders, terms = stats.sample.frequencies, stats.sample.terms_in(documents)
     is_small = (holders > 1) & (holders <= SMALL_PAGES * stats.paging.size)
-    is_apart: Flags = _count_by_document(stats, documents, is_small) == 0
+    is_apart: Flags = _count_by_document(stats, documents, is_small.take(terms)) == 0
     return is_apart
 
 
@@ -53,8 +53,8 @@ def _whole_lists(stats: SourceStats, documents: Ints) -> Ints:
 
 
 def _count_by_document(stats: SourceStats, documents: Ints, counts: Flags) -> Ints:
-    owners = np.repeat(np.arange(len(documents)), stats.sample.lengths[documents])
-    return np.bincount(owners[counts], minlength=len(documents))
+    ends = stats.sample.lengths[documents].cumsum()
+    return np.diff(np.flatnonzero(counts).searchsorted(ends), prepend=0)
 
 
 def count_unreachable(stats: SourceStats) -> float:

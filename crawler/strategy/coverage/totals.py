@@ -12,8 +12,7 @@ from itertools import islice
 import numpy as np
 
 from crawler.limits import may_be_rounded
-from crawler.strategy.arrays import largest
-from crawler.strategy.coverage.finds import recent_finds
+from crawler.strategy.arrays import Ints, largest
 from crawler.strategy.history import TOTAL, QueryProgress, Session
 from crawler.strategy.interfaces import PageRequest
 from crawler.strategy.stats import SourceStats, whole_total
@@ -100,11 +99,11 @@ class TotalsEstimator:
         self._done = True
         return None
 
-    def read(self, accuracy: TotalsAccuracy) -> TotalsEstimate | None:
+    def read(self, accuracy: TotalsAccuracy, documents: Ints) -> TotalsEstimate | None:
+        """Returns what the totals say of the unseen, if those are like these `documents`."""
         sample, totals = self._stats.sample, self._totals()
         if len(totals) < 3:
             return None
-        documents = recent_finds(self._stats)
         lengths = sample.lengths[documents]
         # A short document is less likely to have been found, so it stands for more of the unseen.
         shares = np.maximum(lengths, 3) ** -0.6

@@ -5,10 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from crawler.query import Ending, Query, Total
+from crawler.query import Query, Total
 from crawler.strategy.arrays import Flags, Floats, Ints
 from crawler.strategy.history import QueryProgress
-from crawler.strategy.interfaces import ASIDES
 from crawler.strategy.stats import SourceStats, whole_total
 
 NEARLY_FULL = 0.8  # of a page or a list; sources leave some hits off
@@ -135,21 +134,17 @@ class WordLists:
         return self._stats.sample.plain & (self._stats.sample.frequencies > 1)
 
     def _latest_progress(self) -> dict[Query, QueryProgress]:
-        all_progress = self._stats.history.progress.items()
-        return self._earlier | {
-            q: r for q, r in all_progress if r.finished or q not in self._earlier
-        }
+        current = self._stats.history.progress
+        kept = {q: r for q, r in self._earlier.items() if q in current and not current[q].finished}
+        return self._earlier | current | kept
 
     def _possible_limit(self) -> int | None:
         length = self._stats.paging.round_end
         return length if length and length >= SHORTEST_CUT else None
 
     def _fill(self) -> float:
-        stats = self._stats
-        sessions = stats.history.sessions
-        answers = (s.answer for s in sessions if s.request.purpose not in ASIDES)
-        sizes = [len(a.documents) for a in answers if a.documents and a.ending is Ending.MORE]
-        return min(1, float(np.mean(sizes)) / stats.paging.size) if sizes else 1
+        history, size = self._stats.history, self._stats.paging.size
+        return min(1, history.inner_hits / history.inner_pages / size) if history.inner_pages else 1
 
     def _past_the_cut(self, each: WordList) -> float | None:
         """How many unseen matches lie past the limit; None if nothing shows that it overflows."""
