@@ -11,8 +11,6 @@ from contextlib import suppress
 from dataclasses import replace
 from urllib.parse import unquote
 
-from markdown_it import MarkdownIt
-
 from crawler.browser.profile import DataLayout
 from crawler.errors import Trouble
 from crawler.messages import Response
@@ -115,6 +113,8 @@ def lists_in(index: Response) -> dict[str, list[str]]:
 
 def as_page(file: Response) -> Response:
     """Returns a Markdown file as the HTML that a page makes of it. For the sandbox."""
+    from markdown_it import MarkdownIt  # slow to import, and seldom needed
+
     text = _FRONT_MATTER.sub("", file.body.decode("utf-8-sig", errors="replace"))
     html = f"<!doctype html><article>{MarkdownIt().enable('table').render(text)}</article>"
     headers = {**file.headers, "content-type": "text/html; charset=utf-8"}

@@ -1,5 +1,6 @@
 """The `crawler` command, and the one place where errors become messages."""
 
+import atexit
 import gc
 import io
 import logging
@@ -88,6 +89,7 @@ def main() -> None:
     # Our matrices are tiny, and idle BLAS threads spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(20_000)  # by default, young objects are searched several times a request
+    atexit.register(gc.freeze)  # or Python searches all objects on its way out, for 0.2 s
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # whatever the locale cannot show
     logging.getLogger().addHandler(logging.NullHandler())  # libraries may log a site's raw text

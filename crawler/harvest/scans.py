@@ -24,7 +24,7 @@ from crawler.messages import Response
 from crawler.sandbox.tesseract import PAGES_AT_ONCE, Tesseract, find_tesseract, language_for
 from crawler.source import Attachment, Document
 from crawler.store import history, responses
-from crawler.store.schema import HELD
+from crawler.store.schema import HELD, DocumentState
 from crawler.web.gate import Gate, Halted
 
 log = logging.getLogger(__name__)
@@ -79,6 +79,9 @@ class ScanQueue:
     @asynccontextmanager
     async def leaving_alone(self, fetch: Fetch) -> AsyncIterator[None]:
         """Keeps OCR from changing a document while it is fetched again."""
+        if fetch.stored is None and self._documents.state_of(fetch.number) is DocumentState.PENDING:
+            yield
+            return
         async with self._turns.setdefault(fetch.number, trio.Lock()):
             if fetch.stored is not None and fetch.number in self._tried:
                 fetch.stored = await self._crawl.stored(fetch.number)

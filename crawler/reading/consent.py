@@ -1,7 +1,6 @@
 """Signs that a page asks its visitor to accept terms, which only the user may do."""
 
 import re
-from urllib.parse import urlsplit
 
 from selectolax.lexbor import LexborNode
 
@@ -42,7 +41,8 @@ def offers_to_accept(page: Page) -> bool:
 
 def _is_headed_terms(page: Page) -> bool:
     headings = (node.text() for node in page.tree.css("h1, h2, legend")[:3] if not in_margin(node))
-    names = [page.title, next(headings, ""), name_words(urlsplit(page.url).path.rpartition("/")[2])]
+    last_segment = page.url.partition("#")[0].partition("?")[0].rpartition("/")[2]
+    names = [page.title, next(headings, ""), name_words(last_segment)]
     return any(len(name) <= _LONGEST_HEADING and TERMS.search(name) for name in names)
 
 

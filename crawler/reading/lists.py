@@ -409,9 +409,10 @@ def _like_the_others(page: Page, item: LexborNode, prefix: str | None) -> Lexbor
 
 def _label(anchor: LexborNode) -> str:
     """Where a whole card is the link, its heading or its first line."""
-    inner = anchor.css_first("h1, h2, h3, h4, h5, p, div")
-    if inner is None:
-        lines = visible_text(anchor).split("\n") if anchor.css_first("br") else [anchor.text()]
+    if anchor.css_first("h1, h2, h3, h4, h5, p, div, br") is None:
+        return squeeze(anchor.text()) or attribute(anchor, "title")
+    if anchor.css_first("h1, h2, h3, h4, h5, p, div") is None:
+        lines = visible_text(anchor).split("\n")
         address = attribute(anchor, "href")  # which may stand under the title
         said = [lines[0], *(line for line in lines[1:] if line not in address)]
         return squeeze(" ".join(said)) or attribute(anchor, "title")

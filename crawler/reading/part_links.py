@@ -451,8 +451,10 @@ def _presses(control: Control) -> bool:
 def _kind_of_button(node: LexborNode) -> str:
     """Returns its name less any numbers, which count the rows of a grid."""
     control = Control(node, "button", attribute(node, "name"), False)
-    caption = extension(file_name(control.caption)) or control.caption
-    name = control.event[0] if control.event else control.name or caption
+    if event := control.event:
+        name = event[0]
+    else:
+        name = control.name or extension(file_name(caption := control.caption)) or caption
     return f"button {_DIGITS.sub('', name)[-80:]}"
 
 

@@ -143,8 +143,8 @@ class SearchSource:
         ranges = tuple(map(whole_range, declared))
         dates = frozenset(each.name for each in declared if isinstance(each.low, date))
         can_jump = self.profile.paging.jump is not None
-        known = Controls(can_jump, ranges, self.profile.choices, dates, register)
-        return replace(known, today=date.today(), orders=tuple(self.profile.orders or ()))
+        choices, orders = self.profile.choices, tuple(self.profile.orders or ())
+        return Controls(can_jump, ranges, choices, dates, register, None, date.today(), orders)
 
     def omissions(self) -> Sequence[Omission]:
         return self.profile.scope.omissions()

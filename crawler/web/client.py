@@ -199,10 +199,13 @@ class WebClient:
         occasion: Occasion,
     ) -> Response:
         outgoing, host = build(), self._pacer.hosts[origin.host]
-        with self.gate.waiting():
-            if self.gate.allowance:
-                await self.gate.allowance()
-            await self._pacer.wait_turn(origin.host, pace, self.gate)
+        if host.is_free(pace) and not (self.gate.allowance or self.gate.closed):
+            host.slots.acquire_nowait()
+        else:
+            with self.gate.waiting():
+                if self.gate.allowance:
+                    await self.gate.allowance()
+                await self._pacer.wait_turn(origin.host, pace, self.gate)
         started, wait = trio.current_time(), None
         try:
             if self.gate.refusal and self._config.sends_password:

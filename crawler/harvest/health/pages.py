@@ -6,11 +6,12 @@ One page alone often cannot tell, so it waits in a queue for those that come aft
 """
 
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from crawler.harvest.health.cut_texts import lacks_word
 from crawler.harvest.likeness import LIKENESS, resembles, words_of
 from crawler.harvest.state.fetch import Fetch
+from crawler.harvest.state.records import Version
 from crawler.reading.terms import split_words
 from crawler.source import Content, Document
 
@@ -30,10 +31,10 @@ class FetchedPage:
     sent: float  # when it was asked for, on trio's clock
 
     @property
-    def record(self) -> Document:
+    def record(self) -> Version:
         """Returns it with its files as text, and no tags, since a teaser's describe the whole."""
-        text = self.document.whole_text or self.document.text
-        return replace(self.document, text=text, fields=self.fetch.fields)
+        document = self.document
+        return Version(document.title, document.whole_text or document.text, self.fetch.fields)
 
     @property
     def body(self) -> frozenset[str]:
@@ -77,13 +78,14 @@ class PageJudge:
             return [Judged(page)]  # a block page has no files of its own, and a record no page
         if document.text is None:  # no text must not replace a good one
             return [Judged(page, SAME_PAGE if fetch.stored and fetch.stored.text else None)]
-        is_shown = self._shows_its_hit(page)
+        hit_words = words_of(fetch.text, fetch.title)
+        is_shown = self._shows_its_hit(page, hit_words)
         if is_shown is False and self._shown >= max(FEWEST_SHOWN, USUALLY_SHOWN * self._pages):
             return self._suspect(page, now)
         if is_shown is not None:
             self._pages, self._shown = self._pages + 1, self._shown + is_shown
             self._end_suspicion()
-        return self._compare_bodies(page, now)
+        return self._compare_bodies(page, hit_words, now)
 
     def waits_with_own_body(self, number: int) -> bool:
         """Returns whether this document's page is undecided, and like no other's."""
@@ -95,12 +97,11 @@ class PageJudge:
         waiting, self._waiting = self._waiting, []
         return [Judged(each.page) for each in waiting]
 
-    def _shows_its_hit(self, page: FetchedPage) -> bool | None:
+    def _shows_its_hit(self, page: FetchedPage, words: set[str]) -> bool | None:
         """Returns whether it has its hit's snippet, or else its title. None where nothing tells."""
         fetch, document = page.fetch, page.document
         if fetch.stored is not None or "html" not in document.media_type:
             return None
-        words = words_of(fetch.text, fetch.title)
         if self._hits < HITS_THAT_SHOW_LABELS:
             self._hits += 1
             self._uses.update(words)
@@ -135,9 +136,9 @@ class PageJudge:
             self._unmatched[each.digest] += each.may_be_wrong
             each.may_be_wrong = False
 
-    def _compare_bodies(self, page: FetchedPage, now: float) -> list[Judged]:
+    def _compare_bodies(self, page: FetchedPage, expected: set[str], now: float) -> list[Judged]:
         """A page whose body lacks its hit's words waits until a later fetch brings another body."""
-        body, expected = page.body, words_of(page.fetch.text, page.fetch.title)
+        body = page.body
         digest, judged = hash(body), []
         # The few words of a hit can be on an error page by chance, but hardly twice running.
         repeats = digest == self._latest_digest or self._unmatched[digest]

@@ -36,7 +36,7 @@ class TermFrequencies:
         return terms
 
     def count(self, terms: DocumentTerms, change: int = 1) -> None:
-        self._frequencies[terms.ids] += change
+        np.add.at(self._frequencies, terms.ids, np.int32(change))
         self._counted += change
         self._unwritten += 1
 

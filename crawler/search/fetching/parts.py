@@ -75,25 +75,18 @@ class PartCollector:
 
     async def complete(self, first: Document, url: str, began: float) -> Document:
         """Returns the document with its parts. `url` was asked for at the time `began`."""
-        wanted = self.wanted(first.response.url, url) if first.media_type in WEB_PAGES else None
-        if wanted is None:
+        if self._follow is False or first.media_type not in WEB_PAGES:
             return first
-        record = GatheredRecord(first, wanted)
-        record.add_links(first.links, ())
         is_file = self._requests.is_file(url)  # a "full text" in HTML, whose tabs are its record's
-        while record.pending and len(record.parts) < MOST_PAGES:
-            link, way = record.pending.popleft()
-            if link.shape is LinkShape.PAGE or not is_file:
-                await self._take(record, link, way)
-        if record.pending:
-            record.note_missing(f"{first.url[:200]} goes on for more than {MOST_PAGES} pages")
-        whole = self._finished(record)
+        whole = first
+        if (first.links or first.files) and (wanted := self.wanted(first.response.url, url)):
+            whole = await self._gather(GatheredRecord(first, wanted), is_file)
         files = [file for file in whole.files if not is_data_name(file.name)]
         for file in files:
             self._requests.note_file(file.url)
         if not is_file:
             downloads = 0 if self._attachments is False else len(files)
-            self._kinds.note_record(1 + len(record.parts) + downloads)
+            self._kinds.note_record(1 + len(whole.later_pages) + downloads)
         return replace(whole, parts_sought_at=began, late_part_found_at=self._rules.found_late_at)
 
     def reread(self, first: Document, parts: Sequence[Part]) -> Document:
@@ -113,6 +106,17 @@ class PartCollector:
                 record.views.add(link.url)
             elif link.url not in marked and is_file and self.follows(link):
                 record.add_file(link)
+        return self._finished(record)
+
+    async def _gather(self, record: GatheredRecord, is_file: bool) -> Document:
+        first = record.first
+        record.add_links(first.links, ())
+        while record.pending and len(record.parts) < MOST_PAGES:
+            link, way = record.pending.popleft()
+            if link.shape is LinkShape.PAGE or not is_file:
+                await self._take(record, link, way)
+        if record.pending:
+            record.note_missing(f"{first.url[:200]} goes on for more than {MOST_PAGES} pages")
         return self._finished(record)
 
     async def _take(self, record: GatheredRecord, link: PartLink, way: Way) -> None:
