@@ -63,7 +63,7 @@ _BUTTONS = (
     "form :is(button, input[type=submit i], input[type=image i]), button[form], "
     'a[href*="PostBack"], [onclick*="PostBack"]'
 )
-_MAY_LOAD = re.compile(rb"<script|<SCRIPT| data-")
+_MAY_LOAD = (b"<script", b"<SCRIPT", b" data-")
 _GUARDED = re.compile(r"(?i)[?&][\w-]*(?:csrf|nonce|sesskey)[\w-]*=")
 _TAB_NAME = re.compile(r"\b(?:tabs?|tablist|tabbed|tabnav|pills|reiter|onglets?)\b")
 _FILE_SAID = re.compile(r"(?i)\b(?:pdf|docx?|epub|rtf|odt)\b|\d ?(?:[km]i?[bo]|[км]б)\b")
@@ -102,7 +102,7 @@ def part_nodes(page: Page, wanted: WantedLinks) -> Iterator[tuple[LexborNode, Pa
         return
     drop_menus(page, LONG_MENU)
     found = [*finder.links(), *finder.buttons()]
-    if _MAY_LOAD.search(page.tree.raw_html):
+    if any(mark in page.tree.raw_html for mark in _MAY_LOAD):
         found += (*finder.calls(), *finder.scripts())
     for node, link in found:
         if link.kind not in wanted.passed or link.hindrance == PASSED:

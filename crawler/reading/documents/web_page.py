@@ -19,18 +19,20 @@ from crawler.reading.documents.values import DocumentSelectors, DocumentText
 from crawler.reading.file_links import files_of_page, selected_files
 from crawler.reading.html import Page, attribute, squeeze, visible_text
 from crawler.reading.inline_markup import clarify
-from crawler.reading.menus import drop_menus
+from crawler.reading.menus import LONG_MENU, drop_menus
 from crawler.reading.part_links import WantedLinks, part_links
 from crawler.reading.selectors import label_in, split_attribute
 from crawler.source import LeftOut
 
 
-def prepare(page: Page, selectors: DocumentSelectors) -> bool:
+def prepare(page: Page, selectors: DocumentSelectors, keeps_menus: bool = True) -> bool:
     """Makes a page ready to be read. Returns whether it had a part that the user drops."""
     matches = page.select(selectors.drop) if selectors.drop else []
     dropped = [node for node in matches if node.tag not in ("html", "head", "body")]
     for node in reversed(dropped):  # inner ones first, while they still exist
         node.decompose()
+    if not keeps_menus:  # they go later anyway, and may be most of the work for `clarify`
+        drop_menus(page, LONG_MENU)
     clarify(page.body)
     return bool(dropped)
 
@@ -42,9 +44,11 @@ def read_web_page(
     wanted: WantedLinks | None,
     layout: DocumentLayout,
 ) -> DocumentText:
-    unmatched = [selectors.drop] if not prepare(page, selectors) and selectors.drop else []
-    canonical = page.head.css_first('link[rel~="canonical" i][href]')
     given = list(filter(None, [selectors.title, selectors.text, *selectors.fields.values()]))
+    may_select_a_menu = bool(given or selectors.attachments or (wanted and wanted.chosen))
+    has_dropped = prepare(page, selectors, keeps_menus=may_select_a_menu)
+    unmatched = [selectors.drop] if selectors.drop and not has_dropped else []
+    canonical = page.head.css_first('link[rel~="canonical" i][href]')
     found = {css: _selected(page, css) for css in given if not label_in(css)}
     files = selected_files(page, selectors.attachments) if selectors.attachments else ()
     links = part_links(page, wanted) if wanted else ()
