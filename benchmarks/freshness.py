@@ -39,6 +39,7 @@ def later_rounds(engine: Engine, share: float, seed: int, has_old_dates: bool) -
         engine.hold_back(batch[misdated:])
     crawl = Crawl(engine, settings_for(seed=seed)).run()
     row, budget = {"First crawl": f"{len(crawl.log):,}"}, usual_budget(len(crawl.log))
+    row["New in a round"] = f"{batches.shape[1]:,}"
     sought: list[int] = []
     for number, batch in enumerate(batches, 1):
         engine.publish(batch)
@@ -48,9 +49,7 @@ def later_rounds(engine: Engine, share: float, seed: int, has_old_dates: bool) -
         left = [place for place in sought if place not in crawl.numbers]
         found, said = 1 - len(left) / len(sought), in_percent(new and new.share)
         row[f"Round {number}"] = f"{len(crawl.log) - start:,}: {found:.0%}, {said}"
-        sought = (
-            [] if crawl.stop else left
-        )  # a round that spends its budget leaves them to the next
+        sought = [] if crawl.stop else left  # a spent budget leaves them to the next round
     held = np.isin(batches, list(crawl.numbers))
     return row | {
         "Held of the first batch": f"{held[0].mean():.0%}",

@@ -41,7 +41,7 @@ class FetchQueue:
         self._scans = ScanQueue(crawl, gate, nursery)
         self._files = FileFetcher(crawl, self._scans.read_now)
         self._late, self._layout = LateParts(crawl), LayoutKeeper(crawl)
-        crawl.tracker.reporters.append(self._late.omissions)
+        self.omissions = self._late.omissions
         self._pages_coming = 0
         self._page_came = trio.Event()
         self._most = crawl.settings.max_documents

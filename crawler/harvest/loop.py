@@ -42,6 +42,7 @@ class Loop:
         crawl.tracker.reporters += [
             intake.fields.omissions,
             self._saver.fields.omissions,
+            self._fetches.omissions,
             self._revisits.omissions,
         ]
 

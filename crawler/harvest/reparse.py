@@ -230,9 +230,8 @@ class _Rereading:
         first, *later = await self._responses(stored, ResponseKind.DOCUMENT)
         page = await crawl.source.read_document(first, self._documents.known_title(stored), later)
         page = replace(page, key=stored.key, url=stored.url)
-        if (stored.error or "").startswith(
-            PART_FAILED
-        ) and crawl.settings.document.follow is not False:
+        chosen = crawl.settings.document
+        if (stored.error or "").startswith(PART_FAILED) and chosen.follow is not False:
             page = replace(page, missing_part=stored.error.removeprefix(PART_FAILED))
         return await self._files.complete(Fetch.of(stored), page, earlier)
 

@@ -4,13 +4,13 @@ from dataclasses import replace
 from urllib.parse import unquote
 
 from crawler.messages import Response
-from crawler.reading.documents import DocumentSelectors
 from crawler.reading.forms.demands import read_lines
 from crawler.reading.lists import ListLayout, read_list
 from crawler.reading.record_pages import RecordPage, read_record_page
 from crawler.reading.records import RecordLayout, read_records
 from crawler.sandbox.pool import parsed
 from crawler.search.discovery.layout import layout_pins
+from crawler.search.fetching.reader import selectors_of
 from crawler.search.profile import SiteProfile
 from crawler.search.searching.hits import hit_of
 from crawler.settings.site import DocumentSettings, SiteSettings
@@ -47,10 +47,7 @@ async def _record_again(
     response: Response, profile: SiteProfile, stored: RecordPage, own: DocumentSettings
 ) -> list[tuple[str, Hit]]:
     """Returns a record under each number that its page shows, since one of those is its key."""
-    today = replace(
-        stored,
-        selectors=DocumentSelectors(own.title, own.text, own.fields, own.attachments, own.drop),
-    )
+    today = replace(stored, selectors=selectors_of(own))
     shown = " ".join([unquote(response.url), *await parsed(response, read_lines, response)])
     series = profile.register.series if profile.register else ()
     numbers = dict.fromkeys(number for each in series for number in each.numbers_in(shown))

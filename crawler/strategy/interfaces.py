@@ -27,9 +27,7 @@ ASIDES = frozenset({DISCOVERY, CANARY, RESTART, RECHECK})  # these do not move a
 # query pays, more work would hardly narrow the range. benchmarks.calibration shows a change.
 MOST_LEFT = 1.5
 LEAST_ROUND = 300  # query sessions that a refresh may take, however small the source
-BY_DATE = (
-    "by date"  # the harvest adds it to the note of such a trial whose dates fall from hit to hit
-)
+BY_DATE = "by date"  # in the note of an order's trial whose dates fall from hit to hit
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,8 @@ class Theses(Repository):
 
     def answer(self, asked):
         if file := re.fullmatch(r"/file/(\d+)\.pdf", asked.path):
-            return Reply(files.pdf(f"chapter{file[1]} {self.books[int(file[1])][1]}"))
+            body = " ".join(f"page{file[1]}x{n}" for n in range(40))  # or it would be an export
+            return Reply(files.pdf(f"chapter{file[1]} {body} {self.books[int(file[1])][1][:60]}"))
         return super().answer(asked)
 
     def book(self, number, asked):

@@ -59,7 +59,7 @@ def test_a_whole_harvest_is_set_beside_the_pages_that_its_documents_fill(corpora
 
 def test_freshness_holds_back_the_share_it_is_given(corpora):
     rows = table(freshness.main, corpora, "--source", "newest first", "--share", 0.1)
-    assert " of 30 " in rows["newest first"][2]
+    assert rows["newest first"][1] == "30"
 
 
 @pytest.mark.slow

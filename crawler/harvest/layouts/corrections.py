@@ -89,10 +89,11 @@ async def _store(crawl: Crawl, stored: AnyRow, found: Version, is_new_version: b
     if stored.file_characters:
         files = await crawl.read_committed(responses.attachments_of, stored.number)
     crawl.documents.correct(stored, found, [file.text or "" for file in files], is_new_version)
-    if watched := crawl.rules.always_filled.get("pages"):
+    always_filled = crawl.rules.always_filled
+    if watched := always_filled.get("pages"):
         before, after = (
             {".".join(keys) for keys, _ in leaves(dict(each.fields or {}))}
             for each in (stored, found)
         )
-        crawl.rules.always_filled["pages"] = sorted(set(watched) - (before - after))
+        always_filled["pages"] = sorted(set(watched) - (before - after))
     return True

@@ -39,7 +39,7 @@ class LayoutKeeper:
     """`rules.has_stale_readings` is committed with a new layout, so a kill loses no correction."""
 
     def __init__(self, crawl: Crawl) -> None:
-        self._crawl, self._samples = crawl, Samples()
+        self._crawl, self._samples, self._comparer = crawl, Samples(), crawl.source.comparer
         self.revision = 0  # of the layout, in this run
         self.has_new_stale = False
         self._stale: set[int] = set()  # documents that an earlier layout has read
@@ -50,7 +50,7 @@ class LayoutKeeper:
 
     @property
     def _is_young(self) -> bool:
-        return self._crawl.source.comparer.compared_pages < FIRST
+        return self._comparer.compared_pages < FIRST
 
     async def load(self) -> None:
         """Takes up what an earlier run or version has left."""
@@ -207,8 +207,9 @@ async def _compare(crawl: Crawl, samples: Sequence[ChosenPage]) -> bool:
     if len(given) < 2:
         return False
     titles = await crawl.read_committed(pages.latest_titles, KNOWN_TITLES)
+    comparer = crawl.source.comparer
     try:
-        return await crawl.source.comparer.compare_pages(given, titles)
+        return await comparer.compare_pages(given, titles)
     except Trouble as trouble:  # the pages are too large, and each is still read by itself
         log.warning("%s: its pages could not be compared: %s", crawl.name, trouble)
         return False

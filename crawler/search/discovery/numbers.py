@@ -9,7 +9,6 @@ from itertools import product
 
 from crawler.numbering import Series, series_of
 from crawler.query import Query, Register
-from crawler.reading.documents import DocumentSelectors
 from crawler.reading.listing import BLOCK_PAGES, Verdict
 from crawler.reading.lists import ListLayout
 from crawler.reading.record_pages import learn_record_page
@@ -17,6 +16,7 @@ from crawler.sandbox.pool import sandboxed
 from crawler.search.discovery.layout import learn_layout
 from crawler.search.discovery.refusals import Message, Messages, take_as_nothing
 from crawler.search.discovery.trials import TrialSearches
+from crawler.search.fetching.reader import selectors_of
 from crawler.search.searching.sender import Exchange
 from crawler.settings.site import NumberSettings
 
@@ -155,8 +155,7 @@ class NumberTrials:
         take_as_nothing(trials, unused)
         if await self._are_lists_of_one():
             return True
-        own = trials.settings.document
-        selectors = DocumentSelectors(own.title, own.text, own.fields, own.attachments, own.drop)
+        selectors = selectors_of(trials.settings.document)
         pages = [exchange.response for exchange in self._records.values()]
         profile.record_page = await sandboxed(
             learn_record_page, pages, unused.response, usual.words, selectors

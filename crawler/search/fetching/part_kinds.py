@@ -140,11 +140,8 @@ class PartKinds:
         if kind.gives is None:
             if kind.was_left or (rules.came_after_documents and not was_known):
                 rules.found_late_at = time.time()
-            kind.gives, kind.hindrance, self._passed = (
-                "files" if gives_files else "text",
-                None,
-                None,
-            )
+            kind.gives = "files" if gives_files else "text"
+            kind.hindrance = self._passed = None
             self._samples.pop(link.kind, None)
             self._report_untried()
 

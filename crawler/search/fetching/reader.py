@@ -44,15 +44,17 @@ TOO_LARGE = f"it is an archive of more than the limit of {ARCHIVE_BYTES >> 20} M
 OPENING = 5000  # characters of a text, in which its own title would stand
 
 
+def selectors_of(given: DocumentSettings) -> DocumentSelectors:
+    return DocumentSelectors(given.title, given.text, given.fields, given.attachments, given.drop)
+
+
 class DocumentReader:
     """Turns an answer into a document. It sends nothing."""
 
     def __init__(self, profile: SiteProfile, settings: DocumentSettings, account: Account) -> None:
         self.titles = TitleChooser(profile, pinned=settings.title is not None)
         self._profile, self._account = profile, account
-        self._selectors = DocumentSelectors(
-            settings.title, settings.text, settings.fields, settings.attachments, settings.drop
-        )
+        self._selectors = selectors_of(settings)
         self._fetched = 0
         self._unmatched: Counter[str] = Counter()
 

@@ -25,9 +25,8 @@ from crawler.source import ROW_MARK, Document, Hit, KeyKind, NoDocument, ResultP
 from crawler.web.gate import Gate
 
 Search = Callable[[Query, int, str | None], Awaitable[ResultPage]]
-Open = Callable[
-    [str, str, Request], Awaitable[Document | NoDocument]
-]  # a link, its title, its request
+# It takes a link, its title and its request.
+Open = Callable[[str, str, Request], Awaitable[Document | NoDocument]]
 
 
 @dataclass(frozen=True)
@@ -70,9 +69,7 @@ class RowPages:
         self._search, self._open_link = search, open_link
         self._lock = trio.Lock()
         self._shown: _Shown | None = None  # the page that the site has last given us
-        self._seen: dict[
-            str, tuple[Query, tuple[int, ...]]
-        ] = {}  # each row's latest list and pages
+        self._seen: dict[str, tuple[Query, tuple[int, ...]]] = {}  # a row's latest list and pages
         self._read_out: set[Query] = set()  # to find a row that had moved
         self._namesakes: set[str] = set()  # keys that one list has had twice
         self._shows_titles = True

@@ -102,8 +102,10 @@ def test_never_complete_without_proof(name):
 def test_parts_that_could_not_be_split_are_named():
     done = crawl(replace(LIST, limit=40, days=12)).run(sessions=200)
     named = done.strategy.findings()["parts that could not be split"]
-    assert any(name.startswith("day 11: ") and "matches not shown" in name for name in named)
-    assert not any(name.startswith("day 1:") for name in named)
+    assert any(
+        name.startswith("day 0001-01-11: ") and "matches not shown" in name for name in named
+    )
+    assert not any(name.startswith("day 0001-01-01:") for name in named)
 
 
 def test_no_part_is_said_to_lack_more_than_is_still_unseen():
