@@ -149,7 +149,8 @@ class PartKinds:
         kinds = self._rules.kinds.items()
         untried = [(name, kind) for name, kind in kinds if kind.hindrance and kind.is_own]
         untried.sort(key=lambda pair: pair[1].shape is LinkShape.OTHER)
-        said = [f"{kind.named(name)}, since {kind.hindrance}" for name, kind in untried[:SHOWN]]
+        reasons = (f"{kind.named(name)}, since {kind.hindrance}" for name, kind in untried)
+        said = list(dict.fromkeys(reasons))[:SHOWN]
         said += [TOO_MANY] * self._rules.has_too_many
         self._omitted.pop(UNTRIED, None)
         if said:
