@@ -195,3 +195,38 @@ def test_pages_that_fail_do_not_make_the_estimate_false(ending):
     crawl.engine.search = flaky
     assert crawl.run(sessions=4000).coverage >= 0.93
     assert_truthful(crawl)
+
+
+GOES_ON_LONGER = pytest.mark.xfail(
+    reason="with no order by age, only a round's budget ends it within a third of the first crawl"
+)
+
+
+@pytest.mark.parametrize(
+    ("ranking", "least"),
+    [("newest", 0.9), ("id", 0.7), pytest.param("bm25", 0.4, marks=GOES_ON_LONGER)],
+)
+@pytest.mark.slow
+def test_a_later_round_finds_new_documents_for_less(ranking, least):
+    crawl, late = (
+        crawl_of(books(3000), Behaviour(ranking, 100), random_seed=1),
+        np.arange(0, 3000, 50),
+    )
+    crawl.engine.hold_back(late)
+    first = len(crawl.run().log)
+    crawl.engine.publish()
+    crawl.new_round()
+    crawl.run(sessions=first + 60)
+    crawl.strategy = crawl.replayed()
+    assert crawl.run().stop.reason in DONE
+    assert len(crawl.log) - first < 0.38 * first
+    assert np.isin(late, list(crawl.numbers)).mean() >= least
+    assert_truthful(crawl)
+
+
+@pytest.mark.slow
+def test_a_later_round_is_short_where_the_totals_have_not_grown():
+    crawl = crawl_of(books(1500), Behaviour("bm25", 50))
+    first = len(crawl.run().log)
+    crawl.new_round()
+    assert len(crawl.run().log) - first < 0.1 * first
