@@ -6,6 +6,10 @@ from html import escape
 
 import pytest
 
+from crawler.harvest.keys.shared import PageAddress, SharedKeys
+from crawler.harvest.state.records import RecordRules
+from crawler.query import Query
+from crawler.source import Content, Hit, KeyKind
 from tests.support.library import Library, generate_books
 from tests.support.records import rewrite_records
 from tests.support.server import Reply
@@ -224,3 +228,24 @@ def test_rows_whose_only_link_is_shared_are_documents_themselves(harvest, crawle
 
     site.hit, site.intercept = row, as_table
     assert_each_held_once(crawler, site, harvest(site.url))
+
+
+def linked(url, title, /, **fields):
+    return Hit(url.partition("?")[0], url, title, "", Content.LINKED, fields, KeyKind.LINK)
+
+
+def test_a_redirect_to_the_only_hit_is_no_other_record():
+    keys, listed = SharedKeys(RecordRules()), linked("http://a.test/7?from=2", "Oak", title="Oak")
+    assert not keys.notice(PageAddress(Query("oa")), [listed])
+    assert not keys.notice(PageAddress(Query("oak")), [linked("http://a.test/7", "", title="")])
+
+
+@pytest.mark.parametrize(("value", "parts"), [("Oak", []), ("maps", ["?in"])])
+def test_a_parameter_that_repeats_the_query_is_no_part_of_a_key(value, parts):
+    keys = SharedKeys(rules := RecordRules())
+    first = linked(f"http://a.test/7?in={value}", "Oak")
+    keys.notice(PageAddress(Query("oak")), [first])
+    other = linked("http://a.test/7?in=tree", "A tree")
+    (conflict,) = keys.notice(PageAddress(Query("tree")), [other])
+    keys.settle(conflict, [first], [other])
+    assert rules.key_parts == parts

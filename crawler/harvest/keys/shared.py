@@ -21,6 +21,7 @@ from crawler.harvest.state.records import (
     RecordRules,
     Values,
     differences,
+    field_values,
     may_depend_on_query,
     values_of,
 )
@@ -78,7 +79,7 @@ class SharedKeys:
         """Compares each hit with the last one that had its key."""
         conflicts, self._answers = [], self._answers + 1
         for hit in hits:
-            if not (hit.title or hit.text or hit.fields or page.query.is_listing):
+            if not (hit.title or hit.text or field_values(hit) or page.query.is_listing):
                 continue  # the site went straight to its only hit, so there is nothing to compare
             hashes, last = _hashes(hit), self._latest.pop(hit.key, None)
             sighting = _Sighting(page, self._answers, hit.title, hashes)
@@ -111,6 +112,7 @@ class SharedKeys:
             ]
             if hit.content is Content.LINKED and hashes[TITLE] != theirs[TITLE]:
                 lasting = differences(hashes, theirs)  # its stored title and link are its page's
+            lasting = [n for n in lasting if not _repeats_query(n, holder, conflict.page.query)]
             parts = [name for name in lasting if self._could_be_part(name, holder, hit, page)]
             if parts:
                 self._rules.key_parts.append(min(parts, key=lambda n: _unfitness(n, holder, hit)))
@@ -200,6 +202,12 @@ def _is_unlike(stored: Record, hit: Hit) -> bool:
     held = set(split_words(f"{stored.title} {stored.text or ''}"))
     said = set(split_words(f"{hit.title} {hit.text}"))
     return (not hit.title or _differ(stored.title, hit.title)) and not resembles(said, held)
+
+
+def _repeats_query(name: str, hit: Hit, query: Query) -> bool:
+    """Whether a parameter of the hit's link only says what was searched for."""
+    value = values_of(hit).get(name, "").casefold()
+    return name[0] == "?" and value == (query.text or "").casefold() != ""
 
 
 def _is_rank(column: list[str]) -> bool:
