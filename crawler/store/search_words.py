@@ -54,7 +54,10 @@ class SearchWords:
         self.words = list({word.text.lower(): word for word in found}.values())
 
     def score(self, title: str, text: str) -> float | None:
-        """None unless every word is there. Repeats count for less and less, as in BM25."""
+        """Returns a score, or None unless every word is there.
+
+        Words in the title or close together score more. Repeats count less and less, as in BM25.
+        """
         damping = 0.5 + len(text) / USUAL_LENGTH
         score, places = 0.0, []
         for word in self.words:

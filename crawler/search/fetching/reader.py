@@ -167,7 +167,10 @@ class TitleChooser:
         return known if self._names_it_better(known, read) else read.title
 
     def _of_file(self, read: DocumentText, known: str, first_line: str) -> str:
-        """What a file calls itself is often left from a template, unless its text says so too."""
+        """Returns a file's title: its hit's, or else its own, or else its first line.
+
+        Its own is often left from a template, so it beats the hit's only if the text has it too.
+        """
         listed = known if is_title(known) and not self._is_label(known) else ""
         own = read.title if is_title(read.title) else ""
         is_shown = own.casefold() in squeeze((read.text or "")[:OPENING]).casefold()

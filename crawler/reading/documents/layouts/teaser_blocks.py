@@ -153,7 +153,9 @@ class TeaserLearner:
 def _are_own_lists(runs: list[TeaserRun]) -> bool:
     """Returns whether the lists under one label are such as a record's cited documents.
 
-    A site fills its boxes of teasers to one length, but for one that grows from page to page.
+    They are if the label says that they are cited, amended or replaced, or if they are plain links
+    and are long or vary in length. A site fills its boxes of teasers to one length, but for one
+    that grows from page to page.
     """
     if REFERENCES.search(_label_of(runs[0])):
         return True
