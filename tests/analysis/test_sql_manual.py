@@ -21,6 +21,49 @@ from tests.support.server import Reply
 
 MANUAL = (Path(__file__).parents[2] / "docs/sql.md").read_text("utf-8")
 EXAMPLES = dict(re.findall(r"```sql\n-- ([^\n]+)\n(.*?)```", MANUAL, re.DOTALL))
+# Queries of the views that are too plain to need an example in the manual.
+QUERIES = EXAMPLES | {
+    "Every current document": """
+        SELECT key, url, title, text FROM documents WHERE source = 'library'
+    """,
+    "What a document said before": """
+        SELECT e.key, e.version, e.text AS earlier, d.text AS latest, e.replaced_at
+        FROM earlier_versions e JOIN documents d ON d.id = e.id ORDER BY e.key, e.version
+    """,
+    "What is gone": """
+        SELECT key, title, gone_at FROM gone_documents ORDER BY gone_at DESC
+    """,
+    "Which query and page found each document": """
+        SELECT d.key, d.title, f.query, f.page, f.round
+        FROM documents d JOIN discoveries f ON f.id = d.id WHERE d.source = 'library'
+    """,
+    "Which queries overflowed": """
+        SELECT query, total, return_limit, new_documents
+        FROM overflowed_queries WHERE source = 'library' ORDER BY number
+    """,
+    "How coverage grew": """
+        SELECT round, query_sessions, documents, coverage, coverage_low, coverage_high
+        FROM coverage_history WHERE source = 'library' ORDER BY made_at
+    """,
+    "Can I quote the coverage?": """
+        SELECT name, documents, coverage, coverage_low, coverage_high, method, stop_reason,
+            stopped_at,
+            CASE WHEN stop_reason IN ('complete', 'diminished') THEN 'yes, with its range'
+                 WHEN coverage IS NULL THEN 'no: there is no estimate'
+                 ELSE 'only as that of an unfinished harvest' END AS quotable
+        FROM sources ORDER BY name
+    """,
+    "Which rows have only a snippet": """
+        SELECT source, key, title, text FROM documents WHERE content = 'snippet'
+    """,
+    "What was found but is not held": """
+        SELECT key, url, state, error FROM unfetched_documents
+    """,
+    "The commonest terms": """
+        SELECT term, document_frequency FROM terms
+        WHERE source = 'library' ORDER BY document_frequency DESC, term LIMIT 5
+    """,
+}
 CAP = 20
 SOURCE = 'name = "library"\nurl = "{}"\ntarget = 0.8\n[operators]\nreturn_limit = 20'
 # The site lists low numbers first, and these books hold every word, so any query finds them.
@@ -46,7 +89,7 @@ class Harvest:
     first_export: object
 
     def ask(self, title):
-        return self.crawler.sql(EXAMPLES[title].replace("1926", str(self.last_change)))
+        return self.crawler.sql(QUERIES[title].replace("1926", str(self.last_change)))
 
     @property
     def last_change(self):
