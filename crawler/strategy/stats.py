@@ -138,11 +138,15 @@ class SourceStats:
 
     def came_by_slices(self, documents: Sequence[int]) -> Flags:
         """Returns, for each, whether a slice under the limit found it, and so any like it too."""
-        limit, all_progress = self.paging.limit or np.inf, self.history.progress.values()
-        slices = {
-            r.query for r in all_progress if r.hits < limit and (r.query.ranges or r.query.choices)
-        }
-        return np.array([bool(slices) and self._finders[d] in slices for d in documents], np.bool_)
+        limit, progress = self.paging.limit or np.inf, self.history.progress
+        finders = (self._finders[document] for document in documents)
+        are_slices = (
+            bool(query.ranges or query.choices)
+            and query in progress
+            and progress[query].hits < limit
+            for query in finders
+        )
+        return np.fromiter(are_slices, np.bool_, len(documents))
 
     def sent_terms(self) -> Iterator[tuple[int, QueryProgress]]:
         """Yields the known terms that were sent alone and had hits, the latest first."""

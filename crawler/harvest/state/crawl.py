@@ -231,13 +231,14 @@ class Crawl:
 
     async def commit_soon(self) -> None:
         """Call this after each response. It waits only if the database has fallen behind."""
-        if self._writer.note_response():
-            await self.commit()
+        self._writer.note_response()
+        if self._writer.is_behind:
+            await self.commit(only_if_behind=True)  # the commit under way may well be enough
 
-    async def commit(self) -> None:
+    async def commit(self, only_if_behind: bool = False) -> None:
         """Returns once all that was noted before the call is in the database."""
         async with self._writer.turn() as is_due:
-            if not is_due:
+            if not is_due or (only_if_behind and not self._writer.is_behind):
                 return
             if self._tracker:
                 self._tracker.update()

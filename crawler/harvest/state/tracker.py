@@ -17,6 +17,7 @@ from crawler.strategy.equations import equation_7, equation_8, mean_degree
 from crawler.strategy.interfaces import Estimate, NoRequest, Strategy
 
 SESSIONS_PER_ESTIMATE = 20  # as often as the word strategy reviews its stop
+GROWTH_PER_ESTIMATE = 0.02  # later on: so much more work moves it by tenths of a point
 GROWTH_PER_POINT = 0.03  # of the coverage curve: some 80 points for each tenfold growth
 REQUESTS_REMEMBERED = 200  # in the pace, which only the time left depends on
 HIGHEST_TARGET = 0.995  # no estimate's range can show more
@@ -51,7 +52,8 @@ class ProgressTracker:
         """Takes a new estimate when one is due."""
         sessions = self._sessions.round_sessions
         point_due = force or sessions - self._point_at >= max(1, GROWTH_PER_POINT * sessions)
-        due = point_due or sessions - self._estimated_at >= SESSIONS_PER_ESTIMATE
+        interval = max(SESSIONS_PER_ESTIMATE, GROWTH_PER_ESTIMATE * sessions)
+        due = point_due or sessions - self._estimated_at >= interval
         if self._round != self._sessions.round:
             self._round, self._why, due, point_due = self._sessions.round, None, True, True
         if not due:

@@ -16,7 +16,7 @@ from crawler.store.threads import Store
 from crawler.web.gate import Gate
 
 # At a polite rate each response commits before the next request. At a high one, several share.
-LINGER_SECONDS = 0.08
+LINGER_SECONDS = 0.15
 MOST_UNCOMMITTED = 24  # responses
 SAVED_BYTES = 256 * 1024
 SAVED_RESPONSES = 50  # in one run, beside the one that blocks it
@@ -38,10 +38,13 @@ class BatchWriter:
         row = await store.read(history.progress_of, claim.source_id)
         return cls(store, claim, gate, Progress.of(row))
 
-    def note_response(self) -> bool:
-        """Returns whether the database has fallen so far behind that the caller should commit."""
+    def note_response(self) -> None:
         self._uncommitted += 1
         self._wanted.set()
+
+    @property
+    def is_behind(self) -> bool:
+        """Whether so many responses are uncommitted that no further request should be sent."""
         return self._uncommitted >= MOST_UNCOMMITTED
 
     async def wait_until_due(self) -> None:

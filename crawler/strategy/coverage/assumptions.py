@@ -16,10 +16,11 @@ from crawler.strategy.coverage.index_loss import IndexLossCheck
 from crawler.strategy.coverage.list_ends import FarEnds, FirstPages
 from crawler.strategy.coverage.word_lists import LITERAL, CutList, WordLists, name_of
 from crawler.strategy.history import AUDIT, Session
-from crawler.strategy.interfaces import PageRequest
+from crawler.strategy.interfaces import SCOUT, PageRequest
 from crawler.strategy.stats import LEAST_RECALL, Matches, SourceStats
 from crawler.strategy.titles import TITLE_SEARCH
 
+SESSION_WORK = 10  # documents: about what a page of results holds
 RECOMPUTE_GROWTH = 1.04  # the rules are slow to apply, so they wait for this much more work
 
 TERMS_TO_JUDGE = 40  # counted terms; among fewer, stop words could decide
@@ -63,7 +64,8 @@ class Assumptions:
         self.loss_check = IndexLossCheck(stats, self._lists)
         self.first_pages = FirstPages(stats)
         self.far_ends = FarEnds(stats, self._lists)
-        self._recomputed_at = 0.0
+        self._recomputed_at = 0
+        self._empty_scouts = 0  # since then: they change no judgement, and come when it is dearest
         self.too_little_searched: Omission | None = None
         self._searches_titles = False  # the round has gone over to their words
         self._never_shown: Omission | None = None
@@ -74,6 +76,7 @@ class Assumptions:
     def observe(self, session: Session) -> None:
         self.loss_check.observe(session)
         self.first_pages.observe(session)
+        self._empty_scouts += session.request.purpose == SCOUT and not session.answer.documents
         if TITLE_SEARCH in session.request.note:
             self._searches_titles, self.too_little_searched = True, UNSEARCHED_TEXT
 
@@ -91,7 +94,7 @@ class Assumptions:
 
     def end_round(self) -> None:
         self._lists.end_round()
-        self._searches_titles = False
+        self._searches_titles, self._empty_scouts = False, 0
         self.loss_check, self._recomputed_at = IndexLossCheck(self._stats, self._lists), 0
         self._unread, self.far_ends = None, FarEnds(self._stats, self._lists)
 
@@ -112,12 +115,12 @@ class Assumptions:
 
     def recompute(self, afresh: bool = False) -> None:
         stats, lists = self._stats, self._lists
-        work = len(stats.history.sessions) + len(stats.sample.learned) / 10
+        work = SESSION_WORK * len(stats.history.sessions) + len(stats.sample.learned)
         afresh |= self._unread is not None and bool(stats.finished[self._unread])
-        if stats.sample.learned and work > self._recomputed_at * (
-            1 if afresh else RECOMPUTE_GROWTH
-        ):
-            self._recomputed_at = work
+        last = self._recomputed_at
+        due = last + SESSION_WORK * self._empty_scouts if afresh else last * RECOMPUTE_GROWTH
+        if stats.sample.learned and work > due:
+            self._recomputed_at, self._empty_scouts = work, 0
             lists.judge()
             self.loss_check.recompute()
             is_little = self._searches_titles or searches_too_little(stats)

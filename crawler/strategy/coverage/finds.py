@@ -37,9 +37,9 @@ def recent_finds(stats: SourceStats) -> Ints:
 
 def _are_apart(stats: SourceStats, documents: Ints) -> Flags:
     """Returns for each whether it shares no small term with another."""
-    holders, terms = stats.sample.frequencies, stats.sample.terms_in(documents)
+    holders = stats.sample.frequencies[stats.sample.terms_in(documents)]
     is_small = (holders > 1) & (holders <= SMALL_PAGES * stats.paging.size)
-    is_apart: Flags = _count_by_document(stats, documents, is_small.take(terms)) == 0
+    is_apart: Flags = _count_by_document(stats, documents, is_small) == 0
     return is_apart
 
 
