@@ -151,7 +151,7 @@ def _only_shows(buttons: list[RowButton]) -> bool | None:
 def _buttons(page: Page) -> Iterator[RowButton]:
     for form in page_forms(page):
         for control in form.controls:
-            if control.submits or (control.kind == "a" and control.event):
+            if control.can_be_pressed:
                 button = RowButton(form, control)
                 if not button.may_change_something:
                     yield button

@@ -2,9 +2,11 @@
 
 import pytest
 
-from crawler.reading import part_links as links
 from crawler.reading.html import parse_page
 from crawler.reading.link_kinds import RecordAddress
+from crawler.reading.part_links import hindrances
+from crawler.reading.part_links.finding import part_links
+from crawler.reading.part_links.page import WantedLinks
 
 SITE = "http://example.org"
 RECORD = RecordAddress(f"{SITE}/case/otters-17", ((1, "otters-17"),), ("otters-17",))
@@ -14,7 +16,7 @@ POSTBACK = "<form method=post><input type=hidden name=__VIEWSTATE value=x><input
 
 def found(html, url=HERE, **wanted):
     page = parse_page(f"<main>{html}</main>".encode(), "text/html; charset=utf-8", SITE + url)
-    return links.part_links(page, links.WantedLinks(RECORD, **wanted))
+    return part_links(page, WantedLinks(RECORD, **wanted))
 
 
 def button(label, more="", action="/issue"):
@@ -82,23 +84,31 @@ def test_what_cannot_be_a_part_is_left_out(html):
 @pytest.mark.parametrize(
     ("html", "has_account", "hindrance"),
     [
-        ("<a href=?a=b>Удалить</a>", False, links.SAYS_CHANGE),
-        ("<a href=?do=delete><img src=x.png></a>", False, links.MAY_CHANGE),
-        ("<a href=?a=b data-method=delete>Weg</a>", False, links.MAY_CHANGE),
-        ("<a href=?a=b&sesskey=1f>Go</a>", False, links.MAY_CHANGE),
-        ("<a href=?a=b rel=nofollow>More</a>", False, links.NOFOLLOW),
-        ("<ul><li>Offen<li><a href=?a=b>Erledigt</a></ul>", True, links.SIGNED_IN),
-        ("<a href=?stars=1>1</a> <a href=?stars=2>2</a> <a href=?a=b>?</a>", True, links.SIGNED_IN),
-        ("<ul class=nav-pills><li><a href=?a=b>Erledigt</a></ul>", True, links.SIGNED_IN),
-        ("<a href=?a=b><i class='fa fa-trash'></i></a>", False, links.MAY_CHANGE),
-        ("<a href=?a=b>I agree</a>", False, links.SAYS_CHANGE),
-        ("<a href=?a=b>In den Warenkorb</a>", False, links.SAYS_CHANGE),
-        (button("Show interest"), False, links.MAY_CHANGE),
-        (button("Download", "<p>You thereby accept the licence</p>"), False, links.FORM_TO_FILL),
-        (button("OK"), False, links.UNCLEAR_FORM),
-        (button("Buy the PDF"), False, links.MAY_CHANGE),
-        (button("Download", "<input name=mail>"), False, links.FORM_TO_FILL),
-        (posts_back("btnDelete", "", "plan.pdf"), False, links.MAY_CHANGE),
+        ("<a href=?a=b>Удалить</a>", False, hindrances.SAYS_CHANGE),
+        ("<a href=?do=delete><img src=x.png></a>", False, hindrances.MAY_CHANGE),
+        ("<a href=?a=b data-method=delete>Weg</a>", False, hindrances.MAY_CHANGE),
+        ("<a href=?a=b&sesskey=1f>Go</a>", False, hindrances.MAY_CHANGE),
+        ("<a href=?a=b rel=nofollow>More</a>", False, hindrances.NOFOLLOW),
+        ("<ul><li>Offen<li><a href=?a=b>Erledigt</a></ul>", True, hindrances.SIGNED_IN),
+        (
+            "<a href=?stars=1>1</a> <a href=?stars=2>2</a> <a href=?a=b>?</a>",
+            True,
+            hindrances.SIGNED_IN,
+        ),
+        ("<ul class=nav-pills><li><a href=?a=b>Erledigt</a></ul>", True, hindrances.SIGNED_IN),
+        ("<a href=?a=b><i class='fa fa-trash'></i></a>", False, hindrances.MAY_CHANGE),
+        ("<a href=?a=b>I agree</a>", False, hindrances.SAYS_CHANGE),
+        ("<a href=?a=b>In den Warenkorb</a>", False, hindrances.SAYS_CHANGE),
+        (button("Show interest"), False, hindrances.MAY_CHANGE),
+        (
+            button("Download", "<p>You thereby accept the licence</p>"),
+            False,
+            hindrances.FORM_TO_FILL,
+        ),
+        (button("OK"), False, hindrances.UNCLEAR_FORM),
+        (button("Buy the PDF"), False, hindrances.MAY_CHANGE),
+        (button("Download", "<input name=mail>"), False, hindrances.FORM_TO_FILL),
+        (posts_back("btnDelete", "", "plan.pdf"), False, hindrances.MAY_CHANGE),
     ],
 )
 def test_what_may_do_harm_is_not_tried(html, has_account, hindrance):

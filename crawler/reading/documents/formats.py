@@ -13,7 +13,7 @@ from crawler.reading.documents.values import MAX_TITLE, DocumentSelectors, Docum
 from crawler.reading.documents.web_page import read_web_page
 from crawler.reading.file_types import FILES, WEB_PAGES, is_text, media_type_of
 from crawler.reading.html import parse_page, squeeze
-from crawler.reading.part_links import WantedLinks
+from crawler.reading.part_links.page import WantedLinks
 from crawler.reading.record_values import text_of
 
 _MARKUP = re.compile(r"</(p|div|span|li|td|h[1-6])>|<br ?/?>")

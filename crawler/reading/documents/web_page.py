@@ -20,7 +20,8 @@ from crawler.reading.file_links import files_of_page, selected_files
 from crawler.reading.html import Page, attribute, squeeze, visible_text
 from crawler.reading.inline_markup import clarify
 from crawler.reading.menus import LONG_MENU, drop_menus
-from crawler.reading.part_links import WantedLinks, part_links
+from crawler.reading.part_links.finding import part_links
+from crawler.reading.part_links.page import WantedLinks
 from crawler.reading.selectors import label_in, split_attribute
 from crawler.source import LeftOut
 

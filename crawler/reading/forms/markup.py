@@ -69,6 +69,11 @@ class Control:
         return (self.kind in ("submit", "image") or by_script) and not self.disabled
 
     @property
+    def can_be_pressed(self) -> bool:
+        """Whether it sends its form, as a button or as a link that posts back."""
+        return self.submits or (self.kind == "a" and self.event is not None)
+
+    @property
     def script(self) -> str:
         return unquote(f"{attribute(self.node, 'href')};{attribute(self.node, 'onclick')}")
 

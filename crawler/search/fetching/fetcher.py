@@ -13,7 +13,7 @@ from crawler.errors import Trouble
 from crawler.messages import Request, Response
 from crawler.reading.documents import DocumentText
 from crawler.reading.file_types import WEB_PAGES, size_limit
-from crawler.reading.part_links import WantedLinks
+from crawler.reading.part_links.page import WantedLinks
 from crawler.reading.stable_text import says_the_same
 from crawler.reading.urls import parameters_of
 from crawler.search.account import Account, SiteArea

@@ -8,7 +8,7 @@ from functools import cached_property
 from crawler.messages import Response
 from crawler.reading.documents import DocumentText
 from crawler.reading.file_types import WEB_PAGES, file_name
-from crawler.reading.part_links import WantedLinks
+from crawler.reading.part_links.page import WantedLinks
 from crawler.search.fetching.joining import joined, own_lines
 from crawler.search.fetching.part_evidence import all_words, words_in
 from crawler.source import Document, FileLink, LinkShape, PartLink, Promise

@@ -8,7 +8,7 @@ from crawler.errors import Trouble
 from crawler.messages import Request, Response
 from crawler.phrases.access import FAULT
 from crawler.reading.documents import DocumentText
-from crawler.reading.part_links import WantedLinks
+from crawler.reading.part_links.page import WantedLinks
 from crawler.search.account import with_referer
 from crawler.source import LinkShape, PartLink
 from crawler.web.client import WebClient

@@ -11,7 +11,8 @@ from crawler.messages import Response
 from crawler.phrases.results import NONE
 from crawler.reading.documents import DocumentText
 from crawler.reading.file_types import WEB_PAGES, is_data_name
-from crawler.reading.part_links import FORM_TO_FILL, NOFOLLOW, is_list_or_tool
+from crawler.reading.part_links.hindrances import FORM_TO_FILL, NOFOLLOW
+from crawler.reading.part_links.other_pages import is_list_or_tool
 from crawler.reading.script_calls import calls_that_fill
 from crawler.sandbox.pool import parsed, sandboxed
 from crawler.search.fetching.gathered import GatheredRecord, Way

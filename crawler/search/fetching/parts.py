@@ -11,13 +11,9 @@ import trio
 
 from crawler.errors import Trouble
 from crawler.reading.file_types import WEB_PAGES, file_name, is_data_name
-from crawler.reading.part_links import (
-    PASSED,
-    SAYS_CHANGE,
-    SIGNED_IN,
-    WantedLinks,
-    links_of_response,
-)
+from crawler.reading.part_links.finding import links_of_response
+from crawler.reading.part_links.hindrances import PASSED, SAYS_CHANGE, SIGNED_IN
+from crawler.reading.part_links.page import WantedLinks
 from crawler.sandbox.pool import parsed
 from crawler.search.account import with_referer
 from crawler.search.fetching.gathered import GatheredRecord, Way

@@ -23,7 +23,7 @@ from crawler.reading.file_types import (
 )
 from crawler.reading.html import squeeze
 from crawler.reading.listing import Verdict, is_cut_short
-from crawler.reading.part_links import WantedLinks
+from crawler.reading.part_links.page import WantedLinks
 from crawler.reading.terms import split_words
 from crawler.sandbox.descriptors import DescriptorPath
 from crawler.sandbox.hiding import inflates_to_a_secret, is_compressed, secrets_to_hide
