@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from math import sqrt
 from typing import Any
@@ -24,6 +24,7 @@ _BOILERPLATE = re.compile(
 _RESULTS = re.compile(r"result|hits?\b|treffer|serp")
 _USUAL_ITEMS = ("li", "tr", "article", "dt")
 _LEAST_SCORE = 2
+_PINNED = 0.1  # of a link's weight: as little as one in a sidebar has
 _LINK_OR_BOX = "a[href], select, input:not([type=hidden i], [type=submit i], [type=image i])"
 
 
@@ -50,9 +51,28 @@ class _Candidate:
 
     @property
     def is_a_box(self) -> bool:
-        """Whether no page has two of them, and one has that link several times over."""
-        is_repeated = len({page for page, _ in self.links}) < len(self.links)
-        return not is_repeated and any(len(links) > 1 for links in self.links.values())
+        """Whether no page has two of them, and one has that link or its like several times over."""
+        if len({page for page, _ in self.links}) < len(self.links):
+            return False
+        is_many = any(len(links) > 1 for links in self.links.values())
+        return is_many or any(map(_holds_a_list, self.items.values()))
+
+
+def _holds_a_list(item: Item) -> bool:
+    """Whether rows within it link to others like its own, as the hits below a pinned one do."""
+    if item.anchor is None or item.node.tag in _USUAL_ITEMS:
+        return False
+    own = attribute(item.anchor, "href")
+    rows: dict[object, dict[int, str]] = defaultdict(dict)  # a link of each, by where they stand
+    for anchor in item.node.css("a[href]")[:MOST_LINKS]:
+        href = attribute(anchor, "href")
+        if anchor.parent and href != own and _folder_of(href) == _folder_of(own):
+            rows[path_of(anchor)][anchor.parent.mem_id] = href
+    return any(len(set(links.values())) > 1 for links in rows.values())
+
+
+def _folder_of(link: str) -> str:
+    return re.sub(r"[^/]*/?$|\d", "", link.partition("?")[0])
 
 
 def likeliest_hits(pages: list[tuple[str, Page]], nothing: Page | None) -> list[Item]:
@@ -63,8 +83,8 @@ def likeliest_hits(pages: list[tuple[str, Page]], nothing: Page | None) -> list[
 
 
 def _best(candidates: Mapping[Any, _Candidate]) -> list[Item]:
-    runs = (list(each.items.values()) for each in candidates.values() if not each.is_a_box)
-    return max(runs, key=_score, default=[])
+    ranked = sorted(candidates.values(), key=lambda each: -_score(list(each.items.values())))
+    return next((list(each.items.values()) for each in ranked if not each.is_a_box), [])
 
 
 def _score(items: list[Item]) -> float:
@@ -99,8 +119,12 @@ def _is_boilerplate(node: LexborNode) -> bool:
 
 def _weight(node: LexborNode, query: str) -> float:
     """Many hits outweigh one long text, and a hit outweighs the few small links within it."""
-    text = squeeze(" ".join([node.text(), *(() if _heads_a_box(node) else run_on(node))]))
+    text = _text_of(node)
     return sqrt(min(len(text), 300)) * (2 if query and query.casefold() in text.casefold() else 1)
+
+
+def _text_of(node: LexborNode) -> str:
+    return squeeze(" ".join([node.text(), *(() if _heads_a_box(node) else run_on(node))]))
 
 
 def _heads_a_box(node: LexborNode) -> bool:
@@ -138,7 +162,22 @@ def _linked(pages: list[tuple[str, Page]], nothing: Page | None) -> dict[Any, _C
                 place = (path_of(node.parent), node.tag, within)
                 candidates[place].add(Item(number, node, anchor, weight, url), url)
                 within = (_step(node), *within)
+    for candidate in candidates.values():
+        if _is_pinned(list(candidate.items.values()), [query for query, _ in pages]):
+            candidate.items = {
+                at: replace(item, weight=item.weight * _PINNED)
+                for at, item in candidate.items.items()
+            }
     return candidates
+
+
+def _is_pinned(items: list[Item], queries: list[str]) -> bool:
+    """Whether every page has the same links here, though on one of them none shows the query."""
+    on_pages = Counter(item.url for item in items)
+    if len(set(queries)) < 2 or set(on_pages.values()) != {len(queries)}:
+        return False
+    showing = {i.page for i in items if queries[i.page].casefold() in _text_of(i.node).casefold()}
+    return len(showing) < len(queries)
 
 
 def _step(node: LexborNode) -> str:
@@ -178,9 +217,7 @@ def _are_parts_of_hits(items: list[Item]) -> bool:
     if items[0].node.tag != "a":
         return False
     boxes = {(item.page, item.node.parent.mem_id) for item in items if item.node.parent}
-    folders = Counter(
-        re.sub(r"[^/]*/?$|\d", "", (item.url or "").partition("?")[0]) for item in items
-    )
+    folders = Counter(_folder_of(item.url or "") for item in items)
     several = len(boxes) >= 3 * len({item.page for item in items})
     return several and max(folders.values()) < 0.8 * len(items)
 

@@ -149,3 +149,28 @@ def test_a_total_is_known_by_how_it_moves_with_the_query(serve, visit, wording, 
 
     total = visit(serve(Counting()).origin).page("otter").total
     assert total == (Total(len(ids("otter"))) if is_total else None)
+
+
+class Pinned(Archive):
+    """One document stands above all hits, and others stand in their place if there are none."""
+
+    def rows(self, items):
+        rows = (
+            f'<tr><td><a href="/folio/{i.id}">{i.title}</a></td><td>1999</td></tr>' for i in items
+        )
+        return f"<table><tr><th>Title</th><th>Year</th></tr>{''.join(rows)}</table>"
+
+    def hits(self, items, word):
+        long = replace(
+            ITEMS[0], title="The harbour master's annual report on all of the port's trade"
+        )
+        return f"<div><h2>Featured</h2>{self.rows([long])}</div>{self.rows(items)}"
+
+    def nothing(self, word):
+        return self.page(f"<p>Nothing matched. Most read:</p>{self.rows(ITEMS[5:10])}")
+
+    size = 2
+
+
+def test_a_pinned_document_is_not_taken_for_the_list_of_hits(serve, visit):
+    assert visit(serve(Pinned()).origin).ids("otter") == ids("otter")

@@ -9,6 +9,7 @@ import pytest
 from benchmarks.corpus import Corpus
 from benchmarks.engine import Behaviour, Engine
 from crawler.ending import StopReason
+from crawler.query import Query
 from crawler.strategy.interfaces import CANARY, PageRequest
 from tests.strategy.crawls import books, crawl_of, texts
 
@@ -139,3 +140,16 @@ def test_documents_removed_between_rounds_are_no_shrunken_index():
     crawl.engine.present[np.arange(0, 600, 3)] = False
     crawl.new_round()
     assert not crawl.run().strategy.index_loss().proofs
+
+
+class Pinning(Engine):
+    """What is read as the hits is one document, whatever was asked."""
+
+    def search(self, query, page):
+        return replace(super().search(Query("zzzz"), 1), documents=[0])
+
+
+def test_the_same_hit_for_every_query_shows_nothing_of_the_rest():
+    crawl = crawl_of(books(200), UNCOUNTED)
+    crawl.engine = Pinning(crawl.engine.corpus, UNCOUNTED)
+    assert_refuted(crawl.run(sessions=2000), "different queries got the same hits")

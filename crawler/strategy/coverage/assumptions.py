@@ -6,6 +6,7 @@ with its evidence and the setting that helps, or None.
 
 import heapq
 import math
+from collections import Counter
 from itertools import islice
 
 import numpy as np
@@ -35,6 +36,8 @@ LEAST_FILL = 0.75  # short pages excuse no more than this: their gaps are withhe
 FEWEST_LISTS = 5  # so that a passing fault in one list refutes nothing
 WIDEST = 5  # lists whose hits are compared with their word
 CHANCE = 3  # standard errors
+# Different first pages, and the queries that share one. No estimate is made from fewer than 20.
+FEW_PAGES, SAME_PAGE = 5, 15
 
 # A list counts as one of documents that nothing else leads to, if this share of its hits are such,
 # less so much over the root of their number. On prose the share ends at 0.3 or less, or 0.4 of 10.
@@ -47,6 +50,7 @@ TOTAL_ADVICE = (
     "If the site groups similar results, turn that off under [request] parameters; "
     "if different records share a key, name a better `id` under [results]"
 )
+HITS_ADVICE = "Check the hits with `crawler preview`, and name them as `hits` under [results]"
 INDEX_ADVICE = "Wait until its index is whole again, or accept it as it is with --refresh"
 UNSEARCHED_TEXT = Omission(
     "unsearched text",
@@ -125,7 +129,7 @@ class Assumptions:
             self.loss_check.recompute()
             is_little = self._searches_titles or searches_too_little(stats)
             self.too_little_searched = UNSEARCHED_TEXT if is_little else None
-            self._never_shown = counts_more_than_it_shows(stats, lists)
+            self._never_shown = same_hits_always(stats) or counts_more_than_it_shows(stats, lists)
             self._unread = unread_shared_word(stats, lists)
             self._dead_ends = dead_ends(stats, lists)
             found = (
@@ -147,6 +151,21 @@ def searches_too_little(stats: SourceStats) -> bool:
         for place in np.flatnonzero(stats.sample.terms_of(hit).ids == term)
     ]
     return not places or bool(np.quantile(places, 0.8) < FEWEST_SEARCHED_TERMS)
+
+
+def same_hits_always(stats: SourceStats) -> Omission | None:
+    """As where a box of pinned documents was taken for the hits: no word fails, and few differ."""
+    pages: Counter[frozenset[int]] = Counter()
+    for progress in stats.history.progress.values():
+        if (hits := progress.pages.get(1)) is not None:
+            pages[frozenset(hits)] += 1
+            if len(pages) > FEW_PAGES:
+                return None
+    times = max(pages.values(), default=0)
+    if frozenset() in pages or times < SAME_PAGE:
+        return None
+    evidence = f"{times:,} different queries got the same hits, and none got nothing"
+    return Omission("same hits", times, evidence, HITS_ADVICE)
 
 
 def counts_more_than_it_shows(stats: SourceStats, lists: WordLists) -> Omission | None:
