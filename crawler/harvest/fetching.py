@@ -145,7 +145,8 @@ class FetchQueue:
         due = sorted(self._late.lacking - self._late.revisited)
         for number in due:
             self._late.revisited.add(number)
-            self.add(Fetch.of(await self._crawl.stored(number)))
+            fetch = Fetch.of(await self._crawl.stored(number))
+            self._queue.appendleft(fetch)  # ahead of any that the limit of documents holds back
             await self.catch_up(AT_ONCE)
         return bool(due)
 
@@ -171,7 +172,8 @@ class FetchQueue:
     def _start_more(self) -> None:
         while self._queue and self._running < AT_ONCE and not self._gate.closed:
             expected = self._crawl.documents.held + self._running + self.undecided
-            if self._most is not None and expected >= self._most:
+            is_held = self._queue[0].number in self._late.lacking
+            if self._most is not None and expected >= self._most and not is_held:
                 return
             self._running += 1
             self._nursery.start_soon(self._run, self._queue.popleft())

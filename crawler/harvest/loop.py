@@ -94,7 +94,7 @@ class Loop:
                 await fetches.catch_up(0 if is_early else FETCH_BACKLOG)
             if self._is_full(fetches.backlog + fetches.undecided):
                 await fetches.finish(retry=False)
-                if self._is_full():
+                if self._is_full() and not await fetches.fetch_late_parts():
                     limit = f"the limit of {self._settings.max_documents:,} documents is reached"
                     return Limit(f"{limit} (--max-documents)")
                 continue

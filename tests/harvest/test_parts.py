@@ -168,6 +168,14 @@ def test_records_are_fetched_again_for_a_part_that_is_found_late(crawler, site):
     assert held(crawler)[14][:2] == ("whole", 2)
 
 
+def test_a_limit_of_documents_leaves_none_without_a_part_that_is_found_late(crawler, site):
+    site.with_papers = range(14, BOOKS + 1)
+    crawler.harvest(source(crawler, site), "--max-documents", 22)
+    with_plan = {n for n, (_, _, parts) in held(crawler).items() if "plan" in parts}
+    assert len(held(crawler)) == 22 and with_plan == held(crawler).keys() & site.with_papers
+    assert not crawler.sql("select * from omissions where kind = 'unfetched part'")
+
+
 class Registry(Portal):
     """A tab shows the record that was opened last. Few have anything in those under other ids."""
 
