@@ -143,6 +143,16 @@ def test_fields_with_no_settings(html):
     assert read(html).fields == {"author": ["Ann", "Bo"], "year": "1990"}
 
 
+def test_bold_labels_need_no_colon_where_every_line_has_its_own():
+    facts = "<div><b>Gremium</b> Stadtrat <br>\n<b>Sitzung</b> 12. März 2026</div>"
+    dialogue = "<p><b>Ann</b> Well<br><b>Bo</b> No<br><b>Ann</b> Yes</p>"
+    prose = "<p><b>Moss</b> is small.<br><b>Fern</b> is not.</p><p>See<br><b>Bo</b> too</p>"
+    assert read(facts + dialogue + prose).fields == {
+        "gremium": "Stadtrat",
+        "sitzung": "12. März 2026",
+    }
+
+
 def test_a_value_is_picked_by_its_label():
     html = "<h1>Record</h1><dl><dt>Name<dd>Moss<dt>Date of issue:<dd>1990</dl>"
     found = read(html, title="::label(name)", fields={"year": "::label(Date of issue)"})

@@ -65,7 +65,8 @@ _COLONS = (":", "：")
 def fields_of(page: Page, text: str) -> Fields:
     """Returns the fields by name. One that the page gives several values has a list."""
     tables: list[RecordTable] = []
-    shown = chain(_definitions(page), _table_cells(page, tables), _labelled(page), _lines(text))
+    labelled = chain(_labelled(page), _bold_lines(page), _lines(text))
+    shown = chain(_definitions(page), _table_cells(page, tables), labelled)
     lists = _by_name(chain(_tags(page), _json_ld(page), _microdata(page), shown))
     fields: Fields = {name: each[0] if len(each) == 1 else each for name, each in lists.items()}
     for heading, rows in tables:
@@ -284,6 +285,25 @@ def _heads_a_value(node: LexborNode) -> bool:
     if node.tag not in _SMALL_HEADINGS or box is None or node.css_first("a"):
         return False
     return next(box.iter()) == node and len(squeeze(box.text())) < BOX_CHARACTERS
+
+
+def _bold_lines(page: Page) -> Pairs:
+    """Yields the lines of each box in which every line is a bold label, with no colon, and a value.
+
+    One such line is as likely a sentence, and labels that repeat are the speakers of a dialogue.
+    """
+    later = page.body.css("br + :is(b, strong)")
+    for box in {node.parent.mem_id: node.parent for node in later if node.parent}.values():
+        bold = [node for node in box.iter() if node.tag in ("b", "strong")]
+        labels, lines = list(map(_as_label, bold)), visible_text(box).split("\n")
+        if not len(set(labels)) == len(labels) == len(lines) > 1 or is_about_others(box):
+            continue
+        values = [line.removeprefix(f"{n} ") for n, line in zip(labels, lines, strict=True)]
+        if not any(map(_is_label, bold)) and all(
+            value != line and len(value) < BOX_CHARACTERS and not value.endswith((".", "!", "?"))
+            for value, line in zip(values, lines, strict=True)
+        ):
+            yield from ((n, value, None) for n, value in zip(labels, values, strict=True))
 
 
 def _lines(text: str) -> Pairs:
