@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from crawler.cli.logs import start_logging
 from crawler.cli.options import COUNT, FILE, command_line, db_option, existing_database, json_option
 from crawler.cli.output import print_json
 from crawler.destination import writing_bytes_to
@@ -34,6 +35,7 @@ def reparse(where: str, name: str | None, dry_run: bool, as_json: bool, db: str)
     """
     from crawler.api import Crawler
 
+    start_logging()
     with Crawler(db) as store:
         result = store.reparse(where, dry_run=dry_run, name=name)
     if as_json:
@@ -50,8 +52,11 @@ def _account(result: "Reparsed", dry_run: bool, target: list[str]) -> list[str]:
         f"  {n:,} in {one_line(what)}" for what, n in result.changes.most_common(SHOWN_CHANGES)
     )
     lines += (f"  such as {one_line(key)}" for key in result.examples)
-    lines.append(f"{result.without_response:,} have no stored response.")
-    if result.to_refresh:
+    if result.without_response:
+        lines.append(f"{result.without_response:,} have no stored response.")
+    if result.follows_other_links:
+        lines.append("`follow` under [document] has changed, which only new requests can apply.")
+    if result.to_refresh or result.follows_other_links:
         refresh = command_line(
             "harvest", *target, "--refresh", "--max-revisits", str(result.documents)
         )

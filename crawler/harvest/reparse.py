@@ -51,6 +51,7 @@ class Reparsed:
     changed: int = 0
     without_response: int = 0
     to_refresh: int = 0  # of those, the ones for which a refresh may help
+    follows_other_links: bool = False  # than the stored responses were fetched by
     unreadable: int = 0  # and so left as they were
     files_to_fetch: int = 0  # documents that lack a file
     files_not_found: int = 0  # documents in which the settings find none, so that they keep theirs
@@ -105,12 +106,16 @@ async def _opened(
         crawl = await store.read(recall, await BatchWriter.open(store, claim, gate), source)
         if crawl.has_new_settings or source.comparer.compared_pages < FIRST:
             await learn_from_stored(crawl)
+        before = await store.read(sources.column_of, source_id, "settings")
+        links = [
+            each.get("document", {}).get("follow") for each in (before, target.listing().settings)
+        ]
         if not dry_run:
             await store.write(_keep_settings, source_id, target.listing())
             await store.write(
                 sources.update, source_id, {"layout": layout | {"learned": source.saved()}}
             )
-        yield _Rereading(crawl, dry_run)
+        yield _Rereading(crawl, dry_run, follows_other_links=links[1] not in (links[0], False))
 
 
 def _keep_settings(connection: sa.Connection, source_id: int, given: sources.GivenSource) -> None:
@@ -122,10 +127,11 @@ def _keep_settings(connection: sa.Connection, source_id: int, given: sources.Giv
 
 
 class _Rereading:
-    def __init__(self, crawl: Crawl, dry_run: bool) -> None:
+    def __init__(self, crawl: Crawl, dry_run: bool, follows_other_links: bool) -> None:
         self._crawl, self._documents, self._dry_run = crawl, crawl.documents, dry_run
         crawl.originals.are_new, crawl.documents.is_dry_run = False, dry_run
-        self._result, self._files = Reparsed(crawl.name), FileRereader(crawl)
+        self._result = Reparsed(crawl.name, follows_other_links=follows_other_links)
+        self._files = FileRereader(crawl)
         self._changed: set[int] = set()
         self._scans: set[int] = set()  # documents that await OCR
         self._sha256 = ""  # of the last page of results

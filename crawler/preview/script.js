@@ -80,6 +80,14 @@ function valueFor(table, key, selector, name, joins) {
   return before.split(", ").includes(selector) ? before : `${before}, ${selector}`;
 }
 
+// Returns a name for a field that no other selector has, or adding it would replace that one.
+function freeName(table, selector, name) {
+  const fields = new Map(Object.entries(data.tables[table].fields ?? {}));
+  let free = name;
+  for (let n = 2; (fields.get(free) ?? selector) !== selector; n++) free = `${name}_${n}`;
+  return free;
+}
+
 document.getElementById("copy").onclick = () => {
   getSelection().selectAllChildren(document.getElementById("file"));
   navigator.clipboard?.writeText(sourceFile());
@@ -112,10 +120,11 @@ function evidence(part, selector) {
 
 function choice(part, selector, [key, label, { joins, needsFetch } = {}]) {
   const table = USES[part.within].table;
-  const name = Object.assign(make("input"), { value: part.name || "value", spellcheck: false });
+  const offered = freeName(table, selector, part.name || "value");
+  const name = Object.assign(make("input"), { value: offered, spellcheck: false });
   name.setAttribute("aria-label", "The field's name");
   const code = make("code");
-  const value = () => valueFor(table, key, selector, name.value.trim() || "value", joins);
+  const value = () => valueFor(table, key, selector, name.value.trim() || offered, joins);
   const add = button("Add", () => {
     const { [key]: before, ...others } = data.tables[table];
     data.tables[table] = { ...others, [key]: value() };

@@ -97,10 +97,15 @@ async def test_a_suggested_line_mends_a_wrong_title_through_reparse(crawler, chr
             await viewer.press("Enter", "Enter", "Escape")
             await viewer.click(".copy .as-dd")
             await viewer.click("[data-key=fields] button")
+            for words in ("Item", "Download"):  # the page has a name for neither
+                await viewer.press("Escape")
+                await viewer.click(".copy :is(.as-h1, .as-a)", words)
+                await viewer.click("[data-key=fields] button")
             assert await viewer.value("document.documentElement.scrollWidth") <= 380
             file = crawler.source_file(written := await viewer.text("#file"), "books.toml")
             assert viewer.errors == []
         assert tomllib.loads(written)["document"].keys() == {"title", "fields"}
+        assert list(tomllib.loads(written)["document"]["fields"]) == ["year", "value", "value_2"]
         page = preview(crawler, file)
         assert len(site.asked) == asked
     right = {f"{site.origin}/book/{n}": title for n, (title, _) in site.books.items()}
@@ -184,6 +189,17 @@ def test_learned_parts_are_marked_as_followed_and_learned_furniture_as_dropped(c
         assert texts(page, f"#view-{view} .copy[data-view] .is-followed") == ["Notes"]
         assert texts(page, f"#view-{view} .copy .is-dropped").count(notice) == 2
     assert suggested(page, "Notes", view=5)[1]["matches"] == 5
+
+
+def test_reparse_says_which_lines_it_could_not_apply(crawler):
+    with Catalogue() as site:
+        crawler.harvest(site.url, "--max-documents", 8)
+    start = f"url = '{site.url}'\n[document]\n"
+    done = crawler.run("reparse", crawler.source_file(start + "drop = 'p.wrok'"))
+    assert "'p.wrok' under [document] matches nothing" in done.stderr
+    assert "--refresh" not in done.stdout and "no stored response" not in done.stdout
+    done = crawler.run("reparse", crawler.source_file(start + "follow = 'a.more'"))
+    assert "`follow`" in done.stdout and "--refresh --max-revisits 8" in done.stdout
 
 
 def test_failures_are_explained(crawler, library):

@@ -10,3 +10,10 @@ def test_a_notice_that_moves_is_selected_by_its_words_and_a_text_by_its_place():
     text, moving = (writer.selectors(node, pages[0])[0] for node in pages[0].css("p"))
     assert text == "body > p:nth-of-type(1)"
     assert [[node.html for node in page.css(moving)] for page in pages] == [[notice]] * 3
+
+
+def test_a_notice_that_moves_and_opens_differently_is_selected_by_its_last_words():
+    notices = [f"<p>Ficha {n} del {n} de mayo; prohibida su copia sin permiso.</p>" for n in (1, 2)]
+    pages = [LexborHTMLParser("<p>Jarra</p>" * n + each).root for n, each in enumerate(notices, 1)]
+    css = SelectorWriter(pages).selectors(pages[0].css("p")[-1], pages[0])[0]
+    assert [node.html for page in pages for node in page.css(css)] == notices

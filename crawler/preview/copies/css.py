@@ -17,6 +17,7 @@ LONGEST_LABEL = 40  # characters
 _TAG = re.compile(r"[a-z][a-z0-9-]*")
 _PLAIN = re.compile(r"[\w .:/()-]+")
 _SENTENCE = re.compile(r"([\w .:/()-]{10,40}+).*[.!。]")  # and its opening words
+_CLOSING = re.compile(r"(?<= )([\w .:/()-]{20,40})[.!。]$")  # a sentence's last words
 _GENERATED = re.compile(r"(css|sc|jsx|svelte|emotion)-")  # by a build, anew for each release
 _NAMING = ("itemprop", "property", "name", "data-field", "data-testid", "rel", "role")
 _LABELS = ("dt", "th")
@@ -72,7 +73,8 @@ def _candidates(node: LexborNode, root: LexborNode) -> Iterator[str]:
     steps = [_tag(each) for each in (node, *around)]
     yield from (" > ".join([name, *reversed(steps[: at + 1])]) for name, at in near if at < 4)
     yield " > ".join(reversed(steps if root.tag != "html" else [*steps, "body"]))
-    if words := _SENTENCE.fullmatch(squeeze(node.text(deep=False))):  # a notice may move about
+    said = squeeze(node.text(deep=False))  # a notice may move about, and vary at one end
+    for words in filter(None, (_SENTENCE.fullmatch(said), _CLOSING.search(said[-50:]))):
         yield f"{_tag(node)}:lexbor-contains('{words[1]}')"
     numbered = [_numbered(each) for each in (node, *around)]
     yield from (" > ".join([name, *reversed(numbered[: at + 1])]) for name, at in near)
