@@ -9,7 +9,7 @@ from benchmarks.corpus import Corpus
 from benchmarks.engine import Behaviour
 from benchmarks.register_site import Habits, MemoryHarvest, MemoryRegister
 from crawler.ending import StopReason
-from crawler.query import Matching, TextField
+from crawler.query import Matching, TextField, Total
 from tests.strategy.crawls import crawl_of, texts
 from tests.support.library import COMMON, coined_words
 
@@ -71,3 +71,34 @@ def test_a_register_that_takes_words_is_not_sent_every_mark(match, shortest):
     run = MemoryHarvest(WordsRegister(rows, habits))
     assert run.run(1000).reason is StopReason.DIMINISHED and run.coverage >= 0.97
     assert sum(not request.query.text.isalnum() for request, _ in run.log) < 40
+
+
+def test_a_list_that_ends_at_its_total_of_sixty_is_believed():
+    titles = Corpus("few", [" ".join(text.split(" ")[:4]) for text in catalogue(200).texts[:60]])
+    crawl = crawl_of(titles, Behaviour("random", titles_only=True, lists_with="")).run()
+    assert crawl.stop.reason in (StopReason.COMPLETE, StopReason.DIMINISHED)
+    assert crawl.coverage == 1 and len(crawl.log) < 200
+
+
+def test_a_list_and_a_total_that_are_cut_at_sixty_are_not():
+    behaviour = Behaviour("random", 60, titles_only=True, totals="capped", lists_with="")
+    crawl = crawl_of(catalogue(alone=80), behaviour).run()
+    assert (crawl.strategy.estimate().low or 0) <= crawl.coverage
+
+
+class CountingTo100(MemoryRegister):
+    def page(self, query, number):
+        rows, total, ending = super().page(query, number)
+        return rows, Total(min(100, total.count)), ending
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("size", [100, 130])
+def test_a_round_total_is_believed_only_where_the_finds_end_at_it(size):
+    words, chance = coined_words(900), random.Random(0)
+    rows = [{"name": " ".join(chance.sample(words, 2))} for _ in range(size)]
+    habits = Habits((TextField(None, "name", Matching.PART, 3),), lists_all=True, limit=25)
+    run = MemoryHarvest(CountingTo100(rows, habits))
+    stop, estimate = run.run(3000), run.strategy.estimate()
+    assert estimate.low <= run.coverage and estimate.size == pytest.approx(size, rel=0.03)
+    assert stop.reason is StopReason.DIMINISHED or size > 100

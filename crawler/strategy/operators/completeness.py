@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import date
 
-from crawler.limits import may_be_rounded
+from crawler.limits import is_likely_a_limit, may_be_rounded
 from crawler.query import Ending, Query, Range
 from crawler.strategy.common_words import HOLDERS, IN_TEMPLATE, READ_OUT, CommonWords
 from crawler.strategy.history import Session
@@ -12,6 +12,7 @@ from crawler.strategy.operators.list_words import WHOLE, ListWords, largest_term
 from crawler.strategy.operators.slices import narrowed, pieces
 from crawler.strategy.operators.tree import Kind, Part, Tree
 from crawler.strategy.stats import SourceStats
+from crawler.strategy.titles import TITLE_SEARCH
 
 CHECKED_HITS = 100  # with none of so many outside the list, under 3% of the source can be
 # A round total may be where the site stops counting. Then common words are checked until their
@@ -64,6 +65,9 @@ class CompletenessCheck:
                 self._checked_hits += len(session.answer.documents)
             elif session.answer.ending is not Ending.FAILED:
                 self._recounted = bool(session.answer.documents)
+        elif TITLE_SEARCH in session.request.note and not self._rests_on_a_round_total():
+            self._checks += 1  # few words are in a title, so the usual checks may have hit too few
+            self._checked_hits += len(session.answer.documents)
 
     def _compare(self, session: Session) -> None:
         total = session.answer.total
@@ -191,9 +195,11 @@ class CompletenessCheck:
 
     def _rests_on_a_round_total(self) -> bool:
         """Whether the list may end where the source stops both counting and showing."""
-        return (
-            self.tree.root.settled and not self.tree.root.slices and may_be_rounded(len(self._hit))
-        )
+        held = len(self._hit)
+        if not self.tree.root.settled or self.tree.root.slices or not may_be_rounded(held):
+            return False
+        # No word's total can settle it where only titles are searched, so it takes a rounder one.
+        return is_likely_a_limit(held) or not self._stats.searches_only_titles()
 
     def _is_whole(self, part: Part) -> bool:
         """Whether as many documents were hit within a part as it has matches."""

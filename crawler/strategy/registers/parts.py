@@ -22,6 +22,7 @@ from crawler.strategy.registers.windows import Step, WindowedRange, WindowWalk
 
 # Times the limit: what an overflow with no total is taken to hide, and the most.
 LIKELY_HIDDEN, MOST_HIDDEN = 1, 5
+NEAR_A_TOTAL = 0.03  # of the entries held: a count that stops elsewhere is so near 1 time in 30
 
 
 @dataclass(frozen=True)
@@ -159,7 +160,20 @@ class RegisterPart:
             return None
         # A field that is often empty reaches few entries, and so sees few that are left.
         left = max(filter(None, (earlier, latest)), key=lambda left: left.likely, default=None)
-        return left and left.at_least(self._least_owed())
+        return left and (self._left_of_round_total(left) or left.at_least(self._least_owed()))
+
+    def _left_of_round_total(self, sampled: Unseen) -> Unseen | None:
+        """Returns what a round total leaves, if the finds have dwindled just short of it.
+
+        Had the site only stopped counting there, that would be a rare coincidence.
+        """
+        results, near = self._results, NEAR_A_TOTAL * len(self.held)
+        if not (results and results.total) or results.total.approximate:
+            return None
+        owed = results.total.count - len(self.held)
+        is_near = results.total.count > results.shown and 0 <= owed <= near
+        agrees = is_near and sampled.likely <= near and self._least <= results.total.count
+        return Unseen(owed, owed, max(owed, min(sampled.most, near))) if agrees else None
 
     def _read_list(self) -> Requests:
         """Reads its own query, and sets `_left` if no narrower one is needed."""
