@@ -3,6 +3,8 @@
 No estimate can see them, so a source with a second language would be called done without it.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from crawler.query import Ending, Query
@@ -19,6 +21,7 @@ ENOUGH_OF_GROUP = (
     200  # documents of an isolated group, from which on the selector and the audit take over
 )
 PATIENCE = 8  # of the group's own terms that find nothing, in a row
+OF_FINDS = "of finds"  # in a note: a replay must count it, though it has no group yet
 JOINED_PAGES = 5  # of words joined by OR; a longer list is left, and they are sent one by one
 # New words that set a find apart. German among English has four fifths, and English a tenth.
 UNLIKE_SHARE, UNLIKE_WORDS = 2 / 3, 10
@@ -50,7 +53,7 @@ class OtherLanguages:
         found = bool(session.new) and (not is_own or self._may_be_many(session))
         if found and not self._is_exploring():
             self._group, self._fruitless = [], 0
-        if found or self._is_exploring():
+        if found or self._is_exploring() or OF_FINDS in request.note:
             self._group += range(session.known, session.known + session.new)
             is_try = is_own and request.query.text not in self._words
             self._fruitless = 0 if session.new else self._fruitless + is_try
@@ -91,7 +94,8 @@ class OtherLanguages:
             is_new = np.bincount(terms)[terms] == sample.frequencies[terms]
             new = np.bincount(np.repeat(np.arange(len(finds)), lengths), is_new, len(finds))
             self._group = finds[new >= np.maximum(UNLIKE_WORDS, UNLIKE_SHARE * lengths)].tolist()
-        return self.explore()
+        request = self.explore()
+        return request and replace(request, note={OF_FINDS: True})
 
     def _join(self, words: list[str]) -> PageRequest | None:
         """Many at once, with OR. A known word goes last, to show that the source read them all."""

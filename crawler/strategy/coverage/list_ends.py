@@ -111,7 +111,7 @@ class FarEnds:
         if not unread:
             return None
         example = (
-            f"the site gives no exact totals, and what ranks last for {name_of(unread[0])} and "
+            f"too few exact totals were seen, and what ranks last for {name_of(unread[0])} and "
             "other common words was not seen"
         )
         return Omission("unread ends", len(unread), example, UNREAD_ADVICE, Effect.UNTRIED)

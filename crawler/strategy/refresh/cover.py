@@ -41,6 +41,7 @@ class Cover:
         self._thinly_covered = weights.copy()
         self._is_apart = np.arange(len(weights)) % KEPT_APART == 0
         self._gains: Floats | None = None
+        self.listed = 0.0  # the share of the new documents that a list shows whatever their words
 
     @property
     def share(self) -> float:
@@ -89,7 +90,7 @@ class Cover:
 
     def _share_of(self, part: slice) -> float:
         whole = self._weights[part].sum()
-        return float(1 - self.uncovered[part].sum() / whole) if whole else 0
+        return float(1 - (1 - self.listed) * self.uncovered[part].sum() / whole) if whole else 0
 
     def _by_term(self, documents: Ints, weights: Floats) -> Floats:
         sums, counts = np.zeros(self.terms), ~self._is_apart[documents]

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from crawler.strategy.interfaces import (
     Unseen,
 )
 from crawler.strategy.refresh.audit import NewDocumentAudit
+from crawler.strategy.refresh.blank_list import BlankList, share_shown
 from crawler.strategy.refresh.cover import Cover, WordChances
 from crawler.strategy.refresh.earlier import NEARLY_ALL, STILL_THERE, Earlier
 from crawler.strategy.refresh.finds import Finds
@@ -31,6 +33,7 @@ NEWEST, GROWTH, SWEEP = "newest", "growth", "sweep"
 WORDS = "words"  # in the note of a query that joins them by OR
 LONGEST = 20  # pages of a list that is read in no order; a round could not finish many longer ones
 LEAST_SHARE = 0.3  # below it, the finds say too little of how many are left
+SHOWS_NEWEST = 0.8  # of the new documents, for a list: four of four, which is seldom chance
 FADES = 0.7  # in a round: after four, a word is nearly as good as one that was never sent
 LATEST = 20  # new documents that are remembered, to try an order by
 METHOD = "the last estimate, and the share of the new documents that was found"
@@ -48,6 +51,7 @@ class RoundEvidence:
         self._stats, self.earlier = stats, earlier
         self.orders, self.totals = Orders(stats, earlier), Totals(stats, earlier)
         self.audit, self._finds = NewDocumentAudit(stats, earlier), Finds(stats, earlier)
+        self.blank = BlankList(stats, self.orders)
         self.chances = WordChances(stats, earlier.answered)
         self._list_of_all = earlier.list_of_all(stats)
         holders = stats.sample.frequencies
@@ -81,6 +85,7 @@ class RoundEvidence:
             return
         self.orders.observe(request)
         self.audit.observe(session)
+        self.blank.observe(session, request.purpose in (ORDER_TRIAL, NEWEST))
         if query not in self.requests and request.purpose in (ORDER_TRIAL, NEWEST, GROWTH):
             self._large += [query] * (not query.ranges)
         self.requests.setdefault(query, request)
@@ -105,6 +110,7 @@ class RoundEvidence:
         if self.growth.is_found != was_found:
             self._weigh_afresh()
             self._weigh_lists()
+        self._weigh_blank_list()
         self._finds.counted = self.growth.added * min(self.cover.share, self.growth.most_share)
 
     @property
@@ -182,6 +188,15 @@ class RoundEvidence:
                     self._unweighed = dict.fromkeys(self.requests)
             self._weigh_lists()
         self._weigh_lists()
+
+    def _weigh_blank_list(self) -> None:
+        head, blank = self.blank.head(self.order_of_words), self._stats.dialect.listing
+        in_order = (hits for query, hits in self.heads.items() if Query(query.text) != blank)
+        self.by_order.listed = share_shown(head, chain.from_iterable(in_order))
+        anywhere = self.blank.hit_in_no_order(self._finds.proven_by_words)
+        self._by_lists.listed = share_shown(head, anywhere)
+        if self.cover.listed >= SHOWS_NEWEST:
+            self.earlier.published.update(d for d in head.first if d >= self._stats.known_at_start)
 
     def _covers_all(self) -> bool:
         return any(Query(query.text) == self._list_of_all for query in self.covered_in_order)

@@ -45,6 +45,11 @@ class Finds:
             self._earlier.published |= new
 
     @property
+    def proven_by_words(self) -> set[int]:
+        """The finds that are new, whatever order they stood in."""
+        return self.surely_new | self._with_whole_term
+
+    @property
     def new(self) -> int:
         """The likeliest number of finds that are new."""
         return max(self._proven, self._with_text - self._older)

@@ -95,6 +95,8 @@ class NewDocumentSearch:
         is_open = latest and latest.request.query not in evidence.covered_in_order
         if latest and is_open and (page := evidence.orders.next_page(order, latest.request.query)):
             return PageRequest(latest.request.query, page, NEWEST)
+        if request := self._top_of_list():
+            return request
         cover = evidence.by_order
         filled = evidence.new_documents().found / stats.paging.size
         is_dear = len(stats.history.sessions) - filled > CHEAP_ROUND
@@ -165,9 +167,7 @@ class NewDocumentSearch:
 
     def _top_of_list(self) -> PageRequest | None:
         """A list that is not known to hold everything still shows new documents in any words."""
-        listing = self._stats.dialect.listing
-        page = listing and self.evidence.orders.next_page(Order(), listing)
-        return PageRequest(listing, page, GROWTH) if listing and page else None
+        return self.evidence.blank.request(self.evidence.order_of_words, GROWTH)
 
     def _sweep(self) -> PageRequest | None:
         evidence, stats, latest = self.evidence, self._stats, self._latest.get(SWEEP)

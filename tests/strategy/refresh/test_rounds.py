@@ -130,3 +130,37 @@ def test_under_other_settings_the_source_is_harvested_again():
     assert "harvest" in {
         request.purpose for request, _ in crawl.run(sessions=start + 30).log[start:]
     }
+
+
+def with_blank_by_age(crawl, hidden=()):
+    """Its blank search shows the newest first, whatever order words have, and lacks the hidden."""
+    engine, matches = crawl.engine, crawl.engine.matches
+
+    def by_age(query):
+        found = matches(query)
+        if query.text:
+            return found
+        found = found[~np.isin(found, hidden)]
+        return found[np.argsort(-engine._ages[found])]
+
+    engine.matches = by_age
+
+
+@pytest.mark.parametrize(("ranking", "most"), [("newest", 40), ("bm25", 90)])
+def test_a_blank_search_that_is_cut_off_still_shows_the_new_documents(ranking, most):
+    crawl = harvested(Behaviour(ranking, 100, totals="none", lists_with=""))
+    with_blank_by_age(crawl)
+    crawl.engine.publish()
+    assert len(refresh(crawl)) <= most
+    assert crawl.stop.reason == "diminished" and held(crawl) == 1
+    assert crawl.strategy.estimate().new.found == pytest.approx(len(LATE), abs=2)
+
+
+@pytest.mark.parametrize("ranking", ["newest", "bm25"])
+def test_words_find_what_such_a_search_leaves_out(ranking):
+    crawl = harvested(Behaviour(ranking, 100, totals="none", lists_with=""))
+    with_blank_by_age(crawl, hidden=LATE[::3])
+    crawl.engine.publish()
+    refresh(crawl)
+    assert held(crawl) >= 0.94
+    assert crawl.strategy.estimate().new.share <= held(crawl) + 0.05
