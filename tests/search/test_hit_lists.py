@@ -7,7 +7,7 @@ import pytest
 from crawler.errors import Unavailable
 from crawler.query import Total
 from crawler.web import retries
-from tests.search.kit import ITEMS, Archive, cards, ids, link, matching, redirect, sent
+from tests.search.kit import ITEMS, Archive, as_json, cards, ids, link, matching, redirect, sent
 from tests.support.server import Reply
 
 
@@ -174,3 +174,16 @@ class Pinned(Archive):
 
 def test_a_pinned_document_is_not_taken_for_the_list_of_hits(serve, visit):
     assert visit(serve(Pinned()).origin).ids("otter") == ids("otter")
+
+
+def test_short_words_that_are_refused_do_not_end_discovery(serve, visit):
+    def api(asked):
+        word = sent(asked).get("q", "")
+        if len(word) < 4:
+            return as_json({"error": "At least 4 characters"}, 400)
+        found = range(3) if word == "zeit" else ()
+        return as_json(
+            {"hits": [{"id": n, "title": f"Zeit {n}", "text": "Die Zeit"} for n in found]}
+        )
+
+    assert len(visit(f"{serve(api).origin}/?q={{query}}").page("zeit").hits) == 3

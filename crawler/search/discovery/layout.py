@@ -23,6 +23,7 @@ from crawler.search.searching.sender import Exchange
 from crawler.settings.site import SiteSettings
 
 NONSENSE = "zqxjvkwqz"
+REFUSES_A_WORD = (400, 422)
 MOST_FAILURES = 2  # one error may be due to its word, but two point to the request
 
 LONG_FOR_A_SNIPPET = 400  # characters; shorter rows are not worth two fetches to check
@@ -167,6 +168,8 @@ def _is_failure(exchange: Exchange, blank: Exchange) -> bool:
     """Whether another word would fare no better."""
     if exchange.response.status == 404:
         return blank.listing.verdict is not Verdict.NOTHING and format_of(blank.response) == "html"
+    if exchange.response.status in REFUSES_A_WORD and blank.response.status not in REFUSES_A_WORD:
+        return False  # as for a word that is too short
     return exchange.response.status >= 400 or exchange.listing.verdict is Verdict.SCRIPTED
 
 
