@@ -4,6 +4,8 @@ import random
 
 import pytest
 
+from crawler.harvest.health.cut_texts import CutTexts
+from crawler.harvest.state.records import Version
 from tests.support.library import Library, generate_books
 from tests.support.records import rewrite_records
 from tests.support.server import Reply
@@ -220,3 +222,14 @@ def test_short_pages_are_not_taken_for_block_pages_by_their_hits_labels(harvest,
     )
     status = harvest(site.url)
     assert (status["stop_reason"], status["failed_documents"]) == ("diminished", 0)
+
+
+@pytest.mark.parametrize(("are_corrected", "signs"), [(True, 0), (False, 1)])
+def test_texts_of_one_length_are_not_cut_if_shorter_ones_lack_words_as_often(are_corrected, signs):
+    texts = CutTexts([])
+    for n in range(60):
+        is_long = n % 3 == 0
+        text = " ".join([f"opening{n}", *["word"] * (200 if is_long else 20 + n)])
+        lacks = n % 10 < 2 and n > 0 and (are_corrected or is_long)
+        texts.notice(Version("Title", text, None), f"other{n}" if lacks else f"opening{n}")
+    assert len(texts.signs) == signs

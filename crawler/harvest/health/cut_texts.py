@@ -134,10 +134,15 @@ class CutTexts:
         lengths = [(text.length_in(sign.kind), text) for text in self._texts]
         pile = [text for length, text in lengths if length >= sign.length - 1]
         near = sum(sign.fits(text) for text in self._texts)
+        # Where a site corrects spelling, shorter texts lack words too, and those were not cut.
+        shorter = (text for length, text in lengths if length < sign.length - 1)
+        unexplained = {text.word for text in shorter if text.lacks_word}
+        lacked = {text.word for text in pile if text.lacks_word} - unexplained
+        by_chance = len(unexplained) * len(pile) / max(1, len(lengths) - len(pile))
         return (
             max(length for length, _ in lengths) <= sign.length + 1
             and len({text.opening for text in pile}) >= max(PILE, 0.7 * near)
-            and len({text.word for text in pile if text.lacks_word}) >= 2
+            and len(lacked) >= 2 + 2 * by_chance
         )
 
     def _is_short(self, sign: Sign) -> bool:
