@@ -36,6 +36,7 @@ class Cover:
                 earlier.left.likely / last_finds
             )
         weights *= stats.sample.lengths[: stats.known_at_start] > 0
+        self._one_round = weights.copy()
         weights[: len(earlier.backlog)] += earlier.backlog
         self._weights, self.uncovered = weights, weights.copy()
         self._thinly_covered = weights.copy()
@@ -52,6 +53,12 @@ class Cover:
     def least_share(self) -> float:
         """That, or the share of all if it is lower."""
         return min(self.share, self._share_of(slice(None)))
+
+    def left_of_backlog(self) -> tuple[Floats, float]:
+        """Returns what is uncovered had nothing come since the last round, and the share then."""
+        of_backlog = 1 - self._one_round / np.where(self._weights > 0, self._weights, 1)
+        left, apart = self.uncovered * of_backlog, slice(0, None, KEPT_APART)
+        return left, float(1 - left[apart].sum() / max(1, self._one_round[apart].sum()))
 
     def add(self, documents: Ints, chance: float = 1) -> None:
         """Covers documents, with the chance that new ones like them would have been found."""

@@ -36,6 +36,7 @@ class Earlier:
     answered: dict[int, float] = field(default_factory=dict)
     # For each known document, how many rounds' new documents like it have not been looked for.
     backlog: Floats = field(default_factory=lambda: np.zeros(0))
+    large_totals: dict[Query, int] = field(default_factory=dict)  # as the last round saw them
     swept: Floats = field(default_factory=lambda: np.zeros(0))  # how lately those sent each term
     published: set[int] = field(default_factory=set)  # documents that are known to have been new
     latest: set[int] = field(default_factory=set)  # the last few rounds' share of those

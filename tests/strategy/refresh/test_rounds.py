@@ -164,3 +164,11 @@ def test_words_find_what_such_a_search_leaves_out(ranking):
     refresh(crawl)
     assert held(crawl) >= 0.94
     assert crawl.strategy.estimate().new.share <= held(crawl) + 0.05
+
+
+def test_rounds_cease_to_spend_their_budget_once_the_totals_stand_still():
+    crawl = harvested(Behaviour("id", 50))
+    budget = len(crawl.log) // 4
+    crawl.engine.publish()
+    lengths = [len(refresh(crawl, budget)) for _ in range(7)]
+    assert lengths[0] == budget and lengths[-1] < budget / 4 and held(crawl) >= 0.94
