@@ -180,7 +180,6 @@ class Database:
 def _prepare_sqlite(connection: sqlite3.Connection, _: object) -> None:
     connection.execute("PRAGMA foreign_keys = ON")
     connection.execute("PRAGMA synchronous = NORMAL")
-    connection.execute("PRAGMA cache_size = -16000")  # KB: the indexes that each commit touches
     # Gives the space back once a long reader has let the log be checkpointed.
     connection.execute(f"PRAGMA journal_size_limit = {64 << 20}")
 
