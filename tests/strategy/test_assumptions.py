@@ -2,6 +2,7 @@
 
 import random
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from benchmarks.corpus import Corpus
 from benchmarks.engine import Behaviour, Engine
 from crawler.ending import StopReason
 from crawler.query import Query
+from crawler.strategy.coverage.assumptions import unread_shared_word
 from crawler.strategy.interfaces import CANARY, PageRequest
 from tests.strategy.crawls import books, crawl_of, texts
 
@@ -153,3 +155,12 @@ def test_the_same_hit_for_every_query_shows_nothing_of_the_rest():
     crawl = crawl_of(books(200), UNCOUNTED)
     crawl.engine = Pinning(crawl.engine.corpus, UNCOUNTED)
     assert_refuted(crawl.run(sessions=2000), "different queries got the same hits")
+
+
+@pytest.mark.parametrize(("held", "word"), [(10_000, 3), (1_000_000, None)])
+def test_a_few_alike_documents_hold_up_the_estimate_only_of_a_small_source(held, word):
+    sample = SimpleNamespace(frequencies=np.full(5, 10), seen=held)
+    paging, finished = SimpleNamespace(size=200), np.zeros(5, bool)
+    stats = SimpleNamespace(sample=sample, paging=paging, finished=finished)
+    lists = SimpleNamespace(rarest_links=lambda: np.full(10, 3), cut=[])
+    assert unread_shared_word(stats, lists) == word

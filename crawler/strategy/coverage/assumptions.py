@@ -43,6 +43,9 @@ FEW_PAGES, SAME_PAGE = 5, 15
 # less so much over the root of their number. On prose the share ends at 0.3 or less, or 0.4 of 10.
 CUT_OFF_SHARE, CUT_OFF_CHANCE = 0.33, 0.8
 FEWEST_ALIKE, ENOUGH_HITS = 8, 20  # with 5 alike, short documents of ordinary sources qualify
+# Of the documents. Among a million, thousands of words have 8 alike by chance, and each held up
+# the estimate.
+ALIKE_SHARE = 1 / 20_000
 PAGES_PER_ALIKE = 4  # of a shared word's list; with 1, a group was left half read for long
 
 SPLIT_ADVICE = "Declare a range of dates or numbers under [[ranges]], which splits such a query"
@@ -257,7 +260,8 @@ def unread_shared_word(stats: SourceStats, lists: WordLists) -> int | None:
     frequencies = stats.sample.frequencies
     alike = np.bincount(lists.rarest_links(), minlength=len(frequencies))
     affordable = frequencies / (PAGES_PER_ALIKE * stats.paging.size)
-    alike *= (alike >= np.maximum(FEWEST_ALIKE, affordable)) & ~stats.finished
+    fewest = max(FEWEST_ALIKE, ALIKE_SHARE * stats.sample.seen)
+    alike *= (alike >= np.maximum(fewest, affordable)) & ~stats.finished
     alike[[each.term for each in lists.cut if each.progress.hits >= ENOUGH_HITS]] = 0
     return int(np.argmax(alike)) if alike.any() else None
 
