@@ -210,6 +210,28 @@ def test_a_site_that_pages_the_latest_search_never_mixes_two(serve, visit):
         source.page("river", 2, page.cursor)
 
 
+def test_a_blank_search_that_is_kept_for_the_visitor_is_never_mixed_with_another(serve, visit):
+    class Site(Archive):
+        form = Archive.form.replace("<form", "<form method=post")
+
+        def search(self, asked):
+            if asked.method == "POST":
+                self.word = sent(asked).get("words", "")
+                return redirect("/find")
+            if self.word:  # no word has a second page, which would show how the site pages
+                return self.page(self.hits(matching(self.word)[:7], "") or "<p>No results</p>")
+            return self.results("the", int(sent(asked).get("page", 1)))
+
+        def pager(self, word, number):
+            return f'<a href="/find?page={number + 1}">Next</a>'
+
+    source = visit(serve(Site()).origin)
+    page = source.page("")
+    source.page("otter")
+    with pytest.raises(CursorExpired):
+        source.page("", 2, page.cursor)
+
+
 class Sized(Archive):
     """Takes only the sizes that its form lists."""
 

@@ -103,6 +103,8 @@ class Pager:
         paging.offered = paging.offered or second is not None
         if exchange.number > 1:
             return
+        if second and not paging.jump and self._is_left_to_a_session(exchange, second):
+            paging.remembers_query = True
         if paging.jump and paging.jump.kind == "offset":
             self._measure_step(paging.jump, exchange, second)
         elif not paging.jump and second and query.text and query == Query(query.text):
@@ -132,8 +134,7 @@ class Pager:
             return
         earlier, self._latest_link = self._latest_link, (text.casefold(), second)
         other_query = earlier is not None and earlier[0] != text.casefold()
-        is_same_link = other_query and earlier and earlier[1] == second
-        if is_same_link or self._is_left_to_a_session(text, exchange, second):
+        if other_query and earlier and earlier[1] == second:
             self._paging.remembers_query = True
         guess = guess_jump(
             self._profile, text, exchange.request, second, len(exchange.listing.entries)
@@ -143,12 +144,15 @@ class Pager:
         if guess and (guess.sure or agreed):
             self._paging.jump = guess.jump
 
-    def _is_left_to_a_session(self, text: str, exchange: Exchange, second: Request) -> bool:
+    def _is_left_to_a_session(self, exchange: Exchange, second: Request) -> bool:
         """Whether a posted search was sent on to pages whose addresses do not hold its query."""
-        if not (exchange.request.method == "POST" and exchange.response.redirected):
+        is_sent_on = exchange.request.method == "POST" and exchange.response.redirected
+        if not is_sent_on or second.method != "GET":
             return False
-        address = unquote_plus(second.url, self._profile.template.charset)
-        return second.method == "GET" and text.casefold() not in address.casefold()
+        template = self._profile.template
+        if text := exchange.query.text:
+            return text.casefold() not in unquote_plus(second.url, template.charset).casefold()
+        return parameters(second, template.charset).keys().isdisjoint(template.query_fields)
 
     def _measure_step(
         self, jump: PageParameter, exchange: Exchange, second: Request | None
