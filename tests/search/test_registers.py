@@ -1,4 +1,6 @@
 from dataclasses import replace
+from difflib import get_close_matches
+from itertools import cycle
 from urllib.parse import urlencode
 
 import pytest
@@ -47,6 +49,17 @@ def test_a_quote_before_every_name_does_not_hide_that_starts_of_words_match(serv
     rows = [row | {"name": f'"The {row["name"]}'} for row in entries(60)]
     source = visit(serve(Firms(rows=rows, matches=word_starts)).origin)
     assert source.search.controls.register.fields[0].match is Matching.WORD_START
+
+
+def nearly(typed, value):
+    return bool(get_close_matches(typed.lower(), value.lower().split(), cutoff=0.7))
+
+
+@pytest.mark.parametrize("firsts", [["Water", "Kelp"], ["History", "Hisk", *["Kelp"] * 8]])
+def test_a_start_that_is_corrected_to_a_word_shows_no_register(serve, visit, firsts):
+    rows = [row | {"name": f"{first} Ltd"} for row, first in zip(entries(30), cycle(firsts))]
+    site = Firms('<input type="search" name="last_name">', rows, nearly)
+    assert visit(serve(site).origin).search.controls.register is None
 
 
 @pytest.mark.parametrize("words", ["Too many results.", "Liikaa osumia, tarkenna hakua."])

@@ -9,7 +9,7 @@ from statistics import median
 
 from crawler.query import Choice, Matching, NamePart, Query, TextField
 from crawler.reading.listing import Entry, Verdict
-from crawler.search.discovery.layout import NONSENSE
+from crawler.search.discovery.layout import NONSENSE, has_more
 from crawler.search.discovery.trials import TrialSearches
 from crawler.search.searching.hits import TITLE_COLUMN
 from crawler.search.searching.overflow import is_overflow
@@ -23,6 +23,7 @@ WILDCARDS = "%*"
 
 _BLANK = Query("")
 _LOOSELY = TextField(None, "", Matching.PART)
+_FIRST_WORD = re.compile(r"\w+|$")
 _WORD = re.compile(r"[^\W\d_]{6,}")
 
 
@@ -118,6 +119,8 @@ class BoxTrials:
                     break
             else:
                 return None
+        if self.name is None and not pinned and await self._corrects(box, start, value):
+            return None
         box = replace(box, match=pinned or await self._match(box, word))
         if self.name is None and not pinned and await self._searches_prose(box):
             return None
@@ -152,6 +155,23 @@ class BoxTrials:
         as_word = re.compile(rf"(?<!\w){re.escape(typed)}(?:e?s|e|ed|ing|ers?|ions?|al|ly)?\b")
         values = await self._listed(box, start)
         return any(not as_word.search(_LOOSELY.comparable(value)) for value in values)
+
+    async def _corrects(self, box: TextField, start: str, value: str) -> bool:
+        """Whether the site may have taken a value's start for a misspelled word, and sought that.
+
+        Its whole list then lacks the value. Or the start is most of its word, and a misspelling of
+        that has hits too.
+        """
+        exchange = await self.ask(start + box.wildcard)
+        is_cut = has_more(exchange) or is_overflow(exchange.listing, self.trials.profile)
+        if not (is_cut or any(value in each for each in await self._listed(box, start))):
+            return True
+        word = _FIRST_WORD.findall(value)[0]
+        if len(word) >= 2 * len(start):
+            return False
+        entries = (await self.ask(word + NONSENSE[:1] + box.wildcard)).listing.entries
+        values = (self._value(entry, box.column) for entry in entries)
+        return any(not _LOOSELY.finds(word + NONSENSE[:1], each) for each in values)
 
     async def _match(self, box: TextField, word: str) -> Matching:
         def has_hit_beyond(match: Matching) -> bool:
