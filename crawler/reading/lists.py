@@ -41,6 +41,7 @@ from crawler.reading.urls import parameters_of
 
 SHORT_LINE = 300
 HEADINGS = ("h1", "h2", "h3", "h4", "h5")
+_BLOCKS = "h1, h2, h3, h4, h5, p, div"
 _NAMING_WORDS = 3  # of a row; more would reach into a snippet, which changes with the query
 _SHORTEST_CUT = 15  # characters: more than a placeholder or "Read more…" has
 _CUT_SHARE = 0.7  # of the longest value, since a site may cut at the end of a word
@@ -192,6 +193,7 @@ def _take_rows(
     if layout.may_be_a_box and len(items) == 1:
         items = _hits_within(page, items[0], layout)
     check_hit_count(len(items))
+    items = _less_links_beside_cards(items)
     linked = partial(has_link, page, layout) if layout.link else None
     tables = read_table_hits(items, layout.fields, layout.table or TableHabits(), linked)
     items = [item for item in items if not tables.is_no_record(item) or (linked and linked(item))]
@@ -222,6 +224,15 @@ def _take_rows(
     if layout.by_position:
         entries = tuple(replace(e, id=e.id or name_of_row(e), keyed_as=None) for e in entries)
     return (entries if layout.link else _with_cuts_marked(entries)), unlinked
+
+
+def _less_links_beside_cards(items: list[LexborNode]) -> list[LexborNode]:
+    """Where whole cards are the links, leaves out a box of plain ones, such as the pager."""
+    cards = (item for item in items if item.tag == "a" and item.css_first(_BLOCKS))
+    boxes = {card.parent.mem_id for card in cards if card.parent}
+    if not boxes:
+        return items
+    return [i for i in items if i.tag != "a" or (i.parent and i.parent.mem_id in boxes)]
 
 
 def _hits_within(page: Page, box: LexborNode, layout: ListLayout) -> list[LexborNode]:
@@ -409,9 +420,9 @@ def _like_the_others(page: Page, item: LexborNode, prefix: str | None) -> Lexbor
 
 def _label(anchor: LexborNode) -> str:
     """Where a whole card is the link, its heading or its first line."""
-    if anchor.css_first("h1, h2, h3, h4, h5, p, div, br") is None:
+    if anchor.css_first(f"{_BLOCKS}, br") is None:
         return squeeze(anchor.text()) or attribute(anchor, "title")
-    if anchor.css_first("h1, h2, h3, h4, h5, p, div") is None:
+    if anchor.css_first(_BLOCKS) is None:
         lines = visible_text(anchor).split("\n")
         address = attribute(anchor, "href")  # which may stand under the title
         said = [lines[0], *(line for line in lines[1:] if line not in address)]

@@ -27,6 +27,8 @@ WORDS_OF_MANY_LANGUAGES = (
     *("with", "time", "nicht", "pour", "para", "della", "для", "voor", "jest", "على", "och"),
     *("ikke", "της", "yang", "için", "में", *FOREIGN_WORDS),
 )
+# Shorter and commoner still, so that a few dozen titles have one. Many sites refuse them.
+SHORT_FOREIGN_WORDS = ("die", "und", "les", "que", "del", "het", "nie", "что")
 _FEWEST_WORDS = 20  # from which to guess a language
 _ALIASES = {"no": "nb", "nn": "nb", "hr": "sh", "sr": "sh", "bs": "sh", "tl": "fil"}
 

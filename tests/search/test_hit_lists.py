@@ -187,3 +187,41 @@ def test_short_words_that_are_refused_do_not_end_discovery(serve, visit):
         )
 
     assert len(visit(f"{serve(api).origin}/?q={{query}}").page("zeit").hits) == 3
+
+
+def test_plain_links_beside_cards_that_are_links_are_no_hits(serve, visit):
+    class Site(Archive):
+        def search(self, asked):
+            return self.results(sent(asked)["words"], int(asked.path[6:] or 1))
+
+        def hits(self, items, word):
+            links = (
+                f'<a href="/folio?n={i.id}"><h3>{i.title}</h3><p>{i.text}</p></a>' for i in items
+            )
+            return f"<div>{''.join(links)}</div>"
+
+        def pager(self, word, number):
+            return f'<div><a href="{link(f"/find/{number + 1}", words=word)}">Next</a></div>'
+
+    assert visit(serve(Site()).origin).ids("otter") == ids("otter")
+
+
+@pytest.mark.parametrize("shared", ["nicht", "und"])
+def test_titles_in_another_language_are_found_by_its_function_words(serve, visit, shared):
+    class Site(Archive):
+        items = tuple(replace(i, text=shared if "otter" in i.text else "") for i in ITEMS)
+
+        def results(self, word, number):
+            return super().results(word if word == shared else "", number)
+
+    assert visit(serve(Site()).origin).ids(shared) == ids("otter")
+
+
+def test_the_pages_of_lone_hits_give_the_word_that_has_a_list(serve, visit):
+    class Site(Archive):
+        def results(self, word, number):
+            if word == "time":
+                return redirect("/folio/4")
+            return super().results(word if word == "otter" else "", number)
+
+    assert visit(serve(Site()).origin).ids("otter") == ids("otter")

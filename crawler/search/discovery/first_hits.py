@@ -1,6 +1,8 @@
 """Finds a way of searching that has hits, or says why there is none."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import filterfalse
 
 from crawler.errors import Blocked, CrawlerError, MayNeedBrowser, Refused, SettingsError, Trouble
 from crawler.query import Query
@@ -12,9 +14,7 @@ from crawler.search.discovery.boxless import find_hits_by_filters
 from crawler.search.discovery.demands import FormDemands, Found, number_box
 from crawler.search.discovery.dependent_selects import ChooseByScript
 from crawler.search.discovery.entry_points import EntryPointFinder
-from crawler.search.discovery.first_words import (
-    first_words,
-)
+from crawler.search.discovery.first_words import first_words, last_resort_words
 from crawler.search.discovery.given_request import EntryPoint
 from crawler.search.discovery.giving_up import last_words
 from crawler.search.discovery.layout import (
@@ -32,6 +32,7 @@ from crawler.search.language import SEED_WORDS, word_list
 from crawler.search.template import QUERY
 
 WORDS_FOR_A_LATER_ENTRY_POINT = 3  # the likeliest one has already failed with every word
+LAST_RESORTS = 5  # batches of words; where only titles are searched, few words have two hits
 
 
 @dataclass
@@ -59,6 +60,7 @@ class FirstHits:
                 return trials, entry_point
         failed = list(zip(self.begun, entry_points, strict=True))
         error = _no_hits(failed[0][0], self.front.has_scripts)
+        is_answering = _answers_words(failed[0][0])
         # A register's form comes first, or last where the page has a likelier box too.
         likeliest = [failed[0], *(failed[1:][-1:] if self.front.register_forms else ())]
         for trials, entry_point in likeliest:
@@ -71,6 +73,10 @@ class FirstHits:
             if found := await demands.meet(trials, self.language):
                 return found
             error.postscript = await last_words(demands, trials)
+        trials = failed[0][0]
+        for _ in range(LAST_RESORTS if is_answering else 0):
+            if await _find_hits_among(trials, await last_resort_words(trials)):
+                return failed[0]
         raise error
 
     async def by_numbers_with_hits(
@@ -107,7 +113,15 @@ class FirstHits:
 
 async def _find_hits_by_starts(trials: TrialSearches, language: str | None) -> bool:
     """A register may hold no whole word of its language."""
-    if trials.settings.kind == "prose" or not trials.profile.template.holds(QUERY):
+    if trials.settings.kind == "prose" or not _answers_words(trials):
+        return False
+    starts = starts_to_try(await sandboxed(word_list, language, SEED_WORDS))
+    return await _find_hits_among(trials, starts)
+
+
+def _answers_words(trials: TrialSearches) -> bool:
+    """Whether the latest search worked, though it had no hits."""
+    if not trials.profile.template.holds(QUERY):
         return False
     latest = trials.sent[-1]
     if format_of(latest.response) == "html":  # it says that it found nothing, or echoes the word
@@ -117,10 +131,13 @@ async def _find_hits_by_starts(trials: TrialSearches, language: str | None) -> b
         )
     else:
         works = not latest.listing.message
-    if not works or latest.response.status not in (200, 404):
-        return False
-    for start in starts_to_try(await sandboxed(word_list, language, SEED_WORDS)):
-        exchange = await trials.try_query(Query(start))
+    return works and latest.response.status in (200, 404)
+
+
+async def _find_hits_among(trials: TrialSearches, texts: Iterable[str]) -> bool:
+    asked = {exchange.query.text for exchange in trials.sent}
+    for text in filterfalse(asked.__contains__, texts):
+        exchange = await trials.try_query(Query(text))
         if 0 < exchange.response.status < 300 and await learn_layout(trials):
             return True
     return False

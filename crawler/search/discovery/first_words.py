@@ -3,16 +3,20 @@
 from collections import Counter
 from itertools import chain, zip_longest
 
-from crawler.reading.front_page import FrontPage
+from crawler.messages import Response
+from crawler.reading.front_page import FrontPage, read_front_page
 from crawler.reading.listing import Entry
 from crawler.reading.terms import split_words
 from crawler.sandbox.pool import sandboxed
+from crawler.search.discovery.layout import NONSENSE
 from crawler.search.discovery.trials import TrialSearches
 from crawler.search.language import (
     ENGLISH_NOUNS,
     FOREIGN_WORDS,
     FUNCTION_WORDS,
     SEED_WORDS,
+    SHORT_FOREIGN_WORDS,
+    WORDS_OF_MANY_LANGUAGES,
     guess_language,
     searchable,
     word_list,
@@ -20,6 +24,7 @@ from crawler.search.language import (
 from crawler.settings.site import SiteSettings
 
 FIRST_WORDS = 11  # three or four from each of the three kinds; the first with hits ends the trying
+WORDS_OF_LONE_HITS = 20  # at a time: the further pages that those lead to show better ones
 SITE_WORDS = 100  # only a start: the documents then supply better words
 
 
@@ -47,6 +52,27 @@ async def first_words(settings: SiteSettings, front: FrontPage, language: str | 
         *foreign,
         *words[5:],
     ]
+
+
+async def last_resort_words(trials: TrialSearches) -> list[str]:
+    """Returns the words to try where a search that works has shown no list of hits.
+
+    Those are the words of the pages to which it sent lone hits on, and then function words: titles
+    in another language than their site's may well lack the one noun that was tried for it.
+    """
+    answers = {each.query.text: each.response for each in trials.sent}
+    nothing, uses = answers.pop(NONSENSE), Counter[str]()
+    for response in answers.values():
+        if response.redirected and response.status == 200 and not nothing.redirected:
+            uses.update(searchable(dict.fromkeys(await _words_on(response))))
+    skipped = {*answers, *(await _words_on(nothing) if uses else ())}
+    own = [word for word, _ in uses.most_common() if word not in skipped][:WORDS_OF_LONE_HITS]
+    foreign = () if trials.settings.language else (*WORDS_OF_MANY_LANGUAGES, *SHORT_FOREIGN_WORDS)
+    return [*own, *foreign]
+
+
+async def _words_on(response: Response) -> list[str]:
+    return (await sandboxed(read_front_page, response, None, None)).words
 
 
 async def learn_words(trials: TrialSearches, front: FrontPage, language: str | None) -> None:
