@@ -31,7 +31,7 @@ def settings_for(
     words = top_n_list(language, 50_000)
     first = np.random.default_rng(seed).permutation(words[:200]).tolist()
     settings = StrategySettings(
-        selector, target, tuple(first), tuple(words), WORDS_OF_MANY_LANGUAGES, random_seed=seed
+        selector, target, tuple(first), lambda: words, WORDS_OF_MANY_LANGUAGES, random_seed=seed
     )
     return replace(settings, function_words=tuple(words[:FUNCTION_WORDS]))
 

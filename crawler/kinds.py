@@ -54,7 +54,7 @@ def make_strategy(
         selector=settings.selector,
         target=settings.target,
         seed_words=source.seed_words(),
-        dictionary=source.dictionary() if is_baseline else (),
+        dictionary=source.dictionary,
         foreign_words=source.foreign_words(),
         function_words=source.function_words(),
         given_words=tuple(settings.seed_words),

@@ -45,7 +45,7 @@ from crawler.source import (
 )
 from crawler.web.client import WebClient
 
-DICTIONARY_WORDS = 100_000  # for the baselines, which draw their queries from it
+DICTIONARY_WORDS = 100_000  # more than any of the lists has
 _ANSWERS = (Verdict.HITS, Verdict.NOTHING)
 
 

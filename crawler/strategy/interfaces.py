@@ -1,6 +1,6 @@
 """What a harvest knows of a strategy: its methods, and the values that pass between the two."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol, runtime_checkable
 
@@ -51,7 +51,8 @@ class StrategySettings:
     selector: str = DEFAULT_SELECTOR
     target: float = 0.95
     seed_words: tuple[str, ...] = ()  # best first: the user's, the site's own, its language's
-    dictionary: tuple[str, ...] = ()  # the language's words, commonest first; given to baselines
+    # The language's words, commonest first. They are many, and few harvests ask for them.
+    dictionary: Callable[[], Sequence[str]] = tuple
     foreign_words: tuple[str, ...] = ()  # common in other languages; tried before any stop
     pins: Pins = field(default_factory=Pins)
     random_seed: int = 0

@@ -2,19 +2,22 @@
 
 Most words of a text find nothing there, so the yield of a word cannot be told from its holders,
 and an audit would take thousands of draws. The words go in one order instead, the likeliest to be
-in a title first. That order also says which words would have been sent without a given document.
+in a title first, and the language's other words among them. That order also says which words would
+have been sent without a given document.
 """
 
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
+from itertools import islice
 from math import sqrt
 
 import numpy as np
 
 from crawler.omissions import Effect, Omission
 from crawler.query import Query
-from crawler.strategy.arrays import Floats, grown, largest
+from crawler.strategy.arrays import Floats, largest
 from crawler.strategy.history import QueryProgress, Session
 from crawler.strategy.interfaces import HARVEST, Estimate, PageRequest, Unseen
 from crawler.strategy.list_check import RARELY_MISSED, whole_and_end
@@ -25,8 +28,12 @@ from crawler.strategy.stats import EVERYDAY, SourceStats
 TITLE_SEARCH = "title words"  # in the notes of its first pages, with the words
 
 IN_A_TITLE = 3  # a word there counts as if so many texts had it
+# The language's commonest word counts as so many texts, and the word of this rank as half of that.
+# On titles of mail and of quotations, a count of 1 found a point fewer.
+COMMONEST_WORD, HALVING_RANK = 2, 5000
 # It stops after so many sessions with no find, and half as many as it took to the last one.
 LEAST_DRY = 110
+WELL_WITHIN = 0.4  # of what the target allows to be left: half as many will then do
 # Or once the latest sessions have found too few. Near the end of a source fewer will do, since each
 # find then narrows the range: down to this share of the documents.
 PATIENCE, PAYING_FINDS, LEAST_FINDS, LEAST_SHARE = 600, 12, 2, 0.005
@@ -48,11 +55,12 @@ UNMENTIONED_TITLES = Omission(
 class TitleSearch:
     def __init__(self, stats: SourceStats) -> None:
         self._stats = stats
-        self._joined = np.zeros(0, np.bool_)  # for each term, whether it was sent with others
+        self._sent: set[str] = set()  # alone or with others
         self._words: dict[QueryProgress, list[str]] = {}  # of its own queries, the latest last
         self._finds: list[int] = []  # of each of its sessions
         self._last_find = 0  # the sessions of the round until then
-        self._ranked: list[int] = []  # terms, the best last
+        self._ranked: list[str] = []  # the best last
+        self._of_terms: Floats = np.zeros(0)  # the usualness of each term
         self._ranked_at = 0  # documents learned
         self._judged: Unseen | None = None
         self._judging_due, self._is_near_the_end = 0.0, False
@@ -60,9 +68,7 @@ class TitleSearch:
     def observe(self, session: Session) -> None:
         if words := session.request.note.get(TITLE_SEARCH):
             self._words[session.progress] = words
-            ids = self._stats.vocabulary.ids
-            self._joined = grown(self._joined, len(ids))
-            self._joined[[ids[word] for word in words if word in ids]] = True
+            self._sent.update(words)
         if session.progress in self._words and session.request.purpose == HARVEST:
             self._finds.append(session.new)
         if session.new:
@@ -73,7 +79,9 @@ class TitleSearch:
         latest, paging = next(reversed(self._words), None), self._stats.paging
         if latest and (page := latest.next_page) and page <= (paging.last_page or page):
             return PageRequest(latest.query, page)
-        if request := None if self._is_spent(target) else self._next_words():
+        if request := self._rest_of_list() or (
+            None if self._is_spent(target) else self._next_words()
+        ):
             return request
         self._judged = self._judge()  # afresh, for the ending
         return None
@@ -92,52 +100,92 @@ class TitleSearch:
         if len(self._listed()) == seen:  # each further word bears the list out
             return is_long or Estimate(seen, unseen).reaches(target, most=1.2)
         dry = min(len(self._finds), len(self._stats.history.sessions) - self._last_find)
+        is_well_within = Estimate(seen, unseen).reaches(target, WELL_WITHIN, 2 * WELL_WITHIN)
+        if is_well_within and dry >= LEAST_DRY / 2:
+            return True
         fewer = np.clip(LEAST_SHARE * seen, LEAST_FINDS, PAYING_FINDS)
         paying = fewer if unseen or self._is_near_the_end else PAYING_FINDS
         is_poor = is_long and sum(self._finds[-PATIENCE:]) < paying
         return bool(is_poor) or dry >= LEAST_DRY + self._last_find / 2
 
-    def _scores(self) -> Floats:
-        sample = self._stats.sample
-        return np.asarray(sample.frequencies + (IN_A_TITLE - 1.0) * sample.title_counts())
+    @cached_property
+    def _usualness(self) -> dict[str, float]:
+        """Returns the texts that each word of the language counts as, commonest first."""
+        words = self._stats.settings.dictionary()
+        return {word: COMMONEST_WORD / (1 + rank / HALVING_RANK) for rank, word in enumerate(words)}
 
-    def _unsent_scores(self) -> Floats:
-        """Returns 0 for the others. An everyday word that no title holds is of the template."""
-        sample, unsent = self._stats.sample, self._stats.unsent
-        self._joined = grown(self._joined, len(unsent))
+    def _scores(self) -> Floats:
+        sample, words = self._stats.sample, self._stats.vocabulary.words
+        added = [self._usualness.get(word, 0) for word in words[len(self._of_terms) :]]
+        self._of_terms = np.append(self._of_terms, added)
+        in_titles = (IN_A_TITLE - 1.0) * sample.title_counts()
+        return np.asarray(sample.frequencies + in_titles + self._of_terms)
+
+    def _best_unsent(self, count: int) -> list[tuple[float, str]]:
+        """Returns scores and words, the best last."""
+        stats, sample = self._stats, self._stats.sample
+        ids, words = stats.vocabulary.ids, stats.vocabulary.words
+        # An everyday word that no title holds is of the template.
         is_idle = (sample.frequencies > EVERYDAY * sample.seen) & (sample.title_counts() == 0)
-        return np.asarray(self._scores() * (unsent & ~self._joined[: len(unsent)] & ~is_idle))
+        scores = self._scores() * (stats.unsent & ~is_idle)
+        scores[[ids[word] for word in self._sent if word in ids]] = 0
+        best = [(scores[t], words[t]) for t in largest(scores, 50 * count).tolist() if scores[t]]
+        unmet = (w for w in self._usualness if w not in ids and self._is_due(w))
+        best += [(self._usualness[word], word) for word in islice(unmet, count)]
+        # Among equals, a word of letters and of a usual length is the likelier.
+        best.sort(key=lambda each: (each[0], each[1].isalpha(), -abs(len(each[1]) - 6)))
+        return best[-count:]
+
+    def _is_due(self, word: str) -> bool:
+        stats = self._stats
+        is_sent = word in self._sent or stats.history.was_sent(Query(word))
+        return not is_sent and stats.sample.may_send(word)
 
     def _next_words(self) -> PageRequest | None:
-        stats, words = self._stats, self._stats.vocabulary.words
-        self._ranked = [t for t in self._ranked if not (stats.sent[t] or self._joined[t])]
+        stats = self._stats
+        self._ranked = list(filter(self._is_due, self._ranked))
         is_stale = len(stats.sample.learned) > RECOMPUTE_GROWTH * self._ranked_at
         if is_stale or len(self._ranked) < RANKED / 2:
-            scores = self._unsent_scores()
-            best = [term for term in largest(scores, 50 * RANKED).tolist() if scores[term]]
-            # Among equals, a word of letters and of a usual length is the likelier.
-            best.sort(key=lambda t: (scores[t], words[t].isalpha(), -abs(len(words[t]) - 6)))
-            self._ranked = best[-RANKED:]
+            self._ranked = [word for _, word in self._best_unsent(RANKED)]
             self._ranked_at = len(stats.sample.learned)
-        if not self._ranked:
+        if not (words := self._ranked[::-1]):
             return None
-        chosen, query = [words[self._ranked[-1]]], stats.query(self._ranked[-1])
+        chosen, query = words[:1], Query(words[0])
         if stats.dialect.or_:
             room = JOINED_FILL * min(stats.paging.size, stats.paging.limit or np.inf)
-            terms = self._ranked[::-1]
-            count = int(np.searchsorted(np.cumsum(stats.sample.title_counts()[terms]), room))
-            for term in terms[1:count]:
-                if not (longer := stats.dialect.any_of([*chosen, words[term]])):
+            in_titles, ids = stats.sample.title_counts(), stats.vocabulary.ids
+            hits = np.cumsum([in_titles[ids[word]] if word in ids else 0 for word in words])
+            for word in words[1 : int(np.searchsorted(hits, room))]:
+                if not (longer := stats.dialect.any_of([*chosen, word])):
                     break
-                chosen, query = [*chosen, words[term]], longer
+                chosen, query = [*chosen, word], longer
         return PageRequest(query, 1, HARVEST, {TITLE_SEARCH: chosen})
 
+    def _lists(self) -> list[Query]:
+        """Returns the query that lists everything, and the same in each order that may sort it."""
+        listing, orders = self._stats.dialect.listing, self._stats.controls.orders
+        return [replace(listing, choices=each) for each in ((), *orders)] if listing else []
+
+    def _rest_of_list(self) -> PageRequest | None:
+        """Returns a page of the list in another order, if it may have been cut off."""
+        history, paging, lists = self._stats.history, self._stats.paging, self._lists()
+        plain = history.progress.get(lists[0]) if lists else None
+        if not (plain and plain.finished) or paging.is_whole(plain):
+            return None
+        for query in lists[1:]:
+            if not history.was_sent(query):
+                return PageRequest(query, 1)
+            progress = history.progress[query]
+            page = progress.next_page
+            if page and page <= (paging.last_page or page) and progress.finds.get(page - 1):
+                return PageRequest(query, page)
+        return None
+
     def _listed(self) -> list[int]:
-        """Returns the hits of the query that lists everything, in its order."""
-        stats = self._stats
-        progress = stats.history.progress.get(stats.dialect.listing or Query("\0"))
-        pages = sorted(progress.pages.items()) if progress else []
-        return list(dict.fromkeys(document for _, page in pages for document in page))
+        """Returns the hits of the lists of everything, in their order."""
+        read = filter(None, map(self._stats.history.progress.get, self._lists()))
+        pages = (page for progress in read for _, page in sorted(progress.pages.items()))
+        return list(dict.fromkeys(document for page in pages for document in page))
 
     def _judge(self) -> Unseen | None:
         if not self._finds:
@@ -150,7 +198,7 @@ class TitleSearch:
         self._is_near_the_end = counts.count(1) <= FEW_LUCKY * seen
         if len(listed) > 1:
             by_list = _unseen_beside(listed, ways, seen - len(listed))
-            if unseen and unseen.most < by_list.most and 0 not in counts:
+            if unseen and by_list.likely <= unseen.most < by_list.most:
                 by_list = unseen.at_least(by_list.likely)
             unseen = by_list if by_list.most <= MOST_BELIEVED * seen else None
         return unseen and replace(unseen, method=METHOD)
@@ -162,7 +210,7 @@ class TitleSearch:
         """
         stats, ways = self._stats, Counter[int]()
         scores, ids = self._scores(), stats.vocabulary.ids
-        bar = float(self._unsent_scores().max(initial=0))
+        bar = max((score for score, _ in self._best_unsent(1)), default=0)
         for query, progress in stats.history.progress.items():
             words = self._words.get(progress, [query.text or ""])
             if not (progress.hits and (terms := [ids[word] for word in words if word in ids])):
@@ -170,11 +218,15 @@ class TitleSearch:
             if min(scores[terms]) - IN_A_TITLE > bar:
                 ways.update(progress.documents())
                 continue
+            wanted = set(terms)
             for document in progress.documents():
-                own = stats.sample.terms_of(document).ids.tolist()
-                shares = dict.fromkeys(own, 1) | dict.fromkeys(own[:TITLE_WORDS], IN_A_TITLE)
-                held = [term for term in terms if term in shares or len(terms) == 1]
-                ways[document] += any(scores[term] - shares.get(term, 0) > bar for term in held)
+                own = enumerate(stats.sample.terms_of(document).ids.tolist())
+                # Of joined words, the first that it holds hit it: the others may be in its text.
+                if first := next(((at, term) for at, term in own if term in wanted), None):
+                    share = IN_A_TITLE if first[0] < TITLE_WORDS else 1
+                    ways[document] += scores[first[1]] - share > bar
+                elif len(words) == 1:
+                    ways[document] += scores[terms[0]] > bar
         return ways
 
 

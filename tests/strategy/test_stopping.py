@@ -142,7 +142,9 @@ def test_where_only_titles_are_searched_no_figure_is_claimed(totals):
 @pytest.mark.slow
 def test_popular_words_under_a_limit_do_not_pass_for_a_whole_crawl():
     words = books(3000).indexed.vocabulary.words[:400]
-    crawl = crawl_of(books(3000), Behaviour("length", 20), selector="popular", dictionary=words)
+    crawl = crawl_of(
+        books(3000), Behaviour("length", 20), selector="popular", dictionary=lambda: words
+    )
     crawl.run(sessions=6000)
     assert crawl.stop.reason is StopReason.STALLED or crawl.coverage >= 0.94
     assert_truthful(crawl, tolerance=0.1)

@@ -6,11 +6,13 @@ import re
 import pytest
 
 from benchmarks.corpus import Corpus
-from benchmarks.engine import Behaviour
+from benchmarks.crawl import Crawl
+from benchmarks.engine import Behaviour, Engine
 from benchmarks.register_site import Habits, MemoryHarvest, MemoryRegister
 from crawler.ending import StopReason
-from crawler.query import Matching, TextField, Total
-from tests.strategy.crawls import crawl_of, texts
+from crawler.query import Matching, Query, TextField, Total
+from crawler.strategy.interfaces import CANARY, PageRequest
+from tests.strategy.crawls import SETTINGS, crawl_of, texts
 from tests.support.library import COMMON, coined_words
 
 
@@ -102,3 +104,72 @@ def test_a_round_total_is_believed_only_where_the_finds_end_at_it(size):
     stop, estimate = run.run(3000), run.strategy.estimate()
     assert estimate.low <= run.coverage and estimate.size == pytest.approx(size, rel=0.03)
     assert stop.reason is StopReason.DIMINISHED or size > 100
+
+
+def subjects():
+    """Thirty titles are one word that no other document has."""
+    chance, shared = random.Random(0), [*COMMON, *coined_words(150)]
+    titles = [f"lone{n}" if n < 30 else " ".join(chance.sample(shared, 3)) for n in range(200)]
+    bodies = (" ".join(chance.sample(shared, 60)) for _ in titles)
+    return Corpus("subjects", list(map("\n".join, zip(titles, bodies, strict=True))))
+
+
+def test_words_of_the_language_find_titles_that_no_document_mentions():
+    words = [f"lone{n}" for n in range(500)]
+    behaviour = Behaviour(titles_only=True, syntax="lucene")
+    crawl = crawl_of(subjects(), behaviour, dictionary=lambda: words).run()
+    assert crawl.coverage == 1
+    assert crawl.replayed().estimate().unseen == crawl.strategy.estimate().unseen
+
+
+def test_a_word_of_the_text_is_no_second_way_to_a_title_that_joined_words_hit():
+    chance, words = random.Random(1), coined_words(500)
+    shared, mentioned, own, filling = (
+        [*COMMON, *words[:60]],
+        words[60:110],
+        words[110:190],
+        words[190:],
+    )
+    titles = [" ".join(chance.sample(shared, 3)) for _ in range(120)]
+    titles += [f"{word} {own.pop()}" for word in mentioned] + own
+    # Each of the filling words has three texts, and so ranks beside the words of just one title.
+    texts = [chance.sample([*shared, *mentioned], 30) for _ in titles]
+    for word in filling:
+        for text in chance.sample(texts[120:170], 3):
+            text.append(word)
+    bodies = (" ".join(["x", "y", *text]) for text in texts)
+    corpus = Corpus("rare titles", list(map("\n".join, zip(titles, bodies, strict=True))))
+    crawl = crawl_of(corpus, Behaviour(titles_only=True, syntax="lucene", page_size=50)).run()
+    assert crawl.strategy.stats.dialect.or_ and crawl.coverage < 0.9
+    assert (crawl.stop.reason, crawl.strategy.estimate().coverage) == (StopReason.STALLED, None)
+
+
+def test_a_list_that_is_cut_off_is_read_from_its_other_end():
+    behaviour = Behaviour("id", 100, titles_only=True, totals="none", lists_with="", sorts=True)
+    reversed_texts = Corpus("last alone", catalogue(alone=80).texts[::-1])
+    crawl = crawl_of(reversed_texts, behaviour).run()
+    assert (crawl.stop.reason, crawl.coverage) == (StopReason.DIMINISHED, 1)
+
+
+class KeepingTheLastSearch(Engine):
+    last = Query("")
+
+    def matches(self, query):
+        self.last = self.last if query.text is None else query
+        return super().matches(self.last)
+
+
+def test_the_last_search_of_a_visitor_is_not_taken_for_a_list_of_everything():
+    crawl = Crawl(KeepingTheLastSearch(catalogue(), Behaviour(titles_only=True)), SETTINGS, lag=5)
+    word = catalogue().texts[0].split()[0]
+    for _ in range(3):
+        crawl.send(PageRequest(Query(word), 1, CANARY))
+        crawl.send(crawl.strategy.next_move())
+    assert crawl.log[-1][0].query == Query(None) and crawl.log[-1][1].documents
+    assert crawl.strategy.stats.dialect.listing is None
+
+
+def test_a_list_is_checked_before_any_of_its_documents_is_read():
+    titles = Corpus("few", catalogue().texts[:7])
+    crawl = crawl_of(titles, Behaviour(titles_only=True, lists_with=""), lag=10)
+    assert crawl.run().coverage == 1

@@ -27,7 +27,7 @@ class PopularWords(Baseline):
 
     def __init__(self, stats: SourceStats) -> None:
         super().__init__(stats)
-        self.words = deque(filter(is_plain, stats.settings.dictionary))
+        self.words = deque(filter(is_plain, stats.settings.dictionary()))
 
     def choose(self) -> PageRequest | None:
         return self.first_unread(self.words)

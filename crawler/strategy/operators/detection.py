@@ -1,6 +1,6 @@
 """Finds out which operators a source has, and how it spells them."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import astuple, dataclass, replace
 from itertools import cycle, pairwise
 from string import ascii_lowercase
@@ -8,7 +8,7 @@ from typing import Literal
 
 import numpy as np
 
-from crawler.query import Query
+from crawler.query import Ending, Query
 from crawler.strategy.arrays import largest
 from crawler.strategy.history import Session
 from crawler.strategy.interfaces import PROBE, PageAnswer, PageRequest, Pins
@@ -126,6 +126,8 @@ class OperatorProbes:
         if request.purpose != PROBE or request.note.get("attempt") != self.attempt:
             return
         self._answers[request.query], self._sessions[request.query] = session.answer, session
+        if request.query == Query(None) and _repeats_the_last_search(self._stats.history.sessions):
+            self._answers[request.query] = replace(session.answer, documents=())
         if not self._test and ("common" in request.note or "witness" in request.note):
             self._tries, self._waited = self._tries + 1, 0
             if "witness" in request.note:
@@ -167,6 +169,17 @@ class OperatorProbes:
         except AnswerNeeded as needed:
             self._needed = needed.query
             self.done = not needed.query and self._tries >= MOST_TRIES
+
+
+def _repeats_the_last_search(sessions: Sequence[Session]) -> bool:
+    """Whether the latest answer is that of the word before it, which a site may keep for a visitor.
+
+    A first page with no total shows too little: a common word may be in all the first documents.
+    """
+    if len(sessions) < 2 or not sessions[-2].request.query.text:
+        return False
+    answer = sessions[-1].answer
+    return answer == sessions[-2].answer and bool(answer.total or answer.ending is Ending.LAST)
 
 
 class AnswerNeeded(Exception):

@@ -77,8 +77,8 @@ def largest_term(
         usable &= np.isin(counts, [n for n in range(2, int(most) + 1) if not may_be_a_limit(n)])
     if among:
         usable &= np.bincount(stats.sample.terms_in(np.array(among)), None, len(usable)) > 0
-    term = int(np.argmax(counts * usable))
-    return term if usable[term] and counts[term] else None
+    counts = counts * usable
+    return int(np.argmax(counts)) if counts.any() else None
 
 
 def _last_count(listed: Sequence[int]) -> int:

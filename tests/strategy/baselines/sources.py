@@ -26,7 +26,9 @@ def zipf_corpus(size=600):
 
 def crawl_of(selector, texts=None, seeds=("w30",), pins=None, lag=0, **behaviour):
     corpus = zipf_corpus() if texts is None else Corpus("given", list(texts))
-    settings = StrategySettings(selector, seed_words=seeds, dictionary=WORDS, pins=pins or Pins())
+    settings = StrategySettings(
+        selector, seed_words=seeds, dictionary=lambda: WORDS, pins=pins or Pins()
+    )
     return Crawl(Engine(corpus, Behaviour(**behaviour)), settings, lag, checked=False)
 
 
