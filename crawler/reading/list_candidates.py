@@ -62,11 +62,11 @@ def _holds_a_list(item: Item) -> bool:
     """Whether rows within it link to others like its own, as the hits below a pinned one do."""
     if item.anchor is None or item.node.tag in _USUAL_ITEMS:
         return False
-    own = attribute(item.anchor, "href")
+    folder = _folder_of(own := attribute(item.anchor, "href"))
     rows: dict[object, dict[int, str]] = defaultdict(dict)  # a link of each, by where they stand
     for anchor in item.node.css("a[href]")[:MOST_LINKS]:
         href = attribute(anchor, "href")
-        if anchor.parent and href != own and _folder_of(href) == _folder_of(own):
+        if anchor.parent and href != own and _folder_of(href) == folder:
             rows[path_of(anchor)][anchor.parent.mem_id] = href
     return any(len(set(links.values())) > 1 for links in rows.values())
 

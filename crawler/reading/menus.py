@@ -20,15 +20,10 @@ def drop_menus(page: Page, fewest_links: int = 0) -> None:
     if page.tree.css_first("main, article"):
         for menu in reversed(page.tree.tags("nav")):
             is_long = not fewest_links or (
-                _has_links(menu, fewest_links) and menu.css_first(_MAY_TURN_PAGES) is None
+                len(menu.css("a")) >= fewest_links and menu.css_first(_MAY_TURN_PAGES) is None
             )
             if is_long and menu.css_first("main, article, h1") is None:
                 menu.decompose()
-
-
-def _has_links(menu: LexborNode, fewest: int) -> bool:
-    """A long list shows that at once, where counting makes an object for each link."""
-    return bool(menu.css_first(f"li:nth-child({fewest}) > a")) or len(menu.css("a")) >= fewest
 
 
 def empty_long_menus(page: Page) -> None:

@@ -61,19 +61,19 @@ def _tested_button(
     purpose = action if form.wraps_page else f"{action} {form.purpose}"
     # A register's or an order's file may be downloaded, though both words may name errands.
     is_errand = link.shape is not LinkShape.FILE and means_change(purpose)
-    hindrance = None
+    is_unfilled, hindrance = _has_more_to_fill_in(form), None
     if is_errand or says_change(f"{caption} {names} {purpose}"):
         hindrance = MAY_CHANGE
     elif link.shape not in (LinkShape.PAGE, LinkShape.FILE) and not _says_show(said):
         hindrance = UNCLEAR_FORM
-    elif _has_more_to_fill_in(form):
+    elif is_unfilled:
         hindrance = FORM_TO_FILL
     elif on.wanted.has_account and link.shape is LinkShape.OTHER:
         hindrance = SIGNED_IN
     elif link.request and not is_same_site(link.request.url, on.page.url):
         hindrance = "it sends a form to another site"
     is_aside = NOT_THE_CONTENT.search(f"{said} {purpose}")
-    is_own = not _has_more_to_fill_in(form) or (_names_record(on, form) and not is_aside)
+    is_own = not is_unfilled or (_names_record(on, form) and not is_aside)
     return replace(link, hindrance=hindrance, is_own=is_own and not in_margin(node))
 
 

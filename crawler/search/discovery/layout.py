@@ -19,11 +19,10 @@ from crawler.search.discovery.given_request import EntryPoint
 from crawler.search.discovery.trials import TrialSearches
 from crawler.search.fetching.fetcher import DocumentFetcher
 from crawler.search.fetching.whole_texts import pages_add_nothing
-from crawler.search.searching.sender import Exchange
+from crawler.search.searching.sender import REJECTING_STATUSES, Exchange
 from crawler.settings.site import SiteSettings
 
 NONSENSE = "zqxjvkwqz"
-REFUSES_A_WORD = (400, 422)
 MOST_FAILURES = 2  # one error may be due to its word, but two point to the request
 
 LONG_FOR_A_SNIPPET = 400  # characters; shorter rows are not worth two fetches to check
@@ -168,7 +167,8 @@ def _is_failure(exchange: Exchange, blank: Exchange) -> bool:
     """Whether another word would fare no better."""
     if exchange.response.status == 404:
         return blank.listing.verdict is not Verdict.NOTHING and format_of(blank.response) == "html"
-    if exchange.response.status in REFUSES_A_WORD and blank.response.status not in REFUSES_A_WORD:
+    is_rejected = exchange.response.status in REJECTING_STATUSES
+    if is_rejected and blank.response.status not in REJECTING_STATUSES:
         return False  # as for a word that is too short
     return exchange.response.status >= 400 or exchange.listing.verdict is Verdict.SCRIPTED
 

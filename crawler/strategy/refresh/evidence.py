@@ -22,7 +22,7 @@ from crawler.strategy.refresh.blank_list import BlankList, share_shown
 from crawler.strategy.refresh.cover import Cover, WordChances
 from crawler.strategy.refresh.earlier import NEARLY_ALL, STILL_THERE, Earlier
 from crawler.strategy.refresh.finds import Finds
-from crawler.strategy.refresh.growth import Growth, Totals
+from crawler.strategy.refresh.growth import Growth, Totals, have_not_moved
 from crawler.strategy.refresh.orders import Order, Orders
 from crawler.strategy.refresh.word_forms import other_forms
 from crawler.strategy.stats import SourceStats
@@ -34,7 +34,6 @@ WORDS = "words"  # in the note of a query that joins them by OR
 LONGEST = 20  # pages of a list that is read in no order; a round could not finish many longer ones
 LEAST_SHARE = 0.3  # below it, the finds say too little of how many are left
 SHOWS_NEWEST = 0.8  # of the new documents, for a list: four of four, which is seldom chance
-FEWEST_TOTALS = 4  # of the commonest words: nearly every document holds one of so many
 PAYING = 0.01  # finds a session; to settle as soon as the cover allows left a tenth unfound
 FADES = 0.7  # in a round: after four, a word is nearly as good as one that was never sent
 LATEST = 20  # new documents that are remembered, to try an order by
@@ -157,9 +156,9 @@ class RoundEvidence:
         """Leaves in `earlier` what the next round needs. `is_enough`: of the new documents."""
         stats, earlier, target = self._stats, self.earlier, self._stats.settings.target
         # What only the totals still count is then sought no longer, and lowers the coverage.
-        backlog, totals = self.cover.uncovered, self._large_totals()
+        backlog, totals = self.cover.uncovered, self.totals.exact(self._large)
         is_settled = is_enough or self.cover.share >= target
-        if _have_not_moved(earlier.large_totals, totals):  # so only the backlog was new
+        if have_not_moved(earlier.large_totals, totals):  # so only the backlog was new
             backlog, share = self.cover.left_of_backlog()
             finds = stats.sample.seen - stats.known_at_start
             is_settled |= share >= target and finds < PAYING * len(stats.history.sessions)
@@ -183,11 +182,6 @@ class RoundEvidence:
         earlier.latest = new | (earlier.latest if len(new) < LATEST else set())
         if is_settled:
             earlier.settled = stats.sample.seen
-
-    def _large_totals(self) -> dict[Query, int]:
-        progress = self._stats.history.progress
-        totals = {q: self.earlier.exact_total(self._stats, progress[q]) for q in self._large}
-        return {query: total for query, total in totals.items() if total}
 
     def _try_orders(self) -> None:
         """The list of all has a trial of its own, since a search often has another order."""
@@ -305,8 +299,3 @@ class RoundEvidence:
         terms, depth = set().union(*self.covered_in_order.values()), self.earlier.searched_terms
         terms_of = self._stats.sample.terms_of
         return {d for d in strays if not terms.isdisjoint(terms_of(d).ids[:depth].tolist())}
-
-
-def _have_not_moved(before: dict[Query, int], now: dict[Query, int]) -> bool:
-    compared = before.keys() & now.keys()
-    return len(compared) >= FEWEST_TOTALS and all(before[q] == now[q] for q in compared)

@@ -1,7 +1,7 @@
 """What the totals say of the new documents: how many matches of a query are still to find."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +14,7 @@ from crawler.strategy.stats import SourceStats
 
 # Edits move a word's total too, by up to this much times its root: by 2 of 1,600.
 EDITS = 0.05
+FEWEST_TOTALS = 4  # of the commonest words: nearly every document holds one of so many
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,12 @@ class Growth:
 class Totals:
     def __init__(self, stats: SourceStats, earlier: Earlier) -> None:
         self._stats, self._earlier = stats, earlier
+
+    def exact(self, queries: Iterable[Query]) -> dict[Query, int]:
+        """Returns this round's totals, for those of the queries that have an exact one."""
+        progress = self._stats.history.progress
+        totals = {q: self._earlier.exact_total(self._stats, progress[q]) for q in queries}
+        return {query: total for query, total in totals.items() if total}
 
     def owed(self, plain: Query, progress: QueryProgress) -> int | None:
         """Returns the new matches that are not found yet. Removals can make that negative.
@@ -77,3 +84,8 @@ class Totals:
             return hits
         holders = self._stats.sample.holders(term)
         return np.concatenate([holders, hits[~np.isin(hits, holders)]])
+
+
+def have_not_moved(before: Mapping[Query, int], now: Mapping[Query, int]) -> bool:
+    compared = before.keys() & now.keys()
+    return len(compared) >= FEWEST_TOTALS and all(before[q] == now[q] for q in compared)
