@@ -113,7 +113,7 @@ function evidence(part, selector) {
     make("li", count > 1 && make("b", `${count} × `), count ? make("bdi", text) : make("i", "nothing")),
   );
   const colour = matches === of ? "good" : "warning";
-  const place = selector.includes(":nth-of") && "It goes by place, so check what it gives.";
+  const place = /:nth-(last-)?of/.test(selector) && "It goes by place, so check what it gives.";
   const list = make("ol.gives", ...values);
   return make("div", make(`span.verdict.${colour}`, verdict), place && make("div.note", place), list);
 }

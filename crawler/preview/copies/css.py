@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache
-from itertools import islice
+from itertools import islice, takewhile
 
 from selectolax.lexbor import LexborNode
 
@@ -33,7 +33,7 @@ class SelectorWriter:
         """Returns one for just this element of `root`, and perhaps one for all like it."""
         best, best_fit = None, -1
         for css in filter(can_be_written, _candidates(node, root)):
-            if [each.mem_id for each in root.css(css)] == [node.mem_id]:
+            if _selects(css, node, root):
                 if (fit := self._fit(css)) > best_fit:
                     best, best_fit = css, fit
                 # A place by number holds on more pages, but may hold another thing there.
@@ -41,6 +41,9 @@ class SelectorWriter:
                     break
             if best and best_fit > 1 and ":nth" in css and ":nth" not in best:
                 break
+        if best and ":nth" in best:  # a row that only some pages have moves those after it
+            from_end = (c for c in _by_place(node, root, "nth-last") if _selects(c, node, root))
+            best = max([best, *islice(from_end, 1)], key=lambda css: self._likeness(css, node))
         alike = self.alike(node, root) if not best or ":nth" in best else None
         return tuple(dict.fromkeys(filter(None, (best, alike))))
 
@@ -55,19 +58,27 @@ class SelectorWriter:
     def _count(self, css: str) -> int:
         return sum(len(sample.css(css)) == 1 for sample in self._samples)
 
+    def _likeness(self, css: str, node: LexborNode) -> float:
+        """Returns how much of the element's tags and words it selects, added over the samples."""
+        own, found = _features(node), filter(None, (s.css_first(css) for s in self._samples))
+        return sum(len(own & other) / len(own | other) for other in map(_features, found))
+
+
+def _features(node: LexborNode) -> set[str]:
+    return {*(f"<{each.tag}>" for each in node.traverse()), *node.text(separator=" ").split()}
+
+
+def _selects(css: str, node: LexborNode, root: LexborNode) -> bool:
+    return [each.mem_id for each in root.css(css)] == [node.mem_id]
+
 
 def _candidates(node: LexborNode, root: LexborNode) -> Iterator[str]:
     """Yields selectors that may select it, from those by a name to those by a place."""
     own = [*_names(node), _tag(node)]
     yield from own if node.tag not in ("div", "span", "p", "td", "dd", "li", "a") else own[:-1]
-    around = []
-    for each in ancestors(node):
-        if each.mem_id == root.mem_id:
-            break
-        around.append(each)
+    around = _around(node, root)
     yield from _after_its_label(node, around)
-    named = ((name, at) for at, each in enumerate(around) for name in islice(_places(each), 2))
-    near = list(islice(named, 2 * NEAR))
+    near = _named_near(around)
     yield from (f"{name} {step}" for name, _ in near for step in own[:2])
     yield own[-1]
     steps = [_tag(each) for each in (node, *around)]
@@ -76,9 +87,26 @@ def _candidates(node: LexborNode, root: LexborNode) -> Iterator[str]:
     said = squeeze(node.text(deep=False))  # a notice may move about, and vary at one end
     for words in filter(None, (_SENTENCE.fullmatch(said), _CLOSING.search(said[-50:]))):
         yield f"{_tag(node)}:lexbor-contains('{words[1]}')"
-    numbered = [_numbered(each) for each in (node, *around)]
-    yield from (" > ".join([name, *reversed(numbered[: at + 1])]) for name, at in near)
-    yield " > ".join(reversed(numbered if root.tag != "html" else [*numbered, "body"]))
+    yield from _by_place(node, root, "nth")
+
+
+def _by_place(node: LexborNode, root: LexborNode, count: str) -> Iterator[str]:
+    """`count` is "nth", or "nth-last" to count from the end."""
+    around = _around(node, root)
+    steps = [_numbered(each, count) for each in (node, *around)]
+    for name, at in _named_near(around):
+        yield " > ".join([name, *reversed(steps[: at + 1])])
+    yield " > ".join(reversed(steps if root.tag != "html" else [*steps, "body"]))
+
+
+def _around(node: LexborNode, root: LexborNode) -> list[LexborNode]:
+    return list(takewhile(lambda each: each.mem_id != root.mem_id, ancestors(node)))
+
+
+def _named_near(around: list[LexborNode]) -> list[tuple[str, int]]:
+    """Returns names of the nearest of these elements, each with the element's place among them."""
+    named = ((name, at) for at, each in enumerate(around) for name in islice(_places(each), 2))
+    return list(islice(named, 2 * NEAR))
 
 
 def _after_its_label(node: LexborNode, around: list[LexborNode]) -> Iterator[str]:
@@ -139,10 +167,11 @@ def _tag(node: LexborNode) -> str:
     return node.tag if node.tag and _TAG.fullmatch(node.tag) else "*"
 
 
-def _numbered(node: LexborNode) -> str:
+def _numbered(node: LexborNode, count: str) -> str:
     siblings = list(node.parent.iter()) if node.parent else [node]
     is_cell = node.tag in ("td", "th") or _tag(node) == "*"
     rivals = [n.mem_id for n in siblings if n.is_element_node and (is_cell or n.tag == node.tag)]
     if len(rivals) == 1:
         return _tag(node)
-    return f"{_tag(node)}:nth-{'child' if is_cell else 'of-type'}({rivals.index(node.mem_id) + 1})"
+    place = rivals[:: 1 if count == "nth" else -1].index(node.mem_id) + 1
+    return f"{_tag(node)}:{count}-{'child' if is_cell else 'of-type'}({place})"
