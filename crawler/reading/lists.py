@@ -1,5 +1,6 @@
 """Reads the hits of an HTML page by a layout that is already known."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -31,7 +32,7 @@ from crawler.reading.pagers import next_page
 from crawler.reading.pagers.clicks import Clicks
 from crawler.reading.row_buttons import expose_buttons, request_of_button, selects_buttons
 from crawler.reading.row_positions import name_of_row
-from crawler.reading.selectors import split_attribute
+from crawler.reading.selectors import is_css, split_attribute
 from crawler.reading.table_hits import TableHit, TableHits, column_in, read_table_hits
 from crawler.reading.table_records import TableHabits
 from crawler.reading.terms import split_words
@@ -112,10 +113,18 @@ def read_list(
         following = _next(page, layout, number) or next_in_headers(response)
         return Listing(Verdict.HITS, entries, total, following, hidden=hidden, unlinked=unlinked)
     verdict, message = judge_hitless(page, total)
-    past_the_end = number > 1 and total and len(message) < _BARE_PAGE
+    is_bare = number > 1 and len(message) < _BARE_PAGE
+    past_the_end = is_bare and (total or _has_empty_list(page, layout))
     if verdict is Verdict.UNKNOWN and (past_the_end or frame_of(page) == layout.frame):
         verdict = Verdict.NOTHING
     return Listing(verdict, total=total, message=message, hidden=hidden)
+
+
+def _has_empty_list(page: Page, layout: ListLayout) -> bool:
+    """Whether the element that holds the hits is there, and known by a name, with nothing in it."""
+    box = layout.hits.rpartition(" > ")[0]
+    is_named = re.search(r"[.#][\w-]+$", box) and is_css(box)
+    return bool(is_named) and any(not node.text().strip() for node in page.select(box))
 
 
 def request_for_link(response: Response, layout: ListLayout, link: str) -> Request:

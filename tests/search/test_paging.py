@@ -232,6 +232,23 @@ def test_a_blank_search_that_is_kept_for_the_visitor_is_never_mixed_with_another
         source.page("", 2, page.cursor)
 
 
+def test_an_empty_list_past_the_end_is_no_failure_though_it_says_nothing(serve, visit):
+    class Site(Archive):
+        def total(self, count):
+            return ""
+
+        def results(self, word, number):
+            is_past = matching(word) and (number - 1) * self.size >= len(matching(word))
+            return self.page(self.hits([], word)) if is_past else super().results(word, number)
+
+        def hits(self, items, word):
+            rows = (f'<li><a href="/folio/{i.id}">{i.title}</a> {i.text[:40]}...' for i in items)
+            return f'<ul class="found">{"".join(rows)}</ul>'
+
+    page = visit(serve(Site()).origin).page("otter", 40)
+    assert (page.hits, page.ending) == ((), Ending.LAST)
+
+
 class Sized(Archive):
     """Takes only the sizes that its form lists."""
 
