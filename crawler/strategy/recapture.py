@@ -3,7 +3,7 @@
 It is for sources that search only a few words of each document, where an audit finds too little.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from math import sqrt
 
 from crawler.strategy.interfaces import Unseen
@@ -21,8 +21,16 @@ def unseen_by_recapture(ways: Iterable[int]) -> Unseen | None:
     runs low where much is unseen, so it is then None.
     """
     counts = list(ways)
-    ones, twos = counts.count(1), counts.count(2)
+    return if_believed(count_unseen(counts), len(counts))
+
+
+def count_unseen(ways: Sequence[int]) -> Unseen:
+    ones, twos = ways.count(1), ways.count(2)
     likely = ones * (ones - 1) / (twos + 1)
     most_ones = ones + sqrt(ones) + FEW
     most = max(likely, most_ones * max(0.5, most_ones / (twos + FEW))) + FEW
-    return Unseen(0, likely, most, METHOD) if most <= MOST_BELIEVED * len(counts) else None
+    return Unseen(0, likely, most, METHOD)
+
+
+def if_believed(unseen: Unseen, known: int) -> Unseen | None:
+    return unseen if unseen.most <= MOST_BELIEVED * known else None

@@ -7,11 +7,12 @@ have been sent without a given document.
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 from math import sqrt
+from operator import attrgetter
 
 import numpy as np
 
@@ -19,9 +20,9 @@ from crawler.omissions import Effect, Omission
 from crawler.query import Query
 from crawler.strategy.arrays import Floats, largest
 from crawler.strategy.history import QueryProgress, Session
-from crawler.strategy.interfaces import HARVEST, Estimate, PageRequest, Unseen
+from crawler.strategy.interfaces import HARVEST, SCOUT, Estimate, PageRequest, Unseen
 from crawler.strategy.list_check import RARELY_MISSED, whole_and_end
-from crawler.strategy.recapture import METHOD, MOST_BELIEVED, unseen_by_recapture
+from crawler.strategy.recapture import FEW, METHOD, count_unseen, if_believed, unseen_by_recapture
 from crawler.strategy.sample import TITLE_WORDS
 from crawler.strategy.stats import EVERYDAY, SourceStats
 
@@ -64,6 +65,7 @@ class TitleSearch:
         self._ranked_at = 0  # documents learned
         self._judged: Unseen | None = None
         self._judging_due, self._is_near_the_end = 0.0, False
+        self._outside_words_pay = False
 
     def observe(self, session: Session) -> None:
         if words := session.request.note.get(TITLE_SEARCH):
@@ -101,7 +103,7 @@ class TitleSearch:
             return is_long or Estimate(seen, unseen).reaches(target, most=1.2)
         dry = min(len(self._finds), len(self._stats.history.sessions) - self._last_find)
         is_well_within = Estimate(seen, unseen).reaches(target, WELL_WITHIN, 2 * WELL_WITHIN)
-        if is_well_within and dry >= LEAST_DRY / 2:
+        if is_well_within and not self._outside_words_pay and dry >= LEAST_DRY / 2:
             return True
         fewer = np.clip(LEAST_SHARE * seen, LEAST_FINDS, PAYING_FINDS)
         paying = fewer if unseen or self._is_near_the_end else PAYING_FINDS
@@ -200,8 +202,29 @@ class TitleSearch:
             by_list = _unseen_beside(listed, ways, seen - len(listed))
             if unseen and by_list.likely <= unseen.most < by_list.most:
                 by_list = unseen.at_least(by_list.likely)
-            unseen = by_list if by_list.most <= MOST_BELIEVED * seen else None
+            unseen = if_believed(by_list, seen)
+        # These may be the few that were met of a group, which the counts of the others would hide.
+        apart = [counts[document] for document in self._found_from_outside()]
+        self._outside_words_pay = bool(apart)
+        if unseen and apart.count(1) > FEW and (own := count_unseen(apart)).most > unseen.most:
+            unseen = if_believed(own.at_least(unseen.likely), seen)
         return unseen and replace(unseen, method=METHOD)
+
+    def _found_from_outside(self) -> Iterator[int]:
+        """Yields the documents that were found by a word which no other document had suggested."""
+        stats, ids = self._stats, self._stats.vocabulary.ids
+        for session in filter(attrgetter("new"), stats.history.sessions):
+            wanted = {ids[word] for word in self._words.get(session.progress, ()) if word in ids}
+            for document in range(session.known, session.known + session.new):
+                first = self._first_held(document, wanted)
+                is_own = first and stats.sample.frequencies[first[1]] == 1
+                if is_own or session.request.purpose == SCOUT:
+                    yield document
+
+    def _first_held(self, document: int, terms: Set[int]) -> tuple[int, int] | None:
+        """Returns the place of the term that hit it, and that. Later ones may be in its text."""
+        own = enumerate(self._stats.sample.terms_of(document).ids.tolist() if terms else ())
+        return next(((place, term) for place, term in own if term in terms), None)
 
     def _ways(self) -> Counter[int]:
         """Returns, for each document, the queries that hit it and owe nothing to its own words.
@@ -220,9 +243,7 @@ class TitleSearch:
                 continue
             wanted = set(terms)
             for document in progress.documents():
-                own = enumerate(stats.sample.terms_of(document).ids.tolist())
-                # Of joined words, the first that it holds hit it: the others may be in its text.
-                if first := next(((at, term) for at, term in own if term in wanted), None):
+                if first := self._first_held(document, wanted):
                     share = IN_A_TITLE if first[0] < TITLE_WORDS else 1
                     ways[document] += scores[first[1]] - share > bar
                 elif len(words) == 1:

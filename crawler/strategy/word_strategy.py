@@ -21,6 +21,7 @@ from crawler.strategy.interfaces import (
     StrategySettings,
     Unseen,
 )
+from crawler.strategy.operators.list_words import unchecked_end
 from crawler.strategy.operators.planner import OperatorPlanner
 from crawler.strategy.other_languages import OtherLanguages
 from crawler.strategy.refresh.earlier import Earlier
@@ -169,6 +170,8 @@ class WordStrategy:
         estimate = replace(self._to_estimate(unseen), new=new)
         if self._later and not self._later.harvests_again:
             return replace(estimate, omissions=self._untried)
+        if estimate.reaches(self.target) and (unchecked := unchecked_end(estimate)):
+            return replace(estimate, omissions=(unchecked,))
         is_claim = estimate.reaches(self.target) and not self._by_source()
         if is_claim and self._assumptions.too_little_searched:
             return replace(estimate, omissions=(UNMENTIONED_TITLES,))

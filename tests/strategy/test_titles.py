@@ -122,6 +122,14 @@ def test_words_of_the_language_find_titles_that_no_document_mentions():
     assert crawl.replayed().estimate().unseen == crawl.strategy.estimate().unseen
 
 
+def test_a_few_titles_that_only_the_language_leads_to_stand_for_others_like_them():
+    words = [*(f"lone{n}" for n in range(4)), *(f"idle{n}" for n in range(300))]
+    behaviour = Behaviour(titles_only=True, syntax="lucene")
+    crawl = crawl_of(subjects(), behaviour, dictionary=lambda: words).run()
+    assert crawl.coverage == 0.87
+    assert (crawl.stop.reason, crawl.strategy.estimate().coverage) == (StopReason.STALLED, None)
+
+
 def test_a_word_of_the_text_is_no_second_way_to_a_title_that_joined_words_hit():
     chance, words = random.Random(1), coined_words(500)
     shared, mentioned, own, filling = (

@@ -5,9 +5,10 @@ from math import ceil
 
 import numpy as np
 
-from crawler.limits import may_be_a_limit
+from crawler.limits import is_a_usual_limit, may_be_a_limit
+from crawler.omissions import Effect, Omission
 from crawler.strategy.history import Session
-from crawler.strategy.interfaces import PageRequest, Unseen
+from crawler.strategy.interfaces import Estimate, PageRequest, Unseen
 from crawler.strategy.limits import SHARE_OF_LIMIT
 from crawler.strategy.list_check import WordReader, estimate_unlisted, whole_and_end
 from crawler.strategy.stats import SourceStats
@@ -62,6 +63,18 @@ class ListWords:
         if not left:
             return None
         return Unseen(0, max(left.likely, unshown), unshown + left.most, METHOD, is_proof=True)
+
+
+def unchecked_end(estimate: Estimate) -> Omission | None:
+    """Returns what words cannot show of a list that ended where sites often cut one off."""
+    if estimate.method != METHOD or not is_a_usual_limit(estimate.seen):
+        return None
+    example = (
+        f"the list ended at {estimate.seen:,}, which may be the site's limit. Any later documents "
+        "that share no searched word with those are not counted"
+    )
+    advice = "If such documents are missing, give words of theirs with --seed-word"
+    return Omission("unchecked listing", 1, example, advice, Effect.UNTRIED)
 
 
 def largest_term(

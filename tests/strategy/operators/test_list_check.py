@@ -133,3 +133,10 @@ def test_a_size_that_adds_up_ends_the_crawl_once_splitting_brings_little():
     assert done.strategy.estimate().coverage == done.coverage > 0.97
     assert not requests(done, "audit")
     assert done.replayed_stop() == done.stop
+
+
+@pytest.mark.parametrize(("size", "kinds"), [(900, ["unchecked listing"]), (SIZE, [])])
+def test_a_list_that_ends_at_a_usual_limit_says_what_words_cannot_show(size, kinds):
+    estimate = crawl(Engine(books(size), LIST)).run().strategy.estimate()
+    assert estimate.method == METHOD
+    assert [each.kind for each in estimate.omissions] == kinds
