@@ -25,6 +25,7 @@ def unseen_by_recapture(ways: Iterable[int]) -> Unseen | None:
 
 
 def count_unseen(ways: Sequence[int]) -> Unseen:
+    """Returns that count, however large."""
     ones, twos = ways.count(1), ways.count(2)
     likely = ones * (ones - 1) / (twos + 1)
     most_ones = ones + sqrt(ones) + FEW
@@ -33,4 +34,5 @@ def count_unseen(ways: Sequence[int]) -> Unseen:
 
 
 def if_believed(unseen: Unseen, known: int) -> Unseen | None:
+    """Returns None for a count that is too large beside the known documents."""
     return unseen if unseen.most <= MOST_BELIEVED * known else None

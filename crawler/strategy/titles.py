@@ -34,7 +34,9 @@ IN_A_TITLE = 3  # a word there counts as if so many texts had it
 COMMONEST_WORD, HALVING_RANK = 2, 5000
 # It stops after so many sessions with no find, and half as many as it took to the last one.
 LEAST_DRY = 110
-WELL_WITHIN = 0.4  # of what the target allows to be left: half as many will then do
+# Half as many will do where the figure leaves only this share of what the target allows. That
+# saved a third of the sessions on long titles, and lost none of them.
+WELL_WITHIN = 0.4
 # Or once the latest sessions have found too few. Near the end of a source fewer will do, since each
 # find then narrows the range: down to this share of the documents.
 PATIENCE, PAYING_FINDS, LEAST_FINDS, LEAST_SHARE = 600, 12, 2, 0.005
@@ -81,9 +83,9 @@ class TitleSearch:
         latest, paging = next(reversed(self._words), None), self._stats.paging
         if latest and (page := latest.next_page) and page <= (paging.last_page or page):
             return PageRequest(latest.query, page)
-        if request := self._rest_of_list() or (
-            None if self._is_spent(target) else self._next_words()
-        ):
+        if request := self._rest_of_list():
+            return request
+        if request := None if self._is_spent(target) else self._next_words():
             return request
         self._judged = self._judge()  # afresh, for the ending
         return None

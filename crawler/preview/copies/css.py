@@ -65,7 +65,7 @@ class SelectorWriter:
 
 
 def _features(node: LexborNode) -> set[str]:
-    return {*(f"<{each.tag}>" for each in node.traverse()), *node.text(separator=" ").split()}
+    return {*(f"<{each.tag}>" for each in node.css("*")), *node.text(separator=" ").split()}
 
 
 def _selects(css: str, node: LexborNode, root: LexborNode) -> bool:
