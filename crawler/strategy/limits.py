@@ -69,6 +69,11 @@ class PageLimits:
         is_round = self._highest_total >= LEAST_LIMIT and may_be_a_limit(self._highest_total)
         return self._highest_total if is_round and len(self._with_highest) > 1 else None
 
+    def next_page(self, progress: QueryProgress) -> int | None:
+        """Returns a query's first unread page, unless the return limit hides it."""
+        page = progress.next_page
+        return page if page and page <= (self.last_page or page) else None
+
     def is_whole(self, progress: QueryProgress) -> bool:
         """Whether a query was read to its end, and neither a limit nor its total shows more."""
         total, hits = progress.total, progress.hits

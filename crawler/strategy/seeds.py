@@ -46,8 +46,7 @@ class GivenWords:
         return next(filter(None, map(self._more, all_progress)), None)
 
     def _more(self, progress: QueryProgress) -> PageRequest | None:
-        page = progress.next_page
-        if page is None or page > (self._stats.paging.last_page or page):
+        if (page := self._stats.paging.next_page(progress)) is None:
             return None
         if not any(progress.finds.get(page - back, 1) for back in range(1, DRY_PAGES + 1)):
             return None

@@ -160,9 +160,8 @@ class SourceStats:
     def _mark(self, word: str, progress: QueryProgress) -> None:
         term = self.vocabulary.ids.get(word, self._marked)
         if term < self._marked:
-            page = progress.next_page
             self._marks[0, term] = True
-            self._marks[1, term] = page is None or page > (self.paging.last_page or page)
+            self._marks[1, term] = self.paging.next_page(progress) is None
         else:
             self._unnumbered[word] = progress
 

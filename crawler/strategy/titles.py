@@ -81,7 +81,7 @@ class TitleSearch:
     def propose(self, target: float) -> PageRequest | None:
         """Returns the next request, or None once more would neither find nor show anything."""
         latest, paging = next(reversed(self._words), None), self._stats.paging
-        if latest and (page := latest.next_page) and page <= (paging.last_page or page):
+        if latest and (page := paging.next_page(latest)):
             return PageRequest(latest.query, page)
         if request := self._rest_of_list():
             return request
@@ -180,8 +180,7 @@ class TitleSearch:
             if not history.was_sent(query):
                 return PageRequest(query, 1)
             progress = history.progress[query]
-            page = progress.next_page
-            if page and page <= (paging.last_page or page) and progress.finds.get(page - 1):
+            if (page := paging.next_page(progress)) and progress.finds.get(page - 1):
                 return PageRequest(query, page)
         return None
 

@@ -146,10 +146,9 @@ class RandomAudit:
         """A drawn term is read to its end, unless it has far more pages than expected."""
         if not self.draws:
             return None
-        draw = self.draws[-1]
-        page, paging = draw.progress.next_page, self._stats.paging
+        draw, paging = self.draws[-1], self._stats.paging
         most = 2 + 3 * draw.largest // paging.size
-        if page is None or draw.pages >= most or page > (paging.last_page or page):
+        if (page := paging.next_page(draw.progress)) is None or draw.pages >= most:
             return None
         if len(draw.progress.pages.get(page - 1, ())) <= paging.size // 2:
             return None  # nearly always the last page, and `_recall` makes up for it where not

@@ -23,9 +23,8 @@ class RankedPages:
             self.turn(term)
 
     def page(self, term: int) -> int | None:
-        progress, paging = self._stats.progress(term), self._stats.paging
-        page = progress.next_page if progress else 1
-        return page if page and page <= (paging.last_page or page) else None
+        progress = self._stats.progress(term)
+        return self._stats.paging.next_page(progress) if progress else 1
 
     def turn(self, term: int) -> None:
         """Brings a word's page up to date."""

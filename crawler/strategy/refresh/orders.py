@@ -75,8 +75,7 @@ class Orders:
             pages = range(self._last_page(progress), 0, -1)
             unread = (page for page in pages if not progress.pages.get(page))
             return None if (page := next(unread, None)) in progress.pages else page
-        page = progress.next_page
-        return page if page and page <= (self._stats.paging.last_page or page) else None
+        return self._stats.paging.next_page(progress)
 
     def head(self, order: Order, progress: QueryProgress) -> Head:
         hits, settled, old = self._hits(order, progress), self._earlier.settled, 0

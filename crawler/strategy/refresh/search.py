@@ -220,8 +220,8 @@ class NewDocumentSearch:
 
     def _page_to_sweep(self, progress: QueryProgress) -> int | None:
         """The last pages come first, since new documents often stand there and seldom go first."""
-        evidence, paging, page = self.evidence, self._stats.paging, progress.next_page
-        if page is None or page > (paging.last_page or page) or page > 2 * LONGEST:
+        evidence, paging = self.evidence, self._stats.paging
+        if (page := paging.next_page(progress)) is None or page > 2 * LONGEST:
             return None
         total = self._earlier.exact_total(self._stats, progress)
         if progress.query in evidence.covered or (total or 0) > evidence.longest:
